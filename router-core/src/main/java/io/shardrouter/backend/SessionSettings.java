@@ -1,0 +1,136 @@
+package io.shardrouter.backend;
+
+import io.shardrouter.sql.ClientCharset;
+import java.util.Map;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The variables in which a session differs from a new connection: system variables by their lower-case name, user
+ * variables as {@code @`name`}, each with its value as ASCII SQL. Immutable, and cheap to compare.
+ */
+public final class SessionSettings {
+    /** What a backend sets on every new connection, and what these variables return to. */
+    public static final Map<String, String> BASELINE = Map.of(
+            "character_set_client", "'utf8mb4'",
+            "character_set_results", "'utf8mb4'",
+            "collation_connection", "'utf8mb4_0900_ai_ci'",
+            // A merge reads one shard while the others wait.
+            "net_write_timeout", "3600",
+            "session_track_gtids", "'OWN_GTID'");
+
+    public static final SessionSettings DEFAULT = new SessionSettings(new TreeMap<>(), false);
+
+    private final TreeMap<String, String> values;
+    private final boolean foundRows;
+    private final int hash;
+    private final ClientCharset clientCharset;
+    private final ClientCharset resultCharset;
+
+    private SessionSettings(TreeMap<String, String> values, boolean foundRows) {
+        this.values = values;
+        this.foundRows = foundRows;
+        this.hash = 31 * values.hashCode() + Boolean.hashCode(foundRows);
+        this.clientCharset = charset(values.get("character_set_client"));
+        this.resultCharset = charset(values.get("character_set_results"));
+    }
+
+    /** A null value returns the variable to what a new connection has. */
+    public SessionSettings with(String name, @Nullable String value) {
+        String differing = value == null || value.equals(BASELINE.get(name)) ? null : value;
+        if (Objects.equals(values.get(name), differing)) {
+            return this;
+        }
+        TreeMap<String, String> changed = new TreeMap<>(values);
+        changed.compute(name, (key, old) -> differing);
+        return new SessionSettings(changed, foundRows);
+    }
+
+    public SessionSettings withFoundRows(boolean found) {
+        return found == foundRows ? this : new SessionSettings(values, found);
+    }
+
+    /** Null where the session has the server's default. */
+    public @Nullable String get(String name) {
+        return values.getOrDefault(name, BASELINE.get(name));
+    }
+
+    /**
+     * Whether an update counts the rows it matched rather than those it changed. MySQL fixes this at login, so a backend
+     * must lend a connection that logged in the same way.
+     */
+    public boolean foundRows() {
+        return foundRows;
+    }
+
+    /** How statements are encoded. */
+    public ClientCharset clientCharset() {
+        return clientCharset;
+    }
+
+    /** How labels and messages are encoded. */
+    public ClientCharset resultCharset() {
+        return resultCharset;
+    }
+
+    /** The characters that these settings take up, for bounding them. */
+    public long weight() {
+        return values.entrySet().stream()
+                .mapToLong(entry ->
+                        (long) entry.getKey().length() + entry.getValue().length())
+                .sum();
+    }
+
+    /** The {@code SET} that brings a connection from {@code current} to these settings, or null if it has them. */
+    public @Nullable String changeFrom(SessionSettings current) {
+        if (equals(current)) {
+            return null;
+        }
+        StringJoiner set = new StringJoiner(", ", "SET ", "").setEmptyValue("");
+        for (String name : current.values.keySet()) {
+            if (!values.containsKey(name)) {
+                set.add(assignment(name, BASELINE.getOrDefault(name, name.startsWith("@") ? "NULL" : "DEFAULT")));
+            }
+        }
+        values.forEach((name, value) -> {
+            if (!value.equals(current.values.get(name))) {
+                set.add(assignment(name, value));
+            }
+        });
+        return set.length() == 0 ? null : set.toString();
+    }
+
+    private static String assignment(String name, String value) {
+        return (name.startsWith("@") ? name : "@@SESSION." + name) + " = " + value;
+    }
+
+    private static ClientCharset charset(@Nullable String quoted) {
+        // Without conversion, MySQL sends labels and messages in UTF-8.
+        if (quoted == null || quoted.equals("NULL")) {
+            return ClientCharset.UTF8;
+        }
+        return Objects.requireNonNullElse(ClientCharset.named(quoted.replace("'", "")), ClientCharset.BYTES);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return this == other
+                || (other instanceof SessionSettings that
+                        && hash == that.hash
+                        && foundRows == that.foundRows
+                        && values.equals(that.values));
+    }
+
+    @Override
+    public int hashCode() {
+        return hash;
+    }
+
+    /** Names only, since values can be secrets. */
+    @Override
+    public String toString() {
+        return values.keySet().toString();
+    }
+}

@@ -1,0 +1,127 @@
+package io.shardrouter.config;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything under {@code shard-router:}, validated.
+ *
+ * @param replicaSets in the order given; the first holds home and the catalog
+ * @param tables the tables that do not live in home
+ * @param initialShards used on first start only
+ */
+public record Settings(
+        String database,
+        @Nullable String zone,
+        String username,
+        Secret password,
+        int initialShards,
+        List<ReplicaSet> replicaSets,
+        Map<String, TableRule> tables,
+        Tls tls,
+        Pool pool,
+        Reads reads,
+        Writes writes,
+        Limits limits,
+        Proxy proxy) {
+
+    /** A primary and its replicas. */
+    public record ReplicaSet(String name, List<Server> servers) {}
+
+    /** Where a table's rows lie. A table without a shard key is broadcast. */
+    public record TableRule(@Nullable String shardKey, boolean uniquePerShard) {}
+
+    /** How links to MySQL are protected. Without {@code ca}, the JVM's trust store checks certificates. */
+    public record Tls(TlsMode mode, @Nullable Path ca) {}
+
+    /** MySQL's own modes, and a default that depends on the server's address. */
+    public enum TlsMode {
+        /** None on loopback, {@link #VERIFY_IDENTITY} elsewhere. */
+        AUTO,
+        DISABLED,
+        REQUIRED,
+        VERIFY_CA,
+        VERIFY_IDENTITY
+    }
+
+    /**
+     * The connections to each server.
+     *
+     * @param hikari passed to HikariCP by the library
+     * @param driver passed to Connector/J by the library
+     */
+    public record Pool(
+            int maxSize,
+            Duration borrowTimeout,
+            Duration connectTimeout,
+            Map<String, String> hikari,
+            Map<String, String> driver) {}
+
+    /** Which servers may answer a read. */
+    public record Reads(Consistency consistency, Duration maxLag) {}
+
+    /** What a read must see. */
+    public enum Consistency {
+        READ_YOUR_WRITES,
+        EVENTUAL,
+        PRIMARY
+    }
+
+    /**
+     * How writes are acknowledged, and how long they wait.
+     *
+     * @param primaryWait how long a statement waits for a replica set to have a primary
+     * @param lockWait the longest lock wait of a transaction that spans replica sets
+     */
+    public record Writes(Durability durability, Duration durabilityTimeout, Duration primaryWait, Duration lockWait) {}
+
+    /** Who must have a commit before it is acknowledged. */
+    public enum Durability {
+        LOCAL,
+        REPLICA,
+        OTHER_ZONE
+    }
+
+    /**
+     * What one statement may use, in bytes.
+     *
+     * @param maxGather rows moved into one MySQL
+     * @param maxSpool rows parked on this host's disk while their connection serves another shard
+     */
+    public record Limits(long maxGather, long maxSpool) {}
+
+    /**
+     * What only the proxy uses.
+     *
+     * @param certificate a PEM chain that, with {@code privateKey}, offers TLS to clients
+     * @param maxPreparedStatements for each client
+     */
+    public record Proxy(
+            Endpoint listen,
+            Endpoint http,
+            List<User> users,
+            @Nullable Path certificate,
+            @Nullable Path privateKey,
+            boolean requireTls,
+            int maxConnections,
+            long maxPacket,
+            int maxPreparedStatements,
+            Duration loginTimeout) {}
+
+    /** An address to listen on; port 0 takes any free one. */
+    public record Endpoint(String host, int port) {}
+
+    /** An account of the proxy's clients. */
+    public record User(String name, Secret password, boolean readOnly) {}
+
+    /** A password that does not print. */
+    public record Secret(String reveal) {
+        @Override
+        public String toString() {
+            return "(hidden)";
+        }
+    }
+}

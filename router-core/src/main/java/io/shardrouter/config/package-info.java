@@ -1,0 +1,5 @@
+/** Typed settings and their validation. */
+@NullMarked
+package io.shardrouter.config;
+
+import org.jspecify.annotations.NullMarked;

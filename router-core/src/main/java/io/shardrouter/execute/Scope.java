@@ -1,0 +1,64 @@
+package io.shardrouter.execute;
+
+import io.shardrouter.backend.Column;
+import io.shardrouter.backend.Link;
+import io.shardrouter.backend.Outcome;
+import io.shardrouter.backend.Rows;
+import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.config.Settings;
+import io.shardrouter.plan.Leg;
+import java.sql.SQLException;
+import java.util.List;
+
+/**
+ * What one statement may do on MySQL, provided by its session. All of it blocks, on one thread.
+ *
+ * <p>The session chooses the servers, keeps the client's transaction, gives every connection the client's settings and
+ * one clock, collects warnings, hides physical names and passes cancels on. A statement that writes is atomic: if it
+ * throws, the session undoes what it wrote anywhere. When the statement's rows are closed, the session closes all
+ * that it lent, cancelling what still runs.
+ */
+public interface Scope {
+
+    /**
+     * Starts the legs and gives their cursors, in order; they may be read in any interleaving. Where legs must share a
+     * connection, the earlier ones are spooled. In a statement that writes, they run in its transaction.
+     */
+    List<Rows> read(List<Leg> legs) throws SQLException;
+
+    /** Runs the legs in the statement's transaction, replica sets at once and the legs of each in order. */
+    List<Outcome> write(List<Leg> legs) throws SQLException;
+
+    /** Like {@link #write(List)}, with other settings than the client's, such as for copying rows exactly. */
+    List<Outcome> write(List<Leg> legs, SessionSettings settings) throws SQLException;
+
+    /**
+     * A connection outside any transaction, for temporary tables and evaluating expressions; the same one throughout the
+     * statement, and with {@link #settings()} at first. It may be on any server, so only temporary tables may be named
+     * on it. Do not release it.
+     */
+    Link workbench() throws SQLException;
+
+    /** Has the session run this on the workbench when the statement ends, however it ends. */
+    void cleanUpWorkbench(String sql);
+
+    /** The columns of a query on home's tables, without running it; or MySQL's error, if it is invalid. */
+    List<Column> describeOnHome(String sql) throws SQLException;
+
+    /** The settings that legs run with. */
+    SessionSettings settings();
+
+    Settings.Limits limits();
+
+    /** Adds a warning for the client. Those of legs and of the workbench are collected unasked. */
+    void warn(String level, int code, String message);
+
+    /** Sets what {@code FOUND_ROWS()} gives next, where that is not the number of rows returned. */
+    void foundRows(long count);
+
+    /** Sets what {@code LAST_INSERT_ID()} gives once the statement has succeeded. */
+    void lastInsertId(long id);
+
+    /** Throws if the statement was cancelled or timed out; for loops that run long without calling MySQL. */
+    void checkCancelled() throws SQLException;
+}

@@ -1,0 +1,5 @@
+/** Internal: from a syntax tree to an immutable plan. Pure. */
+@NullMarked
+package io.shardrouter.plan;
+
+import org.jspecify.annotations.NullMarked;

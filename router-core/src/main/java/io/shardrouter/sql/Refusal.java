@@ -1,0 +1,23 @@
+package io.shardrouter.sql;
+
+import java.sql.SQLException;
+import java.sql.SQLSyntaxErrorException;
+
+/** A statement that we cannot answer exactly. It must be thrown before anything has changed for good. */
+public final class Refusal extends RuntimeException {
+    public static final int CODE = 1235;
+    private static final long serialVersionUID = 1;
+
+    private Refusal(String message) {
+        super(message, null, false, false);
+    }
+
+    /** The message names the construct and a remedy. */
+    public static Refusal of(String message) {
+        return new Refusal(message);
+    }
+
+    public SQLException toSqlException() {
+        return new SQLSyntaxErrorException(getMessage(), "42000", CODE);
+    }
+}
