@@ -1,0 +1,132 @@
+package io.shardrouter.schema;
+
+import io.shardrouter.config.Settings.TableRule;
+import io.shardrouter.sql.NotLoaded;
+import io.shardrouter.sql.Refusal;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** One version of the database's tables. Each is read from MySQL when it is first asked for, and then stays as it is. */
+public final class Schema {
+    private static final int MAX_MISSING = 10_000;
+    private static final int MAX_NAME_LENGTH = 64;
+
+    private final String database;
+    private final long version;
+    private final ServerDefaults defaults;
+    private final Map<String, TableRule> rules;
+    private final Set<String> functions;
+    private final Source source;
+    private final Map<String, Table> tables = new ConcurrentHashMap<>();
+    /** Tables that were changed behind the router's back into something that it cannot route. */
+    private final Map<String, Refusal> unusable = new ConcurrentHashMap<>();
+    /** Oldest first. */
+    private final Set<String> missing = Collections.synchronizedSet(new LinkedHashSet<>());
+
+    /** Where tables come from. */
+    public interface Source {
+        @Nullable
+        Table read(String name) throws SQLException;
+    }
+
+    /** The names of the rules are folded already. */
+    public Schema(
+            String database,
+            long version,
+            ServerDefaults defaults,
+            Map<String, TableRule> rules,
+            Collection<String> functions,
+            Source source) {
+        this.database = database;
+        this.version = version;
+        this.defaults = defaults;
+        this.rules = Map.copyOf(rules);
+        this.functions =
+                functions.stream().map(name -> name.toLowerCase(Locale.ROOT)).collect(Collectors.toUnmodifiableSet());
+        this.source = source;
+    }
+
+    /** A schema of just these tables. */
+    public static Schema of(String database, long version, ServerDefaults defaults, List<Table> tables) {
+        Schema schema = new Schema(database, version, defaults, Map.of(), Set.of(), name -> null);
+        tables.forEach(table -> schema.tables.put(defaults.fold(table.name()), table));
+        return schema;
+    }
+
+    public String database() {
+        return database;
+    }
+
+    /** Rises with every DDL statement and every new table rule. */
+    public long version() {
+        return version;
+    }
+
+    public ServerDefaults defaults() {
+        return defaults;
+    }
+
+    /** Whether a qualifier names this database. */
+    public boolean isDatabase(String name) {
+        return defaults.fold(name).equals(defaults.fold(database));
+    }
+
+    /** The table or view, or null if there is none. Throws {@link NotLoaded} the first time. */
+    public @Nullable Table table(String name) {
+        String key = defaults.fold(name);
+        Table table = tables.get(key);
+        if (table != null || name.length() > MAX_NAME_LENGTH || missing.contains(key)) {
+            return table;
+        }
+        Refusal refusal = unusable.get(key);
+        if (refusal != null) {
+            throw refusal;
+        }
+        throw new NotLoaded(() -> load(key));
+    }
+
+    /** The rule for a table of this name, whether or not it exists; null for one that lives in home. */
+    public @Nullable TableRule rule(String name) {
+        return rules.get(defaults.fold(name));
+    }
+
+    /** By folded name. */
+    public Map<String, TableRule> rules() {
+        return rules;
+    }
+
+    /** Whether home has a stored function of this name, in any letter case. */
+    public boolean hasFunction(String name) {
+        return !functions.isEmpty() && functions.contains(name.toLowerCase(Locale.ROOT));
+    }
+
+    private void load(String key) throws SQLException {
+        try {
+            Table table = source.read(key);
+            if (table == null) {
+                rememberMissing(key);
+            } else {
+                tables.putIfAbsent(key, table);
+            }
+        } catch (Refusal refusal) {
+            unusable.put(key, refusal);
+        }
+    }
+
+    private void rememberMissing(String key) {
+        synchronized (missing) {
+            if (missing.add(key) && missing.size() > MAX_MISSING) {
+                missing.remove(missing.iterator().next());
+            }
+        }
+    }
+}

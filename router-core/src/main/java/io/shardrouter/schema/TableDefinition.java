@@ -1,0 +1,32 @@
+package io.shardrouter.schema;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What MySQL says about a table or view, wherever it lies.
+ *
+ * @param engine null for a view
+ * @param referencedBy the foreign keys, in the same schema, whose parent this table is
+ */
+public record TableDefinition(
+        String name,
+        @Nullable String engine,
+        List<TableColumn> columns,
+        List<Index> indexes,
+        List<ForeignKey> foreignKeys,
+        List<ForeignKey> referencedBy) {
+
+    public @Nullable TableColumn column(String columnName) {
+        for (TableColumn column : columns) {
+            if (column.name().equalsIgnoreCase(columnName)) {
+                return column;
+            }
+        }
+        return null;
+    }
+
+    public @Nullable TableColumn autoIncrement() {
+        return columns.stream().filter(TableColumn::autoIncrement).findFirst().orElse(null);
+    }
+}
