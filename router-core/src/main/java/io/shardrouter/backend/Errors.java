@@ -15,8 +15,13 @@ public final class Errors {
     public static final int CONNECTION_LOST = 1158;
     public static final int LOCK_WAIT_TIMEOUT = 1205;
     public static final int DEADLOCK = 1213;
+    public static final int READ_ONLY_SERVER = 1290;
     public static final int INTERRUPTED = 1317;
     public static final int UNREACHABLE = 1429;
+
+    // MySQL leaves the codes from 50000 to others.
+    public static final int OUTCOME_UNKNOWN = 50001;
+    public static final int COMMITTED_NOT_COPIED = 50002;
 
     private Errors() {}
 

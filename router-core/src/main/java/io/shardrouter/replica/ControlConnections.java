@@ -1,0 +1,97 @@
+package io.shardrouter.replica;
+
+import com.mysql.cj.jdbc.NonRegisteringDriver;
+import com.zaxxer.hikari.HikariConfig;
+import com.zaxxer.hikari.HikariDataSource;
+import io.shardrouter.backend.DriverSettings;
+import io.shardrouter.backend.Errors;
+import io.shardrouter.config.Server;
+import io.shardrouter.config.Settings;
+import java.io.UncheckedIOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** JDBC connections for the router's own work, apart from the clients' pools so that those cannot starve it. */
+final class ControlConnections implements AutoCloseable {
+    private static final int POOL_SIZE = 8;
+    private static final Duration IDLE_TIMEOUT = Duration.ofSeconds(30);
+    /** Long work, such as DDL, takes a dedicated connection. */
+    private static final Duration POOLED_READ_TIMEOUT = Duration.ofSeconds(60);
+
+    private final Settings settings;
+    private final Map<Server, HikariDataSource> pools = new ConcurrentHashMap<>();
+    private volatile boolean closed;
+
+    ControlConnections(Settings settings) {
+        this.settings = settings;
+    }
+
+    Connection pooled(Server server) throws SQLException {
+        if (closed) {
+            throw Errors.unreachable(server, "the router is closed", null);
+        }
+        try {
+            return pools.computeIfAbsent(server, this::newPool).getConnection();
+        } catch (SQLException | UncheckedIOException e) {
+            throw Errors.unreachable(server, reason(e), e);
+        }
+    }
+
+    Connection dedicated(Server server) throws SQLException {
+        try {
+            Properties properties = DriverSettings.properties(settings, server);
+            // A frozen server accepts connections and never greets them.
+            properties.setProperty("socketTimeout", properties.getProperty("connectTimeout"));
+            Connection connection = new NonRegisteringDriver().connect(DriverSettings.url(server), properties);
+            connection.setNetworkTimeout(Runnable::run, 0);
+            return connection;
+        } catch (SQLException | UncheckedIOException e) {
+            throw Errors.unreachable(server, reason(e), e);
+        }
+    }
+
+    /** Drops the pooled connections to a server that went away, so that nobody meets a dead one later. */
+    void forget(Server server) {
+        HikariDataSource pool = pools.remove(server);
+        if (pool != null) {
+            pool.close();
+        }
+    }
+
+    private HikariDataSource newPool(Server server) {
+        Properties properties = DriverSettings.properties(settings, server);
+        properties.setProperty("socketTimeout", Long.toString(POOLED_READ_TIMEOUT.toMillis()));
+        HikariConfig config = new HikariConfig();
+        config.setPoolName("shard-router-control-" + server);
+        config.setDriverClassName(com.mysql.cj.jdbc.Driver.class.getName());
+        config.setJdbcUrl(DriverSettings.url(server));
+        config.setDataSourceProperties(properties);
+        config.setMaximumPoolSize(POOL_SIZE);
+        config.setMinimumIdle(0);
+        config.setIdleTimeout(IDLE_TIMEOUT.toMillis());
+        config.setConnectionTimeout(
+                Math.max(250, settings.pool().borrowTimeout().toMillis()));
+        config.setInitializationFailTimeout(-1);
+        return new HikariDataSource(config);
+    }
+
+    /** The innermost message says it best: "Connection refused", "Access denied for user". */
+    static String reason(Throwable error) {
+        Throwable cause = error;
+        while (!(cause instanceof UncheckedIOException) && cause.getCause() != null) {
+            cause = cause.getCause();
+        }
+        return Objects.requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName());
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        pools.keySet().forEach(this::forget);
+    }
+}
