@@ -1,0 +1,62 @@
+package io.shardrouter.jdbc;
+
+import io.shardrouter.backend.Backend;
+import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.config.Server;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The library's connections to MySQL: HikariCP pools of Connector/J connections, opened on first use. */
+final class JdbcBackend implements Backend, AutoCloseable {
+    private final PoolOptions options;
+    private final Map<Server, ServerPool> pools = new ConcurrentHashMap<>();
+    private volatile boolean closed;
+
+    JdbcBackend(PoolOptions options) {
+        this.options = options;
+    }
+
+    @Override
+    public JdbcLink borrow(Server server, SessionSettings settings) throws SQLException {
+        JdbcLink link =
+                pool(server).borrow(settings, options.limits().borrowTimeout().toNanos());
+        if (link == null) {
+            throw Errors.poolExhausted(server);
+        }
+        return link;
+    }
+
+    @Override
+    public @Nullable JdbcLink tryBorrow(Server server, SessionSettings settings) throws SQLException {
+        return pool(server).borrow(settings, 0);
+    }
+
+    @Override
+    public void abort(Server server) {
+        ServerPool pool = pools.get(server);
+        if (pool != null) {
+            pool.abort();
+        }
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        pools.values().forEach(ServerPool::close);
+    }
+
+    private ServerPool pool(Server server) throws SQLException {
+        ServerPool pool = pools.get(server);
+        if (pool == null) {
+            pool = pools.computeIfAbsent(server, key -> new ServerPool(key, options));
+        }
+        // Checked last, so that a pool which close() misses is one that never connects.
+        if (closed) {
+            throw JdbcErrors.dataSourceClosed();
+        }
+        return pool;
+    }
+}

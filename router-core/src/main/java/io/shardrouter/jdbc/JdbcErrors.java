@@ -1,0 +1,63 @@
+package io.shardrouter.jdbc;
+
+import com.mysql.cj.exceptions.CJException;
+import com.mysql.cj.exceptions.MysqlErrorNumbers;
+import com.mysql.cj.jdbc.exceptions.MysqlDataTruncation;
+import com.mysql.cj.jdbc.exceptions.SQLError;
+import com.mysql.cj.jdbc.exceptions.SQLExceptionsMapping;
+import io.shardrouter.sql.Refusal;
+import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
+import java.sql.SQLNonTransientConnectionException;
+import java.sql.SQLTransientConnectionException;
+
+/** Errors as Connector/J raises them, since frameworks translate by class, SQLSTATE and code. */
+final class JdbcErrors {
+    private JdbcErrors() {}
+
+    /** An error of MySQL or of the router, with the class and SQLSTATE that Connector/J gives to its code. */
+    static SQLException asDriver(SQLException error) {
+        int code = error.getErrorCode();
+        String sqlState = error.getSQLState();
+        if (code == 0 || sqlState == null || error instanceof SQLTransientConnectionException) {
+            return error;
+        }
+        if (sqlState.equals("HY000")) {
+            sqlState = MysqlErrorNumbers.mysqlToSqlstate(code);
+        }
+        if (sqlState.startsWith("22")) {
+            return new MysqlDataTruncation(error.getMessage(), 0, true, false, 0, 0, code);
+        }
+        return SQLError.createSQLException(error.getMessage(), sqlState, code, error.getCause(), null);
+    }
+
+    static SQLException of(CJException error) {
+        return SQLExceptionsMapping.translateException(error);
+    }
+
+    /** The application used JDBC wrongly. */
+    static SQLException misuse(String message) {
+        return new SQLException(message, "S1009");
+    }
+
+    /** Not SQLSTATE 0A000, on which a pool around us would drop the connection. */
+    static SQLFeatureNotSupportedException unsupported(String message) {
+        return new SQLFeatureNotSupportedException(message, "42000", Refusal.CODE);
+    }
+
+    static SQLException connectionClosed() {
+        return new SQLNonTransientConnectionException("The connection is closed.", "08003");
+    }
+
+    static SQLException dataSourceClosed() {
+        return new SQLNonTransientConnectionException("The data source is closed.", "08003");
+    }
+
+    /** Unwraps to the object itself only: what lies below is shared with other connections. */
+    static <T> T unwrap(Object self, Class<T> type) throws SQLException {
+        if (!type.isInstance(self)) {
+            throw misuse("This is no " + type.getName() + ", and wraps none: pooled connections are never handed out.");
+        }
+        return type.cast(self);
+    }
+}

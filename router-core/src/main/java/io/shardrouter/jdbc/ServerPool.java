@@ -1,0 +1,255 @@
+package io.shardrouter.jdbc;
+
+import com.mysql.cj.jdbc.JdbcConnection;
+import com.mysql.cj.jdbc.MysqlDataSource;
+import com.mysql.cj.jdbc.NonRegisteringDriver;
+import com.zaxxer.hikari.HikariConfig;
+import com.zaxxer.hikari.pool.HikariPool;
+import io.shardrouter.backend.DriverSettings;
+import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.config.Server;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLTransientConnectionException;
+import java.sql.Statement;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The connections to one server.
+ *
+ * <p>HikariCP cannot tell a busy pool from a dead server: both are a long wait. So borrowers queue for a permit here,
+ * and whoever holds one waits in HikariCP only for a connection to be made.
+ */
+final class ServerPool {
+    private static final long POLL_MILLIS = 50;
+    // Connector/J adds STRICT_TRANS_TABLES where the server lacks it. Its switch for that also turns range checks off.
+    private static final String INITIALIZE = SessionSettings.BASELINE.entrySet().stream()
+            .map(variable -> variable.getKey() + " = " + variable.getValue())
+            .collect(Collectors.joining(", ", "SET sql_mode = DEFAULT, ", ""));
+
+    private final Server server;
+    private final PoolOptions options;
+    private final Semaphore permits;
+    private final Map<JdbcConnection, Wire> wires = new ConcurrentHashMap<>();
+    // MySQL fixes at login how rows are counted, so each way has a pool. One application mostly uses one.
+    private final Map<Boolean, HikariPool> byFoundRows = new ConcurrentHashMap<>();
+    private final Executor killer = Daemons.inTurn("cancel");
+    private @Nullable Connection killConnection; // Only the killer's thread uses it.
+    private volatile @Nullable Failure lastFailure;
+    private volatile boolean closed;
+
+    private record Failure(Exception error, long nanos) {}
+
+    ServerPool(Server server, PoolOptions options) {
+        this.server = server;
+        this.options = options;
+        this.permits = new Semaphore(options.limits().maxSize(), true);
+    }
+
+    /** Null if other borrowers kept every connection for that long. */
+    @Nullable
+    JdbcLink borrow(SessionSettings settings, long waitNanos) throws SQLException {
+        if (!acquire(waitNanos)) {
+            return null;
+        }
+        JdbcLink link = null;
+        try {
+            link = lend(hikari(settings.foundRows()));
+        } finally {
+            if (link == null) {
+                permits.release();
+            }
+        }
+        try {
+            link.apply(settings);
+            return link;
+        } catch (SQLException | RuntimeException e) {
+            link.discard();
+            throw e;
+        }
+    }
+
+    /** Takes a connection back without blocking. */
+    void giveBack(HikariPool pool, Connection pooled, Wire wire) {
+        if (wire.isReusable()) {
+            Wire.closeQuietly(pooled);
+            permits.release();
+            return;
+        }
+        Daemons.closeInBackground(() -> {
+            try {
+                wire.closeSocket();
+                pool.evictConnection(pooled);
+            } finally {
+                permits.release();
+            }
+        });
+    }
+
+    /** Sends {@code KILL QUERY}, on a connection outside the pool because the pool may be full. */
+    CompletableFuture<Boolean> kill(long connectionId) {
+        // The connection that is kept for this may have timed out since.
+        return CompletableFuture.supplyAsync(() -> tryKill(connectionId) || tryKill(connectionId), killer);
+    }
+
+    long killWaitMillis() {
+        return 4 * options.limits().connectTimeout().toMillis();
+    }
+
+    void abort() {
+        wires.values().forEach(Wire::sever);
+    }
+
+    void close() {
+        synchronized (this) {
+            closed = true;
+        }
+        killer.execute(this::closeKillConnection);
+        try {
+            for (HikariPool pool : byFoundRows.values()) {
+                pool.shutdown();
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            abort();
+        }
+    }
+
+    private boolean acquire(long waitNanos) throws SQLException {
+        try {
+            // An interrupted thread still gets a free connection, as it would from HikariCP.
+            return (!permits.hasQueuedThreads() && permits.tryAcquire())
+                    || (waitNanos > 0 && permits.tryAcquire(waitNanos, TimeUnit.NANOSECONDS));
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw Errors.interrupted();
+        }
+    }
+
+    private JdbcLink lend(HikariPool pool) throws SQLException {
+        long start = System.nanoTime();
+        while (true) {
+            try {
+                Connection pooled = pool.getConnection(POLL_MILLIS);
+                Wire wire = wires.get(pooled.unwrap(JdbcConnection.class));
+                if (wire != null && wire.isReusable()) {
+                    return new JdbcLink(this, pool, pooled, wire);
+                }
+                pool.evictConnection(pooled);
+            } catch (SQLTransientConnectionException stillConnecting) {
+                checkWorthWaiting(start);
+            }
+        }
+    }
+
+    private void checkWorthWaiting(long start) throws SQLException {
+        if (closed) {
+            throw JdbcErrors.dataSourceClosed();
+        }
+        long beyondConnect =
+                System.nanoTime() - start - options.limits().connectTimeout().toNanos();
+        Failure failure = lastFailure;
+        // An older failure counts too in the end, because HikariCP pauses for seconds between attempts.
+        if (failure != null && (failure.nanos() - start > 0 || beyondConnect > 0)) {
+            throw Errors.unreachable(server, reason(failure.error()), failure.error());
+        }
+        // HikariCP connects one at a time, so after a burst a live server's turn can come later than that.
+        if (beyondConnect > options.limits().borrowTimeout().toNanos()) {
+            throw Errors.unreachable(server, "no connection was made in time", null);
+        }
+    }
+
+    private static String reason(Throwable error) {
+        Throwable cause = error.getCause();
+        return cause == null ? Objects.toString(error.getMessage(), error.toString()) : reason(cause);
+    }
+
+    private HikariPool hikari(boolean foundRows) throws SQLException {
+        HikariPool pool = byFoundRows.get(foundRows);
+        if (pool != null) {
+            return pool;
+        }
+        synchronized (this) {
+            if (closed) {
+                throw JdbcErrors.dataSourceClosed();
+            }
+            return byFoundRows.computeIfAbsent(foundRows, key -> {
+                HikariConfig config = options.hikari(server, key);
+                config.setDataSource(new MysqlDialer(key));
+                config.validate();
+                return new HikariPool(config);
+            });
+        }
+    }
+
+    private boolean tryKill(long connectionId) {
+        try {
+            if (killConnection == null) {
+                killConnection = dial(true);
+            }
+            try (Statement statement = killConnection.createStatement()) {
+                statement.execute("KILL QUERY " + connectionId);
+            }
+            if (closed) {
+                closeKillConnection();
+            }
+            return true;
+        } catch (SQLException e) {
+            closeKillConnection();
+            return false;
+        }
+    }
+
+    private void closeKillConnection() {
+        if (killConnection != null) {
+            Wire.closeQuietly(killConnection);
+            killConnection = null;
+        }
+    }
+
+    private JdbcConnection dial(boolean foundRows) throws SQLException {
+        return (JdbcConnection)
+                new NonRegisteringDriver().connect(DriverSettings.url(server), options.driver(server, foundRows));
+    }
+
+    /** HikariCP finds "Mysql" in the class's name, and then sets network timeouts the way Connector/J needs. */
+    private final class MysqlDialer extends MysqlDataSource {
+        private static final long serialVersionUID = 1;
+        private final boolean foundRows;
+
+        MysqlDialer(boolean foundRows) {
+            this.foundRows = foundRows;
+        }
+
+        @Override
+        public Connection getConnection() throws SQLException {
+            JdbcConnection connection = null;
+            try {
+                connection = dial(foundRows);
+                try (Statement statement = connection.createStatement()) {
+                    statement.execute(INITIALIZE);
+                }
+                connection.setNetworkTimeout(Runnable::run, options.socketTimeoutMillis());
+                wires.values().removeIf(Wire::isClosed);
+                wires.put(connection, new Wire(server, connection, SessionSettings.DEFAULT.withFoundRows(foundRows)));
+                lastFailure = null;
+                return connection;
+            } catch (SQLException | RuntimeException e) {
+                if (connection != null) {
+                    Wire.closeQuietly(connection);
+                }
+                lastFailure = new Failure(e, System.nanoTime());
+                throw e;
+            }
+        }
+    }
+}
