@@ -7,6 +7,7 @@ import io.shardrouter.backend.Rows;
 import io.shardrouter.backend.SessionSettings;
 import io.shardrouter.config.Settings;
 import io.shardrouter.plan.Leg;
+import io.shardrouter.sql.NotLoaded;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -26,8 +27,14 @@ public interface Scope {
      */
     List<Rows> read(List<Leg> legs) throws SQLException;
 
-    /** Runs the legs in the statement's transaction, replica sets at once and the legs of each in order. */
+    /**
+     * Runs the legs in the statement's transaction. Replica sets take turns in a fixed order, so that two statements
+     * cannot deadlock across servers; the legs of one set run in the order given.
+     */
     List<Outcome> write(List<Leg> legs) throws SQLException;
+
+    /** Like {@link #write(List)}, but all replica sets at once: for legs that wait for no locks, as plain inserts. */
+    List<Outcome> writeAtOnce(List<Leg> legs) throws SQLException;
 
     /** Like {@link #write(List)}, with other settings than the client's, such as for copying rows exactly. */
     List<Outcome> write(List<Leg> legs, SessionSettings settings) throws SQLException;
@@ -50,7 +57,7 @@ public interface Scope {
 
     Settings.Limits limits();
 
-    /** Adds a warning for the client. Those of legs and of the workbench are collected unasked. */
+    /** Adds a warning for the client. Those of legs, and of the workbench's {@code query}, are collected unasked. */
     void warn(String level, int code, String message);
 
     /** Sets what {@code FOUND_ROWS()} gives next, where that is not the number of rows returned. */
@@ -58,6 +65,12 @@ public interface Scope {
 
     /** Sets what {@code LAST_INSERT_ID()} gives once the statement has succeeded. */
     void lastInsertId(long id);
+
+    /** Sets the ids that the router made for the rows inserted, in row order, for JDBC's generated keys. */
+    void generatedIds(long[] ids);
+
+    /** Runs work whose legs' warnings are not the client's, such as repeating a write on the copies of a table. */
+    <T> T quietly(NotLoaded.Work<T> work) throws SQLException;
 
     /** Throws if the statement was cancelled or timed out; for loops that run long without calling MySQL. */
     void checkCancelled() throws SQLException;
