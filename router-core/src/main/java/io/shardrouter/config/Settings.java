@@ -26,6 +26,7 @@ public record Settings(
         Reads reads,
         Writes writes,
         Limits limits,
+        Budget budget,
         Proxy proxy) {
 
     /** A primary and its replicas. */
@@ -58,7 +59,15 @@ public record Settings(
             Duration borrowTimeout,
             Duration connectTimeout,
             Map<String, String> hikari,
-            Map<String, String> driver) {}
+            Map<String, String> driver) {
+
+        /** Names the passed-on options without their values, among which may be a key store's password. */
+        @Override
+        public String toString() {
+            return "Pool[maxSize=%d, borrowTimeout=%s, connectTimeout=%s, hikari=%s, driver=%s]"
+                    .formatted(maxSize, borrowTimeout, connectTimeout, hikari.keySet(), driver.keySet());
+        }
+    }
 
     /** Which servers may answer a read. */
     public record Reads(Consistency consistency, Duration maxLag) {}
@@ -92,6 +101,17 @@ public record Settings(
      * @param maxSpool rows parked on this host's disk while their connection serves another shard
      */
     public record Limits(long maxGather, long maxSpool) {}
+
+    /**
+     * How large shards and servers may grow.
+     *
+     * @param maxSize of a shard, in bytes
+     * @param restoreWithin for all the shards of a server together
+     * @param network the speed of a restore, in bits per second
+     * @param minHitRate of a server's buffer pool, from 0 to 1
+     */
+    public record Budget(
+            long maxSize, Duration restoreWithin, long network, double minHitRate, Duration checkEvery, boolean auto) {}
 
     /**
      * What only the proxy uses.

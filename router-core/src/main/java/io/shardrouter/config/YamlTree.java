@@ -1,0 +1,146 @@
+package io.shardrouter.config;
+
+import java.io.StringReader;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.yaml.snakeyaml.LoaderOptions;
+import org.yaml.snakeyaml.Yaml;
+import org.yaml.snakeyaml.error.Mark;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
+import org.yaml.snakeyaml.error.YAMLException;
+import org.yaml.snakeyaml.nodes.MappingNode;
+import org.yaml.snakeyaml.nodes.NodeTuple;
+import org.yaml.snakeyaml.nodes.ScalarNode;
+import org.yaml.snakeyaml.nodes.SequenceNode;
+import org.yaml.snakeyaml.nodes.Tag;
+import org.yaml.snakeyaml.reader.ReaderException;
+
+/**
+ * Reads YAML into {@link Node}s. Scalars stay text, so a password {@code 007} and a zone {@code no} survive. SnakeYAML's
+ * messages quote the input, which may be a password, so none of them is passed on, not even as a cause.
+ */
+final class YamlTree {
+    static final int MAX_LENGTH = 3 << 20;
+    private static final int MAX_DEPTH = 50;
+    private static final int MAX_NODES = 500_000;
+    private static final String QUOTE = "put a value in quotes if it starts with one of * & ! % @ ` [ { or holds ': '";
+
+    private final String source;
+    private int nodes;
+
+    private YamlTree(String source) {
+        this.source = source;
+    }
+
+    /** One node for each document. */
+    static List<Node> read(String yaml, String source) {
+        return new YamlTree(source).documents(yaml);
+    }
+
+    private List<Node> documents(String yaml) {
+        LoaderOptions options = new LoaderOptions();
+        options.setCodePointLimit(MAX_LENGTH);
+        options.setNestingDepthLimit(MAX_DEPTH);
+        // What aliases expand to is bounded by MAX_NODES instead, so that many tables can share one rule.
+        options.setMaxAliasesForCollections(MAX_NODES);
+        List<Node> documents = new ArrayList<>();
+        try {
+            for (var document : new Yaml(options).composeAll(new StringReader(yaml))) {
+                documents.add(convert(document, 0));
+            }
+        } catch (MarkedYAMLException e) {
+            throw invalid(place(e) + "this is not valid YAML: " + hint(e));
+        } catch (ReaderException e) {
+            throw invalid("it holds a control character, so it is not YAML. Save it as plain UTF-8 text.");
+        } catch (YAMLException e) {
+            throw tooLarge();
+        }
+        return documents;
+    }
+
+    private Node convert(org.yaml.snakeyaml.nodes.Node node, int depth) {
+        if (++nodes > MAX_NODES || depth > MAX_DEPTH) {
+            throw tooLarge();
+        }
+        int line = node.getStartMark().getLine() + 1;
+        if (node instanceof MappingNode mapping) {
+            return new Node.Keys(entries(mapping, depth), line);
+        }
+        if (node instanceof SequenceNode sequence) {
+            List<Node> items = new ArrayList<>();
+            sequence.getValue().forEach(item -> items.add(convert(item, depth + 1)));
+            return new Node.Items(items, line);
+        }
+        ScalarNode scalar = (ScalarNode) node;
+        // YAML takes an unquoted !secret for a tag and &secret for an anchor, each on an empty value.
+        boolean swallowed = scalar.getAnchor() != null
+                && scalar.isPlain()
+                && scalar.getValue().isEmpty();
+        if (swallowed || !scalar.getTag().startsWith(Tag.PREFIX)) {
+            throw invalid("line " + line + ": YAML does not read this value as text: " + QUOTE + ".");
+        }
+        return scalar.getTag().equals(Tag.NULL) ? new Node.Empty(line) : new Node.Text(scalar.getValue(), line);
+    }
+
+    private List<Node.Entry> entries(MappingNode mapping, int depth) {
+        List<Node.Entry> entries = new ArrayList<>();
+        List<Node> merged = new ArrayList<>();
+        for (NodeTuple tuple : mapping.getValue()) {
+            int line = tuple.getKeyNode().getStartMark().getLine() + 1;
+            if (!(tuple.getKeyNode() instanceof ScalarNode key)) {
+                throw invalid("line " + line + ": a key must be text; " + QUOTE + ".");
+            }
+            Node value = convert(tuple.getValueNode(), depth + 1);
+            if (key.getTag().equals(Tag.MERGE)) {
+                merged.addAll(value instanceof Node.Items several ? several.items() : List.of(value));
+            } else {
+                entries.add(new Node.Entry(key.getValue(), value, line));
+            }
+        }
+        Set<String> present = new HashSet<>();
+        entries.forEach(entry -> present.add(entry.key()));
+        for (Node defaults : merged) {
+            if (!(defaults instanceof Node.Keys keys)) {
+                throw invalid("line " + defaults.line() + ": << merges keys, so it needs an alias of a mapping.");
+            }
+            keys.entries().stream().filter(entry -> present.add(entry.key())).forEach(entries::add);
+        }
+        return entries;
+    }
+
+    private static String place(MarkedYAMLException e) {
+        Mark mark = String.valueOf(e.getContext()).contains("scanning") && e.getContextMark() != null
+                ? e.getContextMark()
+                : e.getProblemMark();
+        return mark == null ? "" : "line " + (mark.getLine() + 1) + ", column " + (mark.getColumn() + 1) + ": ";
+    }
+
+    private static String hint(MarkedYAMLException e) {
+        String context = String.valueOf(e.getContext());
+        String problem = String.valueOf(e.getProblem());
+        if (problem.contains("(TAB)")) {
+            return "indent with spaces, not tabs.";
+        }
+        if (context.contains("quoted scalar")) {
+            return "close the quote, and use single quotes around a value that holds a backslash.";
+        }
+        if (context.contains("flow")) {
+            return "close each { and [, and inside them put quotes around ${VARIABLES} and values that hold , [ ] { }.";
+        }
+        if (context.contains("simple key")) {
+            return "write key: value, with a space after the colon.";
+        }
+        return "check the indentation, and " + QUOTE + ".";
+    }
+
+    private SettingsException tooLarge() {
+        return invalid("it is too large: the limits are 3 MB, %d levels, and %d values with aliases expanded."
+                .formatted(MAX_DEPTH, MAX_NODES));
+    }
+
+    private SettingsException invalid(String problem) {
+        return new SettingsException(source, List.of(problem));
+    }
+}

@@ -1,0 +1,267 @@
+package io.shardrouter.local;
+
+import com.mysql.cj.jdbc.NonRegisteringDriver;
+import io.shardrouter.config.Server;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Properties;
+
+/** One {@code mysqld} on loopback, with its data, options and log in a folder of its own. */
+public final class LocalServer {
+    private static final Duration START_TIMEOUT = Duration.ofMinutes(5);
+    private static final Duration STOP_TIMEOUT = Duration.ofMinutes(5);
+    private static final int ACCESS_DENIED = 1045;
+    private static final List<String> OPTIONS = List.of(
+            "bind-address=" + Ports.LOOPBACK,
+            // Relative to the data folder, whose full path may be too long for a socket.
+            "socket=mysql.sock",
+            "pid-file=mysql.pid",
+            "loose-mysqlx=OFF",
+            "secure-file-priv=NULL",
+            "gtid-mode=ON",
+            "enforce-gtid-consistency=ON",
+            "log-bin=binlog",
+            "relay-log=relay",
+            // Some builds default to utf8mb3.
+            "character-set-server=utf8mb4",
+            "collation-server=utf8mb4_0900_ai_ci",
+            "local-infile=ON",
+            "max-connections=1000");
+
+    private final Path folder;
+    private final Server server;
+    private final String rootPassword;
+    private final ServerProcess process;
+    private List<String> command = List.of();
+    private long logStart;
+
+    /** Names a server, which need not exist yet, and may be running since an earlier run of this program. */
+    public LocalServer(Path folder, int port, String rootPassword) {
+        this.folder = folder.toAbsolutePath().normalize();
+        this.server = new Server(Ports.LOOPBACK, port, null);
+        this.rootPassword = rootPassword;
+        this.process = new ServerProcess(this.folder.resolve("process-id"), optionFileFlag());
+    }
+
+    public Server server() {
+        return server;
+    }
+
+    public int port() {
+        return server.port();
+    }
+
+    public Path log() {
+        return folder.resolve("mysqld.log");
+    }
+
+    public boolean hasData() {
+        return Files.isDirectory(data());
+    }
+
+    /** Gives it a copy of a {@linkplain MysqlInstallation#createTemplate template}, whole or not at all. */
+    public void createFrom(Path template) {
+        Path draft = folder.resolve("data.unfinished");
+        Folders.create(folder);
+        Folders.delete(draft);
+        Folders.copy(template, draft);
+        Folders.rename(draft, data());
+    }
+
+    /**
+     * Says how it is to be started.
+     *
+     * @param wrapper words before {@code mysqld}, of programs that replace themselves with it, such as {@code numactl}
+     * @param options lines of an option file, such as {@code max-connections=50}; the last of a name wins
+     */
+    public void configure(MysqlInstallation mysql, List<String> wrapper, List<String> options) {
+        List<String> lines = new ArrayList<>(List.of("# Written anew at each start.", "[mysqld]"));
+        lines.add("port=" + port());
+        lines.add("server-id=" + port());
+        lines.addAll(OPTIONS);
+        options.forEach(option -> lines.add(option.replaceFirst("^--", "")));
+        Folders.write(folder.resolve("my.cnf"), String.join("\n", lines) + "\n");
+        List<String> words = new ArrayList<>(wrapper);
+        words.addAll(mysql.command(optionFileFlag(), data()));
+        command = List.copyOf(words);
+    }
+
+    /** Starts it unless it runs, and waits until it answers. After {@link #kill} or {@link #stop} this is a restart. */
+    public void start() {
+        launch();
+        awaitReady();
+    }
+
+    /** The first half of {@link #start}, so that several servers can start at once. */
+    public void launch() {
+        if (isRunning()) {
+            return;
+        }
+        if (command.isEmpty()) {
+            throw new IllegalStateException("Configure " + this + " before starting it.");
+        }
+        if (!Ports.isFree(port())) {
+            throw new LocalException(
+                    "Port " + port() + " is in use by another program. Stop that, or choose other ports.");
+        }
+        logStart = log().toFile().length();
+        // A lock left by a killed server names a process id, and stops the start if any process has that id now.
+        Folders.delete(data().resolve("mysql.sock.lock"));
+        process.launch(command, log());
+    }
+
+    /** The second half of {@link #start}. */
+    public void awaitReady() {
+        if (!Waiting.until(this::answers, START_TIMEOUT)) {
+            throw new LocalException(
+                    "%s did not start within %d minutes. See %s".formatted(this, START_TIMEOUT.toMinutes(), log()));
+        }
+    }
+
+    private boolean answers() {
+        if (!isRunning()) {
+            throw new LocalException(
+                    this + " stopped while starting. From " + log() + ":\n" + Folders.tail(log(), logStart));
+        }
+        try (Connection connection = connect(Duration.ofSeconds(10));
+                Statement statement = connection.createStatement();
+                ResultSet row = statement.executeQuery("SELECT @@datadir")) {
+            // Another server may have taken the port since it was checked.
+            return row.next() && Files.isSameFile(Path.of(row.getString(1)), data());
+        } catch (SQLException e) {
+            if (e.getErrorCode() == ACCESS_DENIED) {
+                throw new LocalException(this + " refuses the root password that it was made with. Set that again.", e);
+            }
+            return false;
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
+    public boolean isRunning() {
+        return process.find().isPresent();
+    }
+
+    public OptionalLong processId() {
+        return process.find().stream().mapToLong(ProcessHandle::pid).findFirst();
+    }
+
+    /** Shuts it down cleanly, if it runs. */
+    public void stop() {
+        requestStop();
+        awaitStopped();
+    }
+
+    /** The first half of {@link #stop}. */
+    void requestStop() {
+        process.find().ifPresent(ProcessHandle::destroy);
+        if (isRunning()) {
+            try {
+                thaw();
+            } catch (LocalException e) {
+                if (isRunning()) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    /** The second half of {@link #stop}. */
+    void awaitStopped() {
+        if (!process.awaitExit(STOP_TIMEOUT)) {
+            throw new LocalException(
+                    "%s did not stop within %d minutes. See %s".formatted(this, STOP_TIMEOUT.toMinutes(), log()));
+        }
+    }
+
+    /** Ends it as a crash would, with {@code kill -9}. */
+    public void kill() {
+        process.find().ifPresent(ProcessHandle::destroyForcibly);
+        awaitStopped();
+    }
+
+    /** Suspends it: its connections stay open, and nothing answers on them. */
+    public void freeze() {
+        process.signal("STOP");
+    }
+
+    /** Undoes {@link #freeze}. */
+    public void thaw() {
+        process.signal("CONT");
+    }
+
+    /** Makes it a read-only replica of {@code source}, which has the same root password. Both survive restarts. */
+    public void replicateFrom(Server source) throws SQLException {
+        execute("SET PERSIST super_read_only = ON", "STOP REPLICA");
+        try (Connection connection = connect();
+                PreparedStatement change = connection.prepareStatement(
+                        "CHANGE REPLICATION SOURCE TO SOURCE_HOST = ?, SOURCE_PORT = ?, SOURCE_USER = 'root',"
+                                + " SOURCE_PASSWORD = ?, SOURCE_AUTO_POSITION = 1, GET_SOURCE_PUBLIC_KEY = 1,"
+                                + " SOURCE_CONNECT_RETRY = 1, SOURCE_RETRY_COUNT = 1000000")) {
+            change.setString(1, source.host());
+            change.setInt(2, source.port());
+            change.setString(3, rootPassword);
+            change.execute();
+        }
+        execute("START REPLICA");
+    }
+
+    /** Turns a replica into a writable server that follows no other. */
+    public void promote() throws SQLException {
+        execute(
+                "STOP REPLICA",
+                "RESET REPLICA ALL",
+                "SET PERSIST super_read_only = OFF",
+                "SET PERSIST read_only = OFF");
+    }
+
+    /** Runs statements as root, on one new connection. */
+    public void execute(String... statements) throws SQLException {
+        try (Connection connection = connect();
+                Statement statement = connection.createStatement()) {
+            for (String sql : statements) {
+                statement.execute(sql);
+            }
+        }
+    }
+
+    /** A new connection as root. */
+    public Connection connect() throws SQLException {
+        return connect(Duration.ofMinutes(2));
+    }
+
+    Connection connect(Duration timeout) throws SQLException {
+        Properties properties = new Properties();
+        properties.setProperty("user", "root");
+        properties.setProperty("password", rootPassword);
+        properties.setProperty("sslMode", "DISABLED");
+        properties.setProperty("allowPublicKeyRetrieval", "true");
+        properties.setProperty("connectTimeout", Long.toString(timeout.toMillis()));
+        properties.setProperty("socketTimeout", Long.toString(timeout.toMillis()));
+        return new NonRegisteringDriver().connect("jdbc:mysql://" + server.address(), properties);
+    }
+
+    private Path data() {
+        return folder.resolve("data");
+    }
+
+    /** An option file, not {@code --no-defaults}, under which MySQL would also ignore {@code SET PERSIST}. */
+    private String optionFileFlag() {
+        return "--defaults-file=" + folder.resolve("my.cnf");
+    }
+
+    @Override
+    public String toString() {
+        return "MySQL on " + server.address();
+    }
+}

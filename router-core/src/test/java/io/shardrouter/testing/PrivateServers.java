@@ -1,0 +1,129 @@
+package io.shardrouter.testing;
+
+import io.shardrouter.local.Folders;
+import io.shardrouter.local.LocalServer;
+import io.shardrouter.local.MysqlInstallation;
+import io.shardrouter.local.Ports;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Servers of a test's own, which it may kill, freeze and reconfigure. The account is root, without a password. They never
+ * sync to disk, but hand each commit to the system, so they lose nothing when killed. Closing, or the JVM's exit, kills
+ * them and deletes their data.
+ */
+public final class PrivateServers implements AutoCloseable {
+    private static final List<String> QUICK = List.of(
+            "innodb-flush-method=nosync",
+            "innodb-flush-log-at-trx-commit=2",
+            "sync-binlog=0",
+            "innodb-doublewrite=OFF",
+            "innodb-use-native-aio=OFF",
+            "innodb-log-writer-threads=OFF",
+            "innodb-spin-wait-delay=0",
+            "innodb-redo-log-capacity=64M",
+            "innodb-buffer-pool-size=256M",
+            "innodb-buffer-pool-load-at-startup=OFF",
+            "innodb-buffer-pool-dump-at-shutdown=OFF",
+            "max-connections=2000");
+
+    /** Below the ports that systems give to outgoing connections, so none takes a killed server's before its restart. */
+    private static final int FIRST_PORT = 12_000;
+
+    private static final int PORTS = 20_000;
+    private static final AtomicInteger NEXT_PORT =
+            new AtomicInteger((int) (ProcessHandle.current().pid() * 97 % PORTS));
+    private static final List<PrivateServers> OPEN = new CopyOnWriteArrayList<>();
+    private static @Nullable Template template;
+
+    private record Template(MysqlInstallation mysql, Path scratch, Path data) {}
+
+    private final List<LocalServer> servers = new CopyOnWriteArrayList<>();
+
+    public PrivateServers() {
+        OPEN.add(this);
+    }
+
+    /** A running server, with further options such as {@code max-connections=20}. */
+    public LocalServer start(String... options) {
+        return start(1, options).get(0);
+    }
+
+    /** Several running servers, started at once. */
+    public List<LocalServer> start(int count, String... options) {
+        Template from = template();
+        List<String> all = new ArrayList<>(QUICK);
+        all.addAll(List.of(options));
+        List<LocalServer> started = new ArrayList<>();
+        for (int i = 0; i < count; i++) {
+            int port = freePort();
+            LocalServer server = new LocalServer(from.scratch().resolve("mysql-" + port), port, "");
+            servers.add(server);
+            started.add(server);
+            server.createFrom(from.data());
+            server.configure(from.mysql(), List.of(), all);
+            server.launch();
+        }
+        started.forEach(LocalServer::awaitReady);
+        return started;
+    }
+
+    /** A running, read-only replica. */
+    public LocalServer startReplicaOf(LocalServer primary, String... options) throws SQLException {
+        LocalServer replica = start(options);
+        replica.replicateFrom(primary.server());
+        return replica;
+    }
+
+    /** A port on loopback that nothing listens on, and that this JVM has not been given before. */
+    public static int freePort() {
+        for (int i = 0; i < PORTS; i++) {
+            int port = FIRST_PORT + NEXT_PORT.getAndIncrement() % PORTS;
+            if (Ports.isFree(port)) {
+                return port;
+            }
+        }
+        throw new IllegalStateException("No port is free.");
+    }
+
+    @Override
+    public synchronized void close() {
+        for (LocalServer server : servers) {
+            server.kill();
+            Folders.delete(server.log().getParent());
+        }
+        servers.clear();
+        OPEN.remove(this);
+    }
+
+    private static synchronized Template template() {
+        if (template == null) {
+            MysqlInstallation mysql = MysqlInstallation.findOrInstall(System.err::println);
+            Path scratch = scratchFolder();
+            mysql.createTemplate(scratch.resolve("template"), "");
+            template = new Template(mysql, scratch, scratch.resolve("template"));
+        }
+        return template;
+    }
+
+    private static Path scratchFolder() {
+        try {
+            Path scratch = Files.createTempDirectory("shard-router-test-");
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+                OPEN.forEach(PrivateServers::close);
+                Folders.delete(scratch);
+            }));
+            return scratch;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}
