@@ -1,0 +1,254 @@
+package io.shardrouter.catalog;
+
+import io.shardrouter.backend.Errors;
+import io.shardrouter.config.Settings;
+import io.shardrouter.config.Settings.TableRule;
+import io.shardrouter.replica.Member;
+import io.shardrouter.replica.Topology;
+import io.shardrouter.schema.Layout;
+import io.shardrouter.schema.Schema;
+import io.shardrouter.schema.ShardKeys;
+import io.shardrouter.schema.Table;
+import io.shardrouter.schema.TableDefinition;
+import io.shardrouter.shard.KeyHasher;
+import io.shardrouter.shard.Location;
+import io.shardrouter.shard.ShardMap;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * This router's view of the catalog, kept current in the background.
+ *
+ * <p>Whoever raises the schema version waits until every live router has seen it, for at most a lease. A router that has
+ * not looked for that long {@linkplain #isStale() is stale}, and looks before it routes.
+ */
+public final class Catalog implements AutoCloseable {
+    private static final Duration RELOAD_WAIT = Duration.ofSeconds(30);
+
+    private final Topology topology;
+    private final PhysicalNames names;
+    private final Location.Home home;
+    private final WeightReader weights;
+    private final IdBlocks ids;
+    private final Poller poller;
+    private final List<Consumer<Layout>> listeners = new CopyOnWriteArrayList<>();
+    private final ReentrantLock reloading = new ReentrantLock();
+    /** When the last read began that showed the layout to be current. */
+    private final AtomicLong confirmedAt = new AtomicLong(System.nanoTime());
+
+    private volatile Snapshot snapshot;
+
+    private record Snapshot(CatalogStore.State state, Layout layout) {}
+
+    private Catalog(Settings settings, Topology topology) throws SQLException {
+        this.topology = topology;
+        this.names = new PhysicalNames(settings.database());
+        this.home = new Location.Home(settings.replicaSets().get(0).name(), settings.database());
+        this.weights = new WeightReader(this::connectAnywhere);
+        this.ids = new IdBlocks(new SequenceStore(this::connectHome, names));
+        this.poller = new Poller(this, topology, home.replicaSet());
+        try (Connection connection = connectHome()) {
+            this.snapshot = read(connection, null);
+        }
+    }
+
+    /** Creates or extends the catalog as the settings ask. The error of a failed start names every reason. */
+    public static Catalog open(Settings settings, Topology topology) throws SQLException {
+        new Startup(settings, topology, CrashPoint.SURVIVE).run();
+        Catalog catalog = new Catalog(settings, topology);
+        catalog.poller.start();
+        return catalog;
+    }
+
+    /** Never blocks. */
+    public Layout layout() {
+        return snapshot.layout();
+    }
+
+    /** The time since the catalog last confirmed {@link #layout()}, counted from when it was asked. */
+    public Duration layoutAge() {
+        return Duration.ofNanos(System.nanoTime() - confirmedAt.get());
+    }
+
+    /**
+     * Whether a schema change may have ended without this router's knowledge, so that it should {@link #reload} before
+     * routing. False while the catalog cannot be reached, which must not stop traffic. Never blocks.
+     */
+    public boolean isStale() {
+        return !poller.failing()
+                && (System.nanoTime() - confirmedAt.get() > Presence.LEASE.toNanos()
+                        || poller.slot() == Presence.NO_SLOT);
+    }
+
+    /** Gives a layout that has every change made before this call: the same object, if there was none. Blocks. */
+    public Layout reload() throws SQLException {
+        long asked = System.nanoTime();
+        lockForReload();
+        try {
+            if (confirmedAt.get() - asked <= 0) {
+                refresh();
+            }
+            return layout();
+        } finally {
+            reloading.unlock();
+        }
+    }
+
+    /** The listener gets each new layout, in order, on the thread that loaded it. It must not block. */
+    public void onChange(Consumer<Layout> listener) {
+        listeners.add(listener);
+    }
+
+    public IdBlocks ids() {
+        return ids;
+    }
+
+    /** Sixteen random hex digits, made on first start. */
+    public String id() {
+        return snapshot.state().id();
+    }
+
+    /** The physical name of the catalog's schema. */
+    public String schemaName() {
+        return names.catalog();
+    }
+
+    public PhysicalNames names() {
+        return names;
+    }
+
+    /** Waits for the right to change tables or shards; error 1205 if another keeps it that long. */
+    public CatalogLock lock(Duration wait) throws SQLException {
+        return CatalogLock.acquire(topology.dedicated(topology.primary(home.replicaSet())), names, wait);
+    }
+
+    /** Raises the schema version, and returns when this router and all other live ones use it. */
+    public void publishSchema(CatalogLock lock) throws SQLException {
+        new CatalogStore(lock.connection(), names).raise("schema_version");
+        Presence.awaitAll(lock.connection(), names, reload().schema().version(), poller.slot());
+    }
+
+    /** Whether a schema change was running, or waiting to be finished, when the catalog was last read. */
+    public boolean hasUnfinishedChange() {
+        return snapshot.state().unfinishedChange();
+    }
+
+    /** Takes the result of a poll that began at the given {@link System#nanoTime}. */
+    void observe(CatalogStore.State state, long started) throws SQLException {
+        if (state.equals(snapshot.state())) {
+            confirm(started);
+        } else {
+            reload();
+        }
+    }
+
+    private void confirm(long started) {
+        confirmedAt.accumulateAndGet(started, (known, offered) -> offered - known > 0 ? offered : known);
+    }
+
+    private void lockForReload() throws SQLException {
+        try {
+            if (!reloading.tryLock(RELOAD_WAIT.toMillis(), TimeUnit.MILLISECONDS)) {
+                throw Errors.of(Errors.UNREACHABLE, "HY000", "The catalog does not answer. Check home's primary.");
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw Errors.interrupted();
+        }
+    }
+
+    private void refresh() throws SQLException {
+        Snapshot old = snapshot;
+        long started = System.nanoTime();
+        try (Connection connection = connectHome()) {
+            if (!new CatalogStore(connection, names).state().equals(old.state())) {
+                snapshot = read(connection, old);
+            }
+        }
+        confirm(started);
+        Layout layout = layout();
+        if (!layout.equals(old.layout())) {
+            listeners.forEach(listener -> listener.accept(layout));
+        }
+    }
+
+    /** Reads the parts whose version differs from the old snapshot's. */
+    private Snapshot read(Connection connection, @Nullable Snapshot old) throws SQLException {
+        CatalogStore store = new CatalogStore(connection, names);
+        return Sql.transaction(connection, () -> {
+            CatalogStore.State state = store.state();
+            if (old != null && !old.state().id().equals(state.id())) {
+                throw new SQLException("The catalog of " + names.database() + " was made anew. Restart this router.");
+            }
+            if (old == null || old.state().serversVersion() != state.serversVersion()) {
+                store.replicaSets().values().forEach(topology::add);
+            }
+            ShardMap shards = old != null && old.state().mapVersion() == state.mapVersion()
+                    ? old.layout().shards()
+                    : store.shards(state.mapVersion());
+            Schema schema = old != null && old.state().schemaVersion() == state.schemaVersion()
+                    ? old.layout().schema()
+                    : readSchema(store, state.schemaVersion());
+            Layout layout = new Layout(schema, shards, home);
+            if (old == null) {
+                return new Snapshot(state, layout);
+            }
+            if (old.state().schemaVersion() != state.schemaVersion()
+                    || old.state().sequencesVersion() != state.sequencesVersion()) {
+                ids.follow(connection);
+            }
+            return new Snapshot(state, layout.equals(old.layout()) ? old.layout() : layout);
+        });
+    }
+
+    private Schema readSchema(CatalogStore store, long version) throws SQLException {
+        return new Schema(
+                names.database(), version, store.defaults(), store.rules(), store.functions(), this::readTable);
+    }
+
+    private @Nullable Table readTable(String name) throws SQLException {
+        TableDefinition definition;
+        TableRule rule;
+        try (Connection connection = connectHome()) {
+            definition = new TableReader(connection, names.database()).read(name);
+            if (definition == null) {
+                return null;
+            }
+            // Read after the table: one that was just made under a new rule must not be taken for home's.
+            rule = new CatalogStore(connection, names).rule(name);
+        }
+        String key = rule == null ? null : rule.shardKey();
+        KeyHasher hasher = key == null ? null : ShardKeys.hasher(ShardKeys.require(definition, key), weights);
+        return new Table(definition, rule, hasher);
+    }
+
+    private Connection connectHome() throws SQLException {
+        return topology.control(topology.primary(home.replicaSet()));
+    }
+
+    /** Weights are the same everywhere, so they can be had while home is down. */
+    private Connection connectAnywhere() throws SQLException {
+        for (String set : topology.replicaSets()) {
+            Member primary = topology.set(set).primary();
+            if (primary != null) {
+                return topology.control(primary.server());
+            }
+        }
+        return connectHome();
+    }
+
+    @Override
+    public void close() {
+        boolean reachable = !poller.failing();
+        poller.close();
+        ids.close(reachable);
+    }
+}

@@ -1,0 +1,113 @@
+package io.shardrouter.catalog;
+
+import io.shardrouter.sql.Quote;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+
+/** The tables that the router stores. A change that older routers would misread must raise {@link #VERSION}. */
+final class CatalogFormat {
+    static final int VERSION = 1;
+
+    private static final String OPTIONS = " ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin";
+
+    private static final List<String> TABLES = List.of(
+            """
+            replica_sets (
+              name VARCHAR(64) PRIMARY KEY)""",
+            """
+            servers (
+              host VARCHAR(255) NOT NULL,
+              port INT NOT NULL,
+              replica_set VARCHAR(64) NOT NULL,
+              zone VARCHAR(255),
+              PRIMARY KEY (replica_set, host, port))""",
+            """
+            shards (
+              name VARCHAR(64) PRIMARY KEY,
+              first_hash BIGINT UNSIGNED NOT NULL,
+              last_hash BIGINT UNSIGNED NOT NULL,
+              replica_set VARCHAR(64) NOT NULL,
+              schema_name VARCHAR(64) NOT NULL UNIQUE,
+              state VARCHAR(16) NOT NULL DEFAULT 'serving',
+              since_map_version BIGINT NOT NULL DEFAULT 1)""",
+            """
+            table_rules (
+              table_name VARCHAR(64) PRIMARY KEY,
+              shard_key VARCHAR(64),
+              unique_per_shard BOOL NOT NULL)""",
+            """
+            sequences (
+              table_name VARCHAR(64) PRIMARY KEY,
+              epoch BIGINT NOT NULL,
+              reserved BIGINT UNSIGNED NOT NULL,
+              highest_explicit BIGINT UNSIGNED NOT NULL DEFAULT 0,
+              used_in_epoch BOOL NOT NULL DEFAULT FALSE)""",
+            """
+            schema_changes (
+              id BIGINT PRIMARY KEY AUTO_INCREMENT,
+              state VARCHAR(16) NOT NULL,
+              kind VARCHAR(16) NOT NULL,
+              statement LONGTEXT NOT NULL,
+              settings LONGTEXT NOT NULL,
+              error TEXT,
+              started_at TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3))""",
+            """
+            schema_change_tables (
+              change_id BIGINT NOT NULL,
+              table_name VARCHAR(64) NOT NULL,
+              definition_before LONGTEXT,
+              PRIMARY KEY (change_id, table_name))""",
+            """
+            schema_change_steps (
+              change_id BIGINT NOT NULL,
+              schema_name VARCHAR(64) NOT NULL,
+              digest_before CHAR(64) NOT NULL,
+              done BOOL NOT NULL DEFAULT FALSE,
+              PRIMARY KEY (change_id, schema_name))""",
+            // Last, so that whoever finds this table finds them all.
+            """
+            state (
+              singleton BOOL PRIMARY KEY DEFAULT TRUE CHECK (singleton = TRUE),
+              format_version INT NOT NULL,
+              catalog_id CHAR(16) NOT NULL,
+              home_replica_set VARCHAR(64) NOT NULL,
+              ready BOOL NOT NULL DEFAULT FALSE,
+              schema_version BIGINT NOT NULL DEFAULT 1,
+              map_version BIGINT NOT NULL DEFAULT 1,
+              servers_version BIGINT NOT NULL DEFAULT 1,
+              sequences_version BIGINT NOT NULL DEFAULT 1,
+              next_shard_number BIGINT NOT NULL)""");
+
+    private static final String DECISIONS = """
+            decisions (
+              xid VARBINARY(64) PRIMARY KEY,
+              committed BOOL NOT NULL,
+              participants VARCHAR(2000) NOT NULL DEFAULT '',
+              decided_at TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3))""";
+
+    private CatalogFormat() {}
+
+    static void createCatalog(Connection home, PhysicalNames names) throws SQLException {
+        createSchema(home, names.catalog(), "utf8mb4_bin");
+        for (String table : TABLES) {
+            createTable(home, names.catalog(), table);
+        }
+    }
+
+    /** What every replica set has, with or without shards. */
+    static void createReplicaSet(Connection primary, PhysicalNames names, String collation) throws SQLException {
+        createSchema(primary, names.database(), collation);
+        createSchema(primary, names.commits(), collation);
+        createTable(primary, names.commits(), DECISIONS);
+    }
+
+    static void createSchema(Connection connection, String schema, String collation) throws SQLException {
+        Sql.execute(
+                connection, "CREATE SCHEMA IF NOT EXISTS " + Quote.name(schema) + " COLLATE " + Quote.name(collation));
+    }
+
+    private static void createTable(Connection connection, String schema, String table) throws SQLException {
+        Sql.execute(connection, "CREATE TABLE IF NOT EXISTS " + Quote.name(schema) + "." + table + OPTIONS);
+    }
+}

@@ -1,0 +1,58 @@
+package io.shardrouter.catalog;
+
+import io.shardrouter.backend.Errors;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The right to change tables or shards, which one router has at a time. It is a named lock on home's primary, so it
+ * ends with its holder. Write to the catalog on {@link #connection()}: then a holder that lost the lock cannot.
+ */
+public final class CatalogLock implements AutoCloseable {
+    private final Connection connection;
+    private final String name;
+
+    private CatalogLock(Connection connection, String name) {
+        this.connection = connection;
+        this.name = name;
+    }
+
+    /** Takes over the connection, which must be a dedicated one, and closes it if the wait runs out. */
+    static CatalogLock acquire(Connection connection, PhysicalNames names, Duration wait) throws SQLException {
+        String name = names.lock("catalog");
+        try {
+            if (!"1".equals(Sql.string(connection, "SELECT GET_LOCK(?, ?)", name, wait.toSeconds()))) {
+                throw busy(Sql.string(connection, "SELECT IS_USED_LOCK(?)", name));
+            }
+            return new CatalogLock(connection, name);
+        } catch (SQLException e) {
+            connection.close();
+            throw e;
+        }
+    }
+
+    /** The error for a wait that ran out. */
+    public static SQLException busy(@Nullable String holder) {
+        String who = holder == null ? "" : " (connection " + holder + " on home's primary)";
+        return Errors.of(
+                Errors.LOCK_WAIT_TIMEOUT,
+                "HY000",
+                "Another change of tables or shards is running" + who + ". Try again when it has ended.");
+    }
+
+    public Connection connection() {
+        return connection;
+    }
+
+    @Override
+    public void close() throws SQLException {
+        try (connection) {
+            // The server notices a closed connection only a little later.
+            if (!connection.isClosed()) {
+                Sql.string(connection, "SELECT RELEASE_LOCK(?)", name);
+            }
+        }
+    }
+}

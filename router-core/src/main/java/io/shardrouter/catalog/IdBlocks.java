@@ -1,0 +1,227 @@
+package io.shardrouter.catalog;
+
+import io.shardrouter.backend.Errors;
+import io.shardrouter.catalog.SequenceStore.Block;
+import io.shardrouter.schema.Index;
+import io.shardrouter.schema.Table;
+import io.shardrouter.schema.TableColumn;
+import io.shardrouter.sql.NotLoaded;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.BooleanSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * {@code AUTO_INCREMENT} values for sharded tables: unique, ascending within this router and consecutive within a call.
+ * Ids of an unsigned column are given by their 64 bits.
+ */
+public final class IdBlocks {
+    private static final Logger LOG = LoggerFactory.getLogger(IdBlocks.class);
+
+    private final SequenceStore store;
+    private final Map<String, Sequence> sequences = new ConcurrentHashMap<>();
+    /** Its queue holds at most one task for each table. */
+    private final ExecutorService prefetcher = Executors.newSingleThreadExecutor(task -> {
+        Thread daemon = new Thread(task, "shard-router-ids");
+        daemon.setDaemon(true);
+        return daemon;
+    });
+
+    IdBlocks(SequenceStore store) {
+        this.store = store;
+    }
+
+    /** The first of {@code count} consecutive ids. May block. */
+    public long next(Table table, int count) throws SQLException {
+        return NotLoaded.loading(() -> tryNext(table, count));
+    }
+
+    /** Like {@link #next}, but throws {@link NotLoaded}, having taken nothing, where that would block. */
+    public long tryNext(Table table, int count) {
+        if (count < 1) {
+            throw new IllegalArgumentException("count must be positive: " + count);
+        }
+        Sequence sequence = sequenceOf(table);
+        long first = sequence.take(count);
+        if (first == 0) {
+            throw new NotLoaded(() -> fetchForTaking(table, sequence, count));
+        }
+        prefetch(table, sequence);
+        return first;
+    }
+
+    /**
+     * Makes later ids greater than one that a client gave: at once on this router, and within a moment on the others.
+     * Ids that the column cannot hold, and negative ones, change nothing. May block.
+     */
+    public void advancePast(Table table, long explicitId) throws SQLException {
+        NotLoaded.loading(() -> {
+            tryAdvancePast(table, explicitId);
+            return true;
+        });
+    }
+
+    /** Like {@link #advancePast}, but throws {@link NotLoaded} where that would block. */
+    public void tryAdvancePast(Table table, long explicitId) {
+        if (explicitId == 0 || Unsigned.less(maxOf(table), explicitId)) {
+            return;
+        }
+        Sequence sequence = sequenceOf(table);
+        if (!sequence.skipPast(explicitId)) {
+            throw new NotLoaded(() -> fetch(table, sequence, explicitId, 0, () -> !sequence.skipPast(explicitId)));
+        }
+        prefetch(table, sequence);
+    }
+
+    /**
+     * Voids the blocks that routers hold, as of the next schema version. It precedes {@link #restart}.
+     *
+     * @return false if no router can hold any
+     */
+    public boolean revoke(CatalogLock lock, String table) throws SQLException {
+        return store.revoke(lock.connection(), table);
+    }
+
+    /**
+     * Continues the sequence after this id, as of the next schema version. It goes back only if no router took ids since
+     * {@link #revoke}, for those may be in rows by now.
+     */
+    public void restart(CatalogLock lock, String table, long afterId) throws SQLException {
+        store.restart(lock.connection(), table, afterId);
+    }
+
+    /** For a table that is dropped, or about to be created. */
+    public void remove(CatalogLock lock, String table) throws SQLException {
+        store.remove(lock.connection(), table);
+    }
+
+    private Sequence sequenceOf(Table table) {
+        Sequence known = sequences.get(table.name());
+        return known != null ? known : sequences.computeIfAbsent(table.name(), name -> new Sequence());
+    }
+
+    private void fetchForTaking(Table table, Sequence sequence, int count) throws SQLException {
+        fetch(table, sequence, 0, count, () -> !sequence.holds(count));
+        if (!sequence.holds(count) && sequence.reaches(maxOf(table))) {
+            throw exhausted(table);
+        }
+    }
+
+    private void fetch(Table table, Sequence sequence, long above, int count, BooleanSupplier stillNeeded)
+            throws SQLException {
+        // Its holder's wait is bounded by the timeouts of the connection.
+        sequence.fetching.lock();
+        try {
+            if (stillNeeded.getAsBoolean()) {
+                long max = maxOf(table);
+                long followed = sequence.timesFollowed();
+                long size = Math.max(count, sequence.nextBlockSize(max));
+                sequence.add(store.reserve(table.name(), above, size, max), followed);
+            }
+        } finally {
+            sequence.fetching.unlock();
+        }
+    }
+
+    private void prefetch(Table table, Sequence sequence) {
+        long max = maxOf(table);
+        if (!sequence.beginPrefetch(max)) {
+            return;
+        }
+        try {
+            prefetcher.execute(() -> {
+                try {
+                    fetch(table, sequence, 0, 0, () -> sequence.runsLow(max));
+                } catch (SQLException e) {
+                    LOG.debug("Could not fetch ids ahead; the insert that needs them will try again.", e);
+                } finally {
+                    sequence.endPrefetch();
+                }
+            });
+        } catch (RejectedExecutionException closed) {
+            sequence.endPrefetch();
+        }
+    }
+
+    /** Drops the blocks that a schema change voided, and skips the ids that were given to other routers. */
+    void follow(Connection home) throws SQLException {
+        if (!sequences.isEmpty()) {
+            Map<String, SequenceStore.Row> rows = store.all(home);
+            sequences.forEach((table, sequence) -> sequence.follow(rows.get(table)));
+        }
+    }
+
+    void announceExplicitIds() throws SQLException {
+        for (Map.Entry<String, Sequence> entry : sequences.entrySet()) {
+            Block news = entry.getValue().unannounced();
+            if (news != null) {
+                store.announce(entry.getKey(), news.epoch(), news.last());
+                entry.getValue().announced(news);
+            }
+        }
+    }
+
+    /** Gives unused ids back if the catalog is reachable, so that a restart leaves no gap. */
+    void close(boolean reachable) {
+        prefetcher.shutdownNow();
+        if (!reachable) {
+            return;
+        }
+        try {
+            announceExplicitIds();
+            for (Map.Entry<String, Sequence> entry : sequences.entrySet()) {
+                giveBack(entry.getKey(), entry.getValue());
+            }
+        } catch (SQLException e) {
+            LOG.debug("Could not give unused ids back, which leaves a gap.", e);
+        }
+    }
+
+    private void giveBack(String table, Sequence sequence) throws SQLException {
+        sequence.fetching.lock();
+        try {
+            Block unused = sequence.surrender();
+            if (unused != null) {
+                store.giveBack(table, unused);
+            }
+        } finally {
+            sequence.fetching.unlock();
+        }
+    }
+
+    private static TableColumn columnOf(Table table) {
+        TableColumn column = table.autoIncrement();
+        if (column == null) {
+            throw new IllegalArgumentException(table + " has no AUTO_INCREMENT column");
+        }
+        return column;
+    }
+
+    private static long maxOf(Table table) {
+        TableColumn column = columnOf(table);
+        if (column.integerBits() == 0) {
+            return column.dataType().equals("float") ? 1L << 24 : 1L << 53;
+        }
+        return -1L >>> (Long.SIZE - column.integerBits() + (column.unsigned() ? 0 : 1));
+    }
+
+    /** MySQL hands out the type's last value again, which then collides. */
+    private static SQLException exhausted(Table table) {
+        String column = columnOf(table).name();
+        String index = table.indexes().stream()
+                .filter(it -> it.covers(column))
+                .map(Index::name)
+                .findFirst()
+                .orElse("PRIMARY");
+        return Errors.of(
+                Errors.DUPLICATE_KEY,
+                "23000",
+                "Duplicate entry '%s' for key '%s.%s'".formatted(Long.toUnsignedString(maxOf(table)), table, index));
+    }
+}

@@ -1,0 +1,171 @@
+package io.shardrouter.catalog;
+
+import io.shardrouter.config.Settings.TableRule;
+import io.shardrouter.replica.Topology;
+import io.shardrouter.schema.Constraints;
+import io.shardrouter.schema.ServerDefaults;
+import io.shardrouter.schema.TableDefinition;
+import io.shardrouter.shard.Shard;
+import io.shardrouter.sql.Quote;
+import io.shardrouter.sql.Refusal;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** Brings new table rules into force. A table that home has already, and that is empty, is created on the shards. */
+final class NewTables {
+    /** Under these, a definition reads and is created alike on every server. */
+    private static final String PLAIN_SESSION = "SET sql_mode = '', time_zone = '+00:00', foreign_key_checks = 0,"
+            + " sql_generate_invisible_primary_key = OFF, explicit_defaults_for_timestamp = ON";
+
+    private final Connection home;
+    private final PhysicalNames names;
+    private final ServerDefaults defaults;
+    private final RuleChanges rules;
+    private final TableReader reader;
+    private final List<String> existing;
+
+    NewTables(Connection home, PhysicalNames names, ServerDefaults defaults, RuleChanges rules) throws SQLException {
+        this.home = home;
+        this.names = names;
+        this.defaults = defaults;
+        this.rules = rules;
+        this.reader = new TableReader(home, names.database());
+        this.existing = Sql.strings(
+                        home,
+                        "SELECT table_name FROM information_schema.tables WHERE table_schema = ?",
+                        names.database())
+                .stream()
+                .map(defaults::fold)
+                .filter(rules.added()::containsKey)
+                .toList();
+    }
+
+    List<String> problems() throws SQLException {
+        List<String> problems = new ArrayList<>(rowsInHome());
+        Map<String, TableRule> merged = rules.merged();
+        Constraints constraints = new Constraints(table -> merged.get(defaults.fold(table)));
+        for (String table : existing) {
+            TableDefinition definition = reader.read(table);
+            try {
+                if (definition != null) {
+                    constraints.check(definition, names.database());
+                }
+            } catch (Refusal refusal) {
+                problems.add(String.valueOf(refusal.getMessage()));
+            }
+        }
+        problems.addAll(dependents());
+        return problems;
+    }
+
+    /** Rows that a running router put into home just before it learnt of the rules. */
+    List<String> lateRows() throws SQLException {
+        return rowsInHome().stream()
+                .map(problem -> problem + " They arrived during this start, and routers no longer see them.")
+                .toList();
+    }
+
+    private List<String> rowsInHome() throws SQLException {
+        List<String> problems = new ArrayList<>();
+        for (Map.Entry<String, TableRule> rule : rules.added().entrySet()) {
+            if (existing.contains(rule.getKey()) && reader.hasRow(rule.getKey(), "TRUE")) {
+                problems.add(
+                        ("The settings call table %s %s, but home holds rows of it. Move them to a table of another "
+                                        + "name, start, and copy them back with INSERT ... SELECT.")
+                                .formatted(rule.getKey(), RuleChanges.describe(rule.getValue())));
+            }
+        }
+        return problems;
+    }
+
+    /** Views and stored programs that would see only home's copy. */
+    private List<String> dependents() throws SQLException {
+        String database = names.database();
+        List<Map.Entry<String, String>> bodies = Sql.list(
+                home,
+                """
+                SELECT CONCAT('view ', view_name), table_name FROM information_schema.view_table_usage WHERE table_schema = ?
+                UNION ALL SELECT CONCAT('trigger ', trigger_name), CONCAT(event_object_table, ' ', action_statement)
+                  FROM information_schema.triggers WHERE trigger_schema = ?
+                UNION ALL SELECT CONCAT('routine ', routine_name), IFNULL(routine_definition, '')
+                  FROM information_schema.routines WHERE routine_schema = ?
+                UNION ALL SELECT CONCAT('event ', event_name), event_definition
+                  FROM information_schema.events WHERE event_schema = ?""",
+                row -> Map.entry(row.getString(1), defaults.fold(row.getString(2))),
+                database,
+                database,
+                database,
+                database);
+        List<String> problems = new ArrayList<>();
+        for (String table : rules.added().keySet()) {
+            Pattern word = Pattern.compile("(?U)(?<![\\w$])" + Pattern.quote(table) + "(?![\\w$])");
+            for (Map.Entry<String, String> body : bodies) {
+                if (word.matcher(body.getValue()).find()) {
+                    problems.add("The %s names table %s, whose rows would no longer lie in home alone. Drop it first."
+                            .formatted(body.getKey(), table));
+                }
+            }
+        }
+        return problems;
+    }
+
+    void copyTo(List<Shard> shards, Topology topology, Consumer<CrashPoint> crashPoints) throws SQLException {
+        if (existing.isEmpty()) {
+            return;
+        }
+        Sql.execute(home, PLAIN_SESSION);
+        Sql.execute(home, "USE " + Quote.name(names.database()));
+        Map<String, String> definitions = new LinkedHashMap<>();
+        for (String table : existing) {
+            String definition = reader.createStatement(table);
+            if (definition != null) {
+                definitions.put(table, definition);
+            }
+        }
+        Map<String, List<Shard>> bySet = shards.stream().collect(Collectors.groupingBy(Shard::replicaSet));
+        for (Map.Entry<String, List<Shard>> set : bySet.entrySet()) {
+            try (Connection primary = topology.dedicated(topology.primary(set.getKey()))) {
+                Sql.execute(primary, PLAIN_SESSION);
+                for (Shard shard : set.getValue()) {
+                    create(primary, shard, definitions);
+                    crashPoints.accept(CrashPoint.TABLE_COPIED);
+                }
+            }
+        }
+    }
+
+    private static void create(Connection primary, Shard shard, Map<String, String> definitions) throws SQLException {
+        Sql.execute(primary, "USE " + Quote.name(shard.schema()));
+        TableReader onShard = new TableReader(primary, shard.schema());
+        for (Map.Entry<String, String> table : definitions.entrySet()) {
+            // A start that died may have left a copy, and home's table may have changed since.
+            if (onShard.exists(table.getKey())) {
+                if (onShard.hasRow(table.getKey(), "TRUE")) {
+                    throw new SQLException(
+                            "Shard %s holds rows of %s, for which the catalog has no rule. Restore the rule."
+                                    .formatted(shard.name(), table.getKey()));
+                }
+                Sql.execute(primary, "DROP TABLE " + Quote.name(table.getKey()));
+            }
+            Sql.execute(primary, table.getValue());
+        }
+    }
+
+    void record() throws SQLException {
+        CatalogStore store = new CatalogStore(home, names);
+        Sql.transaction(home, () -> {
+            store.raise("schema_version");
+            for (Map.Entry<String, TableRule> rule : rules.changed().entrySet()) {
+                store.putRule(rule.getKey(), rule.getValue());
+            }
+            return true;
+        });
+    }
+}

@@ -1,0 +1,44 @@
+package io.shardrouter.catalog;
+
+import io.shardrouter.sql.Quote;
+import java.nio.charset.StandardCharsets;
+import java.util.Locale;
+import java.util.UUID;
+
+/** The names of what the router makes on MySQL for one database. They are part of the stored format. */
+public record PhysicalNames(String database) {
+
+    /** Every schema but home starts with this. */
+    public String prefix() {
+        return database + "__";
+    }
+
+    public String catalog() {
+        return prefix() + "catalog";
+    }
+
+    public String commits() {
+        return prefix() + "commits";
+    }
+
+    /** Where DDL is tried before it is applied. */
+    public String scratch() {
+        return prefix() + "scratch";
+    }
+
+    public String shard(String shardName) {
+        return prefix() + shardName;
+    }
+
+    /** A table of the catalog, as SQL. */
+    public String table(String name) {
+        return Quote.name(catalog(), name);
+    }
+
+    /** A name for {@code GET_LOCK}, which allows 64 characters. */
+    public String lock(String purpose) {
+        String digest = UUID.nameUUIDFromBytes(database.toLowerCase(Locale.ROOT).getBytes(StandardCharsets.UTF_8))
+                .toString();
+        return "shard-router:" + digest.substring(0, 18) + ":" + purpose;
+    }
+}

@@ -1,0 +1,122 @@
+package io.shardrouter.catalog;
+
+import io.shardrouter.config.Server;
+import io.shardrouter.replica.Topology;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Watches the catalog's versions from a thread and a connection of its own. */
+final class Poller implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Poller.class);
+    private static final long INTERVAL_MILLIS = 250;
+    private static final int READ_TIMEOUT_MILLIS = 5000;
+
+    private final Catalog catalog;
+    private final Topology topology;
+    private final String homeSet;
+    private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor(task -> {
+        Thread daemon = new Thread(task, "shard-router-catalog");
+        daemon.setDaemon(true);
+        return daemon;
+    });
+
+    private volatile @Nullable Line line;
+    private volatile boolean failing;
+
+    private record Line(Server server, Connection connection, Presence presence) {}
+
+    Poller(Catalog catalog, Topology topology, String homeSet) {
+        this.catalog = catalog;
+        this.topology = topology;
+        this.homeSet = homeSet;
+    }
+
+    /** The first poll runs on the caller's thread, so that the router is known to others before it serves. */
+    @SuppressWarnings("FutureReturnValueIgnored") // A poll handles its own failures.
+    void start() {
+        poll();
+        thread.scheduleWithFixedDelay(this::poll, INTERVAL_MILLIS, INTERVAL_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    /** Whether the last poll failed. */
+    boolean failing() {
+        return failing;
+    }
+
+    int slot() {
+        Line current = line;
+        return current == null ? Presence.NO_SLOT : current.presence().slot();
+    }
+
+    private void poll() {
+        try {
+            Line current = connected();
+            long started = System.nanoTime();
+            catalog.observe(new CatalogStore(current.connection(), catalog.names()).state(), started);
+            current.presence().acknowledge(catalog.layout().schema().version());
+            catalog.ids().announceExplicitIds();
+            if (failing) {
+                LOG.info("The catalog of {} can be read again.", catalog.names().database());
+            }
+            failing = false;
+        } catch (SQLException | RuntimeException e) {
+            if (!failing && !thread.isShutdown()) {
+                LOG.warn("Cannot read the catalog; routing goes on as last known. {}", e.getMessage());
+            }
+            failing = true;
+            hangUp();
+        }
+        if (thread.isShutdown()) {
+            hangUp();
+        }
+    }
+
+    private Line connected() throws SQLException {
+        if (topology.set(homeSet).primary() == null) {
+            // Said now, because the wait for a primary is long and statements should not join it.
+            failing = true;
+        }
+        Server primary = topology.primary(homeSet);
+        Line current = line;
+        if (current != null && current.server().equals(primary)) {
+            return current;
+        }
+        hangUp();
+        Connection connection = topology.dedicated(primary);
+        try {
+            connection.setNetworkTimeout(Runnable::run, READ_TIMEOUT_MILLIS);
+            // Frees the slot of a router that froze or vanished, which would otherwise slow every schema change.
+            Sql.execute(connection, "SET wait_timeout = 30");
+            current = new Line(primary, connection, new Presence(connection, catalog.names()));
+        } catch (SQLException e) {
+            connection.close();
+            throw e;
+        }
+        line = current;
+        return current;
+    }
+
+    private void hangUp() {
+        Line current = line;
+        line = null;
+        if (current != null) {
+            try {
+                current.connection().abort(Runnable::run);
+            } catch (SQLException e) {
+                LOG.debug("The polling connection did not close cleanly.", e);
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        thread.shutdownNow();
+        hangUp();
+    }
+}

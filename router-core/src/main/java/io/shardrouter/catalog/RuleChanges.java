@@ -1,0 +1,72 @@
+package io.shardrouter.catalog;
+
+import io.shardrouter.config.Settings.TableRule;
+import io.shardrouter.schema.ServerDefaults;
+import io.shardrouter.sql.Quote;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** How the settings' table rules differ from the catalog's. A rule that the settings leave out stays. */
+final class RuleChanges {
+    private final Map<String, TableRule> stored;
+    private final Map<String, TableRule> added = new TreeMap<>();
+    private final Map<String, TableRule> relaxed = new TreeMap<>();
+    private final Map<String, TableRule> conflicting = new TreeMap<>();
+
+    RuleChanges(Map<String, TableRule> wanted, Map<String, TableRule> stored, ServerDefaults defaults) {
+        this.stored = stored;
+        wanted.forEach((name, rule) -> {
+            String table = defaults.fold(name);
+            TableRule known = stored.get(table);
+            if (known == null) {
+                added.put(table, rule);
+            } else if (!describe(known).equalsIgnoreCase(describe(rule))) {
+                conflicting.put(table, rule);
+            } else if (rule.uniquePerShard() && !known.uniquePerShard()) {
+                relaxed.put(table, rule);
+            }
+        });
+    }
+
+    boolean isEmpty() {
+        return added.isEmpty() && relaxed.isEmpty();
+    }
+
+    /** The rules for tables that had none. */
+    Map<String, TableRule> added() {
+        return added;
+    }
+
+    /** The rules to store. */
+    Map<String, TableRule> changed() {
+        Map<String, TableRule> changed = new TreeMap<>(added);
+        changed.putAll(relaxed);
+        return changed;
+    }
+
+    Map<String, TableRule> merged() {
+        Map<String, TableRule> merged = new HashMap<>(stored);
+        merged.putAll(changed());
+        return merged;
+    }
+
+    List<String> conflicts(PhysicalNames names) {
+        List<String> problems = new ArrayList<>();
+        conflicting.forEach((table, rule) -> problems.add(("The settings call table %s %s, but the catalog has it %s. "
+                        + "Change the settings back; or drop the table, and then its rule: DELETE FROM %s WHERE table_name = %s.")
+                .formatted(
+                        table,
+                        describe(rule),
+                        describe(stored.getOrDefault(table, rule)),
+                        names.table("table_rules"),
+                        Quote.text(table))));
+        return problems;
+    }
+
+    static String describe(TableRule rule) {
+        return rule.shardKey() == null ? "broadcast" : "sharded by " + rule.shardKey();
+    }
+}

@@ -1,0 +1,252 @@
+package io.shardrouter.catalog;
+
+import io.shardrouter.config.Server;
+import io.shardrouter.config.Settings;
+import io.shardrouter.config.Settings.ReplicaSet;
+import io.shardrouter.config.Settings.TableRule;
+import io.shardrouter.replica.Topology;
+import io.shardrouter.schema.ServerDefaults;
+import io.shardrouter.shard.KeyRange;
+import io.shardrouter.shard.Shard;
+import java.security.SecureRandom;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/**
+ * Creates the catalog on first start, and merges the settings into it on later ones. Every step can be repeated, and
+ * runs under the {@link CatalogLock}; a start that has nothing to add takes no lock and asks only home's primary.
+ */
+final class Startup {
+    private static final Duration LOCK_WAIT = Duration.ofMinutes(5);
+    private static final String DEFAULT_COLLATION = "utf8mb4_0900_ai_ci";
+    private static final SecureRandom RANDOM = new SecureRandom();
+
+    private final Settings settings;
+    private final Topology topology;
+    private final PhysicalNames names;
+    private final Consumer<CrashPoint> crashPoints;
+    private final ServerChecks checks;
+    private final ReplicaSet homeSet;
+
+    Startup(Settings settings, Topology topology, Consumer<CrashPoint> crashPoints) {
+        this.settings = settings;
+        this.topology = topology;
+        this.names = new PhysicalNames(settings.database());
+        this.crashPoints = crashPoints;
+        this.checks = new ServerChecks(topology, names);
+        this.homeSet = settings.replicaSets().get(0);
+    }
+
+    void run() throws SQLException {
+        Server primary;
+        CatalogStore.State state;
+        try {
+            primary = topology.primary(homeSet.name());
+            try (Connection home = topology.control(primary)) {
+                state = new CatalogStore(home, names).findState();
+            }
+        } catch (SQLException e) {
+            stopOn(checks.problems(settings.replicaSets()));
+            throw e;
+        }
+        if (state == null || !state.ready()) {
+            stopOn(checks.problems(settings.replicaSets()));
+        } else if (mergeWithoutLock(primary, state)) {
+            return;
+        }
+        try (CatalogLock lock = CatalogLock.acquire(topology.dedicated(primary), names, LOCK_WAIT)) {
+            mergeUnderLock(lock.connection());
+        }
+    }
+
+    /** False if there is more to do than noting new servers of known replica sets. */
+    private boolean mergeWithoutLock(Server primary, CatalogStore.State state) throws SQLException {
+        try (Connection home = topology.control(primary)) {
+            CatalogStore store = new CatalogStore(home, names);
+            Map<String, ReplicaSet> stored = store.replicaSets();
+            RuleChanges rules = ruleChanges(store);
+            stopOnConflicts(state, stored, rules);
+            if (!rules.isEmpty() || !newSets(stored).isEmpty()) {
+                return false;
+            }
+            storeChangedSets(home, stored);
+            return true;
+        }
+    }
+
+    private void mergeUnderLock(Connection home) throws SQLException {
+        CatalogStore store = new CatalogStore(home, names);
+        CatalogStore.State state = store.findState();
+        if (state == null) {
+            recordFirstStart(home, store);
+            state = store.state();
+        }
+        Map<String, ReplicaSet> stored = store.replicaSets();
+        RuleChanges rules = ruleChanges(store);
+        stopOnConflicts(state, stored, rules);
+        stored.values().forEach(topology::add);
+        String collation = store.defaults().collation();
+        List<Shard> shards = store.shards(state.mapVersion()).shards();
+        if (!state.ready()) {
+            createShards(stored.keySet(), shards, collation);
+            Sql.update(home, "UPDATE " + names.table("state") + " SET ready = TRUE");
+        }
+        NewTables tables = new NewTables(home, names, store.defaults(), rules);
+        stopOn(tables.problems());
+        addSets(newSets(stored), collation);
+        storeChangedSets(home, stored);
+        if (!rules.isEmpty()) {
+            tables.copyTo(shards, topology, crashPoints);
+            tables.record();
+            Presence.awaitAll(home, names, store.state().schemaVersion(), Presence.NO_SLOT);
+            stopOn(tables.lateRows());
+        }
+    }
+
+    /** The shards are recorded before they are made, so that whoever finishes the start makes the same ones. */
+    private void recordFirstStart(Connection home, CatalogStore store) throws SQLException {
+        stopOn(leftovers());
+        CatalogFormat.createSchema(home, names.database(), DEFAULT_COLLATION);
+        ServerDefaults defaults = store.defaults();
+        stopOn(new NewTables(home, names, defaults, new RuleChanges(settings.tables(), Map.of(), defaults)).problems());
+        CatalogFormat.createCatalog(home, names);
+        crashPoints.accept(CrashPoint.CATALOG_CREATED);
+        List<KeyRange> ranges = KeyRange.ALL.divide(settings.initialShards());
+        List<ReplicaSet> sets = settings.replicaSets();
+        Sql.transaction(home, () -> {
+            Sql.update(
+                    home,
+                    "INSERT INTO %s (format_version, catalog_id, home_replica_set, next_shard_number) VALUES (?, ?, ?, ?)"
+                            .formatted(names.table("state")),
+                    CatalogFormat.VERSION,
+                    HexFormat.of().toHexDigits(RANDOM.nextLong()),
+                    homeSet.name(),
+                    ranges.size() + 1);
+            for (ReplicaSet set : sets) {
+                store.putReplicaSet(set);
+            }
+            for (int i = 0; i < ranges.size(); i++) {
+                String name = "s" + (i + 1);
+                // Neighbours share a replica set, so that merging them moves nothing between servers.
+                ReplicaSet set = sets.get((int) ((long) i * sets.size() / ranges.size()));
+                store.addShard(new Shard(name, ranges.get(i), set.name(), names.shard(name)));
+            }
+            return true;
+        });
+        crashPoints.accept(CrashPoint.SHARDS_RECORDED);
+    }
+
+    /** Signs that this is no first start after all, and that a new shard map would lose rows. */
+    private List<String> leftovers() throws SQLException {
+        List<String> problems = new ArrayList<>();
+        for (ReplicaSet set : settings.replicaSets()) {
+            List<String> schemas;
+            try (Connection primary = topology.control(topology.primary(set.name()))) {
+                schemas = Sql.strings(
+                        primary,
+                        "SELECT DISTINCT table_schema FROM information_schema.tables WHERE LEFT(table_schema, CHAR_LENGTH(?)) = ?",
+                        names.prefix(),
+                        names.prefix());
+            }
+            if (!set.equals(homeSet) && schemas.contains(names.catalog())) {
+                return List.of("The catalog lies on replica set %s. List that set first under replica-sets."
+                        .formatted(set.name()));
+            }
+            schemas.stream()
+                    .filter(schema -> schema.substring(names.prefix().length()).matches("s\\d+"))
+                    .forEach(schema -> problems.add(("Replica set %s has tables in %s, but %s has no catalog. List the "
+                                    + "set with the catalog first, restore the catalog, or drop that schema.")
+                            .formatted(set.name(), schema, homeSet.name())));
+        }
+        return problems;
+    }
+
+    private void createShards(Set<String> sets, List<Shard> shards, String collation) throws SQLException {
+        for (String set : sets) {
+            try (Connection primary = topology.control(topology.primary(set))) {
+                CatalogFormat.createReplicaSet(primary, names, collation);
+                for (Shard shard : shards) {
+                    if (shard.replicaSet().equals(set)) {
+                        CatalogFormat.createSchema(primary, shard.schema(), collation);
+                        crashPoints.accept(CrashPoint.SHARD_CREATED);
+                    }
+                }
+            }
+        }
+    }
+
+    private void addSets(List<ReplicaSet> added, String collation) throws SQLException {
+        if (added.isEmpty()) {
+            return;
+        }
+        List<ReplicaSet> compared = new ArrayList<>(added);
+        compared.add(0, new ReplicaSet(homeSet.name(), List.of(topology.primary(homeSet.name()))));
+        stopOn(checks.problems(compared));
+        for (ReplicaSet set : added) {
+            try (Connection primary = topology.control(topology.primary(set.name()))) {
+                CatalogFormat.createReplicaSet(primary, names, collation);
+            }
+        }
+    }
+
+    private void storeChangedSets(Connection home, Map<String, ReplicaSet> stored) throws SQLException {
+        for (ReplicaSet set : settings.replicaSets()) {
+            ReplicaSet known = stored.get(set.name());
+            if (known == null || !Set.copyOf(known.servers()).equals(Set.copyOf(set.servers()))) {
+                Sql.transaction(home, () -> {
+                    new CatalogStore(home, names).putReplicaSet(set);
+                    return true;
+                });
+            }
+        }
+    }
+
+    private List<ReplicaSet> newSets(Map<String, ReplicaSet> stored) {
+        return settings.replicaSets().stream()
+                .filter(set -> !stored.containsKey(set.name()))
+                .toList();
+    }
+
+    private RuleChanges ruleChanges(CatalogStore store) throws SQLException {
+        Map<String, TableRule> stored = store.rules();
+        return new RuleChanges(settings.tables(), stored, store.defaults());
+    }
+
+    private void stopOnConflicts(CatalogStore.State state, Map<String, ReplicaSet> stored, RuleChanges rules)
+            throws SQLException {
+        List<String> problems = new ArrayList<>(rules.conflicts(names));
+        if (!state.homeReplicaSet().equals(homeSet.name())) {
+            problems.add("The settings call the first replica set %s, but the catalog calls it %s. Use that name."
+                    .formatted(homeSet.name(), state.homeReplicaSet()));
+        }
+        for (ReplicaSet set : settings.replicaSets()) {
+            for (ReplicaSet other : stored.values()) {
+                for (Server server : set.servers()) {
+                    if (!other.name().equals(set.name())
+                            && other.servers().stream()
+                                    .anyMatch(it -> it.address().equals(server.address()))) {
+                        problems.add(
+                                "The settings put %s in replica set %s, but the catalog has it in %s. List it there."
+                                        .formatted(server, set.name(), other.name()));
+                    }
+                }
+            }
+        }
+        stopOn(problems);
+    }
+
+    private void stopOn(List<String> problems) throws SQLException {
+        if (!problems.isEmpty()) {
+            throw new SQLException(
+                    "Cannot open the database %s:\n  - %s".formatted(names.database(), String.join("\n  - ", problems)),
+                    "HY000");
+        }
+    }
+}

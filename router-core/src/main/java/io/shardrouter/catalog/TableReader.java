@@ -1,0 +1,211 @@
+package io.shardrouter.catalog;
+
+import io.shardrouter.schema.ForeignKey;
+import io.shardrouter.schema.Index;
+import io.shardrouter.schema.TableColumn;
+import io.shardrouter.schema.TableDefinition;
+import io.shardrouter.sql.Quote;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the definitions of one schema's tables from MySQL. */
+public final class TableReader {
+    private static final Pattern COUNTER = Pattern.compile("(?m)^(\\).*? ENGINE=\\w+) AUTO_INCREMENT=(\\d+)");
+
+    private final Connection connection;
+    private final String schema;
+
+    public TableReader(Connection connection, String schema) {
+        this.connection = connection;
+        this.schema = schema;
+    }
+
+    public @Nullable TableDefinition read(String name) throws SQLException {
+        Header header = header(name);
+        if (header == null) {
+            return null;
+        }
+        String table = header.name();
+        return new TableDefinition(
+                table,
+                header.engine(),
+                columns(table),
+                indexes(table),
+                foreignKeys("k.table_name", table),
+                foreignKeys("k.referenced_table_schema = k.table_schema AND k.referenced_table_name", table));
+    }
+
+    /** Whether there is a table or view of this name. */
+    public boolean exists(String name) throws SQLException {
+        return header(name) != null;
+    }
+
+    /**
+     * {@code SHOW CREATE TABLE}, or null if there is no such table. The text depends on the connection's {@code sql_mode}
+     * and time zone, and names the schema unless that is the connection's default.
+     */
+    public @Nullable String createStatement(String name) throws SQLException {
+        if (!exists(name)) {
+            return null;
+        }
+        try (Statement statement = connection.createStatement();
+                ResultSet row = statement.executeQuery("SHOW CREATE TABLE " + Quote.name(schema, name))) {
+            row.next();
+            return row.getString(2);
+        }
+    }
+
+    /** The {@code AUTO_INCREMENT} option in a {@link #createStatement}, unsigned; 1 where it has none. */
+    public static long counterOf(String createStatement) {
+        Matcher matcher = COUNTER.matcher(createStatement);
+        return matcher.find() ? Long.parseUnsignedLong(matcher.group(2)) : 1;
+    }
+
+    /** A {@link #createStatement} without the part that inserts change. */
+    public static String withoutCounter(String createStatement) {
+        return COUNTER.matcher(createStatement).replaceFirst("$1");
+    }
+
+    /** Whether a row meets the condition. */
+    public boolean hasRow(String table, String condition) throws SQLException {
+        String sql = "SELECT 1 FROM " + Quote.name(schema, table) + " WHERE " + condition + " LIMIT 1";
+        try (Statement statement = connection.createStatement();
+                ResultSet row = statement.executeQuery(sql)) {
+            return row.next();
+        }
+    }
+
+    private @Nullable Header header(String name) throws SQLException {
+        // No table has such a name, but MySQL would fail on comparing the first kind and would pad the second.
+        if (name.chars().anyMatch(c -> Character.isSurrogate((char) c)) || name.endsWith(" ")) {
+            return null;
+        }
+        List<Header> found = Sql.list(
+                connection,
+                "SELECT table_name, engine FROM information_schema.tables WHERE table_schema = ? AND table_name = ?",
+                row -> new Header(row.getString(1), row.getString(2)),
+                schema,
+                name);
+        return found.isEmpty() ? null : found.get(0);
+    }
+
+    private List<TableColumn> columns(String table) throws SQLException {
+        String sql = """
+                SELECT column_name, ordinal_position, data_type, column_type, character_set_name, collation_name,
+                  character_maximum_length, is_nullable, column_default, extra
+                FROM information_schema.columns WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position""";
+        return List.copyOf(Sql.list(connection, sql, TableReader::column, schema, table));
+    }
+
+    private static TableColumn column(ResultSet row) throws SQLException {
+        String extra = row.getString(10);
+        return new TableColumn(
+                row.getString(1),
+                row.getInt(2) - 1,
+                row.getString(3),
+                row.getString(4),
+                row.getString(5),
+                row.getString(6),
+                row.getLong(7),
+                row.getString(8).equals("YES"),
+                row.getString(9),
+                extra.contains("DEFAULT_GENERATED"),
+                extra.contains("auto_increment"),
+                extra.contains(" GENERATED"),
+                extra.contains("INVISIBLE"),
+                extra.contains("on update"));
+    }
+
+    private List<Index> indexes(String table) throws SQLException {
+        String sql = """
+                SELECT index_name, non_unique, index_type, column_name, sub_part FROM information_schema.statistics
+                WHERE table_schema = ? AND table_name = ? ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index""";
+        List<Index> parts = Sql.list(
+                connection,
+                sql,
+                row -> new Index(
+                        row.getString(1),
+                        !row.getBoolean(2),
+                        row.getString(3),
+                        List.of(new Index.Part(row.getString(4), row.getInt(5)))),
+                schema,
+                table);
+        List<Index> indexes = new ArrayList<>();
+        for (List<Index> group : groups(parts, Index::name).values()) {
+            Index first = group.get(0);
+            indexes.add(new Index(first.name(), first.unique(), first.type(), join(group, Index::parts)));
+        }
+        return List.copyOf(indexes);
+    }
+
+    private List<ForeignKey> foreignKeys(String matched, String table) throws SQLException {
+        String sql = """
+                SELECT k.constraint_name, k.table_name, k.column_name, k.referenced_table_schema, k.referenced_table_name,
+                  k.referenced_column_name
+                FROM information_schema.key_column_usage k
+                WHERE k.table_schema = ? AND k.referenced_table_name IS NOT NULL AND %s = ?
+                ORDER BY k.constraint_name, k.ordinal_position""";
+        List<ForeignKey> parts = Sql.list(
+                connection,
+                sql.formatted(matched),
+                row -> new ForeignKey(
+                        row.getString(1),
+                        row.getString(2),
+                        List.of(row.getString(3)),
+                        row.getString(4),
+                        row.getString(5),
+                        List.of(row.getString(6)),
+                        "",
+                        ""),
+                schema,
+                table);
+        List<ForeignKey> keys = new ArrayList<>();
+        for (List<ForeignKey> group : groups(parts, ForeignKey::name).values()) {
+            keys.addAll(withActions(group));
+        }
+        return List.copyOf(keys);
+    }
+
+    /** Empty if the key has just been dropped. */
+    private List<ForeignKey> withActions(List<ForeignKey> parts) throws SQLException {
+        ForeignKey first = parts.get(0);
+        return Sql.list(
+                connection,
+                """
+                SELECT update_rule, delete_rule FROM information_schema.referential_constraints
+                WHERE constraint_schema = ? AND table_name = ? AND constraint_name = ?""",
+                row -> new ForeignKey(
+                        first.name(),
+                        first.table(),
+                        join(parts, ForeignKey::columns),
+                        first.parentSchema(),
+                        first.parentTable(),
+                        join(parts, ForeignKey::parentColumns),
+                        row.getString(1),
+                        row.getString(2)),
+                schema,
+                first.table(),
+                first.name());
+    }
+
+    private static <T> Map<String, List<T>> groups(List<T> parts, Function<T, String> name) {
+        return parts.stream().collect(Collectors.groupingBy(name, LinkedHashMap::new, Collectors.toList()));
+    }
+
+    private static <T, E> List<E> join(List<T> parts, Function<T, List<E>> elements) {
+        return parts.stream().flatMap(part -> elements.apply(part).stream()).toList();
+    }
+
+    private record Header(String name, @Nullable String engine) {}
+}
