@@ -4,18 +4,21 @@ import io.shardrouter.sql.ast.Name;
 import io.shardrouter.sql.ast.TableName;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The parser's place in the tokens. Nothing ever moves it back, so parsing takes linear time. */
 final class Cursor {
     private static final int QUOTED_LENGTH = 40;
+    private static final Set<String> AFTER_QUERY = Keywords.words("UNION EXCEPT INTERSECT ORDER LIMIT FOR LOCK INTO )");
 
     final Tokens tokens;
     private int index;
     private int depth;
     private int keywordIndex = -1;
     private String keyword = "";
+    private int @Nullable [] closing;
 
     Cursor(Tokens tokens, int index) {
         this.tokens = tokens;
@@ -124,7 +127,7 @@ final class Cursor {
     }
 
     boolean atName() {
-        return kind() == TokenKind.NAME || (kind() == TokenKind.WORD && !Keywords.isReserved(keyword()));
+        return kind() == TokenKind.NAME || (kind() == TokenKind.WORD && !Keywords.isReserved(keyword(), tokens.mode()));
     }
 
     Name name() {
@@ -180,6 +183,71 @@ final class Cursor {
         for (int open = 1; open > 0; take()) {
             open += at("(") ? 1 : at(")") ? -1 : 0;
         }
+    }
+
+    boolean atQuery(int ahead) {
+        return at(ahead, "SELECT")
+                || at(ahead, "WITH")
+                || at(ahead, "TABLE")
+                || (at(ahead, "VALUES") && at(ahead + 1, "ROW"));
+    }
+
+    /** Tells {@code ((SELECT 1) UNION SELECT 2)} from {@code ((SELECT 1) + 2)} and {@code ((SELECT 1) a JOIN b)}. */
+    boolean atParenthesizedQuery() {
+        int open = 0;
+        while (at(open, "(")) {
+            if (++open > Parser.MAX_DEPTH) {
+                throw Parser.tooDeep();
+            }
+        }
+        if (open == 0 || !atQuery(open)) {
+            return false;
+        }
+        for (int inner = 1; inner < open; inner++) {
+            if (!AFTER_QUERY.contains(tokens.keyword(closing(index + inner) + 1))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Whether a parenthesis stands there that holds expressions between commas. */
+    boolean atParenthesizedList(int ahead) {
+        if (!at(ahead, "(") || atQuery(ahead + 1)) {
+            return false;
+        }
+        for (int i = index + ahead + 1; i < closing(index + ahead); i = tokens.is(i, "(") ? closing(i) + 1 : i + 1) {
+            if (tokens.is(i, ",")) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** The parenthesis that closes this one, or the number of tokens. */
+    private int closing(int parenthesis) {
+        if (closing == null) {
+            closing = new int[tokens.count()];
+            // Going backwards, each entry of a closing parenthesis links to the one that encloses it.
+            int unmatched = tokens.count();
+            for (int i = tokens.count() - 1; i >= 0; i--) {
+                closing[i] = unmatched;
+                if (tokens.is(i, ")")) {
+                    unmatched = i;
+                } else if (tokens.is(i, "(") && unmatched < tokens.count()) {
+                    unmatched = closing[unmatched];
+                }
+            }
+        }
+        return closing[parenthesis];
+    }
+
+    int depth() {
+        return depth;
+    }
+
+    void ascendTo(int earlierDepth) {
+        depth = earlierDepth;
     }
 
     void descend() {

@@ -34,12 +34,18 @@ final class Labels {
         return trimmed(tokens.text(item));
     }
 
-    /** Names are utf8mb3, and start with a visible character. */
-    private static String trimmed(String text) {
+    static String withoutLeadingSpace(String text) {
         int i = 0;
         while (i < text.length() && (text.charAt(i) <= ' ' || text.charAt(i) == 0x7F)) {
             i++;
         }
+        return text.substring(i);
+    }
+
+    /** Names are utf8mb3, and start with a visible character. */
+    private static String trimmed(String written) {
+        String text = withoutLeadingSpace(written);
+        int i = 0;
         StringBuilder label = new StringBuilder();
         int bytes = 0;
         while (i < text.length()) {

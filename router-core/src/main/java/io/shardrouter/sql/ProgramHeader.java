@@ -4,15 +4,10 @@ import io.shardrouter.sql.ast.Ddl;
 import io.shardrouter.sql.ast.TableName;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Parses CREATE and ALTER of a trigger, routine or event, up to its body. */
 final class ProgramHeader {
-    private static final Set<String> TYPE_WORDS = Keywords.words("""
-            UNSIGNED SIGNED ZEROFILL PRECISION VARYING CHAR VARCHAR VARBINARY BINARY ASCII UNICODE BYTE
-            """);
-
     private final Cursor in;
     private final List<Ddl.TableUse> tables = new ArrayList<>();
 
@@ -119,7 +114,7 @@ final class ProgramHeader {
         if (create) {
             in.skipParentheses();
             if (in.accept("RETURNS")) {
-                returnType();
+                DataTypes.skip(in);
             }
         }
         while (!in.at(1, ":")) {
@@ -137,23 +132,6 @@ final class ProgramHeader {
             }
         }
         return create ? body() : null;
-    }
-
-    private void returnType() {
-        in.take(TokenKind.WORD);
-        while (true) {
-            if (in.at("(")) {
-                in.skipParentheses();
-            } else if (in.accept("CHARACTER", "SET")
-                    || in.accept("CHAR", "SET")
-                    || in.acceptAny("CHARSET", "COLLATE")) {
-                in.nameOrString();
-            } else if (TYPE_WORDS.contains(in.keyword()) || in.at("CHARACTER")) {
-                in.take();
-            } else {
-                return;
-            }
-        }
     }
 
     private void table(Ddl.Role role) {
