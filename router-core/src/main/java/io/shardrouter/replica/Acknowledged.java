@@ -26,7 +26,7 @@ final class Acknowledged {
     /** A position that holds them all, or null if only a newer sample of the primary can tell. */
     @Nullable
     GtidSet position(PrimaryHistory.Sample newest) {
-        if (newest.at() <= unnumberedAt.get()) {
+        if (newest.at() < unnumberedAt.get()) {
             return null;
         }
         GtidSet position = newest.executed();

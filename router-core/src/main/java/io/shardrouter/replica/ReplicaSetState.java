@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
@@ -105,18 +106,23 @@ public final class ReplicaSetState {
 
     /** Waits, as for a primary, until {@code choice} finds a server. */
     public Member await(Supplier<@Nullable Member> choice, BooleanSupplier cancelled) throws SQLException {
-        Member chosen = choice.get();
-        if (chosen == null && waiters.tryAcquire()) {
+        AtomicReference<@Nullable Member> chosen = new AtomicReference<>(choice.get());
+        if (chosen.get() == null && waiters.tryAcquire()) {
             try {
                 monitors.values().forEach(Monitor::probeSoon);
-                awaitProbes(() -> choice.get() != null || hopeless() || cancelled.getAsBoolean(), primaryWait);
+                awaitProbes(
+                        () -> {
+                            chosen.set(choice.get());
+                            return chosen.get() != null || hopeless() || cancelled.getAsBoolean();
+                        },
+                        primaryWait);
             } finally {
                 waiters.release();
             }
-            chosen = choice.get();
         }
-        if (chosen != null) {
-            return chosen;
+        Member found = chosen.get();
+        if (found != null) {
+            return found;
         }
         throw cancelled.getAsBoolean() ? Errors.interrupted() : noPrimary();
     }
@@ -143,8 +149,11 @@ public final class ReplicaSetState {
         if (position == null) {
             long since = Ticks.now();
             monitors.values().forEach(Monitor::probeSoon);
-            await(() -> leader != null && leader.freshAsOf > since ? leader : null, () -> false);
-            position = Objects.requireNonNull(lastPrimary).executed;
+            Supplier<@Nullable Member> sampledAnew = () -> {
+                Member current = leader;
+                return current != null && current.answeredAt > since ? current : null;
+            };
+            position = await(sampledAnew, () -> false).executed;
         }
         return position;
     }
@@ -172,6 +181,20 @@ public final class ReplicaSetState {
                     return false;
                 },
                 timeout);
+    }
+
+    /** Waits until a replica has what this router has acknowledged by now, though more may follow meanwhile. */
+    void awaitOurWrites(Member replica, Duration timeout) throws SQLException {
+        long now = Ticks.now();
+        GtidSet ours = knownPosition();
+        if (ours != null && awaitCopy(ours, replica.server()::equals, timeout)) {
+            lock.lock();
+            try {
+                replica.hasOurWritesUntil = Math.max(replica.hasOurWritesUntil, now);
+            } finally {
+                lock.unlock();
+            }
+        }
     }
 
     /** Waits until every server has been tried once. */

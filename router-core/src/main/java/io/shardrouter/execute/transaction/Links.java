@@ -1,0 +1,161 @@
+package io.shardrouter.execute.transaction;
+
+import io.shardrouter.backend.Backend;
+import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.Link;
+import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.config.Server;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The links that one session holds. Other threads cancel or abandon them, so giving one back and reaching for it share a
+ * lock: nobody touches a link that has a new borrower.
+ */
+public final class Links {
+    private final Backend backend;
+    private final List<Link> held = new ArrayList<>(2);
+    private boolean running;
+    private boolean repeatable;
+    private boolean committing;
+    private volatile boolean cancelled;
+
+    /** Holds what MySQL ties to a connection, such as temporary tables and named locks, until the session ends. */
+    private @Nullable Link reserved;
+
+    public Links(Backend backend) {
+        this.backend = backend;
+    }
+
+    public Backend backend() {
+        return backend;
+    }
+
+    public Link borrow(Server server, SessionSettings settings) throws SQLException {
+        checkCancelled();
+        return add(backend.borrow(server, settings));
+    }
+
+    public @Nullable Link tryBorrow(Server server, SessionSettings settings) throws SQLException {
+        Link link = backend.tryBorrow(server, settings);
+        return link == null ? null : add(link);
+    }
+
+    /** The reserved link if it is to this server, or else a borrowed one. */
+    public Link reservedOrBorrow(Server server, SessionSettings settings) throws SQLException {
+        Link link = reserved(server);
+        if (link == null) {
+            return borrow(server, settings);
+        }
+        try {
+            link.apply(settings);
+            return link;
+        } catch (SQLException e) {
+            discard(link);
+            throw e;
+        }
+    }
+
+    public synchronized Link add(Link link) {
+        held.add(link);
+        return link;
+    }
+
+    /** False once the link has been given back or discarded. */
+    public synchronized boolean holds(Link link) {
+        return held.contains(link);
+    }
+
+    public synchronized void release(Link link) {
+        if (link != reserved && held.remove(link)) {
+            link.release();
+        }
+    }
+
+    public synchronized void discard(Link link) {
+        if (link == reserved) {
+            reserved = null;
+        }
+        if (held.remove(link)) {
+            link.discard();
+        }
+    }
+
+    /** Gives back a link that is outside any transaction, after a statement failed on it. */
+    public void releaseAfter(SQLException error, Link link) {
+        if (Errors.isConnectionFailure(error)) {
+            discard(link);
+        } else {
+            release(link);
+        }
+    }
+
+    public synchronized void reserve(Link link) {
+        reserved = link;
+    }
+
+    public synchronized boolean hasReserved() {
+        return reserved != null;
+    }
+
+    public synchronized @Nullable Link reserved(Server server) {
+        return reserved != null && reserved.server().equals(server) ? reserved : null;
+    }
+
+    public synchronized void discardAll() {
+        held.forEach(Link::discard);
+        held.clear();
+        reserved = null;
+    }
+
+    public synchronized void statementBegan() {
+        running = true;
+    }
+
+    /** Says that the running statement may lose its links, since it can be run again elsewhere. */
+    public synchronized void statementIsRepeatable() {
+        repeatable = true;
+    }
+
+    /** From here on the statement cannot be cancelled: interrupting a commit could only obscure its outcome. */
+    public synchronized void statementCommits() {
+        committing = true;
+    }
+
+    public synchronized void statementEnded() {
+        running = false;
+        repeatable = false;
+        committing = false;
+        cancelled = false;
+    }
+
+    public synchronized void cancel() {
+        if (running && !committing) {
+            cancelled = true;
+            held.forEach(Link::cancel);
+        }
+    }
+
+    public boolean cancelled() {
+        return cancelled;
+    }
+
+    public void checkCancelled() throws SQLException {
+        if (cancelled) {
+            throw Errors.interrupted();
+        }
+    }
+
+    /** Makes a repeatable statement fail now instead of waiting for a server that has stalled. */
+    public synchronized void abandon(Server server) {
+        if (repeatable) {
+            for (Link link : List.copyOf(held)) {
+                if (link != reserved && link.server().equals(server)) {
+                    discard(link);
+                }
+            }
+        }
+    }
+}
