@@ -1,0 +1,237 @@
+package io.shardrouter.proxy.backend;
+
+import io.netty.buffer.ByteBuf;
+import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.Outcome;
+import io.shardrouter.proxy.backend.PrepareReader.Prepared;
+import io.shardrouter.proxy.wire.Command;
+import io.shardrouter.proxy.wire.ErrorPacket;
+import io.shardrouter.proxy.wire.OkPacket;
+import io.shardrouter.proxy.wire.PacketWriter;
+import io.shardrouter.proxy.wire.Status;
+import io.shardrouter.sql.Refusal;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/** One request on its way through a connection: a prepare if it needs one, the statement, and the answer. */
+final class Exchange {
+    private static final int TOO_MANY_PREPARED = 1461;
+    private static final int UNKNOWN_STATEMENT = 1243;
+    private static final int NEEDS_PREPARING = 1615;
+    private static final int PACKET_TOO_LARGE = 1153;
+
+    private final ServerConnection connection;
+    private final Request request;
+    private final Answer answer;
+    private @Nullable PrepareReader preparing;
+    private boolean sent;
+    private volatile boolean cancelled;
+    private volatile boolean over;
+
+    Exchange(ServerConnection connection, Request request, Answer answer) {
+        this.connection = connection;
+        this.request = request;
+        this.answer = answer;
+    }
+
+    /** Any thread may ask. */
+    boolean isOver() {
+        return over;
+    }
+
+    /** Any thread may call it; it stops what has not been sent yet. */
+    void markCancelled() {
+        cancelled = true;
+    }
+
+    /** Whether the server is working on it. */
+    boolean isSent() {
+        return sent && !over;
+    }
+
+    void begin() {
+        if (cancelled) {
+            fail(Errors.interrupted());
+        } else if (request.kind == Request.Kind.TEXT) {
+            query();
+        } else {
+            Integer id = request.kind == Request.Kind.PREPARED ? connection.statements.find(key()) : null;
+            if (id == null) {
+                prepare();
+            } else if (writeExecute(id)) {
+                flush();
+            }
+        }
+    }
+
+    /** Consumes what belongs to the answer, and returns whether to go on reading. */
+    boolean read(ByteBuf in) {
+        if (preparing != null) {
+            readPrepared(preparing, in);
+            return true;
+        }
+        while (true) {
+            byte[] last = connection.scanner.scan(in, answer);
+            if (last == null) {
+                return answer.wantsMore();
+            }
+            if (ErrorPacket.is(last)) {
+                serverFailed(ErrorPacket.decode(last, connection.settings.resultCharset()));
+                return true;
+            }
+            OkPacket end = OkPacket.decode(last);
+            if (!end.has(Status.MORE_RESULTS)) {
+                connection.inTransaction = end.has(Status.IN_TRANSACTION);
+                succeed(end);
+                return true;
+            }
+            answer.resultEnded(end);
+        }
+    }
+
+    void fail(SQLException error) {
+        if (!over) {
+            end();
+            answer.failed(error);
+        }
+    }
+
+    private void succeed(OkPacket last) {
+        end();
+        answer.ended(last);
+    }
+
+    private void end() {
+        connection.ended(this);
+        over = true;
+    }
+
+    private void query() {
+        if (writeSql(Command.QUERY)) {
+            flush();
+        }
+    }
+
+    private void prepare() {
+        if (writeSql(Command.PREPARE)) {
+            preparing = new PrepareReader(connection.out.sequence(), connection.settings.resultCharset());
+            flush();
+        }
+    }
+
+    private void readPrepared(PrepareReader reader, ByteBuf in) {
+        Prepared prepared;
+        try {
+            prepared = reader.read(in);
+        } catch (SQLException error) {
+            preparing = null;
+            prepareFailed(error);
+            return;
+        }
+        if (prepared != null) {
+            preparing = null;
+            sent = false;
+            use(prepared);
+        }
+    }
+
+    private void prepareFailed(SQLException error) {
+        if (cancelled || Errors.isConnectionFailure(error)) {
+            serverFailed(error);
+        } else if (error.getErrorCode() == TOO_MANY_PREPARED && connection.statements.clear(connection.out)) {
+            prepare();
+        } else if (request.kind == Request.Kind.EXACT && error.getErrorCode() != TOO_MANY_PREPARED) {
+            // Text gives the same error, unless the statement is merely of a kind that cannot be prepared.
+            query();
+        } else {
+            serverFailed(error);
+        }
+    }
+
+    private void use(Prepared prepared) {
+        answer.described(prepared.description());
+        boolean binary = request.kind == Request.Kind.PREPARED
+                || (request.kind == Request.Kind.EXACT && prepared.description().hasFloat());
+        if (cancelled || !binary) {
+            StatementCache.close(prepared.id(), connection.out);
+            if (cancelled) {
+                connection.flush();
+                fail(Errors.interrupted());
+            } else if (request.kind == Request.Kind.EXACT) {
+                query();
+            } else {
+                connection.flush();
+                succeed(new OkPacket(Outcome.NONE, 0));
+            }
+            return;
+        }
+        if (!writeExecute(prepared.id())) {
+            StatementCache.close(prepared.id(), connection.out);
+            connection.flush();
+            return;
+        }
+        if (request.kind == Request.Kind.PREPARED) {
+            connection.statements.keep(key(), prepared.id(), connection.out);
+        } else {
+            StatementCache.close(prepared.id(), connection.out);
+        }
+        flush();
+    }
+
+    private void serverFailed(SQLException error) {
+        int code = error.getErrorCode();
+        if (Errors.isConnectionFailure(error) || "08S01".equals(error.getSQLState())) {
+            connection.close();
+        } else if ((code == UNKNOWN_STATEMENT || code == NEEDS_PREPARING)
+                && connection.statements.clear(connection.out)) {
+            connection.flush();
+        }
+        fail(error);
+    }
+
+    private boolean writeSql(int command) {
+        byte[] sql;
+        try {
+            sql = request.sqlBytes();
+        } catch (Refusal unencodable) {
+            fail(unencodable.toSqlException());
+            return false;
+        }
+        if (sql.length + 1L >= connection.maxPacket) {
+            refuseLarge(sql.length);
+            return false;
+        }
+        connection.out.sequence(0).begin().int1(command).bytes(sql).end();
+        return true;
+    }
+
+    private boolean writeExecute(int id) {
+        PacketWriter out = connection.out.sequence(0);
+        int before = out.size();
+        request.parameters.writeExecute(out, id);
+        int length = out.size() - before;
+        if (length >= connection.maxPacket) {
+            out.rewind(before, 0);
+            refuseLarge(length);
+            return false;
+        }
+        answer.rowsAreBinary();
+        return true;
+    }
+
+    /** MySQL would drop the connection, and with it the client's transaction. */
+    private void refuseLarge(int length) {
+        String message = "The statement has %d bytes, more than max_allowed_packet on %s. Send less, or raise that.";
+        connection.flush();
+        fail(new SQLException(message.formatted(length, connection.server), "HY000", PACKET_TOO_LARGE));
+    }
+
+    private void flush() {
+        sent = true;
+        connection.flush();
+    }
+
+    private StatementCache.Key key() {
+        return new StatementCache.Key(request.sql, connection.settings, request.parameters.types());
+    }
+}

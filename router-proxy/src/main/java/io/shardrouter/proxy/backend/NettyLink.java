@@ -1,0 +1,195 @@
+package io.shardrouter.proxy.backend;
+
+import io.shardrouter.backend.Column;
+import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.Link;
+import io.shardrouter.backend.Rows;
+import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.config.Server;
+import io.shardrouter.proxy.wire.BoundParameters;
+import io.shardrouter.sql.Refusal;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One loan of a connection, for blocking callers and for event loops. Each loan is a new object, so whoever keeps one
+ * past its end cannot touch the next borrower's statements.
+ */
+public final class NettyLink implements Link {
+    /** Statements that may have a result set, but no {@code CALL}; comments may come first. */
+    private static final Pattern MAY_BE_QUERY = Pattern.compile("(?i)\\s*+(select|with|table|values|[(/#-])");
+
+    private final Borrower borrower;
+    private final Pool pool;
+    private final ServerConnection connection;
+    private volatile @Nullable Exchange last;
+    private volatile boolean returned;
+    /** Set while a {@code SET} is under way, and left set if it fails: the settings are then uncertain. */
+    private boolean unsettled;
+
+    NettyLink(Borrower borrower, Pool pool, ServerConnection connection) {
+        this.borrower = borrower;
+        this.pool = pool;
+        this.connection = connection;
+    }
+
+    /** Sends a request without blocking. Any thread may call it. */
+    public void start(Request request, Answer answer) {
+        if (returned) {
+            answer.failed(Errors.connectionLost(server(), null));
+            return;
+        }
+        Exchange exchange = new Exchange(connection, request, answer);
+        last = exchange;
+        connection.start(exchange);
+    }
+
+    /** Runs a statement that has no result, without blocking. The callbacks run on the link's loop. */
+    public void run(String sql, Runnable onSuccess, Consumer<SQLException> onFailure) {
+        Request request;
+        try {
+            request = Request.text(sql, settings());
+        } catch (Refusal unencodable) {
+            onFailure.accept(unencodable.toSqlException());
+            return;
+        }
+        start(request, new ShortAnswer(none -> onSuccess.run(), onFailure));
+    }
+
+    /** {@link #apply(SessionSettings)} without blocking. */
+    public void apply(SessionSettings wanted, Runnable onSuccess, Consumer<SQLException> onFailure) {
+        String change = beginChange(wanted);
+        if (change == null) {
+            onSuccess.run();
+            return;
+        }
+        Runnable changed = () -> {
+            assume(wanted);
+            onSuccess.run();
+        };
+        run(change, changed, onFailure);
+    }
+
+    /** Goes on reading after {@link Answer#wantsMore} said no. Any thread may call it. */
+    public void resume() {
+        connection.resume();
+    }
+
+    /** Like {@link #send(String)}. Rows in the binary protocol are given as exact text. */
+    public Rows send(Request request) {
+        RowQueue rows = new RowQueue(this);
+        start(request, rows);
+        return rows;
+    }
+
+    /** Like {@link #describe}, with the parameters too. */
+    public Description prepare(String sql) throws SQLException {
+        try (RowQueue answer = send(Request.Kind.DESCRIBE, sql)) {
+            answer.drain();
+            return answer.description();
+        }
+    }
+
+    @Override
+    public Server server() {
+        return connection.server;
+    }
+
+    @Override
+    public SessionSettings settings() {
+        return connection.settings;
+    }
+
+    @Override
+    public void apply(SessionSettings wanted) throws SQLException {
+        String change = beginChange(wanted);
+        if (change != null) {
+            execute(change);
+            assume(wanted);
+        }
+    }
+
+    @Override
+    public void assume(SessionSettings settings) {
+        if (!returned) {
+            connection.settings = settings.withFoundRows(connection.foundRows);
+            unsettled = false;
+        }
+    }
+
+    @Override
+    public Rows send(String sql) {
+        boolean exact = borrower.wantsExactFloats() && MAY_BE_QUERY.matcher(sql).lookingAt();
+        return send(exact ? Request.Kind.EXACT : Request.Kind.TEXT, sql);
+    }
+
+    @Override
+    public Rows query(String sql) throws SQLException {
+        Rows rows = send(sql);
+        rows.columns();
+        return rows;
+    }
+
+    @Override
+    public List<Column> describe(String sql) throws SQLException {
+        return prepare(sql).columns();
+    }
+
+    @Override
+    public void cancel() {
+        Exchange exchange = last;
+        if (exchange != null && !exchange.isOver()) {
+            connection.cancel(exchange, pool.killer);
+        }
+    }
+
+    @Override
+    public void release() {
+        // The server's own word on the transaction, so that no mistake above can lend it to another client.
+        if (isBusy() || connection.inTransaction || unsettled) {
+            discard();
+        } else if (giveBack()) {
+            if (connection.isBeingKilled()) {
+                connection.afterKill(() -> pool.release(connection));
+            } else {
+                pool.release(connection);
+            }
+        }
+    }
+
+    @Override
+    public void discard() {
+        if (giveBack()) {
+            connection.abandon(last, pool.killer);
+        }
+    }
+
+    boolean isBusy() {
+        Exchange exchange = last;
+        return exchange != null && !exchange.isOver();
+    }
+
+    private boolean giveBack() {
+        returned = true;
+        return borrower.forget(this);
+    }
+
+    private @Nullable String beginChange(SessionSettings wanted) {
+        String change = wanted.changeFrom(settings());
+        unsettled |= change != null;
+        return change;
+    }
+
+    private RowQueue send(Request.Kind kind, String sql) {
+        RowQueue rows = new RowQueue(this);
+        try {
+            start(new Request(kind, sql, BoundParameters.EMPTY, settings()), rows);
+        } catch (Refusal unencodable) {
+            rows.failed(unencodable.toSqlException());
+        }
+        return rows;
+    }
+}

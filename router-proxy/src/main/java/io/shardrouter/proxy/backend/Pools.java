@@ -1,0 +1,61 @@
+package io.shardrouter.proxy.backend;
+
+import io.netty.channel.EventLoop;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import io.netty.util.concurrent.Future;
+import io.shardrouter.config.Server;
+import io.shardrouter.config.Settings;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+
+/** A pool for each server, opened on first use. Clients reach them through a {@link Borrower} each. */
+public final class Pools implements AutoCloseable {
+    private static final int LOOKUP_THREADS = 4;
+    private static final int MAX_LOOKUPS = 16 * 1024;
+
+    private final Settings settings;
+    private final Transport transport;
+    private final Map<Server, Pool> pools = new ConcurrentHashMap<>();
+    private final ThreadPoolExecutor lookups = new ThreadPoolExecutor(
+            LOOKUP_THREADS,
+            LOOKUP_THREADS,
+            10,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(MAX_LOOKUPS),
+            new DefaultThreadFactory("shard-router-lookup", true));
+    private final Future<?> sweeper;
+
+    public Pools(Settings settings, Transport transport) {
+        this.settings = settings;
+        this.transport = transport;
+        lookups.allowCoreThreadTimeOut(true);
+        sweeper = transport
+                .nextLoop()
+                .scheduleWithFixedDelay(() -> pools.values().forEach(Pool::sweep), 30, 30, TimeUnit.SECONDS);
+    }
+
+    /** For a client on this loop. */
+    public Borrower borrower(EventLoop loop) {
+        return new Borrower(this, loop);
+    }
+
+    @Override
+    public void close() {
+        sweeper.cancel(false);
+        pools.values().forEach(Pool::close);
+        lookups.shutdown();
+    }
+
+    Pool of(Server server) {
+        Pool pool = pools.get(server);
+        return pool != null ? pool : pools.computeIfAbsent(server, this::create);
+    }
+
+    private Pool create(Server server) {
+        Connector connector = new Connector(settings, server, transport, lookups);
+        return new Pool(server, settings.pool(), connector, transport.nextLoop());
+    }
+}

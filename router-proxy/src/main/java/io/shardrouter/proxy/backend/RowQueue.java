@@ -1,0 +1,288 @@
+package io.shardrouter.proxy.backend;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.shardrouter.backend.Column;
+import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.Outcome;
+import io.shardrouter.backend.Rows;
+import io.shardrouter.proxy.wire.BinaryRows;
+import io.shardrouter.proxy.wire.ColumnDefinition;
+import io.shardrouter.proxy.wire.MalformedPacket;
+import io.shardrouter.proxy.wire.OkPacket;
+import io.shardrouter.proxy.wire.Payload;
+import io.shardrouter.proxy.wire.TextRows;
+import io.shardrouter.sql.ClientCharset;
+import java.sql.SQLException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hands an answer from an event loop to a blocking reader. Rows cross in batches, so the lock is taken once for many.
+ * When the reader falls behind, the link stops reading, and MySQL waits. Of several result sets it gives the first.
+ */
+final class RowQueue implements Rows, Answer {
+    static final int BATCH_BYTES = 32 * 1024;
+
+    private static final int PAUSE_BYTES = 4 * BATCH_BYTES;
+    private static final int FIRST_BATCH_BYTES = 256;
+
+    private final NettyLink link;
+    private final ClientCharset charset;
+
+    // The event loop's own. The lock publishes the last two.
+    private final List<Column> arriving = new ArrayList<>();
+    private int columnCount;
+    private @Nullable RowBatch filling;
+    private int batchCapacity = FIRST_BATCH_BYTES;
+    private boolean pastFirstResult;
+    private boolean binary;
+    private Description description = Description.UNKNOWN;
+
+    // Guarded by the lock, which is no monitor so that it does not pin virtual threads.
+    private final Lock lock = new ReentrantLock();
+    private final Condition changed = lock.newCondition();
+    private final Queue<RowBatch> batches = new ArrayDeque<>(4);
+    private long queuedBytes;
+    private boolean paused;
+    private boolean unwanted;
+    private @Nullable List<Column> columns;
+    private boolean over;
+    private Outcome outcome = Outcome.NONE;
+    private @Nullable SQLException error;
+
+    // The reader's own.
+    private @Nullable RowBatch reading;
+    private List<Column> readingColumns = List.of();
+
+    RowQueue(NettyLink link) {
+        this.link = link;
+        this.charset = link.settings().resultCharset();
+    }
+
+    Description description() {
+        return description;
+    }
+
+    @Override
+    public List<Column> columns() throws SQLException {
+        lock.lock();
+        try {
+            while (columns == null) {
+                if (error != null) {
+                    throw error;
+                }
+                await();
+            }
+            return columns;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    @Override
+    public byte @Nullable [][] next() throws SQLException {
+        if (reading == null || !reading.hasNext()) {
+            readingColumns = columns();
+            reading = nextBatch();
+            if (reading == null) {
+                return null;
+            }
+        }
+        try {
+            Payload row = reading.next();
+            return binary ? BinaryRows.decode(row, readingColumns) : TextRows.decode(row, readingColumns.size());
+        } catch (MalformedPacket e) {
+            link.discard();
+            throw Errors.connectionLost(link.server(), e);
+        }
+    }
+
+    @Override
+    public Outcome outcome() {
+        return outcome;
+    }
+
+    @Override
+    public void close() {
+        reading = null;
+        lock.lock();
+        try {
+            unwanted = true;
+            batches.clear();
+            queuedBytes = 0;
+            resumeIfPaused();
+            while (!over) {
+                await();
+            }
+        } catch (SQLException interrupted) {
+            // The link has been discarded, so nothing is left to free.
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    @Override
+    public void described(Description prepared) {
+        description = prepared;
+    }
+
+    @Override
+    public void rowsAreBinary() {
+        binary = true;
+    }
+
+    @Override
+    public void columnCount(int count) {
+        if (!pastFirstResult) {
+            columnCount = count;
+        }
+    }
+
+    @Override
+    public void column(ByteBuf in, int index, int length) {
+        if (!pastFirstResult) {
+            arriving.add(ColumnDefinition.decode(ByteBufUtil.getBytes(in, index, length), charset));
+        }
+    }
+
+    @Override
+    public void rowPacket(int length) {
+        if (!pastFirstResult) {
+            if (filling == null) {
+                filling = new RowBatch(batchCapacity);
+            }
+            filling.beginPacket(length);
+        }
+    }
+
+    @Override
+    public void rowBytes(ByteBuf in, int index, int length) {
+        if (filling != null) {
+            filling.append(in, index, length);
+        }
+    }
+
+    @Override
+    public void rowEnded() {
+        if (filling != null) {
+            filling.endRow();
+            if (filling.size() >= BATCH_BYTES) {
+                publish();
+            }
+        }
+    }
+
+    @Override
+    public void resultEnded(OkPacket end) {
+        publish();
+        pastFirstResult = true;
+    }
+
+    @Override
+    public boolean wantsMore() {
+        return publish();
+    }
+
+    @Override
+    public void ended(OkPacket end) {
+        finish(end.outcome(), null);
+    }
+
+    @Override
+    public void failed(SQLException failure) {
+        finish(Outcome.NONE, failure);
+    }
+
+    private void finish(Outcome result, @Nullable SQLException failure) {
+        if (filling != null) {
+            filling.dropPartialRow();
+        }
+        lock.lock();
+        try {
+            over = true;
+            outcome = result;
+            error = failure;
+            publish();
+            if (columns == null && failure == null) {
+                columns = List.of();
+            }
+            paused = false;
+            changed.signalAll();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Gives the reader whatever is complete, and returns whether there is room for more. */
+    private boolean publish() {
+        lock.lock();
+        try {
+            if (columns == null && columnCount > 0 && arriving.size() == columnCount) {
+                columns = List.copyOf(arriving);
+                changed.signalAll();
+            }
+            if (filling != null && !filling.inRow()) {
+                if (!unwanted && filling.hasNext()) {
+                    batches.add(filling);
+                    queuedBytes += filling.size();
+                    changed.signalAll();
+                }
+                batchCapacity = Math.min(filling.size(), BATCH_BYTES) + FIRST_BATCH_BYTES;
+                filling = null;
+            }
+            paused |= queuedBytes >= PAUSE_BYTES;
+            return !paused;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private @Nullable RowBatch nextBatch() throws SQLException {
+        lock.lock();
+        try {
+            while (batches.isEmpty() && !over) {
+                await();
+            }
+            RowBatch batch = batches.poll();
+            if (batch == null) {
+                if (error != null) {
+                    throw error;
+                }
+                return null;
+            }
+            queuedBytes -= batch.size();
+            if (queuedBytes <= PAUSE_BYTES / 2) {
+                resumeIfPaused();
+            }
+            return batch;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void resumeIfPaused() {
+        if (paused) {
+            paused = false;
+            link.resume();
+        }
+    }
+
+    /** As long as the statement runs: a cancel, a closed connection or an aborted server ends it. */
+    @SuppressWarnings("WaitNotInLoop") // Every caller loops.
+    private void await() throws SQLException {
+        try {
+            changed.await();
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            link.discard();
+            throw Errors.interrupted();
+        }
+    }
+}

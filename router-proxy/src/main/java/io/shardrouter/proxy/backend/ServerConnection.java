@@ -1,0 +1,272 @@
+package io.shardrouter.proxy.backend;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.EventLoop;
+import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.config.Server;
+import io.shardrouter.proxy.wire.Input;
+import io.shardrouter.proxy.wire.PacketWriter;
+import io.shardrouter.proxy.wire.ResultScanner;
+import java.io.IOException;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A logged-in connection to MySQL, which runs one {@link Exchange} at a time.
+ *
+ * <p>All but its volatile fields belong to its event loop. While a {@code KILL QUERY} for it is under way, it sends no
+ * statement and does not go back to the pool. MySQL forgets a kill when the next command starts, so once the kill has
+ * been acknowledged it cannot hit a later statement.
+ */
+final class ServerConnection extends ChannelInboundHandlerAdapter {
+    private static final Logger LOG = LoggerFactory.getLogger(ServerConnection.class);
+
+    /** A kill that overtakes its statement is lost, so it is repeated while the statement runs. */
+    private static final long KILL_AGAIN_MILLIS = 250;
+
+    final Server server;
+    final EventLoop loop;
+    final boolean foundRows;
+    final PacketWriter out;
+    final ResultScanner scanner = new ResultScanner();
+    final StatementCache statements = new StatementCache();
+    long maxPacket = Integer.MAX_VALUE;
+    volatile SessionSettings settings;
+    volatile boolean inTransaction;
+
+    // Guarded by the pool.
+    int idleSweeps;
+    int foreignLoans;
+
+    private final Channel channel;
+    private final long threadId;
+    private final Input input = new Input();
+    private @Nullable Exchange active;
+    private @Nullable Runnable afterKill;
+    private boolean paused;
+    private volatile boolean killing;
+    private volatile boolean closed;
+    private volatile boolean lostByServer;
+
+    ServerConnection(Server server, Channel channel, long threadId, boolean foundRows) {
+        this.server = server;
+        this.channel = channel;
+        this.loop = channel.eventLoop();
+        this.threadId = threadId;
+        this.foundRows = foundRows;
+        this.out = new PacketWriter(channel.alloc());
+        this.settings = SessionSettings.DEFAULT.withFoundRows(foundRows);
+    }
+
+    long threadId() {
+        return threadId;
+    }
+
+    boolean isOpen() {
+        return !closed;
+    }
+
+    /** After a restart of the server, the thread id would be somebody else's. */
+    boolean isLostByServer() {
+        return lostByServer;
+    }
+
+    void onClose(Runnable action) {
+        channel.closeFuture().addListener(closing -> action.run());
+    }
+
+    /** Any thread may call it. */
+    void start(Request request, Answer answer) {
+        start(new Exchange(this, request, answer));
+    }
+
+    /** Any thread may call it. */
+    void start(Exchange exchange) {
+        if (loop.inEventLoop()) {
+            begin(exchange);
+        } else if (!later(() -> begin(exchange))) {
+            exchange.fail(Errors.connectionLost(server, null));
+        }
+    }
+
+    /** Any thread may call it. */
+    void cancel(Exchange exchange, Killer killer) {
+        exchange.markCancelled();
+        later(() -> kill(exchange, killer));
+    }
+
+    /** Closes the connection, and stops its statement too: MySQL would notice only when it next writes. */
+    void abandon(@Nullable Exchange exchange, Killer killer) {
+        if (exchange == null || exchange.isOver()) {
+            close();
+            return;
+        }
+        exchange.markCancelled();
+        later(() -> {
+            kill(exchange, killer);
+            close();
+        });
+    }
+
+    boolean isBeingKilled() {
+        return killing;
+    }
+
+    /** Runs the action once no kill is under way. */
+    void afterKill(Runnable action) {
+        later(() -> {
+            if (killing) {
+                afterKill = action;
+            } else {
+                action.run();
+            }
+        });
+    }
+
+    /** Any thread may call it. As a task, it cannot overtake the pause that it answers. */
+    void resume() {
+        later(() -> pause(false));
+    }
+
+    /** Any thread may call it. */
+    @SuppressWarnings("FutureReturnValueIgnored") // Closing cannot fail in a way that matters.
+    void close() {
+        closed = true;
+        channel.close();
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // Failures reach exceptionCaught.
+    void flush() {
+        if (out.size() > 0) {
+            channel.writeAndFlush(out.take(), channel.voidPromise());
+        } else {
+            out.discard();
+        }
+    }
+
+    /** Called before the answer hears of its end, so that what it does next finds the connection in order. */
+    void ended(Exchange exchange) {
+        if (active != exchange) {
+            return;
+        }
+        active = null;
+        if (input.bytes().isReadable()) {
+            // Only a server that is about to hang up speaks unasked.
+            close();
+        }
+        pause(false);
+    }
+
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        input.append((ByteBuf) message);
+        Exchange exchange = active;
+        if (exchange == null || !exchange.isSent() || closed) {
+            input.clear();
+            close();
+            return;
+        }
+        if (!exchange.read(input.bytes())) {
+            pause(true);
+        }
+        input.trim();
+    }
+
+    @Override
+    public void channelInactive(ChannelHandlerContext context) {
+        lostByServer |= !closed;
+        closed = true;
+        input.clear();
+        out.discard();
+        if (active != null) {
+            active.fail(Errors.connectionLost(server, null));
+        }
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        if (cause instanceof IOException) {
+            LOG.debug("Lost a connection to {}", server, cause);
+            lostByServer |= !closed;
+        } else {
+            LOG.warn("Closing a connection to {}", server, cause);
+        }
+        close();
+        if (active != null) {
+            active.fail(Errors.connectionLost(server, cause));
+        }
+    }
+
+    private void begin(Exchange exchange) {
+        if (active != null) {
+            LOG.error("A statement was sent to {} while the last was still running", server, new Throwable());
+            close();
+        }
+        if (closed) {
+            exchange.fail(Errors.connectionLost(server, null));
+            return;
+        }
+        active = exchange;
+        if (!killing) {
+            send(exchange);
+        }
+    }
+
+    private void send(Exchange exchange) {
+        try {
+            exchange.begin();
+        } catch (RuntimeException | OutOfMemoryError e) {
+            channel.pipeline().fireExceptionCaught(e);
+        }
+    }
+
+    private void kill(Exchange exchange, Killer killer) {
+        if (exchange.isSent() && !killing && !closed) {
+            killing = true;
+            killer.kill(this, acknowledged -> later(() -> killEnded(exchange, killer, acknowledged)));
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The task checks whether it is still wanted.
+    private void killEnded(Exchange target, Killer killer, boolean acknowledged) {
+        if (!acknowledged) {
+            // It may yet arrive, so no other statement may ever run here.
+            close();
+        }
+        killing = false;
+        if (active == target) {
+            loop.schedule(() -> kill(target, killer), KILL_AGAIN_MILLIS, TimeUnit.MILLISECONDS);
+        } else if (active != null && !closed) {
+            send(active);
+        }
+        Runnable action = afterKill;
+        afterKill = null;
+        if (action != null) {
+            action.run();
+        }
+    }
+
+    private void pause(boolean stop) {
+        if (paused != stop) {
+            paused = stop;
+            channel.config().setAutoRead(!stop);
+        }
+    }
+
+    /** False if the proxy has stopped. */
+    private boolean later(Runnable task) {
+        try {
+            loop.execute(task);
+            return true;
+        } catch (RejectedExecutionException stopped) {
+            return false;
+        }
+    }
+}

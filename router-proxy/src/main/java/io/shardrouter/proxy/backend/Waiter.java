@@ -1,0 +1,24 @@
+package io.shardrouter.proxy.backend;
+
+import io.netty.channel.EventLoop;
+import io.shardrouter.backend.SessionSettings;
+import java.sql.SQLException;
+
+/** Someone who wants a connection. Exactly one of its methods is called, on any thread, outside the pool's lock. */
+abstract class Waiter {
+    final EventLoop loop;
+    final SessionSettings settings;
+
+    // Guarded by the pool.
+    long deadline;
+    int passedOver;
+
+    Waiter(EventLoop loop, SessionSettings settings) {
+        this.loop = loop;
+        this.settings = settings;
+    }
+
+    abstract void lent(ServerConnection connection);
+
+    abstract void failed(SQLException error);
+}
