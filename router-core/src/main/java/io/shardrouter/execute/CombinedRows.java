@@ -1,0 +1,67 @@
+package io.shardrouter.execute;
+
+import io.shardrouter.backend.Column;
+import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.Outcome;
+import io.shardrouter.backend.Rows;
+import io.shardrouter.plan.read.QueryPlan;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What all cursors over several legs share. A leg that has not ended is left to the {@link Scope}, which cancels it. */
+abstract class CombinedRows implements Rows {
+    private final List<Rows> legs;
+    private final QueryPlan.@Nullable Shape shape;
+    private @Nullable List<Column> columns;
+    private int warnings;
+
+    CombinedRows(List<Rows> legs, QueryPlan.@Nullable Shape shape) {
+        this.legs = legs;
+        this.shape = shape;
+    }
+
+    /** Waits for every leg, so that one which cannot start fails the query before its first row. */
+    @Override
+    public final List<Column> columns() throws SQLException {
+        if (columns == null) {
+            List<Column> first = legs.get(0).columns();
+            int width = shape == null ? first.size() : shape.visible() + shape.hidden();
+            for (Rows leg : legs) {
+                if (leg.columns().size() != width) {
+                    throw Errors.of(1412, "HY000", "Table definition has changed, please retry transaction");
+                }
+            }
+            columns = shape == null ? first : List.copyOf(first.subList(0, shape.visible()));
+        }
+        return columns;
+    }
+
+    final int legCount() {
+        return legs.size();
+    }
+
+    /** Must not be called again for a leg once it has given null. */
+    final byte @Nullable [][] nextOf(int leg) throws SQLException {
+        Rows rows = legs.get(leg);
+        byte[][] row = rows.next();
+        if (row == null) {
+            warnings += rows.outcome().warnings();
+            rows.close();
+        }
+        return row;
+    }
+
+    final byte[][] visible(byte[][] row) {
+        return shape == null || shape.hidden() == 0 ? row : Arrays.copyOf(row, shape.visible());
+    }
+
+    @Override
+    public final Outcome outcome() {
+        return Outcome.NONE.withWarnings(warnings);
+    }
+
+    @Override
+    public final void close() {}
+}

@@ -1,0 +1,27 @@
+package io.shardrouter.execute;
+
+import io.shardrouter.backend.Rows;
+import java.sql.SQLException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The rows of several legs, one leg after the other. */
+final class ConcatRows extends CombinedRows {
+    private int current;
+
+    ConcatRows(List<Rows> legs) {
+        super(legs, null);
+    }
+
+    @Override
+    public byte @Nullable [][] next() throws SQLException {
+        columns();
+        for (; current < legCount(); current++) {
+            byte[][] row = nextOf(current);
+            if (row != null) {
+                return row;
+            }
+        }
+        return null;
+    }
+}

@@ -1,0 +1,100 @@
+package io.shardrouter.execute;
+
+import io.shardrouter.plan.Leg;
+import io.shardrouter.plan.Transfer;
+import io.shardrouter.plan.read.Fetch;
+import io.shardrouter.schema.TableColumn;
+import io.shardrouter.shard.Location;
+import io.shardrouter.sql.NotLoaded;
+import io.shardrouter.sql.Value;
+import java.nio.charset.StandardCharsets;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The distinct values that pass by in one gathered column, for as long as asking for them beats reading everything. */
+final class LookupKeys {
+    /** The keys in one leg; MySQL's range optimizer gives up on lists a few times as long. */
+    private static final int BATCH = 5_000;
+
+    private static final int MAX_KEYS = 100_000;
+    private static final int MAX_BYTES = 1 << 20;
+
+    private final TableColumn source;
+    private final int column;
+    /** One character for each byte. */
+    private final Set<String> keys = new LinkedHashSet<>();
+
+    private long bytes;
+    private boolean overflowed;
+
+    LookupKeys(TableColumn source, int column) {
+        this.source = source;
+        this.column = column;
+    }
+
+    void add(byte[][] row) {
+        byte[] value = row[column];
+        if (value != null && !overflowed && keys.add(new String(value, StandardCharsets.ISO_8859_1))) {
+            bytes += value.length;
+            if (keys.size() > MAX_KEYS || bytes > MAX_BYTES) {
+                overflowed = true;
+                keys.clear();
+            }
+        }
+    }
+
+    int size() {
+        return keys.size();
+    }
+
+    boolean serve(Fetch.Lookup lookup) {
+        return !overflowed && (lookup.batches() || keys.size() <= BATCH);
+    }
+
+    /** In each round, every shard that owns keys is asked for one batch of them. */
+    List<List<Leg>> rounds(Fetch fetch, Fetch.Lookup lookup) throws SQLException {
+        Transfer transfer = Transfer.of(source);
+        Map<Location, List<String>> owned = new LinkedHashMap<>();
+        fetch.locations().forEach(location -> owned.put(location, new ArrayList<>()));
+        List<String> everywhere = new ArrayList<>();
+        for (String key : keys) {
+            byte[] value = key.getBytes(StandardCharsets.ISO_8859_1);
+            Location owner = ownerOf(value, lookup.owner());
+            List<String> literals = owner == null ? everywhere : owned.get(owner);
+            if (literals != null) {
+                literals.add(transfer.literal(value));
+            }
+        }
+        List<List<Leg>> rounds = new ArrayList<>();
+        owned.forEach((location, literals) -> {
+            literals.addAll(everywhere);
+            for (int from = 0; from < literals.size(); from += BATCH) {
+                if (from / BATCH == rounds.size()) {
+                    rounds.add(new ArrayList<>());
+                }
+                String batch = String.join(",", literals.subList(from, Math.min(from + BATCH, literals.size())));
+                rounds.get(from / BATCH).add(fetch.leg(location, lookup, batch));
+            }
+            literals.clear();
+        });
+        return rounds;
+    }
+
+    /** Null where any shard may have the value. */
+    private @Nullable Location ownerOf(byte[] value, Fetch.@Nullable Owner owner) throws SQLException {
+        if (owner == null) {
+            return null;
+        }
+        OptionalLong hash = source.integerBits() > 0
+                ? OptionalLong.of(owner.hasher().ofStored(value))
+                : NotLoaded.loading(() -> owner.hasher().forLookup(new Value.Bytes(value)));
+        return hash.isPresent() ? owner.shards().shardOf(hash.getAsLong()) : null;
+    }
+}

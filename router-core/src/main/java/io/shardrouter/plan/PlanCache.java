@@ -1,0 +1,62 @@
+package io.shardrouter.plan;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.shardrouter.schema.Schema;
+import io.shardrouter.sql.Fingerprint;
+import io.shardrouter.sql.Parser;
+import io.shardrouter.sql.Tokens;
+import org.jspecify.annotations.Nullable;
+
+/** The analyses of recent statements, by fingerprint. Thread-safe, and bounded by the memory that they take. */
+public final class PlanCache {
+    /** About 32 MB. */
+    private static final long MAX_WEIGHT = 2_000_000;
+
+    private final Cache<Fingerprint, Analysis> analyses;
+    private final long maxEntryWeight;
+
+    public PlanCache() {
+        this(MAX_WEIGHT);
+    }
+
+    PlanCache(long maxWeight) {
+        maxEntryWeight = maxWeight / 16;
+        analyses = Caffeine.newBuilder()
+                .maximumWeight(maxWeight)
+                .<Fingerprint, Analysis>weigher((fingerprint, analysis) -> analysis.weight())
+                .executor(Runnable::run)
+                .build();
+    }
+
+    /**
+     * Parses and analyzes the statement, unless that has been done for this very schema. Throws {@link
+     * io.shardrouter.sql.NotLoaded}, or a {@link Refusal} for what is not understood or not allowed.
+     */
+    public Analysis analyze(Tokens tokens, Schema schema) {
+        Analysis analysis = cached(tokens, schema);
+        if (analysis == null) {
+            Access.checkHints(tokens);
+            analysis = new Analysis(Parser.parse(tokens), tokens, schema);
+            if (analysis.cacheable() && analysis.weight() <= maxEntryWeight) {
+                analyses.put(tokens.fingerprint(), analysis);
+            }
+        }
+        return analysis;
+    }
+
+    /** Null where {@link #analyze} would have to parse. */
+    public @Nullable Analysis cached(Tokens tokens, Schema schema) {
+        Analysis analysis = analyses.getIfPresent(tokens.fingerprint());
+        if (analysis == null || analysis.schema() != schema) {
+            return null;
+        }
+        Access.checkHints(tokens);
+        return analysis;
+    }
+
+    /** Analyzes a statement that the router has made itself, and that is unlikely to come again. */
+    public static Analysis analyzeOnce(Tokens tokens, Schema schema) {
+        return new Analysis(Parser.parse(tokens), tokens, schema);
+    }
+}

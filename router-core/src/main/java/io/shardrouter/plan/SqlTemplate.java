@@ -1,0 +1,31 @@
+package io.shardrouter.plan;
+
+import io.shardrouter.shard.Location;
+import io.shardrouter.sql.Quote;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** SQL that is complete but for the schema of its tables. */
+public final class SqlTemplate {
+    /** Stands for the schema while SQL is put together. It is random, so that no statement can hold it. */
+    public static final String SCHEMA = "`" + java.util.UUID.randomUUID() + "`";
+
+    private static final Pattern HOLE = Pattern.compile(SCHEMA, Pattern.LITERAL);
+
+    private final String[] parts;
+
+    /** The SQL has {@link #SCHEMA} wherever the schema goes. */
+    public SqlTemplate(String sql) {
+        parts = HOLE.split(sql, -1);
+    }
+
+    public String at(Location location) {
+        return String.join(Quote.name(location.schema()), parts);
+    }
+
+    public List<Leg> legs(List<? extends Location> locations) {
+        return locations.stream()
+                .map(location -> new Leg(location, at(location)))
+                .toList();
+    }
+}

@@ -1,0 +1,47 @@
+package io.shardrouter.plan.read;
+
+import io.shardrouter.plan.Leg;
+import io.shardrouter.plan.SqlTemplate;
+import io.shardrouter.shard.KeyHasher;
+import io.shardrouter.shard.Location;
+import io.shardrouter.shard.ShardMap;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The rows that fill one temporary table.
+ *
+ * @param head a query up to the end of its {@code WHERE} clause, to which a lookup adds its keys
+ * @param tail the rest of the query
+ * @param lookups any one of them may narrow the query
+ */
+public record Fetch(
+        TempTable table, List<? extends Location> locations, SqlTemplate head, SqlTemplate tail, List<Lookup> lookups) {
+
+    /**
+     * Says that only the rows matter in which a column equals a value that an earlier fetch has brought.
+     *
+     * @param fetch the earlier fetch's place in the plan
+     * @param column the values' place in its table
+     * @param owner finds each value's shard, where the column is the shard key
+     * @param batches whether the values may be asked for in several batches: an index finds them, and no row matches two
+     */
+    public record Lookup(
+            int fetch,
+            int column,
+            String columnSql,
+            @Nullable Owner owner,
+            boolean batches) {}
+
+    /** Who has the rows of a key. */
+    public record Owner(KeyHasher hasher, ShardMap shards) {}
+
+    public Leg leg(Location location) {
+        return new Leg(location, head.at(location) + tail.at(location));
+    }
+
+    public Leg leg(Location location, Lookup lookup, String keys) {
+        return new Leg(
+                location, head.at(location) + " AND " + lookup.columnSql() + " IN (" + keys + ")" + tail.at(location));
+    }
+}
