@@ -5,6 +5,8 @@ import io.shardrouter.shard.Location;
 import io.shardrouter.shard.Shard;
 import io.shardrouter.sql.Parser;
 import io.shardrouter.sql.Quote;
+import io.shardrouter.sql.Refusal;
+import io.shardrouter.sql.Splicer;
 import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Command;
 import io.shardrouter.sql.ast.Ddl;
@@ -13,11 +15,13 @@ import io.shardrouter.sql.ast.Node;
 import io.shardrouter.sql.ast.Nodes;
 import io.shardrouter.sql.ast.QueryBody;
 import io.shardrouter.sql.ast.Statement;
+import io.shardrouter.sql.ast.Write;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +39,7 @@ public final class Analysis {
     private final Traits traits;
     private final Equalities equalities;
     private final Rewrites rewrites;
+    private final @Nullable WriteRouter writeRouter;
     private final Pin[] pins;
     private final boolean needsHome;
     private final boolean needsTables;
@@ -70,6 +75,7 @@ public final class Analysis {
                 traits.nondeterministic()
                         || Traits.only(nodes, Expr.Assign.class).findAny().isPresent());
         rewrites = new Rewrites(statement, nodes, resolution, tokens, schema);
+        writeRouter = statement instanceof Write write ? new WriteRouter(write, resolution) : null;
         List<Pin> found = new ArrayList<>();
         for (Source source : resolution.sources) {
             if (source.isSharded()) {
@@ -135,6 +141,11 @@ public final class Analysis {
 
     public Rewrites rewrites() {
         return rewrites;
+    }
+
+    /** Of a {@link Write} only. */
+    public WriteRouter writeRouter() {
+        return Objects.requireNonNull(writeRouter);
     }
 
     /** Whether it names something that only home has. */
@@ -204,7 +215,17 @@ public final class Analysis {
 
     private String splice(Bindings bindings, Location location, boolean asInHome, boolean inline) {
         String schemaSql = asInHome ? null : Quote.name(location.schema());
-        return rewrites.splicer(bindings, schemaSql, inline, Rewrites.Labels.EDITED)
-                .render();
+        Splicer splicer = rewrites.splicer(bindings, schemaSql, inline, Rewrites.Labels.EDITED);
+        if (writeRouter != null && !asInHome) {
+            writeRouter.completeInsert(splicer, 0);
+        }
+        return splicer.render();
+    }
+
+    /** An INSERT of one row for its shard, with the parameters as literals. */
+    String sqlWithId(Bindings bindings, Location shard, long id) {
+        Splicer splicer = rewrites.splicer(bindings, Quote.name(shard.schema()), true, Rewrites.Labels.EDITED);
+        writeRouter().completeInsert(splicer, id);
+        return splicer.render();
     }
 }

@@ -1,5 +1,6 @@
 package io.shardrouter.plan;
 
+import io.shardrouter.schema.Table;
 import io.shardrouter.shard.Location;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
@@ -12,9 +13,15 @@ public interface Plan {
      *
      * @param location null where any shard, or home, will do
      * @param keyHash present if all of its sharded tables are read or written for one key only
+     * @param generatedId what the router gave the one row of an INSERT, or 0; such a route has only {@link #textSql}
      */
     record Route(
-            Analysis analysis, Bindings bindings, @Nullable Location location, OptionalLong keyHash) implements Plan {
+            Analysis analysis, Bindings bindings, @Nullable Location location, OptionalLong keyHash, long generatedId)
+            implements Plan {
+
+        public Route(Analysis analysis, Bindings bindings, @Nullable Location location, OptionalLong keyHash) {
+            this(analysis, bindings, location, keyHash, 0);
+        }
 
         /** False if it names no table, so that any server will do. */
         public boolean needsTables() {
@@ -23,14 +30,39 @@ public interface Plan {
 
         /** With the client's markers. For a prepared statement, it tends to be the same instance each time. */
         public String sql(Location at) {
-            return analysis.sql(bindings, at, false);
+            if (generatedId != 0 && bindings.tokens().parameterCount() > 0) {
+                throw new IllegalStateException("A generated id may have taken the place of a marker.");
+            }
+            return generatedId != 0 ? textSql(at) : analysis.sql(bindings, at, false);
         }
 
         /** With the parameters as literals. */
         public String textSql(Location at) {
-            return analysis.sql(bindings, at, true);
+            return generatedId != 0 ? analysis.sqlWithId(bindings, at, generatedId) : analysis.sql(bindings, at, true);
         }
     }
+
+    /**
+     * Tier 1, for a write that first needs its table's sequence: to take an id, or to move past an explicit one.
+     * Planning takes nothing, so that it can be repeated.
+     *
+     * @param route without a location if the id to be generated is the shard key
+     * @param explicitId the highest one, or 0 if an id is to be generated
+     */
+    record Numbered(Route route, Table table, long explicitId) implements Plan {
+        public Route withId(long id) {
+            Bindings bindings = route.bindings();
+            if (route.location() != null) {
+                return new Route(route.analysis(), bindings, route.location(), route.keyHash(), id);
+            }
+            long hash = GivenId.hashOf(id, table);
+            return new Route(
+                    route.analysis(), bindings, bindings.layout().shards().shardOf(hash), OptionalLong.of(hash), id);
+        }
+    }
+
+    /** A write that no location can do alone, or whose location only MySQL can tell. */
+    record SpreadWrite(Analysis analysis, Bindings bindings) implements Plan {}
 
     /** A query that spans locations. Its tier is chosen when it runs, since that may take a question to MySQL. */
     record Spread(Analysis analysis, Bindings bindings) implements Plan {}

@@ -1,7 +1,6 @@
 package io.shardrouter.plan;
 
 import io.shardrouter.schema.Layout;
-import io.shardrouter.schema.Placement;
 import io.shardrouter.schema.Table;
 import io.shardrouter.sql.Lexer;
 import io.shardrouter.sql.Parameters;
@@ -28,7 +27,7 @@ public final class Planner {
     public static Plan plan(Analysis analysis, Bindings bindings) {
         Statement statement = analysis.statement();
         if (statement instanceof Write) {
-            return planWrite(analysis, bindings);
+            return analysis.writeRouter().plan(analysis, bindings);
         }
         if (statement instanceof Command.Explain explain) {
             return explain(explain, analysis, bindings);
@@ -43,12 +42,12 @@ public final class Planner {
         throw Refusal.of("A subquery of this statement spans shards. Put its value into a variable first, with SET.");
     }
 
-    private static Plan planWrite(Analysis analysis, Bindings bindings) {
-        Plan.Route route = route(analysis, bindings);
-        if (route == null || analysis.traits().written().stream().anyMatch(t -> t.placement() != Placement.HOME)) {
-            throw Refusal.of("Only tables in home can be written.");
-        }
-        return route;
+    /** For any route, though only an INSERT into home can make its server generate an id. */
+    public static InsertId insertIdOf(Plan.Route route) {
+        Analysis analysis = route.analysis();
+        return analysis.statement() instanceof Write
+                ? analysis.writeRouter().insertIdOf(route)
+                : InsertId.NOT_GENERATED;
     }
 
     /**

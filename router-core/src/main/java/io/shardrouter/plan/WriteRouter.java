@@ -1,0 +1,233 @@
+package io.shardrouter.plan;
+
+import io.shardrouter.schema.Table;
+import io.shardrouter.schema.TableColumn;
+import io.shardrouter.shard.Location;
+import io.shardrouter.shard.Shard;
+import io.shardrouter.shard.ShardMap;
+import io.shardrouter.sql.Splicer;
+import io.shardrouter.sql.Value;
+import io.shardrouter.sql.ast.Expr;
+import io.shardrouter.sql.ast.Write;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** Decides whether one location can do a write. What does not depend on values is worked out once, with the analysis. */
+public final class WriteRouter {
+    private final boolean onlyHome;
+    private final boolean onlyShards;
+    private final @Nullable InsertShape insert;
+    private final List<Watched> watched = new ArrayList<>();
+
+    /** An assignment that can change a shard key or an id. */
+    private record Watched(Table table, TableColumn column, Expr value) {}
+
+    WriteRouter(Write write, Resolution resolution) {
+        List<Source> written = resolution.written();
+        onlyHome = written.stream().noneMatch(source -> source.isSharded() || source.isBroadcast());
+        onlyShards = written.stream().allMatch(source -> source.isSharded());
+        insert = write instanceof Write.Insert statement && written.get(0).kind() == Source.Kind.TABLE
+                ? InsertShape.of(statement, written.get(0).table())
+                : null;
+        if (write instanceof Write.Update update) {
+            update.set().forEach(assignment -> watch(assignment, resolution));
+        }
+    }
+
+    private void watch(Write.Assignment assignment, Resolution resolution) {
+        Field field = resolution.field(assignment.column());
+        TableColumn column = field == null ? null : field.column();
+        if (field != null
+                && column != null
+                && field.source().isSharded()
+                && (column.autoIncrement() || field.source().table().isShardKey(column))
+                && resolution.field(assignment.value()) != field) {
+            watched.add(new Watched(field.source().table(), column, assignment.value()));
+        }
+    }
+
+    /** Null for any other statement, and for an INSERT that does not fit its table. */
+    public @Nullable InsertShape insert() {
+        return insert;
+    }
+
+    /** Does nothing unless the statement is an INSERT. */
+    public void completeInsert(Splicer splicer, long generatedId) {
+        if (insert != null) {
+            insert.complete(splicer, generatedId);
+        }
+    }
+
+    Plan plan(Analysis analysis, Bindings bindings) {
+        Plan plan = null;
+        if (onlyShards && analysis.statement() instanceof Write.Insert) {
+            plan = insert == null ? null : planInsert(insert, analysis, bindings);
+        } else if (onlyShards || onlyHome) {
+            plan = planByConditions(analysis, bindings);
+        }
+        return plan != null ? plan : new Plan.SpreadWrite(analysis, bindings);
+    }
+
+    private @Nullable Plan planByConditions(Analysis analysis, Bindings bindings) {
+        Plan.Route route = Planner.route(analysis, bindings);
+        if (route == null) {
+            return null;
+        }
+        if (route.location() == null) {
+            return new Plan.Route(analysis, bindings, bindings.layout().home(), OptionalLong.empty());
+        }
+        if (onlyHome) {
+            return route.location() instanceof Location.Home ? route : null;
+        }
+        return watched.isEmpty() ? route : withAssignments(route);
+    }
+
+    /** An ORM restates the key, which is fine as long as the row stays on its shard. */
+    private @Nullable Plan withAssignments(Plan.Route byConditions) {
+        Analysis analysis = byConditions.analysis();
+        Bindings bindings = byConditions.bindings();
+        Plan.Route route = byConditions;
+        Table numbered = null;
+        long floor = 0;
+        for (Watched assignment : watched) {
+            if (assignment.table.isShardKey(assignment.column)) {
+                OptionalLong hash = hashOf(assignment.value, assignment.table, analysis, bindings);
+                if (hash.isEmpty()
+                        || !bindings.layout().shards().shardOf(hash.getAsLong()).equals(route.location())) {
+                    return null;
+                }
+                if (!hash.equals(route.keyHash())) {
+                    route = new Plan.Route(analysis, bindings, route.location(), OptionalLong.empty());
+                }
+            }
+            if (assignment.column.autoIncrement()) {
+                Value value = bindings.tokens().value(assignment.value, bindings.parameters());
+                GivenId id = GivenId.of(value, assignment.column, true);
+                if (id.kind() == GivenId.Kind.UNSURE || (numbered != null && numbered != assignment.table)) {
+                    return null;
+                }
+                numbered = assignment.table;
+                floor = GivenId.higher(floor, id.floor());
+            }
+        }
+        return numbered == null || floor == 0 ? route : new Plan.Numbered(route, numbered, floor);
+    }
+
+    private static @Nullable Plan planInsert(InsertShape shape, Analysis analysis, Bindings bindings) {
+        List<List<Expr>> rows = shape.rows();
+        if (rows.isEmpty() || !shape.upsertStaysInPlace() || analysis.needsHome()) {
+            return null;
+        }
+        Table table = shape.table();
+        long floor = 0;
+        if (table.autoIncrement() != null) {
+            for (int i = 0; i < rows.size(); i++) {
+                GivenId id = shape.idOf(rows.get(i), bindings);
+                if (id.kind() == GivenId.Kind.GENERATED && rows.size() == 1) {
+                    return planGenerated(shape, analysis, bindings);
+                }
+                if (id.kind() != GivenId.Kind.EXPLICIT || shape.idsCollideAcrossShards()) {
+                    return null;
+                }
+                floor = GivenId.higher(floor, id.floor());
+            }
+        }
+        Plan.Route route = routeByKeys(shape, analysis, bindings);
+        return route == null || floor == 0 ? route : new Plan.Numbered(route, table, floor);
+    }
+
+    private static @Nullable Plan planGenerated(InsertShape shape, Analysis analysis, Bindings bindings) {
+        if (shape.valuesReadGivenId()) {
+            return null;
+        }
+        if (shape.table().shardKey().autoIncrement()) {
+            Plan.Route unplaced = new Plan.Route(analysis, bindings, null, OptionalLong.empty());
+            return analysis.pins().length == 1 ? new Plan.Numbered(unplaced, shape.table(), 0) : null;
+        }
+        Plan.Route route = routeByKeys(shape, analysis, bindings);
+        return route == null ? null : new Plan.Numbered(route, shape.table(), 0);
+    }
+
+    private static Plan.@Nullable Route routeByKeys(InsertShape shape, Analysis analysis, Bindings bindings) {
+        ShardMap map = bindings.layout().shards();
+        OptionalLong sole = keyHashOf(shape, shape.rows().get(0), analysis, bindings);
+        if (sole.isEmpty()) {
+            return null;
+        }
+        Shard shard = map.shardOf(sole.getAsLong());
+        for (int i = 1; i < shape.rows().size(); i++) {
+            OptionalLong hash = keyHashOf(shape, shape.rows().get(i), analysis, bindings);
+            if (hash.isEmpty() || !map.shardOf(hash.getAsLong()).equals(shard)) {
+                return null;
+            }
+            sole = hash.equals(sole) ? sole : OptionalLong.empty();
+        }
+        Analysis.Pin[] pins = analysis.pins();
+        // The first is the target, and the others are in subqueries.
+        for (int i = 1; i < pins.length; i++) {
+            if (!analysis.shards(pins[i].source(), bindings).stream().allMatch(shard::equals)) {
+                return null;
+            }
+            sole = OptionalLong.empty();
+        }
+        return new Plan.Route(analysis, bindings, shard, sole);
+    }
+
+    /** The hash of the key that a row of values would store; empty if only MySQL can tell. */
+    public static OptionalLong keyHashOf(InsertShape shape, List<Expr> row, Analysis analysis, Bindings bindings) {
+        return hashOf(shape.keyAt() < 0 ? null : row.get(shape.keyAt()), shape.table(), analysis, bindings);
+    }
+
+    /** The same for any value given to a table's key; null stands for none. */
+    public static OptionalLong hashOf(@Nullable Expr value, Table table, Analysis analysis, Bindings bindings) {
+        if (value == null || value instanceof Expr.Default) {
+            return table.hasher().forInsert(defaultOf(table.shardKey()));
+        }
+        Traits traits = analysis.traits();
+        boolean changesMeanwhile = value instanceof Expr.UserVariable
+                ? !traits.assignedVariables().isEmpty()
+                : value instanceof Expr.Call && traits.setsLastInsertId();
+        return changesMeanwhile ? OptionalLong.empty() : table.hasher().forInsert(bindings.keyValue(value, table));
+    }
+
+    private static Value defaultOf(TableColumn key) {
+        String value = key.defaultValue();
+        if (value == null) {
+            return Value.NULL;
+        }
+        // information_schema shows characters that utf8mb3 lacks as question marks.
+        return key.defaultIsExpression() || key.isBinary() || value.contains("?")
+                ? Value.UNKNOWN
+                : new Value.Text(value);
+    }
+
+    InsertId insertIdOf(Plan.Route route) {
+        if (!onlyHome || !(route.analysis().statement() instanceof Write.Insert statement)) {
+            return InsertId.NOT_GENERATED;
+        }
+        if (insert == null || insert.table().isView()) {
+            return InsertId.UNSURE;
+        }
+        if (insert.table().autoIncrement() == null) {
+            return InsertId.NOT_GENERATED;
+        }
+        if (insert.idAt() < 0) {
+            return statement.onDuplicate().isEmpty() ? InsertId.GENERATED : InsertId.UNSURE;
+        }
+        int generated = 0;
+        int explicit = 0;
+        for (List<Expr> row : insert.rows()) {
+            GivenId.Kind kind = insert.idOf(row, route.bindings()).kind();
+            generated += kind == GivenId.Kind.GENERATED ? 1 : 0;
+            explicit += kind == GivenId.Kind.EXPLICIT ? 1 : 0;
+        }
+        int rows = insert.rows().size();
+        if (explicit > 0 && explicit == rows) {
+            return InsertId.NOT_GENERATED;
+        }
+        boolean sure = generated > 0 && statement.onDuplicate().isEmpty() && (generated == rows || !statement.ignore());
+        return sure ? InsertId.GENERATED : InsertId.UNSURE;
+    }
+}

@@ -1,0 +1,106 @@
+package io.shardrouter.plan.write;
+
+import io.shardrouter.plan.Transfer;
+import io.shardrouter.schema.Table;
+import io.shardrouter.schema.TableColumn;
+import io.shardrouter.sql.Quote;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.regex.Pattern;
+
+/**
+ * A temporary table in which MySQL evaluates and converts values as the real table would. It has the real columns'
+ * names, so that errors and warnings read as they should, but none of the keys.
+ *
+ * @param defaults the columns that need their default too
+ */
+public record StageTable(String name, List<TableColumn> columns, Set<TableColumn> defaults) {
+    /** Keeps the rows in the order in which they came. */
+    public static final String ORDER = "`_router_row`";
+
+    private static final Pattern ESCAPE = Pattern.compile("\\\\(.)", Pattern.DOTALL);
+
+    /** The name of a further column, whose type is that of the expression which fills it. */
+    public static String operand(int index) {
+        return "_router_value" + index;
+    }
+
+    /** To be run with {@link Transfer#settings}. */
+    public String createSql() {
+        StringJoiner sql = new StringJoiner(", ", "CREATE TEMPORARY TABLE " + name + " (", ") ENGINE=InnoDB");
+        sql.add(ORDER + " BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY");
+        for (TableColumn column : columns) {
+            sql.add(Quote.name(column.name()) + " " + column.typeSql()
+                    + (column.nullable() ? " NULL" : " NOT NULL")
+                    + (defaults.contains(column) ? defaultClause(column) : ""));
+        }
+        return sql.toString();
+    }
+
+    /** The column as an INSERT fills it, where NULL asks for an id. */
+    public static TableColumn forInsert(TableColumn column) {
+        return column.autoIncrement() ? reshaped(column, column.name(), true) : column;
+    }
+
+    /** A column of the same type that takes any value, NULL too. */
+    public static TableColumn copyOf(TableColumn column, String name) {
+        return reshaped(column, name, true);
+    }
+
+    private static TableColumn reshaped(TableColumn column, String name, boolean nullable) {
+        return new TableColumn(
+                name,
+                column.position(),
+                column.dataType(),
+                column.fullType(),
+                column.charset(),
+                column.collation(),
+                column.maxLength(),
+                nullable,
+                null,
+                false,
+                column.autoIncrement(),
+                false,
+                false,
+                false);
+    }
+
+    /** Whether two servers may come to different defaults; they share the statement's clock. */
+    public static boolean hasVolatileDefault(TableColumn column) {
+        return column.defaultIsExpression() && !isClock(Objects.requireNonNullElse(column.defaultValue(), ""));
+    }
+
+    /** The other columns that a column's default reads. */
+    public static List<TableColumn> readByDefault(TableColumn column, Table table) {
+        String expression = column.defaultValue();
+        if (expression == null || !column.defaultIsExpression()) {
+            return List.of();
+        }
+        return table.columns().stream()
+                .filter(other -> expression.contains(Quote.name(other.name())))
+                .toList();
+    }
+
+    private static String defaultClause(TableColumn column) {
+        String value = column.defaultValue();
+        if (column.autoIncrement()) {
+            return " DEFAULT 0";
+        }
+        if (value == null) {
+            return "";
+        }
+        if (column.defaultIsExpression()) {
+            // information_schema escapes an expression as if it were inside a string.
+            return " DEFAULT "
+                    + (isClock(value) ? value : "(" + ESCAPE.matcher(value).replaceAll("$1") + ")");
+        }
+        boolean spelled = column.dataType().equals("bit") || (column.isBinary() && value.matches("0x\\p{XDigit}+"));
+        return " DEFAULT " + (spelled ? value : Quote.text(column.isBinary() && value.equals("0x") ? "" : value, true));
+    }
+
+    private static boolean isClock(String expression) {
+        return expression.startsWith("CURRENT_TIMESTAMP");
+    }
+}
