@@ -11,6 +11,7 @@ import io.shardrouter.proxy.wire.PacketWriter;
 import io.shardrouter.proxy.wire.Status;
 import io.shardrouter.sql.Refusal;
 import java.sql.SQLException;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** One request on its way through a connection: a prepare if it needs one, the statement, and the answer. */
@@ -19,12 +20,15 @@ final class Exchange {
     private static final int UNKNOWN_STATEMENT = 1243;
     private static final int NEEDS_PREPARING = 1615;
     private static final int PACKET_TOO_LARGE = 1153;
+    private static final int MAX_RETRIES = 6;
+    private static final long RETRY_MILLIS = 5;
 
     private final ServerConnection connection;
     private final Request request;
     private final Answer answer;
     private @Nullable PrepareReader preparing;
     private boolean sent;
+    private int retries;
     private volatile boolean cancelled;
     private volatile boolean over;
 
@@ -138,14 +142,22 @@ final class Exchange {
     private void prepareFailed(SQLException error) {
         if (cancelled || Errors.isConnectionFailure(error)) {
             serverFailed(error);
-        } else if (error.getErrorCode() == TOO_MANY_PREPARED && connection.statements.clear(connection.out)) {
-            prepare();
+        } else if (error.getErrorCode() == TOO_MANY_PREPARED && retries < MAX_RETRIES) {
+            retryWithRoom();
         } else if (request.kind == Request.Kind.EXACT && error.getErrorCode() != TOO_MANY_PREPARED) {
             // Text gives the same error, unless the statement is merely of a kind that cannot be prepared.
             query();
         } else {
             serverFailed(error);
         }
+    }
+
+    /** The server's max_prepared_stmt_count is used up, perhaps by what this router's connections have cached. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The task checks whether it is still wanted.
+    private void retryWithRoom() {
+        sent = false;
+        connection.makeRoomForStatements.run();
+        connection.loop.schedule(() -> connection.sendIfDue(this), RETRY_MILLIS << retries++, TimeUnit.MILLISECONDS);
     }
 
     private void use(Prepared prepared) {
@@ -182,8 +194,8 @@ final class Exchange {
         int code = error.getErrorCode();
         if (Errors.isConnectionFailure(error) || "08S01".equals(error.getSQLState())) {
             connection.close();
-        } else if ((code == UNKNOWN_STATEMENT || code == NEEDS_PREPARING)
-                && connection.statements.clear(connection.out)) {
+        } else if (code == UNKNOWN_STATEMENT || code == NEEDS_PREPARING) {
+            connection.statements.clear(connection.out);
             connection.flush();
         }
         fail(error);

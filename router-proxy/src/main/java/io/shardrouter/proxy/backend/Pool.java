@@ -151,6 +151,14 @@ final class Pool {
         stale.forEach(ServerConnection::close);
     }
 
+    private void closeStatements() {
+        List<ServerConnection> connections;
+        synchronized (this) {
+            connections = List.copyOf(open);
+        }
+        connections.forEach(ServerConnection::closeStatements);
+    }
+
     /** Null if the waiter whose turn it is needs a connection that logged in the other way. */
     private @Nullable Waiter nextFor(ServerConnection connection) {
         Waiter first = waiters.element();
@@ -195,6 +203,7 @@ final class Pool {
                 freePlace(null);
                 waiter.failed(connector.explain(attempt.cause()));
             } else {
+                connection.makeRoomForStatements = this::closeStatements;
                 connection.onClose(() -> freePlace(connection));
                 waiter.lent(connection);
             }

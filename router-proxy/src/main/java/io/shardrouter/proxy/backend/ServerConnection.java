@@ -38,6 +38,9 @@ final class ServerConnection extends ChannelInboundHandlerAdapter {
     final ResultScanner scanner = new ResultScanner();
     final StatementCache statements = new StatementCache();
     long maxPacket = Integer.MAX_VALUE;
+    /** Asks the whole pool to {@link #closeStatements}. */
+    Runnable makeRoomForStatements = this::closeStatements;
+
     volatile SessionSettings settings;
     volatile boolean inTransaction;
 
@@ -53,6 +56,7 @@ final class ServerConnection extends ChannelInboundHandlerAdapter {
     private boolean paused;
     private volatile boolean killing;
     private volatile boolean closed;
+    private volatile boolean abandoned;
     private volatile boolean lostByServer;
 
     ServerConnection(Server server, Channel channel, long threadId, boolean foundRows) {
@@ -108,7 +112,7 @@ final class ServerConnection extends ChannelInboundHandlerAdapter {
             close();
             return;
         }
-        exchange.markCancelled();
+        abandoned = true;
         later(() -> {
             kill(exchange, killer);
             close();
@@ -126,6 +130,16 @@ final class ServerConnection extends ChannelInboundHandlerAdapter {
                 afterKill = action;
             } else {
                 action.run();
+            }
+        });
+    }
+
+    /** Any thread may call it. The commands have no answer, so they can follow a running statement. */
+    void closeStatements() {
+        later(() -> {
+            if (!closed) {
+                statements.clear(out);
+                flush();
             }
         });
     }
@@ -209,17 +223,19 @@ final class ServerConnection extends ChannelInboundHandlerAdapter {
             LOG.error("A statement was sent to {} while the last was still running", server, new Throwable());
             close();
         }
-        if (closed) {
+        if (closed || abandoned) {
             exchange.fail(Errors.connectionLost(server, null));
             return;
         }
         active = exchange;
-        if (!killing) {
-            send(exchange);
-        }
+        sendIfDue(exchange);
     }
 
-    private void send(Exchange exchange) {
+    /** Does nothing while a kill is under way: its end sends what has been waiting. */
+    void sendIfDue(Exchange exchange) {
+        if (active != exchange || exchange.isSent() || killing || closed) {
+            return;
+        }
         try {
             exchange.begin();
         } catch (RuntimeException | OutOfMemoryError e) {
@@ -241,10 +257,10 @@ final class ServerConnection extends ChannelInboundHandlerAdapter {
             close();
         }
         killing = false;
-        if (active == target) {
+        if (target.isSent()) {
             loop.schedule(() -> kill(target, killer), KILL_AGAIN_MILLIS, TimeUnit.MILLISECONDS);
-        } else if (active != null && !closed) {
-            send(active);
+        } else if (active != null) {
+            sendIfDue(active);
         }
         Runnable action = afterKill;
         afterKill = null;

@@ -62,13 +62,10 @@ final class StatementCache {
         }
     }
 
-    /** Returns whether there was anything to close. */
-    boolean clear(PacketWriter out) {
-        boolean any = !ids.isEmpty();
+    void clear(PacketWriter out) {
         while (!ids.isEmpty()) {
             evictOldest(out);
         }
-        return any;
     }
 
     /** The server does not answer this command. */
