@@ -48,15 +48,18 @@ final class CatalogFormat {
               id BIGINT PRIMARY KEY AUTO_INCREMENT,
               state VARCHAR(16) NOT NULL,
               kind VARCHAR(16) NOT NULL,
-              statement LONGTEXT NOT NULL,
-              settings LONGTEXT NOT NULL,
+              home_first BOOL NOT NULL,
+              home_statement LONGTEXT NOT NULL,
+              shard_statement LONGTEXT NOT NULL,
+              undo_statement LONGTEXT,
+              settings TEXT NOT NULL,
               error TEXT,
               started_at TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3))""",
             """
             schema_change_tables (
               change_id BIGINT NOT NULL,
               table_name VARCHAR(64) NOT NULL,
-              definition_before LONGTEXT,
+              restarts_ids BOOL NOT NULL,
               PRIMARY KEY (change_id, table_name))""",
             """
             schema_change_steps (

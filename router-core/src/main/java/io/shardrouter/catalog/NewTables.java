@@ -20,10 +20,6 @@ import java.util.stream.Collectors;
 
 /** Brings new table rules into force. A table that home has already, and that is empty, is created on the shards. */
 final class NewTables {
-    /** Under these, a definition reads and is created alike on every server. */
-    private static final String PLAIN_SESSION = "SET sql_mode = '', time_zone = '+00:00', foreign_key_checks = 0,"
-            + " sql_generate_invisible_primary_key = OFF, explicit_defaults_for_timestamp = ON";
-
     private final Connection home;
     private final PhysicalNames names;
     private final ServerDefaults defaults;
@@ -120,7 +116,7 @@ final class NewTables {
         if (existing.isEmpty()) {
             return;
         }
-        Sql.execute(home, PLAIN_SESSION);
+        Sql.execute(home, TableReader.PLAIN_SESSION);
         Sql.execute(home, "USE " + Quote.name(names.database()));
         Map<String, String> definitions = new LinkedHashMap<>();
         for (String table : existing) {
@@ -132,7 +128,7 @@ final class NewTables {
         Map<String, List<Shard>> bySet = shards.stream().collect(Collectors.groupingBy(Shard::replicaSet));
         for (Map.Entry<String, List<Shard>> set : bySet.entrySet()) {
             try (Connection primary = topology.dedicated(topology.primary(set.getKey()))) {
-                Sql.execute(primary, PLAIN_SESSION);
+                Sql.execute(primary, TableReader.PLAIN_SESSION);
                 for (Shard shard : set.getValue()) {
                     create(primary, shard, definitions);
                     crashPoints.accept(CrashPoint.TABLE_COPIED);

@@ -21,6 +21,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the definitions of one schema's tables from MySQL. */
 public final class TableReader {
+    /** Under these settings a {@link #createStatement} reads alike on every server, and can be run in any order. */
+    public static final String PLAIN_SESSION = "SET sql_mode = 'STRICT_ALL_TABLES', time_zone = '+00:00',"
+            + " foreign_key_checks = 0, explicit_defaults_for_timestamp = ON, sql_quote_show_create = ON";
+
     private static final Pattern COUNTER = Pattern.compile("(?m)^(\\).*? ENGINE=\\w+) AUTO_INCREMENT=(\\d+)");
 
     private final Connection connection;

@@ -1,0 +1,17 @@
+package io.shardrouter.execute.ddl;
+
+import io.shardrouter.backend.SessionSettings;
+
+/** The session that a DDL statement runs for. All calls come from the thread that runs the statement. */
+public interface DdlClient {
+
+    SessionSettings settings();
+
+    void warn(String level, int code, String message);
+
+    /** The statement may have written on this replica set, even if it then fails. */
+    void wroteOn(String replicaSet);
+
+    /** Has the session run this, on any thread, if the client cancels the statement. It does not block. */
+    void onCancel(Runnable cancel);
+}

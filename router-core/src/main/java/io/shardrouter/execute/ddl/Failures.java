@@ -1,0 +1,100 @@
+package io.shardrouter.execute.ddl;
+
+import io.shardrouter.backend.Errors;
+import io.shardrouter.catalog.PhysicalNames;
+import java.sql.DataTruncation;
+import java.sql.SQLException;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Sorts the driver's errors, and turns them back into what MySQL said. */
+final class Failures {
+    private static final String TRUNCATION_PREFIX = "Data truncation: ";
+
+    private Failures() {}
+
+    /** Whether the server is gone or takes no writes, so that nothing more can be done on it for now. */
+    static boolean isOutage(SQLException error) {
+        // 1290 and 1836: the server is read-only.
+        return Errors.isConnectionFailure(error)
+                || state(error).startsWith("08")
+                || error.getErrorCode() == 1290
+                || error.getErrorCode() == 1836;
+    }
+
+    /** Whether the same statement may well succeed later. */
+    static boolean isTransient(SQLException error) {
+        int code = error.getErrorCode();
+        return isOutage(error)
+                || code == Errors.LOCK_WAIT_TIMEOUT
+                || code == Errors.DEADLOCK
+                || code == Errors.INTERRUPTED;
+    }
+
+    /** Whether rows, rather than the definition, made the statement fail. */
+    static boolean isAboutRows(SQLException error) {
+        // 1265: data truncated. 1366: incorrect value. 3819: a CHECK is violated. 3854: cannot convert.
+        return switch (error.getErrorCode()) {
+            case 1265, 1366, 3819, 3854 -> true;
+            default -> state(error).startsWith("22") || state(error).startsWith("23");
+        };
+    }
+
+    /** The same error, with more said. */
+    static SQLException extend(SQLException error, String more) {
+        return Errors.of(code(error), state(error), message(error) + " (" + more + ")");
+    }
+
+    static SQLException forClient(SQLException error, PhysicalNames names) {
+        SQLException plain = Errors.of(code(error), clientState(error), logical(message(error), names));
+        plain.initCause(error);
+        return plain;
+    }
+
+    /** The text with the database's name in place of a shard's or the scratch schema's. */
+    static String logical(String text, PhysicalNames names) {
+        return Pattern.compile(Pattern.quote(names.prefix()) + "(s\\d+|scratch)", Pattern.CASE_INSENSITIVE)
+                .matcher(text)
+                .replaceAll(Matcher.quoteReplacement(names.database()));
+    }
+
+    static String message(SQLException error) {
+        if (state(error).startsWith("08")) {
+            return "Lost the connection to MySQL.";
+        }
+        String message = Objects.requireNonNullElse(error.getMessage(), error.toString());
+        return message.startsWith(TRUNCATION_PREFIX) ? message.substring(TRUNCATION_PREFIX.length()) : message;
+    }
+
+    private static int code(SQLException error) {
+        if (error.getErrorCode() != 0) {
+            return error.getErrorCode();
+        }
+        return state(error).startsWith("08") ? Errors.CONNECTION_LOST : Errors.UNREACHABLE;
+    }
+
+    /** A state of class 08 would tell the client that its own connection broke. */
+    private static String clientState(SQLException error) {
+        return state(error).startsWith("08") || error.getErrorCode() == Errors.LOCK_WAIT_TIMEOUT
+                ? "HY000"
+                : state(error);
+    }
+
+    private static String state(SQLException error) {
+        if (!(error instanceof DataTruncation)) {
+            return Objects.requireNonNullElse(error.getSQLState(), "HY000");
+        }
+        // The driver gives one state to all of class 22.
+        return switch (error.getErrorCode()) {
+            case 1264, 1416, 1690 -> "22003";
+            case 1138, 1263 -> "22004";
+            case 1292, 1367 -> "22007";
+            case 1441 -> "22008";
+            case 1365 -> "22012";
+            case 3140, 3141, 3146 -> "22032";
+            case 1265 -> "01000";
+            default -> "22001";
+        };
+    }
+}
