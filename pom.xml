@@ -25,6 +25,8 @@
     <excludedGroups>soak</excludedGroups>
     <argLine>-Xmx1g</argLine>
     <lint.strict>true</lint.strict>
+    <!-- The launcher builds in a folder of its own, so that it disturbs no other build. -->
+    <build.folder>target</build.folder>
   </properties>
 
   <dependencyManagement>
@@ -85,6 +87,7 @@
   </dependencies>
 
   <build>
+    <directory>${project.basedir}/${build.folder}</directory>
     <pluginManagement>
       <plugins>
         <plugin>
@@ -114,6 +117,24 @@
                 <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
               </manifest>
             </archive>
+          </configuration>
+        </plugin>
+        <plugin>
+          <artifactId>maven-shade-plugin</artifactId>
+          <version>3.6.1</version>
+          <configuration>
+            <createDependencyReducedPom>false</createDependencyReducedPom>
+            <filters>
+              <filter>
+                <artifact>*:*</artifact>
+                <excludes>
+                  <exclude>**/module-info.class</exclude>
+                  <exclude>META-INF/MANIFEST.MF</exclude>
+                  <exclude>META-INF/INDEX.LIST</exclude>
+                  <exclude>META-INF/*configuration-metadata.json</exclude>
+                </excludes>
+              </filter>
+            </filters>
           </configuration>
         </plugin>
         <plugin>

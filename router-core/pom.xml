@@ -58,6 +58,10 @@
             <goals>
               <goal>test-jar</goal>
             </goals>
+            <configuration>
+              <!-- Other modules depend on it even when maven.test.skip leaves it empty. -->
+              <skip>false</skip>
+            </configuration>
           </execution>
         </executions>
       </plugin>

@@ -32,7 +32,8 @@ final class Section {
     private final int line;
     private final Map<String, Entry> entries = new LinkedHashMap<>();
     private final Set<String> known = new LinkedHashSet<>();
-    private boolean malformed;
+    private final Map<String, String> defaults = new LinkedHashMap<>();
+    private final boolean malformed;
 
     /** What the sections of one document share. */
     private record Reading(@Nullable Placeholders placeholders, List<String> problems, List<Section> sections) {}
@@ -64,6 +65,14 @@ final class Section {
         return all;
     }
 
+    /** The path of each value that was asked for anywhere in the document, with its default or the empty text. */
+    Map<String, String> defaults() {
+        Map<String, String> all = new LinkedHashMap<>();
+        reading.sections()
+                .forEach(section -> section.defaults.forEach((key, text) -> all.put(section.pathOf(key), text)));
+        return all;
+    }
+
     boolean has(String key) {
         return !isEmpty(node(key));
     }
@@ -73,11 +82,13 @@ final class Section {
     }
 
     <T> T value(String key, String byDefault, Function<String, T> parser) {
+        defaults.put(key, byDefault);
         T value = optional(key, parser);
         return value != null ? value : parser.apply(byDefault);
     }
 
     <T> @Nullable T optional(String key, Function<String, T> parser) {
+        defaults.putIfAbsent(key, "");
         String text = text(node(key), pathOf(key), false);
         return text == null || text.isBlank()
                 ? null
@@ -96,6 +107,7 @@ final class Section {
 
     /** Exactly as written, spaces included; empty if absent. */
     Secret secret(String key) {
+        defaults.put(key, "");
         String text = text(node(key), pathOf(key), true);
         return new Secret(text == null ? "" : text);
     }
@@ -137,6 +149,7 @@ final class Section {
 
     /** Options for another library, spelt as given, with nested keys joined by dots. */
     Map<String, String> options(String key) {
+        defaults.put(key + ".*", "");
         Map<String, String> options = new LinkedHashMap<>();
         collect(entriesOf(node(key), pathOf(key)), "", pathOf(key), options);
         return Collections.unmodifiableMap(options);

@@ -32,21 +32,38 @@ public final class SettingsLoader {
      * property or an environment variable, and paths are relative to the file.
      */
     public static Settings load(Path file) {
-        Path folder = file.toAbsolutePath().getParent();
-        return parse(read(file), file.toString(), folder == null ? WORKING_FOLDER : folder, SettingsLoader::variable);
+        return load(file, false);
+    }
+
+    /** As {@link #load}, and also demands what only the proxy needs: its users, and its TLS files if it names any. */
+    public static Settings loadForProxy(Path file) {
+        return load(file, true);
     }
 
     /** As {@link #load}, from text; paths are relative to the working folder. */
     public static Settings parse(String yaml) {
-        return parse(yaml, UNNAMED, WORKING_FOLDER, SettingsLoader::variable);
+        return parse(yaml, SettingsLoader::variable);
     }
 
     /** Reads what stands under {@code shard-router:} from nested maps and lists. Values are taken as they are. */
     public static Settings fromMap(Map<String, ?> settings) {
-        return validate(List.of(new Entry(ROOT, Node.of(settings), 0)), UNNAMED, WORKING_FOLDER, null);
+        List<Entry> top = List.of(new Entry(ROOT, Node.of(settings), 0));
+        return validate(top, UNNAMED, new SettingsReader(WORKING_FOLDER, false), null);
     }
 
-    static Settings parse(String yaml, String source, Path folder, Function<String, @Nullable String> variables) {
+    static Settings parse(String yaml, Function<String, @Nullable String> variables) {
+        SettingsReader reader = new SettingsReader(WORKING_FOLDER, false);
+        return validate(findOurs(yaml, UNNAMED), UNNAMED, reader, new Placeholders(variables));
+    }
+
+    private static Settings load(Path file, boolean forProxy) {
+        String source = file.toString();
+        List<Entry> top = findOurs(read(file), source);
+        SettingsReader reader = new SettingsReader(file.toAbsolutePath().resolveSibling(""), forProxy);
+        return validate(top, source, reader, new Placeholders(SettingsLoader::variable));
+    }
+
+    private static List<Entry> findOurs(String yaml, String source) {
         List<Node.Keys> documents = YamlTree.read(yaml, source).stream()
                 .filter(Node.Keys.class::isInstance)
                 .map(Node.Keys.class::cast)
@@ -59,12 +76,13 @@ public final class SettingsLoader {
         if (ours.isEmpty()) {
             throw invalid(source, describeMissingRoot(top));
         }
-        return validate(ours, source, folder, new Placeholders(variables));
+        return ours;
     }
 
-    private static Settings validate(List<Entry> top, String source, Path folder, @Nullable Placeholders placeholders) {
+    private static Settings validate(
+            List<Entry> top, String source, SettingsReader reader, @Nullable Placeholders placeholders) {
         Section root = Section.root(ROOT, top, placeholders);
-        Settings settings = new SettingsReader(folder).read(root);
+        Settings settings = reader.read(root);
         List<String> problems = root.problems();
         if (!problems.isEmpty()) {
             throw new SettingsException(source, problems);

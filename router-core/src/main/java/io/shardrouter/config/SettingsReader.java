@@ -31,21 +31,24 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 
 /** Gives each key its meaning, its default and its bounds. */
 final class SettingsReader {
     private static final Set<String> LOOPBACK = Set.of("localhost", "127.0.0.1", "::1");
 
     private final Path folder;
+    private final boolean forProxy;
 
     private enum TableType {
         SHARDED,
         BROADCAST
     }
 
-    /** Relative paths start at {@code folder}. */
-    SettingsReader(Path folder) {
+    /** Relative paths start at {@code folder}. What only the proxy needs is demanded only {@code forProxy}. */
+    SettingsReader(Path folder, boolean forProxy) {
         this.folder = folder;
+        this.forProxy = forProxy;
     }
 
     /** The result is of use only if {@code root} has no problems afterwards. */
@@ -178,8 +181,9 @@ final class SettingsReader {
             proxy.problem("http", "it is the same as listen. Give each a port of its own.");
         }
         // Only the proxy opens these files; other users of the same settings need not be able to.
-        Path certificate = proxy.optional("certificate", Values.path(folder));
-        Path privateKey = proxy.optional("private-key", Values.path(folder));
+        Function<String, Path> file = forProxy ? Values.path(folder).andThen(Values::readable) : Values.path(folder);
+        Path certificate = proxy.optional("certificate", file);
+        Path privateKey = proxy.optional("private-key", file);
         boolean requireTls = proxy.value("require-tls", "false", Values::flag);
         if (!proxy.has("certificate") && (proxy.has("private-key") || requireTls)) {
             proxy.missing("certificate", "TLS to clients needs a PEM certificate chain and its private-key.");
@@ -200,7 +204,10 @@ final class SettingsReader {
                 proxy.value("login-timeout", "10s", duration("1ms")));
     }
 
-    private static List<User> users(Section proxy) {
+    private List<User> users(Section proxy) {
+        if (forProxy && !proxy.has("users")) {
+            proxy.missing("users", "Name who may log in, as users: [{name: app, password: \"${APP_PASSWORD}\"}].");
+        }
         List<User> users = new ArrayList<>();
         Set<String> names = new HashSet<>();
         for (Section item : proxy.list("users", null)) {

@@ -5,14 +5,14 @@ import java.util.Comparator;
 import java.util.Locale;
 import java.util.Optional;
 
-/** Compares keys and choices whatever their letter case and separators, and finds what a typo meant. */
-final class Spelling {
+/** Internal: compares keys and choices whatever their letter case and separators, and finds what a typo meant. */
+public final class Spelling {
     private static final int LONGEST_WORD = 64;
 
     private Spelling() {}
 
     /** The same for {@code max-lag}, {@code max_lag}, {@code maxLag} and {@code MAX-LAG}. */
-    static String normalize(String word) {
+    public static String normalize(String word) {
         return word.strip().toLowerCase(Locale.ROOT).replace("-", "").replace("_", "");
     }
 

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -31,6 +32,19 @@ public final class Folders {
             }
         } catch (IOException e) {
             throw failure("delete", path, e);
+        }
+    }
+
+    /** The one spelling of a path that need not exist yet, whichever links lead to it. */
+    static Path canonical(Path path) {
+        Path absolute = path.toAbsolutePath();
+        try {
+            return absolute.toRealPath();
+        } catch (IOException missing) {
+            Path parent = absolute.getParent();
+            return parent == null
+                    ? absolute
+                    : canonical(parent).resolve(absolute.getFileName()).normalize();
         }
     }
 
@@ -91,7 +105,9 @@ public final class Folders {
     }
 
     static LocalException failure(String verb, Path path, IOException cause) {
-        String why = cause instanceof AccessDeniedException ? "permission denied" : cause.getMessage();
+        String why = cause instanceof AccessDeniedException
+                ? "permission denied"
+                : cause instanceof FileAlreadyExistsException ? "a file is in the way" : cause.getMessage();
         return new LocalException("Cannot " + verb + " " + path + ": " + why, cause);
     }
 }

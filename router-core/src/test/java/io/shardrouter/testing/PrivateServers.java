@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -85,10 +86,15 @@ public final class PrivateServers implements AutoCloseable {
 
     /** A port on loopback that nothing listens on, and that this JVM has not been given before. */
     public static int freePort() {
+        return freePorts(1);
+    }
+
+    /** The first of {@code count} such ports in a row. */
+    public static int freePorts(int count) {
         for (int i = 0; i < PORTS; i++) {
-            int port = FIRST_PORT + NEXT_PORT.getAndIncrement() % PORTS;
-            if (Ports.isFree(port)) {
-                return port;
+            int first = FIRST_PORT + NEXT_PORT.getAndAdd(count) % PORTS;
+            if (IntStream.range(first, first + count).allMatch(Ports::isFree)) {
+                return first;
             }
         }
         throw new IllegalStateException("No port is free.");

@@ -1,0 +1,53 @@
+package io.shardrouter.proxy.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.PrintWriter;
+import java.sql.SQLException;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+import tools.jackson.jr.ob.JSON;
+
+/** What commands share: results go to standard output, progress to standard error, and failures are thrown. */
+abstract class BaseCommand implements Callable<Integer> {
+    @Spec
+    private @Nullable CommandSpec spec;
+
+    abstract void run() throws SQLException;
+
+    @Override
+    public final Integer call() throws SQLException {
+        run();
+        return ExitCode.OK;
+    }
+
+    final void print(String text) {
+        PrintWriter out = requireNonNull(spec).commandLine().getOut();
+        out.println(text.stripTrailing());
+        out.flush();
+    }
+
+    /** Prints maps, lists and records. */
+    final void printJson(Object value) {
+        print(JSON.builder()
+                .enable(
+                        JSON.Feature.PRETTY_PRINT_OUTPUT,
+                        JSON.Feature.WRITE_NULL_PROPERTIES,
+                        JSON.Feature.FORCE_REFLECTION_ACCESS,
+                        JSON.Feature.WRITE_RECORD_FIELDS_IN_DECLARATION_ORDER)
+                .build()
+                .asString(value));
+    }
+
+    final void progress(String text) {
+        err().println(text);
+        err().flush();
+    }
+
+    final PrintWriter err() {
+        return requireNonNull(spec).commandLine().getErr();
+    }
+}
