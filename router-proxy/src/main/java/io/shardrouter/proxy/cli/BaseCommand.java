@@ -9,7 +9,6 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
-import tools.jackson.jr.ob.JSON;
 
 /** What commands share: results go to standard output, progress to standard error, and failures are thrown. */
 abstract class BaseCommand implements Callable<Integer> {
@@ -30,24 +29,9 @@ abstract class BaseCommand implements Callable<Integer> {
         out.flush();
     }
 
-    /** Prints maps, lists and records. */
-    final void printJson(Object value) {
-        print(JSON.builder()
-                .enable(
-                        JSON.Feature.PRETTY_PRINT_OUTPUT,
-                        JSON.Feature.WRITE_NULL_PROPERTIES,
-                        JSON.Feature.FORCE_REFLECTION_ACCESS,
-                        JSON.Feature.WRITE_RECORD_FIELDS_IN_DECLARATION_ORDER)
-                .build()
-                .asString(value));
-    }
-
     final void progress(String text) {
-        err().println(text);
-        err().flush();
-    }
-
-    final PrintWriter err() {
-        return requireNonNull(spec).commandLine().getErr();
+        PrintWriter err = requireNonNull(spec).commandLine().getErr();
+        err.println(text);
+        err.flush();
     }
 }

@@ -7,17 +7,40 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 
 @Command(name = "status", description = "Shows each server's state and role.")
-final class ClusterStatusCommand extends BaseCommand {
+final class ClusterStatusCommand extends ReportCommand<ClusterStatusCommand.Report> {
     @Mixin
     private ClusterFolder folder = new ClusterFolder();
 
-    @Option(names = "--json", description = "Print JSON.")
-    private boolean json;
+    record Report(String config, List<ServerReport> servers) {
 
-    record Report(String config, List<ServerReport> servers) {}
+        static Report of(Cluster cluster) {
+            return new Report(
+                    cluster.configFile().toString(),
+                    cluster.status().stream().map(ServerReport::of).toList());
+        }
+
+        String asTable() {
+            TextTable table = new TextTable("REPLICA SET", "ADDRESS", "ZONE", "STATE", "ROLE", "BUFFER POOL", "PID");
+            StringBuilder problems = new StringBuilder();
+            for (ServerReport server : servers) {
+                Long pool = server.bufferPoolBytes();
+                table.add(
+                        server.replicaSet(),
+                        server.address(),
+                        server.zone(),
+                        server.state(),
+                        server.role(),
+                        pool == null ? null : Units.formatSize(pool),
+                        server.pid());
+                if (server.problem() != null) {
+                    problems.append("\n%s: %s (see %s)".formatted(server.address(), server.problem(), server.log()));
+                }
+            }
+            return table.toString() + problems;
+        }
+    }
 
     record ServerReport(
             String replicaSet,
@@ -45,37 +68,14 @@ final class ClusterStatusCommand extends BaseCommand {
     }
 
     @Override
-    void run() {
+    Report report() {
         try (Cluster cluster = folder.cluster(this::progress)) {
-            List<MemberStatus> servers = cluster.status();
-            if (json) {
-                printJson(new Report(
-                        cluster.configFile().toString(),
-                        servers.stream().map(ServerReport::of).toList()));
-            } else {
-                print(describe(servers));
-            }
+            return Report.of(cluster);
         }
     }
 
-    static String describe(List<MemberStatus> servers) {
-        TextTable table = new TextTable("REPLICA SET", "ADDRESS", "ZONE", "STATE", "ROLE", "BUFFER POOL", "PID");
-        StringBuilder problems = new StringBuilder();
-        for (MemberStatus server : servers) {
-            Long pool = server.bufferPool();
-            table.add(
-                    server.member().replicaSet(),
-                    server.address(),
-                    server.member().zone(),
-                    server.state(),
-                    server.role(),
-                    pool == null ? null : Units.formatSize(pool),
-                    server.processId());
-            if (server.problem() != null) {
-                problems.append(
-                        "\n%s: %s (see %s)".formatted(server.address(), server.problem(), Shell.brief(server.log())));
-            }
-        }
-        return table.toString() + problems;
+    @Override
+    String describe(Report report) {
+        return report.asTable();
     }
 }

@@ -77,7 +77,7 @@ final class ClusterUpCommand extends BaseCommand {
                     memory != null ? memory : cluster.memory().orElseGet(() -> hostMemory() / 4),
                     new RouterConfig(database, RouterConfig.newPassword(), PROXY_PORT, List.of()),
                     Cluster.Lifetime.DETACHED);
-            print(ClusterStatusCommand.describe(cluster.status()));
+            print(ClusterStatusCommand.Report.of(cluster).asTable());
             print("\nThe settings, with the passwords, are in " + Shell.brief(cluster.configFile())
                     + ". List your tables there, then:");
             print("  " + Shell.self("serve", "--config", Shell.brief(cluster.configFile())));

@@ -3,6 +3,7 @@ package io.shardrouter.proxy.cli;
 import io.shardrouter.config.SettingsException;
 import io.shardrouter.local.LocalException;
 import java.io.PrintWriter;
+import java.io.UncheckedIOException;
 import java.sql.SQLException;
 import picocli.CommandLine;
 import picocli.CommandLine.ExitCode;
@@ -53,6 +54,7 @@ final class Failures implements IParameterExceptionHandler, IExecutionExceptionH
             if (cause instanceof CommandFailure
                     || cause instanceof SettingsException
                     || cause instanceof LocalException
+                    || cause instanceof UncheckedIOException
                     || cause instanceof SQLException) {
                 return String.valueOf(cause.getMessage());
             }

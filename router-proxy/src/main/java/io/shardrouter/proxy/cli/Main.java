@@ -16,7 +16,7 @@ import picocli.CommandLine.ScopeType;
         synopsisSubcommandLabel = "COMMAND",
         sortOptions = false,
         usageHelpWidth = 100,
-        subcommands = {ClusterCommand.class, HelpCommand.class})
+        subcommands = {StatusCommand.class, ClusterCommand.class, HelpCommand.class})
 public final class Main {
     private Main() {}
 

@@ -1,0 +1,57 @@
+package io.shardrouter.catalog;
+
+import io.shardrouter.config.Server;
+import io.shardrouter.config.Settings;
+import io.shardrouter.config.Settings.ReplicaSet;
+import io.shardrouter.replica.Topology;
+import io.shardrouter.replica.Topology.ServerStatus;
+import io.shardrouter.shard.ShardMap;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+
+/** What the catalog holds now, for reports. Unlike {@link Catalog#open}, reading it creates and merges nothing. */
+public record CatalogView(ShardMap shards, long schemaVersion, boolean unfinishedChange) {
+
+    /**
+     * Asks home's primary, or a replica while there is none, and adds the catalog's replica sets to the topology.
+     *
+     * @throws SQLException naming the remedy, if none of home's servers answers or no router has started yet
+     */
+    public static CatalogView read(Settings settings, Topology topology) throws SQLException {
+        PhysicalNames names = new PhysicalNames(settings.database());
+        ReplicaSet home = settings.replicaSets().get(0);
+        Optional<Server> server = bestInformed(topology.status(), home.name());
+        if (server.isEmpty()) {
+            List<String> problems = new ServerChecks(topology, names).problems(List.of(home));
+            throw new SQLException(
+                    "No server of replica set %s, which holds the catalog, can be used:\n  - %s"
+                            .formatted(home.name(), String.join("\n  - ", problems)),
+                    "HY000");
+        }
+        try (Connection connection = topology.control(server.get())) {
+            CatalogStore store = new CatalogStore(connection, names);
+            CatalogStore.State state = store.findState();
+            if (state == null || !state.ready()) {
+                throw new SQLException(
+                        ("Replica set %s has no sharded database %s yet. The first start of serve, or of an application,"
+                                        + " creates it. If that has happened, check database and the order of replica-sets.")
+                                .formatted(home.name(), settings.database()),
+                        "HY000");
+            }
+            store.replicaSets().values().forEach(topology::add);
+            return new CatalogView(store.shards(state.mapVersion()), state.schemaVersion(), state.unfinishedChange());
+        }
+    }
+
+    /** A replica set's primary, or else one of its servers that answers. */
+    public static Optional<Server> bestInformed(List<ServerStatus> servers, String replicaSet) {
+        return servers.stream()
+                .filter(server ->
+                        server.replicaSet().equals(replicaSet) && !server.role().equals("down"))
+                .max(Comparator.comparing(server -> server.role().equals("primary")))
+                .map(ServerStatus::server);
+    }
+}
