@@ -2,15 +2,9 @@ package io.shardrouter.catalog;
 
 import io.shardrouter.backend.Errors;
 import io.shardrouter.config.Settings;
-import io.shardrouter.config.Settings.TableRule;
-import io.shardrouter.replica.Member;
 import io.shardrouter.replica.Topology;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Schema;
-import io.shardrouter.schema.ShardKeys;
-import io.shardrouter.schema.Table;
-import io.shardrouter.schema.TableDefinition;
-import io.shardrouter.shard.KeyHasher;
 import io.shardrouter.shard.Location;
 import io.shardrouter.shard.ShardMap;
 import java.sql.Connection;
@@ -20,6 +14,7 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +28,12 @@ import org.jspecify.annotations.Nullable;
 public final class Catalog implements AutoCloseable {
     private static final Duration RELOAD_WAIT = Duration.ofSeconds(30);
 
+    private static final Duration CONFIRMATION_WAIT = Duration.ofSeconds(1);
+    private static final Duration CONFIRMATION_RECHECK = Duration.ofMillis(2);
+
     private final Topology topology;
+    private final Reach reach;
+    private final Upkeep upkeep;
     private final PhysicalNames names;
     private final Location.Home home;
     private final WeightReader weights;
@@ -46,25 +46,29 @@ public final class Catalog implements AutoCloseable {
 
     private volatile Snapshot snapshot;
 
-    private record Snapshot(CatalogStore.State state, Layout layout) {}
+    private record Snapshot(CatalogStore.State state, Layout layout, Definitions definitions) {}
 
     private Catalog(Settings settings, Topology topology) throws SQLException {
         this.topology = topology;
         this.names = new PhysicalNames(settings.database());
         this.home = new Location.Home(settings.replicaSets().get(0).name(), settings.database());
-        this.weights = new WeightReader(this::connectAnywhere);
-        this.ids = new IdBlocks(new SequenceStore(this::connectHome, names));
+        this.reach = new Reach(topology);
+        this.weights = new WeightReader(reach, home.replicaSet());
+        this.ids = new IdBlocks(reach, home.replicaSet(), names);
         this.poller = new Poller(this, topology, home.replicaSet());
-        try (Connection connection = connectHome()) {
+        this.upkeep = new Upkeep(this);
+        try (Connection connection = topology.control(topology.primary(home.replicaSet()))) {
             this.snapshot = read(connection, null);
         }
     }
 
     /** Creates or extends the catalog as the settings ask. The error of a failed start names every reason. */
     public static Catalog open(Settings settings, Topology topology) throws SQLException {
-        new Startup(settings, topology, CrashPoint.SURVIVE).run();
+        Startup startup = new Startup(settings, topology, CrashPoint.SURVIVE);
+        startup.run();
         Catalog catalog = new Catalog(settings, topology);
         catalog.poller.start();
+        catalog.upkeep.start(startup::audit);
         return catalog;
     }
 
@@ -79,27 +83,44 @@ public final class Catalog implements AutoCloseable {
     }
 
     /**
-     * Whether a schema change may have ended without this router's knowledge, so that it should {@link #reload} before
+     * Whether a change may have ended without this router's knowledge, so that it should {@link #awaitCurrent} before
      * routing. False while the catalog cannot be reached, which must not stop traffic. Never blocks.
      */
     public boolean isStale() {
-        return !poller.failing()
-                && (System.nanoTime() - confirmedAt.get() > Presence.LEASE.toNanos()
-                        || poller.slot() == Presence.NO_SLOT);
+        return System.nanoTime() - confirmedAt.get() > Presence.LEASE.toNanos()
+                && !poller.failing()
+                && reach.hasPrimary(home.replicaSet());
     }
 
-    /** Gives a layout that has every change made before this call: the same object, if there was none. Blocks. */
+    /** The layout, once it is not {@linkplain #isStale() stale}. A catalog that is silent for a second counts as down. */
+    public Layout awaitCurrent() {
+        long start = System.nanoTime();
+        while (isStale() && !Thread.currentThread().isInterrupted()) {
+            if (System.nanoTime() - start > CONFIRMATION_WAIT.toNanos()) {
+                poller.presumeFailing();
+            }
+            LockSupport.parkNanos(CONFIRMATION_RECHECK.toNanos());
+        }
+        return layout();
+    }
+
+    /**
+     * Gives a layout that has every change made before this call: the same object, if there was none. Blocks, also for
+     * home's replica set to have a primary.
+     */
     public Layout reload() throws SQLException {
         long asked = System.nanoTime();
-        lockForReload();
-        try {
-            if (confirmedAt.get() - asked <= 0) {
-                refresh();
+        return reach.patiently(home.replicaSet(), () -> {
+            lockForReload();
+            try {
+                if (confirmedAt.get() - asked <= 0) {
+                    refresh();
+                }
+                return layout();
+            } finally {
+                reloading.unlock();
             }
-            return layout();
-        } finally {
-            reloading.unlock();
-        }
+        });
     }
 
     /** The listener gets each new layout, in order, on the thread that loaded it. It must not block. */
@@ -143,11 +164,15 @@ public final class Catalog implements AutoCloseable {
 
     /** Takes the result of a poll that began at the given {@link System#nanoTime}. */
     void observe(CatalogStore.State state, long started) throws SQLException {
-        if (state.equals(snapshot.state())) {
+        if (isCurrent(snapshot, state)) {
             confirm(started);
         } else {
             reload();
         }
+    }
+
+    private static boolean isCurrent(Snapshot known, CatalogStore.State state) {
+        return state.equals(known.state()) && !known.definitions().borrowed();
     }
 
     private void confirm(long started) {
@@ -168,11 +193,10 @@ public final class Catalog implements AutoCloseable {
     private void refresh() throws SQLException {
         Snapshot old = snapshot;
         long started = System.nanoTime();
-        try (Connection connection = connectHome()) {
-            if (!new CatalogStore(connection, names).state().equals(old.state())) {
-                snapshot = read(connection, old);
-            }
-        }
+        snapshot = reach.primary(
+                home.replicaSet(),
+                connection ->
+                        isCurrent(old, new CatalogStore(connection, names).state()) ? old : read(connection, old));
         confirm(started);
         Layout layout = layout();
         if (!layout.equals(old.layout())) {
@@ -194,61 +218,39 @@ public final class Catalog implements AutoCloseable {
             ShardMap shards = old != null && old.state().mapVersion() == state.mapVersion()
                     ? old.layout().shards()
                     : store.shards(state.mapVersion());
-            Schema schema = old != null && old.state().schemaVersion() == state.schemaVersion()
-                    ? old.layout().schema()
-                    : readSchema(store, state.schemaVersion());
+            Definitions definitions;
+            Schema schema;
+            if (old != null
+                    && old.state().schemaVersion() == state.schemaVersion()
+                    && !old.definitions().borrowed()) {
+                definitions = old.definitions();
+                schema = old.layout().schema();
+            } else {
+                definitions = new Definitions(reach, names, weights, this::layout);
+                schema = new Schema(
+                        names.database(),
+                        state.schemaVersion(),
+                        store.defaults(),
+                        store.rules(),
+                        store.functions(),
+                        definitions);
+            }
             Layout layout = new Layout(schema, shards, home);
             if (old == null) {
-                return new Snapshot(state, layout);
+                return new Snapshot(state, layout, definitions);
             }
             if (old.state().schemaVersion() != state.schemaVersion()
                     || old.state().sequencesVersion() != state.sequencesVersion()) {
                 ids.follow(connection);
             }
-            return new Snapshot(state, layout.equals(old.layout()) ? old.layout() : layout);
+            return new Snapshot(state, layout.equals(old.layout()) ? old.layout() : layout, definitions);
         });
-    }
-
-    private Schema readSchema(CatalogStore store, long version) throws SQLException {
-        return new Schema(
-                names.database(), version, store.defaults(), store.rules(), store.functions(), this::readTable);
-    }
-
-    private @Nullable Table readTable(String name) throws SQLException {
-        TableDefinition definition;
-        TableRule rule;
-        try (Connection connection = connectHome()) {
-            definition = new TableReader(connection, names.database()).read(name);
-            if (definition == null) {
-                return null;
-            }
-            // Read after the table: one that was just made under a new rule must not be taken for home's.
-            rule = new CatalogStore(connection, names).rule(name);
-        }
-        String key = rule == null ? null : rule.shardKey();
-        KeyHasher hasher = key == null ? null : ShardKeys.hasher(ShardKeys.require(definition, key), weights);
-        return new Table(definition, rule, hasher);
-    }
-
-    private Connection connectHome() throws SQLException {
-        return topology.control(topology.primary(home.replicaSet()));
-    }
-
-    /** Weights are the same everywhere, so they can be had while home is down. */
-    private Connection connectAnywhere() throws SQLException {
-        for (String set : topology.replicaSets()) {
-            Member primary = topology.set(set).primary();
-            if (primary != null) {
-                return topology.control(primary.server());
-            }
-        }
-        return connectHome();
     }
 
     @Override
     public void close() {
-        boolean reachable = !poller.failing();
+        upkeep.close();
         poller.close();
-        ids.close(reachable);
+        ids.close();
     }
 }

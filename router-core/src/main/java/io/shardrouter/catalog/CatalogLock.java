@@ -11,6 +11,9 @@ import org.jspecify.annotations.Nullable;
  * ends with its holder. Write to the catalog on {@link #connection()}: then a holder that lost the lock cannot.
  */
 public final class CatalogLock implements AutoCloseable {
+    /** Without one, a frozen server would keep this router's turn for ever. */
+    private static final Duration READ_TIMEOUT = Duration.ofMinutes(2);
+
     private final Connection connection;
     private final String name;
 
@@ -23,6 +26,8 @@ public final class CatalogLock implements AutoCloseable {
     static CatalogLock acquire(Connection connection, PhysicalNames names, Duration wait) throws SQLException {
         String name = names.lock("catalog");
         try {
+            connection.setNetworkTimeout(
+                    Runnable::run, (int) wait.plus(READ_TIMEOUT).toMillis());
             if (!"1".equals(Sql.string(connection, "SELECT GET_LOCK(?, ?)", name, wait.toSeconds()))) {
                 throw busy(Sql.string(connection, "SELECT IS_USED_LOCK(?)", name));
             }

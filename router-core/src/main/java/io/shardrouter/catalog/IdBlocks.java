@@ -3,6 +3,7 @@ package io.shardrouter.catalog;
 import io.shardrouter.backend.Errors;
 import io.shardrouter.catalog.SequenceStore.Block;
 import io.shardrouter.schema.Index;
+import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.NotLoaded;
@@ -11,7 +12,6 @@ import java.sql.SQLException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
@@ -24,17 +24,19 @@ import org.slf4j.LoggerFactory;
 public final class IdBlocks {
     private static final Logger LOG = LoggerFactory.getLogger(IdBlocks.class);
 
+    private final Reach reach;
+    private final String homeSet;
     private final SequenceStore store;
     private final Map<String, Sequence> sequences = new ConcurrentHashMap<>();
     /** Its queue holds at most one task for each table. */
-    private final ExecutorService prefetcher = Executors.newSingleThreadExecutor(task -> {
-        Thread daemon = new Thread(task, "shard-router-ids");
-        daemon.setDaemon(true);
-        return daemon;
-    });
+    private final ExecutorService prefetcher = Background.scheduler("ids");
 
-    IdBlocks(SequenceStore store) {
-        this.store = store;
+    private volatile boolean closed;
+
+    IdBlocks(Reach reach, String homeSet, PhysicalNames names) {
+        this.reach = reach;
+        this.homeSet = homeSet;
+        this.store = new SequenceStore(names);
     }
 
     /** The first of {@code count} consecutive ids. May block. */
@@ -58,7 +60,8 @@ public final class IdBlocks {
 
     /**
      * Makes later ids greater than one that a client gave: at once on this router, and within a moment on the others.
-     * Ids that the column cannot hold, and negative ones, change nothing. May block.
+     * Ids that the column cannot hold, and negative ones, change nothing. May block, but not for a catalog
+     * that is down: the sequence then advances once it is back.
      */
     public void advancePast(Table table, long explicitId) throws SQLException {
         NotLoaded.loading(() -> {
@@ -73,10 +76,39 @@ public final class IdBlocks {
             return;
         }
         Sequence sequence = sequenceOf(table);
-        if (!sequence.skipPast(explicitId)) {
-            throw new NotLoaded(() -> fetch(table, sequence, explicitId, 0, () -> !sequence.skipPast(explicitId)));
+        if (sequence.skipPast(explicitId)) {
+            prefetch(table, sequence);
+        } else if (Unsigned.less(sequence.deferred(), explicitId)) {
+            throw new NotLoaded(() -> fetchPast(table, sequence, explicitId));
         }
-        prefetch(table, sequence);
+    }
+
+    private void fetchPast(Table table, Sequence sequence, long explicitId) throws SQLException {
+        try {
+            fetch(table, sequence, explicitId, 0, () -> !sequence.skipPast(explicitId));
+        } catch (SQLException e) {
+            if (!Sql.isOutage(e)) {
+                throw e;
+            }
+            sequence.defer(explicitId);
+        }
+    }
+
+    /**
+     * Takes a block of each sequence that other routers use, so that this one can insert while the catalog is away. Narrow
+     * types have no ids to spare for that.
+     */
+    void stock(Schema schema) throws SQLException {
+        for (String name : reach.primary(homeSet, store::inUse)) {
+            Sequence held = sequences.get(name);
+            Table table = held != null && held.newest() != null ? null : NotLoaded.loading(() -> schema.table(name));
+            if (table != null
+                    && table.autoIncrement() != null
+                    && columnOf(table).integerBits() >= Integer.SIZE) {
+                Sequence sequence = sequenceOf(table);
+                fetch(table, sequence, 0, 0, () -> sequence.newest() == null);
+            }
+        }
     }
 
     /**
@@ -107,7 +139,10 @@ public final class IdBlocks {
     }
 
     private void fetchForTaking(Table table, Sequence sequence, int count) throws SQLException {
-        fetch(table, sequence, 0, count, () -> !sequence.holds(count));
+        reach.patiently(homeSet, () -> {
+            fetch(table, sequence, 0, count, () -> !sequence.holds(count));
+            return true;
+        });
         if (!sequence.holds(count) && sequence.reaches(maxOf(table))) {
             throw exhausted(table);
         }
@@ -115,14 +150,20 @@ public final class IdBlocks {
 
     private void fetch(Table table, Sequence sequence, long above, int count, BooleanSupplier stillNeeded)
             throws SQLException {
-        // Its holder's wait is bounded by the timeouts of the connection.
+        // Its holder never waits for a primary, nor for a server that has stopped answering.
         sequence.fetching.lock();
         try {
+            if (closed) {
+                throw Errors.interrupted();
+            }
             if (stillNeeded.getAsBoolean()) {
                 long max = maxOf(table);
                 long followed = sequence.timesFollowed();
                 long size = Math.max(count, sequence.nextBlockSize(max));
-                sequence.add(store.reserve(table.name(), above, size, max), followed);
+                Block known = sequence.newest();
+                Block block =
+                        reach.primary(homeSet, home -> store.reserve(home, table.name(), known, above, size, max));
+                sequence.add(block, followed);
             }
         } finally {
             sequence.fetching.unlock();
@@ -131,7 +172,7 @@ public final class IdBlocks {
 
     private void prefetch(Table table, Sequence sequence) {
         long max = maxOf(table);
-        if (!sequence.beginPrefetch(max)) {
+        if (!reach.hasPrimary(homeSet) || !sequence.beginPrefetch(max)) {
             return;
         }
         try {
@@ -144,7 +185,7 @@ public final class IdBlocks {
                     sequence.endPrefetch();
                 }
             });
-        } catch (RejectedExecutionException closed) {
+        } catch (RejectedExecutionException closing) {
             sequence.endPrefetch();
         }
     }
@@ -157,38 +198,53 @@ public final class IdBlocks {
         }
     }
 
-    void announceExplicitIds() throws SQLException {
+    /** Tells the catalog, and so the other routers, of the explicit ids since the last call. */
+    void announceExplicitIds(Connection home) throws SQLException {
         for (Map.Entry<String, Sequence> entry : sequences.entrySet()) {
-            Block news = entry.getValue().unannounced();
+            Sequence sequence = entry.getValue();
+            long deferred = sequence.deferred();
+            if (deferred != 0) {
+                // An empty block, which only moves the sequence.
+                long epoch = store.reserve(home, entry.getKey(), sequence.newest(), deferred, 0, deferred)
+                        .epoch();
+                store.announce(home, entry.getKey(), epoch, deferred);
+                follow(home);
+                sequence.settleDeferred(deferred);
+            }
+            Block news = sequence.unannounced();
             if (news != null) {
-                store.announce(entry.getKey(), news.epoch(), news.last());
-                entry.getValue().announced(news);
+                store.announce(home, entry.getKey(), news.epoch(), news.last());
+                sequence.announced(news);
             }
         }
     }
 
     /** Gives unused ids back if the catalog is reachable, so that a restart leaves no gap. */
-    void close(boolean reachable) {
-        prefetcher.shutdownNow();
-        if (!reachable) {
+    void close() {
+        closed = true;
+        prefetcher.shutdown();
+        if (sequences.isEmpty()) {
             return;
         }
         try {
-            announceExplicitIds();
-            for (Map.Entry<String, Sequence> entry : sequences.entrySet()) {
-                giveBack(entry.getKey(), entry.getValue());
-            }
+            reach.primary(homeSet, home -> {
+                announceExplicitIds(home);
+                for (Map.Entry<String, Sequence> entry : sequences.entrySet()) {
+                    giveBack(home, entry.getKey(), entry.getValue());
+                }
+                return true;
+            });
         } catch (SQLException e) {
             LOG.debug("Could not give unused ids back, which leaves a gap.", e);
         }
     }
 
-    private void giveBack(String table, Sequence sequence) throws SQLException {
+    private void giveBack(Connection home, String table, Sequence sequence) throws SQLException {
         sequence.fetching.lock();
         try {
             Block unused = sequence.surrender();
             if (unused != null) {
-                store.giveBack(table, unused);
+                store.giveBack(home, table, unused);
             }
         } finally {
             sequence.fetching.unlock();

@@ -3,6 +3,7 @@ package io.shardrouter.catalog;
 import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.replica.Topology;
 import io.shardrouter.schema.Constraints;
+import io.shardrouter.schema.Placement;
 import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.shard.Shard;
@@ -18,7 +19,7 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** Brings new table rules into force. A table that home has already, and that is empty, is created on the shards. */
+/** Brings new table rules into force. A table that home has already is created on the shards, with its rows if it is broadcast. */
 final class NewTables {
     private final Connection home;
     private final PhysicalNames names;
@@ -33,18 +34,14 @@ final class NewTables {
         this.defaults = defaults;
         this.rules = rules;
         this.reader = new TableReader(home, names.database());
-        this.existing = Sql.strings(
-                        home,
-                        "SELECT table_name FROM information_schema.tables WHERE table_schema = ?",
-                        names.database())
-                .stream()
+        this.existing = reader.names().stream()
                 .map(defaults::fold)
                 .filter(rules.added()::containsKey)
                 .toList();
     }
 
     List<String> problems() throws SQLException {
-        List<String> problems = new ArrayList<>(rowsInHome());
+        List<String> problems = new ArrayList<>(new StrayRows(home, names).problems(rules.added(), defaults));
         Map<String, TableRule> merged = rules.merged();
         Constraints constraints = new Constraints(table -> merged.get(defaults.fold(table)));
         for (String table : existing) {
@@ -63,22 +60,10 @@ final class NewTables {
 
     /** Rows that a running router put into home just before it learnt of the rules. */
     List<String> lateRows() throws SQLException {
-        return rowsInHome().stream()
-                .map(problem -> problem + " They arrived during this start, and routers no longer see them.")
-                .toList();
-    }
-
-    private List<String> rowsInHome() throws SQLException {
-        List<String> problems = new ArrayList<>();
-        for (Map.Entry<String, TableRule> rule : rules.added().entrySet()) {
-            if (existing.contains(rule.getKey()) && reader.hasRow(rule.getKey(), "TRUE")) {
-                problems.add(
-                        ("The settings call table %s %s, but home holds rows of it. Move them to a table of another "
-                                        + "name, start, and copy them back with INSERT ... SELECT.")
-                                .formatted(rule.getKey(), RuleChanges.describe(rule.getValue())));
-            }
-        }
-        return problems;
+        return new StrayRows(home, names)
+                .problems(rules.added(), defaults).stream()
+                        .map(problem -> problem + " They arrived during this start, and routers no longer see them.")
+                        .toList();
     }
 
     /** Views and stored programs that would see only home's copy. */
@@ -125,25 +110,55 @@ final class NewTables {
                 definitions.put(table, definition);
             }
         }
+        onEach(shards, topology, (primary, shard) -> {
+            Sql.execute(primary, TableReader.PLAIN_SESSION);
+            create(primary, shard, definitions);
+            crashPoints.accept(CrashPoint.TABLE_COPIED);
+        });
+        copyBroadcastRows(shards, topology);
+    }
+
+    /** Can be repeated, for what running routers wrote to home alone before they learnt of the rules. */
+    void copyBroadcastRows(List<Shard> shards, Topology topology) throws SQLException {
+        for (String table : existing) {
+            TableDefinition definition = isBroadcast(table) ? reader.read(table) : null;
+            if (definition != null) {
+                Sql.execute(home, BroadcastCopy.SESSION);
+                onEach(shards, topology, (primary, shard) -> {
+                    Sql.execute(primary, BroadcastCopy.SESSION);
+                    new BroadcastCopy(home, names.database(), definition).to(primary, shard);
+                });
+            }
+        }
+    }
+
+    private boolean isBroadcast(String table) {
+        return Placement.of(rules.added().get(table)) == Placement.BROADCAST;
+    }
+
+    private interface ShardTask {
+        void run(Connection primary, Shard shard) throws SQLException;
+    }
+
+    private static void onEach(List<Shard> shards, Topology topology, ShardTask task) throws SQLException {
         Map<String, List<Shard>> bySet = shards.stream().collect(Collectors.groupingBy(Shard::replicaSet));
         for (Map.Entry<String, List<Shard>> set : bySet.entrySet()) {
             try (Connection primary = topology.dedicated(topology.primary(set.getKey()))) {
-                Sql.execute(primary, TableReader.PLAIN_SESSION);
                 for (Shard shard : set.getValue()) {
-                    create(primary, shard, definitions);
-                    crashPoints.accept(CrashPoint.TABLE_COPIED);
+                    task.run(primary, shard);
                 }
             }
         }
     }
 
-    private static void create(Connection primary, Shard shard, Map<String, String> definitions) throws SQLException {
+    private void create(Connection primary, Shard shard, Map<String, String> definitions) throws SQLException {
         Sql.execute(primary, "USE " + Quote.name(shard.schema()));
         TableReader onShard = new TableReader(primary, shard.schema());
         for (Map.Entry<String, String> table : definitions.entrySet()) {
             // A start that died may have left a copy, and home's table may have changed since.
             if (onShard.exists(table.getKey())) {
-                if (onShard.hasRow(table.getKey(), "TRUE")) {
+                boolean copied = isBroadcast(table.getKey()) && reader.hasRow(table.getKey(), "TRUE");
+                if (!copied && onShard.hasRow(table.getKey(), "TRUE")) {
                     throw new SQLException(
                             "Shard %s holds rows of %s, for which the catalog has no rule. Restore the rule."
                                     .formatted(shard.name(), table.getKey()));

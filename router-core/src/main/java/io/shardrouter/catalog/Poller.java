@@ -4,7 +4,6 @@ import io.shardrouter.config.Server;
 import io.shardrouter.replica.Topology;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -14,17 +13,13 @@ import org.slf4j.LoggerFactory;
 /** Watches the catalog's versions from a thread and a connection of its own. */
 final class Poller implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Poller.class);
-    private static final long INTERVAL_MILLIS = 250;
+    private static final long INTERVAL_MILLIS = 100;
     private static final int READ_TIMEOUT_MILLIS = 5000;
 
     private final Catalog catalog;
     private final Topology topology;
     private final String homeSet;
-    private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor(task -> {
-        Thread daemon = new Thread(task, "shard-router-catalog");
-        daemon.setDaemon(true);
-        return daemon;
-    });
+    private final ScheduledExecutorService thread = Background.scheduler("catalog");
 
     private volatile @Nullable Line line;
     private volatile boolean failing;
@@ -49,6 +44,11 @@ final class Poller implements AutoCloseable {
         return failing;
     }
 
+    /** Until the next poll has ended. */
+    void presumeFailing() {
+        failing = true;
+    }
+
     int slot() {
         Line current = line;
         return current == null ? Presence.NO_SLOT : current.presence().slot();
@@ -60,7 +60,7 @@ final class Poller implements AutoCloseable {
             long started = System.nanoTime();
             catalog.observe(new CatalogStore(current.connection(), catalog.names()).state(), started);
             current.presence().acknowledge(catalog.layout().schema().version());
-            catalog.ids().announceExplicitIds();
+            catalog.ids().announceExplicitIds(current.connection());
             if (failing) {
                 LOG.info("The catalog of {} can be read again.", catalog.names().database());
             }
@@ -78,10 +78,6 @@ final class Poller implements AutoCloseable {
     }
 
     private Line connected() throws SQLException {
-        if (topology.set(homeSet).primary() == null) {
-            // Said now, because the wait for a primary is long and statements should not join it.
-            failing = true;
-        }
         Server primary = topology.primary(homeSet);
         Line current = line;
         if (current != null && current.server().equals(primary)) {

@@ -58,10 +58,12 @@ final class Presence {
     static void awaitAll(Connection home, PhysicalNames names, long schemaVersion, int ownSlot) throws SQLException {
         String sql = ALL_SLOTS
                 + "SELECT n FROM slots WHERE n <> ? AND NOT IS_FREE_LOCK(CONCAT(?, n))"
-                + " AND IS_FREE_LOCK(CONCAT(?, n, ':', ?)) LIMIT 1";
+                + " AND IS_FREE_LOCK(CONCAT(?, n, ':', ?))"
+                // With the last slot taken, there may be routers that have none.
+                + " OR n = " + (SLOTS - 1) + " AND NOT IS_FREE_LOCK(CONCAT(?, n)) LIMIT 1";
         String prefix = names.lock("r");
         long start = System.nanoTime();
-        while (Sql.string(home, sql, ownSlot, prefix, prefix, schemaVersion) != null
+        while (Sql.string(home, sql, ownSlot, prefix, prefix, schemaVersion, prefix) != null
                 && System.nanoTime() - start < LEASE.toNanos()) {
             try {
                 Thread.sleep(RECHECK_MILLIS);

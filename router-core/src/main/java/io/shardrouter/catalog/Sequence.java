@@ -10,13 +10,15 @@ import org.jspecify.annotations.Nullable;
  * The monitor guards the fields and is never held during I/O; {@link #fetching} lets one thread at a time ask the catalog.
  */
 final class Sequence {
-    private static final long FIRST_BLOCK = 32;
-    private static final long LARGEST_BLOCK = 1 << 17;
+    private static final long FIRST_BLOCK = 1024;
+    private static final long LARGEST_BLOCK = 1 << 20;
     /** No block takes more than this share of a type's range, so that narrow types lose few ids. */
     private static final long SHARE_OF_RANGE = 256;
 
-    private static final Duration BUSY = Duration.ofSeconds(2);
-    private static final Duration IDLE = Duration.ofMinutes(1);
+    /** Blocks grow until they last this long, so that inserts outlive a short outage of the catalog. */
+    private static final Duration BUSY = Duration.ofMinutes(1);
+
+    private static final Duration IDLE = Duration.ofMinutes(10);
 
     final ReentrantLock fetching = new ReentrantLock();
 
@@ -29,8 +31,11 @@ final class Sequence {
     private @Nullable Block spare;
     private long highestExplicit;
     private long announced;
+    /** The highest explicit id that came while the catalog was away, and lies beyond our blocks; or 0. */
+    private long deferred;
+
     private long blockSize = FIRST_BLOCK;
-    private long fetchedAt = System.nanoTime() - BUSY.toNanos();
+    private long fetchedAt;
     private boolean prefetching;
     private long timesFollowed;
     private long followedEpoch;
@@ -67,6 +72,26 @@ final class Sequence {
         highestExplicit = Unsigned.max(highestExplicit, explicitId);
         skip(explicitId);
         return true;
+    }
+
+    /** Notes an explicit id for later. The ids that we hold stay in use, since no others can be had. */
+    synchronized void defer(long explicitId) {
+        deferred = Unsigned.max(deferred, explicitId);
+    }
+
+    synchronized long deferred() {
+        return deferred;
+    }
+
+    synchronized void settleDeferred(long explicitId) {
+        if (deferred == explicitId) {
+            deferred = 0;
+        }
+    }
+
+    /** The end of what we have reserved, or null if we have not. */
+    synchronized @Nullable Block newest() {
+        return !hasEpoch ? null : spare != null ? spare : new Block(epoch, used, last);
     }
 
     /** Read before fetching a block, and passed to {@link #add}. */
@@ -110,7 +135,9 @@ final class Sequence {
     /** How many ids to fetch next: more when the last block went quickly, fewer when it lasted long. */
     synchronized long nextBlockSize(long max) {
         long now = System.nanoTime();
-        if (now - fetchedAt < BUSY.toNanos()) {
+        if (!hasEpoch) {
+            blockSize = FIRST_BLOCK;
+        } else if (now - fetchedAt < BUSY.toNanos()) {
             blockSize = Math.min(LARGEST_BLOCK, blockSize * 4);
         } else if (now - fetchedAt > IDLE.toNanos()) {
             blockSize = Math.max(FIRST_BLOCK, blockSize / 4);

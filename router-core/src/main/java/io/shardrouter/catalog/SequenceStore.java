@@ -13,7 +13,6 @@ import org.jspecify.annotations.Nullable;
  * that routers hold become void.
  */
 final class SequenceStore {
-    private final Connector home;
     private final PhysicalNames names;
     private final String sequences;
 
@@ -22,26 +21,29 @@ final class SequenceStore {
 
     record Row(long epoch, long reserved, long highestExplicit) {}
 
-    SequenceStore(Connector home, PhysicalNames names) {
-        this.home = home;
+    SequenceStore(PhysicalNames names) {
         this.names = names;
         this.sequences = names.table("sequences");
     }
 
-    /** Reserves {@code count} ids above {@code above}, or as many as there are up to {@code max}. */
-    Block reserve(String table, long above, long count, long max) throws SQLException {
-        try (Connection connection = home.connect()) {
-            while (true) {
-                List<Block> blocks = Sql.transaction(connection, () -> reserve(connection, table, above, count, max));
-                if (!blocks.isEmpty()) {
-                    return blocks.get(0);
-                }
-                create(connection, table);
+    /**
+     * Reserves {@code count} ids above {@code above}, or as many as there are up to {@code max}.
+     *
+     * @param known the caller's last block, which a promoted replica may not have heard of
+     */
+    Block reserve(Connection home, String table, @Nullable Block known, long above, long count, long max)
+            throws SQLException {
+        while (true) {
+            List<Block> blocks = Sql.transaction(home, () -> reserveIfPresent(home, table, known, above, count, max));
+            if (!blocks.isEmpty()) {
+                return blocks.get(0);
             }
+            create(home, table);
         }
     }
 
-    private List<Block> reserve(Connection connection, String table, long above, long count, long max)
+    private List<Block> reserveIfPresent(
+            Connection connection, String table, @Nullable Block known, long above, long count, long max)
             throws SQLException {
         Row row = select(connection, " WHERE table_name = ? FOR UPDATE", table).values().stream()
                 .findFirst()
@@ -50,6 +52,9 @@ final class SequenceStore {
             return List.of();
         }
         long after = Unsigned.max(above, Unsigned.max(row.reserved(), row.highestExplicit()));
+        if (known != null && known.epoch() == row.epoch()) {
+            after = Unsigned.max(after, known.last());
+        }
         long last = after + (Unsigned.less(after, max) ? Unsigned.min(count, max - after) : 0);
         Sql.update(
                 connection,
@@ -78,6 +83,11 @@ final class SequenceStore {
                 Unsigned.sql(definition == null ? 0 : TableReader.counterOf(definition) - 1));
     }
 
+    /** The tables for which some router has taken ids. */
+    List<String> inUse(Connection connection) throws SQLException {
+        return Sql.strings(connection, "SELECT table_name FROM " + sequences + " WHERE used_in_epoch");
+    }
+
     Map<String, Row> all(Connection connection) throws SQLException {
         return select(connection, "");
     }
@@ -99,33 +109,27 @@ final class SequenceStore {
     }
 
     /** Has the other routers skip what their blocks hold up to this id. */
-    void announce(String table, long epoch, long explicitId) throws SQLException {
-        try (Connection connection = home.connect()) {
-            long changed = Sql.update(
-                    connection,
-                    "UPDATE " + sequences
-                            + " SET highest_explicit = ? WHERE table_name = ? AND epoch = ? AND highest_explicit < ?",
-                    Unsigned.sql(explicitId),
-                    table,
-                    epoch,
-                    Unsigned.sql(explicitId));
-            if (changed > 0) {
-                new CatalogStore(connection, names).raise("sequences_version");
-            }
-        }
+    void announce(Connection home, String table, long epoch, long explicitId) throws SQLException {
+        Sql.update(
+                home,
+                "UPDATE %s q, %s s SET q.highest_explicit = ?, s.sequences_version = s.sequences_version + 1"
+                                .formatted(sequences, names.table("state"))
+                        + " WHERE q.table_name = ? AND q.epoch = ? AND q.highest_explicit < ?",
+                Unsigned.sql(explicitId),
+                table,
+                epoch,
+                Unsigned.sql(explicitId));
     }
 
     /** Returns unused ids, unless later ones have been reserved since. */
-    void giveBack(String table, Block unused) throws SQLException {
-        try (Connection connection = home.connect()) {
-            Sql.update(
-                    connection,
-                    "UPDATE " + sequences + " SET reserved = ? WHERE table_name = ? AND epoch = ? AND reserved = ?",
-                    Unsigned.sql(unused.after()),
-                    table,
-                    unused.epoch(),
-                    Unsigned.sql(unused.last()));
-        }
+    void giveBack(Connection home, String table, Block unused) throws SQLException {
+        Sql.update(
+                home,
+                "UPDATE " + sequences + " SET reserved = ? WHERE table_name = ? AND epoch = ? AND reserved = ?",
+                Unsigned.sql(unused.after()),
+                table,
+                unused.epoch(),
+                Unsigned.sql(unused.last()));
     }
 
     boolean revoke(Connection connection, String table) throws SQLException {

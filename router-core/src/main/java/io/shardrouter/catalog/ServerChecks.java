@@ -37,7 +37,10 @@ final class ServerChecks {
         Map<Server, CompletableFuture<Findings>> running = new LinkedHashMap<>();
         for (ReplicaSet set : sets) {
             for (Server server : set.servers()) {
-                running.put(server, CompletableFuture.supplyAsync(() -> inspect(server), ServerChecks::onOwnThread));
+                running.put(
+                        server,
+                        CompletableFuture.supplyAsync(
+                                () -> inspect(server), check -> Background.start("server-check", check)));
             }
         }
         List<String> problems = new ArrayList<>();
@@ -55,12 +58,6 @@ final class ServerChecks {
                     .formatted(NAME_CASE, byNameCase));
         }
         return problems;
-    }
-
-    private static void onOwnThread(Runnable check) {
-        Thread thread = new Thread(check, "shard-router-server-check");
-        thread.setDaemon(true);
-        thread.start();
     }
 
     private Findings inspect(Server server) {

@@ -1,5 +1,6 @@
 package io.shardrouter.catalog;
 
+import io.shardrouter.backend.Errors;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -18,9 +19,35 @@ public final class Sql {
         T map(ResultSet row) throws SQLException;
     }
 
-    /** The statements of a transaction. */
-    public interface Work<T> {
+    /** Some statements, and their result. */
+    public interface Work<T extends @Nullable Object> {
         T run() throws SQLException;
+    }
+
+    /** Whether the server is gone or takes no writes, so that nothing more can be done on it for now. */
+    public static boolean isOutage(SQLException error) {
+        // 1836 is InnoDB's word for a read-only server.
+        return Errors.isConnectionFailure(error)
+                || isBrokenLink(error)
+                || error.getErrorCode() == Errors.READ_ONLY_SERVER
+                || error.getErrorCode() == 1836;
+    }
+
+    /** Whether the driver says that its connection broke. */
+    public static boolean isBrokenLink(SQLException error) {
+        return String.valueOf(error.getSQLState()).startsWith("08");
+    }
+
+    /** Null if the work met an outage. */
+    static <T extends @Nullable Object> @Nullable T unlessOutage(Work<T> work) throws SQLException {
+        try {
+            return work.run();
+        } catch (SQLException e) {
+            if (isOutage(e)) {
+                return null;
+            }
+            throw e;
+        }
     }
 
     public static <T> List<T> list(Connection connection, String sql, Mapper<T> mapper, @Nullable Object... arguments)

@@ -26,6 +26,9 @@ import java.util.function.Consumer;
 final class Startup {
     private static final Duration LOCK_WAIT = Duration.ofMinutes(5);
     private static final String DEFAULT_COLLATION = "utf8mb4_0900_ai_ci";
+    /** Opening more would slow the start, so the {@link #audit} looks at them. */
+    private static final int MOST_TABLES_CHECKED_AT_START = 200;
+
     private static final SecureRandom RANDOM = new SecureRandom();
 
     private final Settings settings;
@@ -76,9 +79,22 @@ final class Startup {
             if (!rules.isEmpty() || !newSets(stored).isEmpty()) {
                 return false;
             }
+            if (rules.merged().size() <= MOST_TABLES_CHECKED_AT_START) {
+                stopOn(new StrayRows(home, names).problems(rules.merged(), store.defaults()));
+            }
             storeChangedSets(home, stored);
             return true;
         }
+    }
+
+    /** The checks that a later start does not wait for. */
+    List<String> audit() throws SQLException {
+        List<String> problems = new ArrayList<>(checks.problems(settings.replicaSets()));
+        try (Connection home = topology.control(topology.primary(homeSet.name()))) {
+            CatalogStore store = new CatalogStore(home, names);
+            problems.addAll(new StrayRows(home, names).problems(store.rules(), store.defaults()));
+        }
+        return problems;
     }
 
     private void mergeUnderLock(Connection home) throws SQLException {
@@ -106,6 +122,7 @@ final class Startup {
             tables.copyTo(shards, topology, crashPoints);
             tables.record();
             Presence.awaitAll(home, names, store.state().schemaVersion(), Presence.NO_SLOT);
+            tables.copyBroadcastRows(shards, topology);
             stopOn(tables.lateRows());
         }
     }

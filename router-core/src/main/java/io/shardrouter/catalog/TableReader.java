@@ -50,6 +50,12 @@ public final class TableReader {
                 foreignKeys("k.referenced_table_schema = k.table_schema AND k.referenced_table_name", table));
     }
 
+    /** Of all tables and views. */
+    List<String> names() throws SQLException {
+        return Sql.strings(
+                connection, "SELECT table_name FROM information_schema.tables WHERE table_schema = ?", schema);
+    }
+
     /** Whether there is a table or view of this name. */
     public boolean exists(String name) throws SQLException {
         return header(name) != null;

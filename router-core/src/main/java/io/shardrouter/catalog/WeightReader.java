@@ -1,9 +1,9 @@
 package io.shardrouter.catalog;
 
+import io.shardrouter.replica.Topology;
 import io.shardrouter.schema.ShardKeys;
 import io.shardrouter.shard.CollationWeights;
 import io.shardrouter.sql.Quote;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
@@ -13,11 +13,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Asks MySQL for the weights of characters, and keeps one cache for each collation. */
 final class WeightReader implements ShardKeys.Collations {
-    private final Connector anyServer;
+    private final Reach reach;
+    private final String homeSet;
     private final Map<String, CollationWeights> collations = new ConcurrentHashMap<>();
 
-    WeightReader(Connector anyServer) {
-        this.anyServer = anyServer;
+    WeightReader(Reach reach, String homeSet) {
+        this.reach = reach;
+        this.homeSet = homeSet;
     }
 
     @Override
@@ -41,10 +43,18 @@ final class WeightReader implements ShardKeys.Collations {
                         "CONVERT(UNHEX(LPAD(HEX(p), 8, '0')) USING utf32)",
                         Quote.name(charset),
                         Quote.name(collation));
-        byte[][] weights = new byte[CollationWeights.PAGE_SIZE][];
-        try (Connection connection = anyServer.connect()) {
+        Reach.Query<List<byte @Nullable []>> query = connection -> {
+            byte[][] weights = new byte[CollationWeights.PAGE_SIZE][];
             Sql.list(connection, sql, row -> weights[row.getInt(1) - first] = row.getBytes(2));
+            return Arrays.asList(weights);
+        };
+        // Weights are the same everywhere.
+        for (Topology.ServerStatus server : reach.answering()) {
+            List<byte @Nullable []> page = Sql.unlessOutage(() -> reach.server(server, query));
+            if (page != null) {
+                return page;
+            }
         }
-        return Arrays.asList(weights);
+        return reach.patiently(homeSet, () -> reach.primary(homeSet, query));
     }
 }

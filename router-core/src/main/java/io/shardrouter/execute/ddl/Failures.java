@@ -2,6 +2,7 @@ package io.shardrouter.execute.ddl;
 
 import io.shardrouter.backend.Errors;
 import io.shardrouter.catalog.PhysicalNames;
+import io.shardrouter.catalog.Sql;
 import java.sql.DataTruncation;
 import java.sql.SQLException;
 import java.util.Objects;
@@ -14,19 +15,10 @@ final class Failures {
 
     private Failures() {}
 
-    /** Whether the server is gone or takes no writes, so that nothing more can be done on it for now. */
-    static boolean isOutage(SQLException error) {
-        // 1290 and 1836: the server is read-only.
-        return Errors.isConnectionFailure(error)
-                || state(error).startsWith("08")
-                || error.getErrorCode() == 1290
-                || error.getErrorCode() == 1836;
-    }
-
     /** Whether the same statement may well succeed later. */
     static boolean isTransient(SQLException error) {
         int code = error.getErrorCode();
-        return isOutage(error)
+        return Sql.isOutage(error)
                 || code == Errors.LOCK_WAIT_TIMEOUT
                 || code == Errors.DEADLOCK
                 || code == Errors.INTERRUPTED;
@@ -60,7 +52,7 @@ final class Failures {
     }
 
     static String message(SQLException error) {
-        if (state(error).startsWith("08")) {
+        if (Sql.isBrokenLink(error)) {
             return "Lost the connection to MySQL.";
         }
         String message = Objects.requireNonNullElse(error.getMessage(), error.toString());
@@ -71,14 +63,12 @@ final class Failures {
         if (error.getErrorCode() != 0) {
             return error.getErrorCode();
         }
-        return state(error).startsWith("08") ? Errors.CONNECTION_LOST : Errors.UNREACHABLE;
+        return Sql.isBrokenLink(error) ? Errors.CONNECTION_LOST : Errors.UNREACHABLE;
     }
 
     /** A state of class 08 would tell the client that its own connection broke. */
     private static String clientState(SQLException error) {
-        return state(error).startsWith("08") || error.getErrorCode() == Errors.LOCK_WAIT_TIMEOUT
-                ? "HY000"
-                : state(error);
+        return Sql.isBrokenLink(error) || error.getErrorCode() == Errors.LOCK_WAIT_TIMEOUT ? "HY000" : state(error);
     }
 
     private static String state(SQLException error) {

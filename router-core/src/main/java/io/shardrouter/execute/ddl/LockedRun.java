@@ -4,11 +4,15 @@ import io.shardrouter.backend.SessionSettings;
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.CatalogLock;
 import io.shardrouter.catalog.CrashPoint;
+import io.shardrouter.catalog.Sql;
+import io.shardrouter.catalog.TableReader;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.shard.Shard;
+import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Ddl;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -114,7 +118,7 @@ final class LockedRun {
         try {
             answer = servers.run(layout.home(), tokens.splicer().render());
         } catch (SQLException e) {
-            if (!Failures.isOutage(e)) {
+            if (!Sql.isOutage(e)) {
                 journal.remove(entry.id());
             }
             throw e;
@@ -129,6 +133,9 @@ final class LockedRun {
         // A replica set that is down fails the statement here, while nothing has changed.
         for (Shard shard : layout.shards().shards()) {
             servers.on(shard.replicaSet());
+        }
+        if (change.undoStatement() == null) {
+            awaitIdle(change, servers);
         }
         boolean revoked = false;
         for (String table : change.restartedIds()) {
@@ -145,5 +152,33 @@ final class LockedRun {
         Journal.Entry entry = journal.record(change);
         crashPoints.accept(CrashPoint.CHANGE_RECORDED);
         return new Rollout(catalog, lock, servers, crashPoints, entry).apply();
+    }
+
+    /**
+     * Waits for the transactions that use the tables, so that a forgotten one makes a change that cannot be undone time
+     * out, or be cancelled, before it has begun anywhere.
+     */
+    private void awaitIdle(Change change, Servers servers) throws SQLException {
+        List<String> tables = new ArrayList<>();
+        TableReader home = new TableReader(
+                servers.on(layout.home().replicaSet()), layout.home().schema());
+        for (String table : change.tables()) {
+            if (home.exists(table)) {
+                tables.add(Quote.name(table) + " WRITE");
+            }
+        }
+        servers.forEach(tables.isEmpty() ? List.of() : layout.locations(), location -> {
+            servers.checkCancelled();
+            Connection connection = servers.at(location, change.settings());
+            try {
+                Sql.execute(connection, "LOCK TABLES " + String.join(", ", tables));
+                Sql.execute(connection, "UNLOCK TABLES");
+            } catch (SQLException e) {
+                // The account may lack the privilege. What else is wrong, the statement itself will say.
+                if (Failures.isTransient(e)) {
+                    throw e;
+                }
+            }
+        });
     }
 }

@@ -28,7 +28,7 @@ record Rehearsal(Servers servers, TableDefinition table, String newName, String 
             }
         } catch (SQLException e) {
             // Any other error is about what temporary tables cannot have, and tells nothing about the real one.
-            if (Failures.isAboutRows(e) || Failures.isOutage(e) || e.getErrorCode() == Errors.INTERRUPTED) {
+            if (Failures.isAboutRows(e) || Sql.isOutage(e) || e.getErrorCode() == Errors.INTERRUPTED) {
                 throw e;
             }
         } finally {

@@ -3,12 +3,12 @@ package io.shardrouter.execute.ddl;
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.CatalogLock;
 import io.shardrouter.catalog.CrashPoint;
+import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Placement;
 import io.shardrouter.shard.Location;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,7 +31,7 @@ final class Rollout {
     private final Journal.Entry entry;
     private final Change change;
     private final Steps steps;
-    private final List<Location> everywhere = new ArrayList<>();
+    private final List<Location> everywhere;
 
     Rollout(Catalog catalog, CatalogLock lock, Servers servers, Consumer<CrashPoint> crashPoints, Journal.Entry entry)
             throws SQLException {
@@ -44,8 +44,7 @@ final class Rollout {
         this.entry = entry;
         this.change = entry.change();
         this.steps = new Steps(servers, journal, catalog.names(), crashPoints, entry);
-        everywhere.add(layout.home());
-        everywhere.addAll(layout.shards().shards());
+        this.everywhere = layout.locations();
     }
 
     /** Goes on from where another router stopped. */
@@ -96,7 +95,7 @@ final class Rollout {
 
     /** Decides what becomes of a change that failed, and gives the error for the client. */
     private SQLException settle(SQLException failure) throws SQLException {
-        if (Failures.isOutage(failure) || lock.connection().isClosed()) {
+        if (Sql.isOutage(failure) || lock.connection().isClosed()) {
             return unfinished(failure);
         }
         if (!steps.anyBegun()) {

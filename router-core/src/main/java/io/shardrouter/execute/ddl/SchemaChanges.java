@@ -4,6 +4,7 @@ import io.shardrouter.backend.Column;
 import io.shardrouter.backend.Errors;
 import io.shardrouter.backend.Outcome;
 import io.shardrouter.backend.Rows;
+import io.shardrouter.catalog.Background;
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.CatalogLock;
 import io.shardrouter.catalog.CrashPoint;
@@ -20,7 +21,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -49,11 +49,7 @@ public final class SchemaChanges implements AutoCloseable {
     private final Semaphore turn = new Semaphore(1, true);
 
     private final Set<Servers> running = ConcurrentHashMap.newKeySet();
-    private final ScheduledExecutorService recovery = Executors.newSingleThreadScheduledExecutor(task -> {
-        Thread daemon = new Thread(task, "shard-router-ddl-recovery");
-        daemon.setDaemon(true);
-        return daemon;
-    });
+    private final ScheduledExecutorService recovery = Background.scheduler("ddl-recovery");
 
     public SchemaChanges(Catalog catalog, Topology topology) {
         this(catalog, topology, CrashPoint.SURVIVE);
@@ -84,6 +80,11 @@ public final class SchemaChanges implements AutoCloseable {
      * Refusals are thrown as {@link SQLException} too.
      */
     public Rows run(Ddl ddl, Tokens tokens, DdlClient client) throws SQLException {
+        Answer.Warning pointless = KeySwitch.noteOf(ddl, tokens, catalog);
+        if (pointless != null) {
+            client.warn(pointless.level(), pointless.code(), pointless.message());
+            return Rows.of(Outcome.NONE.withWarnings(1));
+        }
         boolean maintenance = switch (ddl.kind()) {
             case ANALYZE_TABLE, OPTIMIZE_TABLE, CHECK_TABLE -> true;
             default -> false;

@@ -1,6 +1,7 @@
 package io.shardrouter.execute.ddl;
 
 import io.shardrouter.backend.Errors;
+import io.shardrouter.catalog.Background;
 import io.shardrouter.catalog.CatalogLock;
 import io.shardrouter.catalog.PhysicalNames;
 import io.shardrouter.catalog.Sql;
@@ -135,9 +136,7 @@ final class Servers implements AutoCloseable {
     }
 
     private static void onOwnThread(Runnable work) {
-        Thread thread = new Thread(work, "shard-router-ddl");
-        thread.setDaemon(true);
-        thread.start();
+        Background.start("ddl", work);
     }
 
     /** Never blocks. */

@@ -76,7 +76,7 @@ final class Steps {
             servers.at(location, change.settings());
             answer = servers.run(location, statement);
         } catch (SQLException e) {
-            if (!Failures.isOutage(e) && before.equals(digest(location))) {
+            if (!Sql.isOutage(e) && before.equals(digest(location))) {
                 forget(location);
             }
             throw e;

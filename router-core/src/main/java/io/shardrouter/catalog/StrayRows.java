@@ -1,0 +1,58 @@
+package io.shardrouter.catalog;
+
+import io.shardrouter.config.Settings.TableRule;
+import io.shardrouter.schema.Placement;
+import io.shardrouter.schema.ServerDefaults;
+import io.shardrouter.sql.Quote;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** Finds rows in home's copies of sharded tables, where no statement would ever see them. */
+record StrayRows(Connection home, PhysicalNames names) {
+    private static final int TABLES_PER_QUERY = 50;
+    private static final int UNKNOWN_TABLE = 1146;
+
+    /** The names of the rules are folded already. */
+    List<String> problems(Map<String, TableRule> rules, ServerDefaults defaults) throws SQLException {
+        List<String> tables = new TableReader(home, names.database())
+                .names().stream()
+                        .map(defaults::fold)
+                        .filter(table -> Placement.of(rules.get(table)) == Placement.SHARDED)
+                        .sorted()
+                        .toList();
+        List<String> problems = new ArrayList<>();
+        for (int from = 0; from < tables.size(); from += TABLES_PER_QUERY) {
+            for (String table : withRows(tables.subList(from, Math.min(tables.size(), from + TABLES_PER_QUERY)))) {
+                problems.add(
+                        ("Table %s is sharded, but home holds rows of it. On home's primary, move them to a table of "
+                                        + "another name; then start, and copy them back with INSERT ... SELECT.")
+                                .formatted(table));
+            }
+        }
+        return problems;
+    }
+
+    private List<String> withRows(List<String> tables) throws SQLException {
+        String sql = IntStream.range(0, tables.size())
+                .mapToObj(i -> "(SELECT %d FROM %s LIMIT 1)".formatted(i, Quote.name(names.database(), tables.get(i))))
+                .collect(Collectors.joining(" UNION ALL "));
+        try {
+            return Sql.list(home, sql, row -> tables.get(row.getInt(1)));
+        } catch (SQLException e) {
+            if (e.getErrorCode() != UNKNOWN_TABLE) {
+                throw e;
+            }
+        }
+        // Another router has just dropped one of them.
+        List<String> found = new ArrayList<>();
+        for (int i = 0; i < tables.size() && tables.size() > 1; i++) {
+            found.addAll(withRows(List.of(tables.get(i))));
+        }
+        return found;
+    }
+}
