@@ -26,7 +26,6 @@ public final class BinaryRows {
         return row;
     }
 
-    /** Writes nothing if a value does not fit its column's type. */
     public static void write(PacketWriter out, byte[][] row, List<Column> columns) {
         out.begin().int1(0);
         int count = columns.size();
@@ -37,15 +36,10 @@ public final class BinaryRows {
             }
             out.int1(nulls);
         }
-        try {
-            for (int i = 0; i < count; i++) {
-                if (row[i] != null) {
-                    writeValue(out, row[i], columns.get(i).type());
-                }
+        for (int i = 0; i < count; i++) {
+            if (row[i] != null) {
+                writeValue(out, row[i], columns.get(i).type());
             }
-        } catch (NumberFormatException e) {
-            out.abandon();
-            throw e;
         }
         out.end();
     }

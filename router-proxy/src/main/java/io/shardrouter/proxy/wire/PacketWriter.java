@@ -19,6 +19,7 @@ public final class PacketWriter {
     private final ByteBufAllocator allocator;
     private @Nullable ByteBuf buffer;
     private int packetStart;
+    private boolean unfinished;
     private int sequence;
 
     public PacketWriter(ByteBufAllocator allocator) {
@@ -38,6 +39,7 @@ public final class PacketWriter {
     /** Starts a payload of any length, which {@link #end} frames. */
     public PacketWriter begin() {
         packetStart = size();
+        unfinished = true;
         return int4(0);
     }
 
@@ -49,6 +51,7 @@ public final class PacketWriter {
         } else {
             split(out, length);
         }
+        unfinished = false;
     }
 
     /** Starts a single packet of a known length, which needs no {@link #end}. */
@@ -123,11 +126,14 @@ public final class PacketWriter {
     public void rewind(int size, int nextSequence) {
         buffer().writerIndex(size);
         sequence = nextSequence;
+        unfinished = false;
     }
 
-    /** Drops a payload that was begun but cannot be finished. */
-    public void abandon() {
-        buffer().writerIndex(packetStart);
+    /** Drops a payload that was begun and never ended, if there is one. */
+    public void dropUnfinished() {
+        if (unfinished) {
+            rewind(Math.min(packetStart, size()), sequence);
+        }
     }
 
     /** Hands over what was written. The caller releases it, usually by writing it to a channel. */

@@ -1,0 +1,170 @@
+package io.shardrouter.proxy.backend;
+
+import static io.shardrouter.backend.SessionSettings.DEFAULT;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import io.netty.buffer.UnpooledByteBufAllocator;
+import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.Link;
+import io.shardrouter.backend.Rows;
+import io.shardrouter.config.Server;
+import io.shardrouter.config.SettingsLoader;
+import io.shardrouter.proxy.wire.BoundParameters;
+import io.shardrouter.testing.PrivateServers;
+import io.shardrouter.testing.TestDatabase;
+import io.shardrouter.testing.TestServers;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.sql.SQLException;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.function.Executable;
+
+/** A pool of one connection, so that every borrower gets what the last has left. */
+@Timeout(120)
+class PoolTest {
+    private static TestDatabase database;
+
+    private final UnpooledByteBufAllocator allocator = new UnpooledByteBufAllocator(true);
+    private final Transport transport = new Transport(2, allocator);
+    private final Server server = TestServers.oracle();
+    private Pools pools;
+
+    @BeforeAll
+    static void createDatabase() {
+        database = TestDatabase.create("pool: {max-size: 1, borrow-timeout: 60s, connect-timeout: 60s}");
+    }
+
+    @AfterAll
+    static void dropDatabase() {
+        database.close();
+    }
+
+    @BeforeEach
+    void open() {
+        pools = new Pools(database.settings(), transport);
+    }
+
+    @AfterEach
+    void close() {
+        pools.close();
+        transport.close();
+        assertThat(allocator.metric().usedDirectMemory()).isZero();
+    }
+
+    @Test
+    void theNextBorrowerGetsTheConnectionWithoutItsSettings() throws SQLException {
+        Link first =
+                borrower().borrow(server, DEFAULT.with("time_zone", "'+05:00'").with("@`a`", "1"));
+        String id = value(first, "SELECT CONNECTION_ID()");
+        assertThat(value(first, "SELECT CONCAT(@@time_zone, @a)")).isEqualTo("+05:001");
+        first.release();
+
+        assertThat(value(borrow(), "SELECT CONCAT_WS(' ', CONNECTION_ID(), @@time_zone = @@GLOBAL.time_zone, @a)"))
+                .isEqualTo(id + " 1");
+        assertThat(errorCode(() -> first.execute("DO 1"))).isEqualTo(Errors.CONNECTION_LOST);
+    }
+
+    @Test
+    void aConnectionInATransactionIsNeverLentAgain() throws SQLException {
+        Link first = borrow();
+        String id = value(first, "SELECT CONNECTION_ID()");
+        first.execute("BEGIN");
+        first.release();
+
+        assertThat(value(borrow(), "SELECT CONNECTION_ID()")).isNotEqualTo(id);
+    }
+
+    @Test
+    void aBorrowerThatCountsFoundRowsGetsAConnectionThatDoes() throws SQLException {
+        for (boolean found : new boolean[] {false, true, false}) {
+            Link link = borrower().borrow(server, DEFAULT.withFoundRows(found));
+            link.execute("CREATE TEMPORARY TABLE one AS SELECT 1 AS n");
+            assertThat(link.execute("UPDATE one SET n = 1").affectedRows()).isEqualTo(found ? 1 : 0);
+            link.release();
+        }
+    }
+
+    @Test
+    void aWaitEndsWithTheReleaseOrAnInterrupt() throws SQLException {
+        Link held = borrow();
+        assertThat(borrower().tryBorrow(server, DEFAULT)).isNull();
+        Borrower impatient = borrower();
+        CompletableFuture<Object> interrupted = new CompletableFuture<>();
+        CompletableFuture<Object> served = new CompletableFuture<>();
+        impatient.request(server, DEFAULT, interrupted::complete, error -> interrupted.complete(error.getErrorCode()));
+        borrower().request(server, DEFAULT, served::complete, served::complete);
+
+        impatient.interrupt();
+        held.release();
+
+        assertThat(interrupted.join()).isEqualTo(Errors.INTERRUPTED);
+        assertThat(served.join()).isInstanceOf(Link.class);
+    }
+
+    @Test
+    void aWaitIsBounded() throws SQLException, IOException {
+        pools.close();
+        pools = new Pools(
+                SettingsLoader.parse(
+                        Files.readString(database.configFile()).replace("borrow-timeout: 60s", "borrow-timeout: 20ms")),
+                transport);
+        borrow();
+        assertThat(errorCode(this::borrow)).isEqualTo(Errors.TOO_MANY_CONNECTIONS);
+    }
+
+    @Test
+    void aCancelNeverHitsTheNextStatement() throws SQLException {
+        for (int i = 0; i < 30; i++) {
+            Link link = borrow();
+            assertThat(value(link, "SELECT SLEEP(0.002)"))
+                    .as("1 if it was killed")
+                    .isEqualTo("0");
+            Rows racing = link.send("DO SLEEP(0.001)");
+            link.cancel();
+            racing.close();
+            link.release();
+        }
+    }
+
+    @Test
+    void moreStatementsThanTheCacheHoldsStillRun() throws SQLException {
+        NettyLink link = borrow();
+        for (int i = 0; i < 3 * StatementCache.MAX_STATEMENTS; i++) {
+            int n = i % (StatementCache.MAX_STATEMENTS + 10);
+            Rows rows = link.send(Request.prepared("SELECT " + n, BoundParameters.EMPTY, DEFAULT));
+            assertThat(rows.toList().get(0)[0]).asString(UTF_8).isEqualTo(Integer.toString(n));
+        }
+    }
+
+    @Test
+    void aServerThatIsDownIsNamed() {
+        Server down = new Server("127.0.0.1", PrivateServers.freePort(), null);
+        assertThat(assertThrows(SQLException.class, () -> borrower().borrow(down, DEFAULT))
+                        .getMessage())
+                .contains(down.address());
+    }
+
+    static String value(Link link, String sql) throws SQLException {
+        return new String(link.query(sql).toList().get(0)[0], UTF_8);
+    }
+
+    private Borrower borrower() {
+        return pools.borrower(transport.nextLoop());
+    }
+
+    private NettyLink borrow() throws SQLException {
+        return borrower().borrow(server, DEFAULT);
+    }
+
+    private static int errorCode(Executable failing) {
+        return assertThrows(SQLException.class, failing).getErrorCode();
+    }
+}
