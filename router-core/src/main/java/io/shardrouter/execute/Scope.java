@@ -60,6 +60,9 @@ public interface Scope {
     /** Adds a warning for the client. Those of legs, and of the workbench's {@code query}, are collected unasked. */
     void warn(String level, int code, String message);
 
+    /** Names the statement's tier in the metrics: scatter, lookup or gather. */
+    void tier(String name);
+
     /** Sets what {@code FOUND_ROWS()} gives next, where that is not the number of rows returned. */
     void foundRows(long count);
 
@@ -71,6 +74,18 @@ public interface Scope {
 
     /** Runs work whose legs' warnings are not the client's, such as repeating a write on the copies of a table. */
     <T> T quietly(NotLoaded.Work<T> work) throws SQLException;
+
+    /** Like {@link #quietly}, but adds the warnings to {@code into}. */
+    <T> T capturing(List<Condition> into, NotLoaded.Work<T> work) throws SQLException;
+
+    /** A row of {@code SHOW WARNINGS}. */
+    record Condition(String level, int code, String message) {}
+
+    /** The client's warnings so far. */
+    long warningCount();
+
+    /** Reads rows to their end, which frees their connection, and gives them back from memory or from disk. */
+    Rows spool(Rows rows) throws SQLException;
 
     /** Throws if the statement was cancelled or timed out; for loops that run long without calling MySQL. */
     void checkCancelled() throws SQLException;

@@ -34,6 +34,10 @@ public final class Member {
         return server;
     }
 
+    public boolean isHealthy() {
+        return healthy;
+    }
+
     public void readBegan() {
         readsInFlight.incrementAndGet();
     }

@@ -40,6 +40,10 @@ public final class Branch {
         return link;
     }
 
+    public ReplicaSetState set() {
+        return set;
+    }
+
     public Member member() {
         return member;
     }
@@ -53,7 +57,7 @@ public final class Branch {
         written.add(new Written(location, written.size() < MOST_KEYS ? key : OptionalLong.empty()));
     }
 
-    boolean wrote() {
+    public boolean wrote() {
         return !written.isEmpty();
     }
 }

@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 public final class Links {
     private final Backend backend;
     private final List<Link> held = new ArrayList<>(2);
+    private final List<Link> tainted = new ArrayList<>(0);
+    private boolean closed;
     private boolean running;
     private boolean repeatable;
     private boolean committing;
@@ -59,7 +61,11 @@ public final class Links {
     }
 
     public synchronized Link add(Link link) {
-        held.add(link);
+        if (closed) {
+            link.discard();
+        } else {
+            held.add(link);
+        }
         return link;
     }
 
@@ -69,8 +75,20 @@ public final class Links {
     }
 
     public synchronized void release(Link link) {
-        if (link != reserved && held.remove(link)) {
+        if (link == reserved) {
+            return;
+        }
+        if (tainted.contains(link)) {
+            discard(link);
+        } else if (held.remove(link)) {
             link.release();
+        }
+    }
+
+    /** The link may have state that we cannot see, so nobody else gets it. */
+    public synchronized void taint(Link link) {
+        if (held.contains(link) && !tainted.contains(link)) {
+            tainted.add(link);
         }
     }
 
@@ -78,6 +96,7 @@ public final class Links {
         if (link == reserved) {
             reserved = null;
         }
+        tainted.remove(link);
         if (held.remove(link)) {
             link.discard();
         }
@@ -96,8 +115,8 @@ public final class Links {
         reserved = link;
     }
 
-    public synchronized boolean hasReserved() {
-        return reserved != null;
+    public synchronized @Nullable Link reserved() {
+        return reserved;
     }
 
     public synchronized @Nullable Link reserved(Server server) {
@@ -107,7 +126,17 @@ public final class Links {
     public synchronized void discardAll() {
         held.forEach(Link::discard);
         held.clear();
+        tainted.clear();
         reserved = null;
+    }
+
+    /** Cancels what runs and rolls back what is open, but lets a commit that has begun come to its end. */
+    public synchronized void close() {
+        closed = true;
+        if (!committing) {
+            cancel();
+            discardAll();
+        }
     }
 
     public synchronized void statementBegan() {
@@ -119,9 +148,19 @@ public final class Links {
         repeatable = true;
     }
 
+    /** The client is getting rows, so a slow server is better than none. */
+    public synchronized void statementHasAnswered() {
+        repeatable = false;
+    }
+
     /** From here on the statement cannot be cancelled: interrupting a commit could only obscure its outcome. */
     public synchronized void statementCommits() {
         committing = true;
+    }
+
+    /** For a commit that is only the first step of its statement. */
+    public synchronized void statementGoesOn() {
+        committing = false;
     }
 
     public synchronized void statementEnded() {
@@ -129,6 +168,9 @@ public final class Links {
         repeatable = false;
         committing = false;
         cancelled = false;
+        if (closed) {
+            discardAll();
+        }
     }
 
     public synchronized void cancel() {

@@ -160,17 +160,17 @@ public final class Transaction {
             String message = "Lost the connection to MySQL at %s. The transaction was rolled back; run it again.";
             return new SQLException(message.formatted(branch.link.server()), "HY000", Errors.CONNECTION_LOST, error);
         }
-        if (!isOpen(branch)) {
+        if (!isOpen(branch.link)) {
             doom("MySQL ended it with error " + code + ".");
         }
         return error;
     }
 
     /** MySQL has no query for this, but outside a transaction a savepoint is gone at once. */
-    private static boolean isOpen(Branch branch) {
+    public static boolean isOpen(Link link) {
         try {
-            branch.link.execute("SAVEPOINT sr_probe");
-            branch.link.execute("RELEASE SAVEPOINT sr_probe");
+            link.execute("SAVEPOINT sr_probe");
+            link.execute("RELEASE SAVEPOINT sr_probe");
             return true;
         } catch (SQLException e) {
             return false;
@@ -252,6 +252,12 @@ public final class Transaction {
         } else {
             links.discard(link);
         }
+        over = true;
+    }
+
+    /** After a procedure ended the {@link #soleBranch}. Its link is the caller's to give back. */
+    public void soleBranchHandedBack() {
+        branches.clear();
         over = true;
     }
 

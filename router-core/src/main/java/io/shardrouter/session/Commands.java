@@ -1,0 +1,101 @@
+package io.shardrouter.session;
+
+import io.shardrouter.plan.Analysis;
+import io.shardrouter.schema.Layout;
+import io.shardrouter.sql.Refusal;
+import io.shardrouter.sql.Value;
+import io.shardrouter.sql.ast.Command;
+import io.shardrouter.sql.ast.Ddl;
+import io.shardrouter.sql.ast.Expr;
+import io.shardrouter.sql.ast.Statement;
+import java.sql.SQLException;
+
+/** Sends each statement that is no query or write to the class that runs it. */
+final class Commands {
+    private final Execution execution;
+    private final SessionState session;
+    private final Analysis analysis;
+    private final Layout layout;
+    private final boolean mayBlock;
+
+    Commands(Execution execution, Analysis analysis, Layout layout, boolean mayBlock) {
+        this.execution = execution;
+        this.session = execution.session;
+        this.analysis = analysis;
+        this.layout = layout;
+        this.mayBlock = mayBlock;
+    }
+
+    Reply run() throws SQLException {
+        Statement statement = analysis.statement();
+        if (statement instanceof Command.Begin begin) {
+            return new TransactionCommands(execution, mayBlock).begin(begin);
+        } else if (statement instanceof Command.End end) {
+            return new TransactionCommands(execution, mayBlock).end(end);
+        } else if (statement instanceof Command.Savepoint savepoint) {
+            return new TransactionCommands(execution, mayBlock).savepoint(savepoint);
+        } else if (statement instanceof Command.SetTransaction set) {
+            return new SetStatement(execution, mayBlock).run(set);
+        } else if (statement instanceof Command.SetVariables set) {
+            return new SetStatement(execution, mayBlock).run(set);
+        } else if (statement instanceof Command.Use use) {
+            session.requireDatabase(use.database().text());
+            return execution.done();
+        } else if (statement instanceof Command.Do
+                || statement instanceof Command.Call
+                || statement instanceof Command.Explain) {
+            return execution.plan(analysis, layout, mayBlock);
+        }
+        Execution.requireBlocking(mayBlock);
+        return runBlocking(statement);
+    }
+
+    private Reply runBlocking(Statement statement) throws SQLException {
+        if (statement instanceof Ddl ddl) {
+            return new SchemaStatement(execution, ddl, layout).run();
+        } else if (statement instanceof Command.Show show) {
+            return new ShowStatement(execution, analysis, layout).show(show);
+        } else if (statement instanceof Command.Describe describe) {
+            return new ShowStatement(execution, analysis, layout).describe(describe);
+        } else if (statement instanceof Command.ShowWarnings show) {
+            return new ShowStatement(execution, analysis, layout).warnings(show);
+        } else if (statement instanceof Command.Kill kill) {
+            return kill(kill);
+        } else if (statement instanceof Command.UnlockTables) {
+            return execution.done();
+        } else if (statement instanceof Command.Unsupported unsupported) {
+            throw Refusal.of(unsupported.words() + " does not run through the router. " + remedy(unsupported.kind()));
+        } else if (statement instanceof Command.LockTables) {
+            throw Refusal.of(
+                    "LOCK TABLES does not run through the router. Use a transaction with SELECT … FOR UPDATE.");
+        }
+        throw Refusal.of("LOAD DATA does not run through the router. Use INSERT with many rows.");
+    }
+
+    private static String remedy(Command.Unsupported.Kind kind) {
+        return switch (kind) {
+            case ACCOUNT -> "The proxy's users are set in proxy.users; for MySQL's own, connect to each server.";
+            case XA -> "Use an ordinary transaction: it commits atomically on all shards.";
+            case PREPARE -> "Use your driver's prepared statements.";
+            case HANDLER -> "Use SELECT with ORDER BY and LIMIT.";
+            case DATABASE -> "The router makes its one database itself, from the setting database.";
+            case REPLICATION, FLUSH, ADMINISTRATION, OTHER -> "Connect to the MySQL server that it is meant for.";
+        };
+    }
+
+    private Reply kill(Command.Kill kill) throws SQLException {
+        KillHandler handler = session.killHandler;
+        if (handler == null) {
+            throw Refusal.of("KILL works only through the proxy. Use Statement.cancel() or Connection.abort().");
+        }
+        if (kill.id().unwrapped() instanceof Expr.Call call && call.name().equals("CONNECTION_ID")) {
+            handler.kill(session.client.connectionId(), kill.queryOnly());
+        } else if (execution.tokens.value(kill.id(), execution.parameters) instanceof Value.Int id) {
+            handler.kill(id.value(), kill.queryOnly());
+        } else {
+            throw Refusal.of("KILL takes no expression through the router. Give the connection's id as a number.");
+        }
+        session.links.checkCancelled();
+        return execution.done();
+    }
+}

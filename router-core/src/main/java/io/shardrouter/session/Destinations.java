@@ -1,0 +1,115 @@
+package io.shardrouter.session;
+
+import io.shardrouter.execute.transaction.Branch;
+import io.shardrouter.execute.transaction.Recovery;
+import io.shardrouter.execute.transaction.Transaction;
+import io.shardrouter.replica.Member;
+import io.shardrouter.replica.ReplicaSetState;
+import io.shardrouter.replica.WriteMarks.Need;
+import io.shardrouter.schema.Layout;
+import io.shardrouter.shard.Location;
+import io.shardrouter.shard.Shard;
+import io.shardrouter.sql.Refusal;
+import java.sql.SQLException;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** Chooses where one statement runs. Unless it may block, it throws {@link NotLoaded} where it would have to wait. */
+final class Destinations {
+    private final SessionState session;
+    private final Router router;
+    private final Demand demand;
+    private final boolean mayBlock;
+
+    Destinations(SessionState session, Demand demand, boolean mayBlock) {
+        this.session = session;
+        this.router = session.router;
+        this.demand = demand;
+        this.mayBlock = mayBlock;
+    }
+
+    /** For a statement that any shard can answer, or home: one whose replica set is at hand. */
+    Location anywhere(Layout layout, boolean usesTables) {
+        if (usesTables && demand.use() != Demand.Use.READ) {
+            return layout.home();
+        }
+        Transaction open = session.transaction();
+        String joined = open == null || open.branches().isEmpty()
+                ? null
+                : open.branches().get(0).set().name();
+        if (joined != null ? joined.equals(layout.home().replicaSet()) : isUp(layout.home())) {
+            return layout.home();
+        }
+        for (Shard shard : layout.shards().shards()) {
+            if (joined != null ? joined.equals(shard.replicaSet()) : isUp(shard)) {
+                return shard;
+            }
+        }
+        return layout.home();
+    }
+
+    private boolean isUp(Location location) {
+        return set(location).leader() != null;
+    }
+
+    ReplicaSetState set(Location location) {
+        return router.topology().set(location.replicaSet());
+    }
+
+    /**
+     * The branch whose link the statement must or can use. One that is no part of the transaction still borrows it, so
+     * that a session never waits for a second connection to a server.
+     */
+    @Nullable
+    Branch branch(ReplicaSetState set) {
+        Transaction open = session.transaction();
+        Branch branch = open == null ? null : open.branch(set.name());
+        if (open == null
+                || branch == null
+                || !open.readOnly()
+                || !demand.needsPrimary()
+                || branch.member() == set.primary()) {
+            return branch;
+        }
+        if (demand.use() == Demand.Use.SIDE_EFFECT && demand.transaction() == null) {
+            return null;
+        }
+        if (demand.use() == Demand.Use.WRITE) {
+            // A routine, which MySQL lets only read.
+            return branch;
+        }
+        throw Refusal.of("This read-only transaction has its snapshot on a replica, where it cannot take locks."
+                + " Use a read-write transaction, or SET shard_router_consistency = 'primary' first.");
+    }
+
+    /** The server for a statement, or for a new branch of its transaction. */
+    Member member(ReplicaSetState set, Location location, OptionalLong key) throws SQLException {
+        Recovery recovery = router.commits().recovery();
+        if (recovery.owes(set)) {
+            Execution.requireBlocking(mayBlock);
+            recovery.settle(set, session.links::cancelled);
+        }
+        if (demand.needsPrimary() || (session.reserves() && set == router.homeSet())) {
+            Member primary = set.primary();
+            if (primary != null) {
+                return primary;
+            }
+            Execution.requireBlocking(mayBlock);
+            return set.awaitPrimary(session.links::cancelled);
+        }
+        session.reader.require(demand.consistency(), session.variables.token.union(session.scopedToken));
+        Need need = demand.transaction() == null ? router.marks.need(location, key) : router.marks.need(set.name());
+        Member behind =
+                demand.transaction() == null ? null : router.readChoice.worthWaitingFor(set, session.reader, need);
+        if (behind != null) {
+            Execution.requireBlocking(mayBlock);
+            router.readChoice.letCatchUp(set, behind);
+        }
+        Member chosen = router.readChoice.choose(set, session.reader, need);
+        if (chosen != null) {
+            return chosen;
+        }
+        Execution.requireBlocking(mayBlock);
+        return router.readChoice.await(set, session.reader, need, session.links::cancelled);
+    }
+}

@@ -1,0 +1,215 @@
+package io.shardrouter.session;
+
+import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.Outcome;
+import io.shardrouter.backend.Rows;
+import io.shardrouter.catalog.Catalog;
+import io.shardrouter.catalog.IdBlocks;
+import io.shardrouter.execute.Executor;
+import io.shardrouter.execute.transaction.Transaction;
+import io.shardrouter.execute.write.Writes;
+import io.shardrouter.plan.Analysis;
+import io.shardrouter.plan.Bindings;
+import io.shardrouter.plan.Plan;
+import io.shardrouter.plan.Planner;
+import io.shardrouter.schema.Layout;
+import io.shardrouter.sql.Lexer;
+import io.shardrouter.sql.NotLoaded;
+import io.shardrouter.sql.Parameters;
+import io.shardrouter.sql.Refusal;
+import io.shardrouter.sql.Tokens;
+import io.shardrouter.sql.ast.Query;
+import io.shardrouter.sql.ast.Statement;
+import io.shardrouter.sql.ast.Write;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/** One statement of a session: finds out what kind it is, starts it, tries it again, and records how it ended. */
+final class Execution {
+    private static final int SYNTAX_ERROR = 1064;
+    private static final NotLoaded MUST_WAIT = new NotLoaded(() -> {});
+
+    final SessionState session;
+    final Tokens tokens;
+    final Parameters parameters;
+    final Retries retries;
+    final long startedAt = System.nanoTime();
+    Warnings warnings = new Warnings();
+    long[] generatedIds = SessionState.NO_IDS;
+
+    /** The statement that this one evaluates something for. */
+    private final @Nullable Execution outer;
+
+    Execution(SessionState session, Tokens tokens, Parameters parameters) {
+        this(session, tokens, parameters, null);
+    }
+
+    private Execution(SessionState session, Tokens tokens, Parameters parameters, @Nullable Execution outer) {
+        this.session = session;
+        this.tokens = tokens;
+        this.parameters = parameters;
+        this.outer = outer;
+        this.retries = new Retries(session);
+    }
+
+    /** Null for whatever would wait or fail, which {@link #run} then does. */
+    @Nullable
+    Reply tryRun() {
+        Catalog catalog = session.router.catalog();
+        if (catalog.isStale()) {
+            return null;
+        }
+        try {
+            Layout layout = catalog.layout();
+            Analysis analysis = session.router.plans.cached(tokens, layout.schema());
+            return analysis == null ? null : dispatch(analysis, layout, false);
+        } catch (SQLException | RuntimeException e) {
+            return null;
+        }
+    }
+
+    Reply run() throws SQLException {
+        return orFail(this::attempt);
+    }
+
+    /** Ends the statement if the step throws. */
+    <T> T orFail(NotLoaded.Work<T> step) throws SQLException {
+        try {
+            return step.get();
+        } catch (SQLException e) {
+            throw failed(e);
+        } catch (Refusal refusal) {
+            throw failed(refusal.toSqlException());
+        } catch (RuntimeException | Error e) {
+            // Nothing is known about the links any more.
+            session.links.discardAll();
+            Transaction open = session.transaction();
+            if (open != null) {
+                open.doom("the router failed.");
+            }
+            end(-1);
+            throw e;
+        }
+    }
+
+    /** Starts from the beginning. Blocks. */
+    Reply attempt() throws SQLException {
+        warnings = new Warnings();
+        session.links.checkCancelled();
+        Descriptions.Analyzed analyzed = new Descriptions(session).analyze(tokens);
+        return dispatch(analyzed.analysis(), analyzed.layout(), true);
+    }
+
+    private Reply dispatch(Analysis analysis, Layout layout, boolean mayBlock) throws SQLException {
+        if (tokens.parameterCount() != parameters.count()) {
+            throw Errors.of(
+                    SYNTAX_ERROR,
+                    "42000",
+                    "You have an error in your SQL syntax: ? stands for a value only in a prepared statement");
+        }
+        if (session.reserves()) {
+            session.requireReservation(mayBlock);
+        }
+        Statement statement = analysis.statement();
+        if (statement instanceof Query || statement instanceof Write) {
+            return plan(analysis, layout, mayBlock);
+        }
+        return new Commands(this, analysis, layout, mayBlock).run();
+    }
+
+    /** Runs a statement that MySQL evaluates, in the place that the planner finds for it. */
+    Reply plan(Analysis analysis, Layout layout, boolean mayBlock) throws SQLException {
+        Bindings bindings = new Bindings(tokens, parameters, new Facts(session, mayBlock), layout);
+        Plan plan = loading(mayBlock, () -> Planner.plan(analysis, bindings));
+        if (!(plan instanceof Plan.Route || plan instanceof Plan.Numbered)) {
+            requireBlocking(mayBlock);
+        }
+        return start(plan, analysis, layout, mayBlock);
+    }
+
+    Reply start(Plan plan, Analysis analysis, Layout layout, boolean mayBlock) throws SQLException {
+        Demand demand = loading(mayBlock, () -> Demand.of(session, analysis, tokens));
+        if (plan instanceof Plan.Route route) {
+            return new ForwardedStatement(this, route, demand, mayBlock);
+        }
+        IdBlocks ids = session.router.catalog().ids();
+        if (plan instanceof Plan.Numbered numbered) {
+            return new ForwardedStatement(
+                    this, loading(mayBlock, () -> Writes.number(numbered, ids)), demand, mayBlock);
+        }
+        return new SpreadStatement(this, analysis, layout, demand)
+                .run(scope -> plan instanceof Plan.SpreadWrite write
+                        ? Rows.of(Writes.run(write, scope, ids))
+                        : Executor.run(plan, scope));
+    }
+
+    /** Runs a statement without rows, such as {@code SELECT … INTO}, as a step of this one. Blocks. */
+    void runInside(Tokens inner) throws SQLException {
+        Reply reply = new Execution(session, inner, Parameters.NONE, this).run();
+        while (reply instanceof Forward forward) {
+            Outcome outcome;
+            try {
+                outcome = forward.connect().execute(forward.sql());
+            } catch (SQLException e) {
+                reply = forward.recover(e, false);
+                continue;
+            }
+            forward.finish(outcome, -1);
+            return;
+        }
+    }
+
+    /** Runs another statement in this one's place. Blocks. */
+    Reply runInstead(String sql) throws SQLException {
+        return new Execution(session, Lexer.lex(sql, tokens.mode()), Parameters.NONE).attempt();
+    }
+
+    /** Makes {@link #tryRun} give up. */
+    static void requireBlocking(boolean mayBlock) {
+        if (!mayBlock) {
+            throw MUST_WAIT;
+        }
+    }
+
+    private static <T> T loading(boolean mayBlock, NotLoaded.Work<T> work) throws SQLException {
+        return mayBlock ? NotLoaded.loading(work) : work.get();
+    }
+
+    Reply done() {
+        return new Reply.Done(succeeded(Outcome.NONE, -1));
+    }
+
+    /**
+     * Ends the statement, and gives what to tell the client.
+     *
+     * @param foundRows -1 if there was no result set
+     */
+    Outcome succeeded(Outcome outcome, long foundRows) {
+        if (outer != null) {
+            outer.warnings.addAll(warnings);
+            return outcome;
+        }
+        if (foundRows >= 0) {
+            session.foundRows = foundRows;
+        }
+        end(foundRows >= 0 ? -1 : outcome.affectedRows());
+        return outcome.warnings() == warnings.count() ? outcome : outcome.withWarnings(warnings.count());
+    }
+
+    private SQLException failed(SQLException error) {
+        SQLException visible = session.router.names.error(error);
+        if (outer == null) {
+            warnings.add(new Warning("Error", visible.getErrorCode(), String.valueOf(visible.getMessage())));
+            generatedIds = SessionState.NO_IDS;
+            end(-1);
+        }
+        return visible;
+    }
+
+    private void end(long rowCount) {
+        session.warnings = warnings;
+        session.rowCount = rowCount;
+        session.generatedIds = generatedIds;
+        session.links.statementEnded();
+    }
+}

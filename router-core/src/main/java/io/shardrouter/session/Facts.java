@@ -1,0 +1,125 @@
+package io.shardrouter.session;
+
+import io.shardrouter.plan.SessionFacts;
+import io.shardrouter.sql.Quote;
+import io.shardrouter.sql.Refusal;
+import io.shardrouter.sql.Value;
+import java.sql.SQLException;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** A session as the planner sees it. */
+final class Facts implements SessionFacts {
+    static final String CONSISTENCY = "shard_router_consistency";
+    static final String TOKEN = "shard_router_token";
+    static final String FORCE_GATHER = "shard_router_force_gather";
+
+    private static final Pattern INTEGER = Pattern.compile("-?\\d{1,18}");
+
+    private final SessionState session;
+    private final boolean mayBlock;
+
+    Facts(SessionState session, boolean mayBlock) {
+        this.session = session;
+        this.mayBlock = mayBlock;
+    }
+
+    @Override
+    public long lastInsertId() {
+        return session.variables.lastInsertId;
+    }
+
+    @Override
+    public long rowCount() {
+        return session.rowCount;
+    }
+
+    @Override
+    public long foundRows() {
+        return session.foundRows;
+    }
+
+    @Override
+    public long connectionId() {
+        return session.client.connectionId();
+    }
+
+    @Override
+    public @Nullable String user() {
+        return session.client.user();
+    }
+
+    @Override
+    public @Nullable String keptVariable(String name) {
+        Variables variables = session.variables;
+        return switch (name) {
+            case "autocommit" -> flag(variables.autocommit);
+            case "transaction_read_only" -> flag(variables.readOnly);
+            // Clients would take a replica's answer to mean that they cannot write.
+            case "read_only", "super_read_only" -> flag(false);
+            case "last_insert_id", "identity" -> unsigned(Long.toUnsignedString(variables.lastInsertId));
+            case "warning_count" -> unsigned(Integer.toString(session.warnings.count()));
+            case "error_count" -> unsigned(Integer.toString(session.warnings.errorCount()));
+            case FORCE_GATHER -> flag(variables.forceGather);
+            case CONSISTENCY -> text(Hints.word(variables.consistency));
+            case TOKEN -> text(token());
+            default -> {
+                String inert = variables.inert.get(name);
+                yield inert == null ? null : inert.matches("\\d+") ? unsigned(inert) : "(" + inert + ")";
+            }
+        };
+    }
+
+    private String token() {
+        Execution.requireBlocking(mayBlock);
+        try {
+            return session.token().text();
+        } catch (SQLException e) {
+            throw Refusal.of("A token cannot be made now. " + e.getMessage());
+        }
+    }
+
+    private static String flag(boolean on) {
+        return on ? "CAST(1 AS SIGNED)" : "CAST(0 AS SIGNED)";
+    }
+
+    private static String unsigned(String digits) {
+        return "CAST(" + digits + " AS UNSIGNED)";
+    }
+
+    private static String text(String value) {
+        return "(" + Quote.text(value) + ")";
+    }
+
+    @Override
+    public Value userVariable(String name) {
+        String literal = session.variables.settings().get(UserVariables.key(name));
+        if (literal == null) {
+            return Value.UNKNOWN;
+        }
+        String digits = literal.replaceFirst("^CAST\\((\\d+) AS UNSIGNED\\)$", "$1");
+        return INTEGER.matcher(digits).matches() ? new Value.Int(Long.parseLong(digits)) : Value.UNKNOWN;
+    }
+
+    @Override
+    public boolean sqlMode(String flag) {
+        return session.variables.hasSqlMode(flag);
+    }
+
+    @Override
+    public boolean textIsExact() {
+        return session.variables.textIsExact();
+    }
+
+    @Override
+    public long selectLimit() {
+        String limit = session.variables.settings().get("sql_select_limit");
+        long value = limit == null ? -1 : Long.parseUnsignedLong(limit);
+        return value < 0 ? Long.MAX_VALUE : value;
+    }
+
+    @Override
+    public boolean forceGather() {
+        return session.variables.forceGather;
+    }
+}

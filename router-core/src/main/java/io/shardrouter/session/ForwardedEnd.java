@@ -1,0 +1,123 @@
+package io.shardrouter.session;
+
+import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.Link;
+import io.shardrouter.backend.Outcome;
+import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.config.Server;
+import io.shardrouter.execute.transaction.Branch;
+import io.shardrouter.execute.transaction.Commits;
+import io.shardrouter.execute.transaction.Transaction;
+import java.sql.SQLException;
+import java.util.List;
+
+/** The {@code COMMIT} or {@code ROLLBACK} of a transaction on one replica set, which is MySQL's own. */
+final class ForwardedEnd implements Forward {
+    private final Execution execution;
+    private final Transaction transaction;
+    private final Branch branch;
+    private final boolean commit;
+
+    ForwardedEnd(Execution execution, Transaction transaction, Branch branch, boolean commit) {
+        this.execution = execution;
+        this.transaction = transaction;
+        this.branch = branch;
+        this.commit = commit;
+        execution.session.links.statementCommits();
+    }
+
+    @Override
+    public Server server() {
+        return branch.member().server();
+    }
+
+    @Override
+    public SessionSettings settings() {
+        return branch.link().settings();
+    }
+
+    @Override
+    public String sql() {
+        return commit ? "COMMIT" : "ROLLBACK";
+    }
+
+    @Override
+    public boolean keepsParameters() {
+        return false;
+    }
+
+    @Override
+    public Link connect() {
+        return branch.link();
+    }
+
+    @Override
+    public Link heldLink() {
+        return branch.link();
+    }
+
+    @Override
+    public void attach(Link link) {
+        throw new IllegalStateException("The transaction has its link.");
+    }
+
+    @Override
+    public List<String> prelude() {
+        return List.of();
+    }
+
+    @Override
+    public void ready() {}
+
+    @Override
+    public boolean finishBlocks(Outcome outcome) {
+        return outcome.warnings() > 0 || (commitsRows() && commits().waitsForCopies());
+    }
+
+    @Override
+    public Outcome finish(Outcome outcome, long rowsSent) throws SQLException {
+        return execution.orFail(() -> {
+            if (commit) {
+                transaction.soleBranchCommitted(outcome);
+            }
+            transaction.soleBranchEnded(fetchWarnings(outcome));
+            if (commitsRows()) {
+                commits().awaitCopy(branch.set(), branch.member(), outcome.gtid());
+            }
+            return execution.succeeded(outcome, -1);
+        });
+    }
+
+    private boolean fetchWarnings(Outcome outcome) {
+        try {
+            execution.warnings.addAll(Warnings.fetch(branch.link(), outcome));
+            return true;
+        } catch (SQLException e) {
+            return false;
+        }
+    }
+
+    @Override
+    public Reply recover(SQLException error, boolean answerBegun) throws SQLException {
+        return execution.orFail(() -> {
+            boolean unknown = commitsRows() && Errors.isConnectionFailure(error);
+            if (unknown) {
+                transaction.soleBranchCommitted(null);
+            }
+            // Closing the connection rolls back whatever is left.
+            transaction.soleBranchEnded(false);
+            if (commitsRows()) {
+                throw unknown ? Commits.outcomeUnknown(server(), error) : error;
+            }
+            return execution.done();
+        });
+    }
+
+    private boolean commitsRows() {
+        return commit && branch.wrote();
+    }
+
+    private Commits commits() {
+        return execution.session.router.commits();
+    }
+}

@@ -1,0 +1,368 @@
+package io.shardrouter.session;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.Link;
+import io.shardrouter.backend.Outcome;
+import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.config.Server;
+import io.shardrouter.execute.transaction.Branch;
+import io.shardrouter.execute.transaction.Commits;
+import io.shardrouter.execute.transaction.Links;
+import io.shardrouter.execute.transaction.Transaction;
+import io.shardrouter.plan.InsertId;
+import io.shardrouter.plan.Plan;
+import io.shardrouter.plan.Planner;
+import io.shardrouter.replica.Member;
+import io.shardrouter.replica.ReplicaSetState;
+import io.shardrouter.shard.Location;
+import io.shardrouter.sql.Refusal;
+import io.shardrouter.sql.ast.Command;
+import io.shardrouter.sql.ast.Expr;
+import io.shardrouter.sql.ast.Query;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Tier 1: one attempt to have one server run a statement. */
+final class ForwardedStatement implements Forward {
+    private static final Logger LOG = LoggerFactory.getLogger(ForwardedStatement.class);
+
+    private final Execution execution;
+    private final SessionState session;
+    private final Links links;
+    private final Plan.Route route;
+    private final Demand demand;
+    private final Location location;
+    private final ReplicaSetState set;
+    private final Member member;
+    private final SessionSettings settings;
+    private final String sql;
+    private final InsertId insertId;
+    private final @Nullable Leftovers leftovers;
+
+    /** The transaction that gets a new branch for this statement. */
+    private final @Nullable Transaction joining;
+
+    private @Nullable Branch branch;
+    private @Nullable Link link;
+    private boolean sent;
+
+    ForwardedStatement(Execution execution, Plan.Route route, Demand demand, boolean mayBlock) throws SQLException {
+        this.execution = execution;
+        this.session = execution.session;
+        this.links = session.links;
+        this.route = route;
+        this.demand = demand;
+        Destinations destinations = new Destinations(session, demand, mayBlock);
+        Location pinned = route.location();
+        location =
+                pinned != null ? pinned : destinations.anywhere(route.bindings().layout(), route.needsTables());
+        set = destinations.set(location);
+        branch = destinations.branch(set);
+        member = branch != null ? branch.member() : destinations.member(set, location, route.keyHash());
+        Transaction transaction = demand.transaction();
+        joining = branch == null ? transaction : null;
+        settings = transaction == null ? demand.settings() : transaction.settingsOn(set.name(), demand.settings());
+        link = branch != null ? branch.link() : session.reserves() ? links.reserved(member.server()) : null;
+        sql = keepsParameters() ? route.sql(location) : route.textSql(location);
+        insertId = demand.use() == Demand.Use.WRITE ? Planner.insertIdOf(route) : InsertId.NOT_GENERATED;
+        leftovers = Leftovers.of(session, route.analysis().traits(), demand, insertId == InsertId.UNSURE || isCall());
+    }
+
+    @Override
+    public Server server() {
+        return member.server();
+    }
+
+    @Override
+    public SessionSettings settings() {
+        return settings;
+    }
+
+    @Override
+    public String sql() {
+        return sql;
+    }
+
+    @Override
+    public boolean keepsParameters() {
+        return route.generatedId() == 0;
+    }
+
+    @Override
+    public Link connect() throws SQLException {
+        Link ready = link;
+        if (ready == null) {
+            ready = links.backend().borrow(server(), settings);
+            attach(ready);
+        } else {
+            ready.apply(settings);
+        }
+        for (String statement : prelude()) {
+            ready.execute(statement);
+        }
+        ready();
+        links.checkCancelled();
+        return ready;
+    }
+
+    @Override
+    public @Nullable Link heldLink() {
+        return link;
+    }
+
+    @Override
+    public void attach(Link borrowed) {
+        link = links.add(borrowed);
+        if (demand.use() == Demand.Use.READ && joining == null) {
+            links.statementIsRepeatable();
+        }
+    }
+
+    @Override
+    public List<String> prelude() {
+        List<String> opening = joining == null ? List.of() : joining.opening();
+        return leftovers == null
+                ? opening
+                : Stream.concat(opening.stream(), leftovers.prelude().stream()).toList();
+    }
+
+    @Override
+    public void ready() {
+        Link ready = Objects.requireNonNull(link);
+        if (joining != null) {
+            branch = joining.join(set, member, ready);
+        }
+        if (leftovers != null) {
+            leftovers.claim(ready, location instanceof Location.Home);
+        }
+        sent = true;
+        member.readBegan();
+    }
+
+    @Override
+    public boolean finishBlocks(Outcome outcome) {
+        return hasMoreToRead(outcome)
+                || (autocommitted(outcome) && session.router.commits().waitsForCopies());
+    }
+
+    private boolean hasMoreToRead(Outcome outcome) {
+        return outcome.warnings() > 0
+                || leftovers != null
+                || route.analysis().traits().calcFoundRows();
+    }
+
+    private boolean autocommitted(Outcome outcome) {
+        return demand.use() == Demand.Use.WRITE
+                && branch == null
+                && (outcome.gtid() != null || outcome.affectedRows() > 0 || isCall());
+    }
+
+    private boolean isCall() {
+        return route.analysis().statement() instanceof Command.Call;
+    }
+
+    @Override
+    public Outcome finish(Outcome outcome, long rowsSent) throws SQLException {
+        member.readEnded();
+        session.router.meters.routed(location, member, System.nanoTime() - execution.startedAt);
+        if (demand.use() == Demand.Use.READ && !hasMoreToRead(outcome)) {
+            release();
+            return execution.succeeded(outcome, foundRows(rowsSent));
+        }
+        return execution.orFail(() -> finishWithEffects(outcome, rowsSent));
+    }
+
+    private Outcome finishWithEffects(Outcome outcome, long rowsSent) throws SQLException {
+        boolean committed = autocommitted(outcome);
+        // A procedure may commit many times, and only the last is reported.
+        String gtid = isCall() ? null : outcome.gtid();
+        if (committed) {
+            session.router.commits().record(set, location, route.keyHash(), gtid);
+        } else if (branch != null && demand.transaction() != null) {
+            noteInBranch(branch, outcome);
+        }
+        if (route.generatedId() != 0 && outcome.insertId() == route.generatedId()) {
+            session.variables.lastInsertId = route.generatedId();
+            execution.generatedIds = new long[] {route.generatedId()};
+        } else if (insertId == InsertId.GENERATED && outcome.insertId() != 0) {
+            session.variables.lastInsertId = outcome.insertId();
+        }
+        long found = foundRows(rowsSent);
+        try {
+            found = readBack(Objects.requireNonNull(link), outcome, found);
+            release();
+        } catch (Refusal refusal) {
+            release();
+            throw refusal;
+        } catch (SQLException e) {
+            SQLException error = giveUp(e);
+            if (!committed) {
+                throw error;
+            }
+            execution.warnings.add(new Warning(
+                    "Warning",
+                    e.getErrorCode(),
+                    "Committed, but its warnings and variables are lost: " + e.getMessage()));
+        }
+        if (committed) {
+            session.router.commits().awaitCopy(set, member, gtid);
+        }
+        if (rowsSent < 0 && route.analysis().statement() instanceof Query) {
+            session.foundRows = outcome.affectedRows();
+        }
+        return execution.succeeded(outcome, found);
+    }
+
+    private void noteInBranch(Branch joined, Outcome outcome) {
+        if (demand.use() == Demand.Use.WRITE && (outcome.affectedRows() > 0 || location instanceof Location.Home)) {
+            joined.wrote(location, route.keyHash());
+        } else if (demand.use() != Demand.Use.READ) {
+            joined.locked();
+        }
+    }
+
+    /** Rows that an offset has skipped count too. */
+    private long foundRows(long rowsSent) {
+        if (rowsSent > 0 && route.analysis().statement() instanceof Query query && query.limit() != null) {
+            Expr offset = query.limit().offset();
+            return offset == null
+                    ? rowsSent
+                    : rowsSent + Math.max(0, route.bindings().count(offset));
+        }
+        return rowsSent;
+    }
+
+    private long readBack(Link used, Outcome outcome, long found) throws SQLException {
+        execution.warnings.addAll(Warnings.fetch(used, outcome));
+        long total = found;
+        if (found >= 0 && route.analysis().traits().calcFoundRows()) {
+            byte[] digits = used.query("SELECT CAST(FOUND_ROWS() AS BINARY) LIMIT 1")
+                    .toList()
+                    .get(0)[0];
+            total = Long.parseLong(new String(digits, US_ASCII));
+        }
+        collectLeftovers(used);
+        return total;
+    }
+
+    private void collectLeftovers(Link used) throws SQLException {
+        if (isCall()) {
+            followProcedure(used);
+        }
+        if (leftovers != null) {
+            leftovers.collect(used);
+        }
+    }
+
+    /** A procedure can begin and end transactions. */
+    private void followProcedure(Link used) throws SQLException {
+        Transaction transaction = session.transaction();
+        boolean open = Transaction.isOpen(used);
+        if (branch == null && open) {
+            branch = session.begin(null).join(set, member, used);
+            branch.wrote(location, OptionalLong.empty());
+        } else if (branch != null && !open && transaction != null) {
+            session.router.commits().record(set, location, OptionalLong.empty(), null);
+            if (transaction.soleBranch() == null) {
+                transaction.doom("a procedure ended its part on " + server() + ", which cannot be undone.");
+                transaction.requireAlive();
+            }
+            // Proves that the link is alive: a lost one looks closed too.
+            used.execute("DO 0");
+            transaction.soleBranchHandedBack();
+            branch = null;
+        }
+    }
+
+    private void release() {
+        if (branch == null && link != null) {
+            links.release(link);
+        }
+    }
+
+    /** Leaves the link or the transaction as the error requires, and gives the error for the client. */
+    private SQLException giveUp(SQLException error) {
+        Transaction transaction = session.transaction();
+        if (branch != null && transaction != null) {
+            return transaction.failed(branch, error);
+        }
+        if (link != null && sent) {
+            links.releaseAfter(error, link);
+        } else if (link != null) {
+            // Its settings or its BEGIN may be half done.
+            links.discard(link);
+        }
+        return error;
+    }
+
+    @Override
+    public Reply recover(SQLException error, boolean answerBegun) throws SQLException {
+        if (sent) {
+            member.readEnded();
+        }
+        return execution.orFail(() -> tryAgain(error, answerBegun));
+    }
+
+    private Reply tryAgain(SQLException error, boolean answerBegun) throws SQLException {
+        boolean lost = Errors.isConnectionFailure(error);
+        boolean mayHaveCommitted = sent && demand.use() == Demand.Use.WRITE && branch == null && (lost || isCall());
+        if (mayHaveCommitted) {
+            session.router.commits().record(set, location, route.keyHash(), null);
+        }
+        if (sent && !lost && link != null) {
+            salvageLeftovers(link);
+        }
+        boolean repeatable =
+                !answerBegun && !mayHaveCommitted && !(sent && (isCall() || demand.use() == Demand.Use.SIDE_EFFECT));
+        boolean alone = branch == null || joining != null;
+        if (repeatable
+                && alone
+                && Retries.isServers(error)
+                && !session.reserves()
+                && execution.retries.elsewhere(error)) {
+            if (joining != null && branch != null) {
+                joining.withdraw(branch);
+            } else {
+                var unused = giveUp(error);
+            }
+            set.recheck(server());
+            return execution.attempt();
+        }
+        SQLException reported = giveUp(error);
+        if (mayHaveCommitted && lost) {
+            throw Commits.outcomeUnknown(server(), error);
+        }
+        Transaction transaction = demand.transaction();
+        boolean intact = transaction == null || !(transaction.isOver() || transaction.isDoomed());
+        if (repeatable
+                && intact
+                && execution.retries.withNewLayout(error, route.bindings().layout())) {
+            return execution.attempt();
+        }
+        throw reported;
+    }
+
+    private void salvageLeftovers(Link used) {
+        try {
+            if (isCall() && branch != null) {
+                // Its statements before the failing one stay done.
+                branch.wrote(location, OptionalLong.empty());
+            } else if (isCall()) {
+                followProcedure(used);
+            }
+            if (leftovers != null) {
+                leftovers.collect(used);
+            }
+        } catch (SQLException | Refusal e) {
+            LOG.debug("The variables of a failed statement are lost: {}", e.getMessage());
+        }
+    }
+}

@@ -1,0 +1,96 @@
+package io.shardrouter.session;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.shardrouter.backend.Link;
+import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.plan.Traits;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What a statement leaves on its connection that belongs to its session, and must not stay for the next borrower. */
+final class Leftovers {
+    private final SessionState session;
+    private final Set<String> variables;
+    private final boolean lastInsertId;
+    private final boolean taints;
+    private final boolean reserves;
+    private final SessionSettings before;
+    private final long idBefore;
+
+    private Leftovers(SessionState session, Traits traits, @Nullable StoredPrograms programs, boolean lastInsertId) {
+        this.session = session;
+        this.variables = new HashSet<>(traits.assignedVariables());
+        if (programs != null) {
+            variables.addAll(programs.variables());
+        }
+        this.lastInsertId =
+                lastInsertId || traits.setsLastInsertId() || (programs != null && programs.useLastInsertId());
+        this.taints = programs != null && programs.changeSettings();
+        this.reserves = traits.namedLocks() || (programs != null && programs.keepConnection());
+        this.before = session.variables.settings();
+        this.idBefore = session.variables.lastInsertId;
+    }
+
+    /** Null for the great majority, which leave nothing. {@code lastInsertId}: only the connection will know it. */
+    static @Nullable Leftovers of(SessionState session, Traits traits, Demand demand, boolean lastInsertId) {
+        return lastInsertId
+                        || demand.programs() != null
+                        || traits.setsLastInsertId()
+                        || traits.namedLocks()
+                        || !traits.assignedVariables().isEmpty()
+                ? new Leftovers(session, traits, demand.programs(), lastInsertId)
+                : null;
+    }
+
+    /** What the link must run before the statement. */
+    List<String> prelude() {
+        return lastInsertId ? List.of("DO LAST_INSERT_ID(" + Long.toUnsignedString(idBefore) + ")") : List.of();
+    }
+
+    /** Before the statement is sent. Never blocks. */
+    void claim(Link link, boolean onHome) {
+        if (taints) {
+            session.links.taint(link);
+        }
+        if (reserves && onHome) {
+            session.reserve(link);
+        }
+    }
+
+    /** Where they cannot be collected: makes sure that the link's variables are set anew before they are used. */
+    void forget(Link link) {
+        SessionSettings assumed = link.settings();
+        for (String name : variables) {
+            assumed = assumed.with(UserVariables.key(name), "DEFAULT");
+        }
+        link.assume(assumed);
+    }
+
+    /** Takes over what has changed, whether or not the statement succeeded. */
+    void collect(Link link) throws SQLException {
+        try {
+            if (lastInsertId) {
+                byte[] digits = link.query("SELECT CAST(LAST_INSERT_ID() AS BINARY) LIMIT 1")
+                        .toList()
+                        .get(0)[0];
+                long id = Long.parseUnsignedLong(new String(digits, US_ASCII));
+                if (id != idBefore) {
+                    session.variables.lastInsertId = id;
+                }
+            }
+            UserVariables.readBack(link, variables).forEach((name, literal) -> {
+                if (!Objects.equals(literal, before.get(name))) {
+                    session.variables.set(name, literal);
+                }
+            });
+        } catch (SQLException e) {
+            session.links.taint(link);
+            throw e;
+        }
+    }
+}

@@ -1,0 +1,189 @@
+package io.shardrouter.session;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.shardrouter.backend.Backend;
+import io.shardrouter.catalog.Catalog;
+import io.shardrouter.config.Server;
+import io.shardrouter.config.Settings;
+import io.shardrouter.execute.ddl.SchemaChanges;
+import io.shardrouter.execute.transaction.Commits;
+import io.shardrouter.execute.transaction.Links;
+import io.shardrouter.plan.PlanCache;
+import io.shardrouter.replica.GtidSet;
+import io.shardrouter.replica.Member;
+import io.shardrouter.replica.ReadChoice;
+import io.shardrouter.replica.ReplicaSetState;
+import io.shardrouter.replica.Token;
+import io.shardrouter.replica.Topology;
+import io.shardrouter.replica.WriteMarks;
+import io.shardrouter.schema.Schema;
+import io.shardrouter.sql.NotLoaded;
+import io.shardrouter.sql.SqlMode;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+
+/** What all sessions of one process share: the view of the servers and the catalog, plans, and commits. Thread-safe. */
+public final class Router implements AutoCloseable {
+    final PlanCache plans = new PlanCache();
+    final CheckedSettings checkedSettings = new CheckedSettings();
+    final WriteMarks marks;
+    final ReadChoice readChoice;
+    final SchemaChanges schemaChanges;
+    final StatementMeters meters;
+    final LogicalNames names;
+
+    /** Each needs further connections to finish, so they must not have a whole pool. */
+    final Semaphore workbenches;
+
+    private final Settings settings;
+    private final Topology topology;
+    private final Catalog catalog;
+    private final Commits commits;
+    private final Set<Links> sessions = ConcurrentHashMap.newKeySet();
+    private volatile @Nullable Backend backend;
+    private volatile @Nullable StoredPrograms programs;
+
+    private Router(Settings settings, Topology topology, Catalog catalog, MeterRegistry registry) {
+        this.settings = settings;
+        this.topology = topology;
+        this.catalog = catalog;
+        this.marks = new WriteMarks();
+        this.readChoice = new ReadChoice(settings, registry);
+        this.schemaChanges = new SchemaChanges(catalog, topology);
+        this.meters = new StatementMeters(registry);
+        this.names = new LogicalNames(catalog.names());
+        this.workbenches = new Semaphore(Math.max(1, settings.pool().maxSize() / 2), true);
+        this.commits = new Commits(
+                settings.writes(),
+                topology,
+                marks,
+                catalog.id(),
+                catalog.names().commits());
+        topology.measureWith(registry);
+        topology.onOutage(new Outages());
+        catalog.onChange(layout -> requireCurrentReplicas());
+        requireCurrentReplicas();
+    }
+
+    /** Creates home, the catalog and the shards if this is the first start. */
+    public static Router open(Settings settings, MeterRegistry registry) throws SQLException {
+        Topology topology = new Topology(settings);
+        try {
+            return new Router(settings, topology, Catalog.open(settings, topology), registry);
+        } catch (SQLException | RuntimeException e) {
+            topology.close();
+            throw e;
+        }
+    }
+
+    public Settings settings() {
+        return settings;
+    }
+
+    public Catalog catalog() {
+        return catalog;
+    }
+
+    public Topology topology() {
+        return topology;
+    }
+
+    public Commits commits() {
+        return commits;
+    }
+
+    /** That of home's server. */
+    public String serverVersion() {
+        return catalog.layout().schema().defaults().version();
+    }
+
+    /** Never blocks. All sessions of a router use the same pools, though perhaps through a view of their own. */
+    public Session openSession(Backend pools, Client client) {
+        backend = pools;
+        Links links = new Links(pools);
+        sessions.add(links);
+        return new Session(new SessionState(this, client, links));
+    }
+
+    /** The name under which a client knows a schema. */
+    public String logicalSchema(String physical) {
+        return names.schema(physical);
+    }
+
+    /** A position that holds every write which this router has acknowledged, for another process. May block. */
+    public String token() throws SQLException {
+        return position().text();
+    }
+
+    /** By the last probes. */
+    public boolean anyServerAnswers() {
+        return topology.replicaSets().stream()
+                .flatMap(name -> topology.set(name).members().stream())
+                .anyMatch(Member::isHealthy);
+    }
+
+    Token position() throws SQLException {
+        Map<String, GtidSet> positions = new HashMap<>();
+        for (String name : topology.replicaSets()) {
+            positions.put(name, topology.set(name).position());
+        }
+        return new Token(positions);
+    }
+
+    void closed(Links session) {
+        sessions.remove(session);
+    }
+
+    ReplicaSetState homeSet() {
+        return topology.set(catalog.layout().home().replicaSet());
+    }
+
+    /** Throws {@link NotLoaded} the first time for each version of the schema. */
+    StoredPrograms storedPrograms(Schema schema) {
+        StoredPrograms known = programs;
+        if (known != null && known.schemaVersion() >= schema.version()) {
+            return known;
+        }
+        throw new NotLoaded(() -> {
+            try (Connection home = topology.control(topology.primary(homeSet().name()))) {
+                int version = SqlMode.versionNumber(schema.defaults().version());
+                programs = StoredPrograms.read(home, schema.database(), schema.version(), version);
+            }
+        });
+    }
+
+    /** A replica that has not heard of a table or a shard cannot answer for it. */
+    private void requireCurrentReplicas() {
+        topology.replicaSets().forEach(marks::raiseFloor);
+    }
+
+    @Override
+    public void close() {
+        sessions.forEach(Links::close);
+        commits.close();
+        schemaChanges.close();
+        catalog.close();
+        topology.close();
+    }
+
+    private final class Outages implements ReplicaSetState.Outages {
+        @Override
+        public void lost(Server server) {
+            Backend pools = backend;
+            if (pools != null) {
+                pools.abort(server);
+            }
+        }
+
+        @Override
+        public void stalled(Server server) {
+            sessions.forEach(links -> links.abandon(server));
+        }
+    }
+}

@@ -1,0 +1,88 @@
+package io.shardrouter.session;
+
+import io.shardrouter.backend.Column;
+import io.shardrouter.backend.Outcome;
+import io.shardrouter.backend.Rows;
+import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.execute.ddl.DdlClient;
+import io.shardrouter.replica.ReplicaSetState;
+import io.shardrouter.schema.Layout;
+import io.shardrouter.sql.Tokens;
+import io.shardrouter.sql.ast.Ddl;
+import java.sql.SQLException;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** A session's DDL: its implicit commit, then the change on every shard. Blocks. */
+final class SchemaStatement implements DdlClient {
+    private final Execution execution;
+    private final SessionState session;
+    private final Ddl ddl;
+    private final Layout layout;
+    private final Set<ReplicaSetState> written = new LinkedHashSet<>();
+
+    SchemaStatement(Execution execution, Ddl ddl, Layout layout) {
+        this.execution = execution;
+        this.session = execution.session;
+        this.ddl = ddl;
+        this.layout = layout;
+    }
+
+    Reply run() throws SQLException {
+        if (session.isReadOnly()) {
+            throw Demand.readOnly(session);
+        }
+        Tokens tokens = execution.tokens;
+        if (tokens.parameterCount() > 0) {
+            return execution.runInstead(
+                    tokens.splicer().inline(execution.parameters).render());
+        }
+        TemporaryTables temporary = new TemporaryTables(execution, ddl, layout);
+        if (temporary.concerned()) {
+            return temporary.run();
+        }
+        session.commitFirst();
+        Rows rows;
+        try {
+            rows = session.router.schemaChanges.run(ddl, tokens, this);
+        } finally {
+            session.onCancel = null;
+        }
+        for (ReplicaSetState set : written) {
+            if (session.router.commits().waitsForCopies()) {
+                session.router.commits().awaitCopy(set, set.awaitPrimary(session.links::cancelled), null);
+            }
+        }
+        List<Column> columns = rows.columns();
+        List<byte[][]> report = rows.toList();
+        Outcome outcome = execution.succeeded(rows.outcome(), columns.isEmpty() ? -1 : report.size());
+        return columns.isEmpty() ? new Reply.Done(outcome) : new Reply.Result(Rows.of(columns, report, outcome));
+    }
+
+    @Override
+    public SessionSettings settings() {
+        return session.variables.settings();
+    }
+
+    @Override
+    public void warn(String level, int code, String message) {
+        execution.warnings.add(new Warning(level, code, message));
+    }
+
+    @Override
+    public void wroteOn(String replicaSet) {
+        ReplicaSetState set = session.router.topology().set(replicaSet);
+        set.committed(null);
+        session.router.marks.raiseFloor(replicaSet);
+        written.add(set);
+    }
+
+    @Override
+    public void onCancel(Runnable cancel) {
+        session.onCancel = cancel;
+        if (session.links.cancelled()) {
+            cancel.run();
+        }
+    }
+}

@@ -1,0 +1,161 @@
+package io.shardrouter.session;
+
+import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.config.Server;
+import io.shardrouter.config.Settings.Consistency;
+import io.shardrouter.execute.transaction.Transaction;
+import io.shardrouter.replica.Token;
+import io.shardrouter.sql.Lexer;
+import io.shardrouter.sql.Parameters;
+import io.shardrouter.sql.Quote;
+import io.shardrouter.sql.Refusal;
+import io.shardrouter.sql.SqlMode;
+import io.shardrouter.sql.Tokens;
+import java.sql.SQLException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One client of the database. It runs one statement at a time, though each step may be on another thread. Only {@link
+ * #cancel} and {@link #close} may be called while a statement runs.
+ */
+public final class Session implements AutoCloseable {
+    private final SessionState state;
+
+    Session(SessionState state) {
+        this.state = state;
+    }
+
+    public Tokens lex(String sql) {
+        return Lexer.lex(sql, sqlMode());
+    }
+
+    public SqlMode sqlMode() {
+        return state.variables.lexing();
+    }
+
+    public SessionSettings settings() {
+        return state.variables.settings();
+    }
+
+    /** Never blocks and never throws. Null means that nothing has happened, and that {@link #execute} is needed. */
+    public @Nullable Reply tryExecute(Tokens tokens, Parameters parameters) {
+        state.links.statementBegan();
+        Reply reply = new Execution(state, tokens, parameters).tryRun();
+        if (reply == null) {
+            state.links.statementEnded();
+        }
+        return reply;
+    }
+
+    /** Blocks. */
+    public Reply execute(Tokens tokens, Parameters parameters) throws SQLException {
+        state.links.statementBegan();
+        return new Execution(state, tokens, parameters).run();
+    }
+
+    /** What to prepare on {@link #home} to learn the statement's columns; empty if only running it tells. Blocks. */
+    public String describable(Tokens tokens) throws SQLException {
+        return new Descriptions(state).describable(tokens);
+    }
+
+    /** A server that has home's tables as they are now: a primary, or a current replica in its absence. Blocks. */
+    public Server home() throws SQLException {
+        return new Descriptions(state).server();
+    }
+
+    /** As a login chooses them. Never blocks. */
+    public void setCharset(String charset, String collation) throws SQLException {
+        try {
+            state.requireReadable(charset);
+        } catch (Refusal refusal) {
+            throw refusal.toSqlException();
+        }
+        state.loginSettings = state.loginSettings
+                .with("character_set_client", Quote.text(charset))
+                .with("character_set_results", Quote.text(charset))
+                .with("collation_connection", Quote.text(collation));
+        state.resetVariables();
+    }
+
+    /** Never blocks. */
+    public void use(String database) throws SQLException {
+        state.requireDatabase(database);
+    }
+
+    public boolean autocommit() {
+        return state.variables.autocommit;
+    }
+
+    public boolean inTransaction() {
+        return state.transaction() != null;
+    }
+
+    /** {@code @@transaction_read_only}. */
+    public boolean readOnly() {
+        return state.variables.readOnly;
+    }
+
+    public boolean readOnlyTransaction() {
+        Transaction open = state.transaction();
+        return open != null && open.readOnly();
+    }
+
+    public int warningCount() {
+        return state.warnings.count();
+    }
+
+    /** Those of the last statement. */
+    public List<Warning> warnings() {
+        return state.visibleWarnings();
+    }
+
+    /** The ids that the router made for the last statement's rows; empty if MySQL made them, or nobody. */
+    public long[] generatedIds() {
+        return state.generatedIds;
+    }
+
+    /** Overrides {@code @@shard_router_consistency}, until called with null. A statement's hint still prevails. */
+    public void consistency(@Nullable Consistency level) {
+        state.scopedConsistency = level;
+    }
+
+    /** A position that holds every write which this router has acknowledged, for another process. May block. */
+    public String token() throws SQLException {
+        return state.token().text();
+    }
+
+    /**
+     * Makes reads see all that a token holds, besides {@code @@shard_router_token}, until called with another or with
+     * the empty text. Throws {@link IllegalArgumentException} for what is no token.
+     */
+    public void presentToken(String token) {
+        state.scopedToken = Token.parse(token);
+    }
+
+    public void onKill(KillHandler handler) {
+        state.killHandler = handler;
+    }
+
+    /** Interrupts the running statement, if there is one, on every server. Never blocks. */
+    public void cancel() {
+        state.links.cancel();
+        Runnable other = state.onCancel;
+        if (other != null) {
+            other.run();
+        }
+    }
+
+    /** Rolls back, and returns to the state after login. Never blocks. */
+    public void reset() {
+        state.reset();
+    }
+
+    /** Cancels what runs and rolls back what is open. Never blocks. */
+    @Override
+    public void close() {
+        cancel();
+        state.links.close();
+        state.router.closed(state.links);
+    }
+}

@@ -1,0 +1,182 @@
+package io.shardrouter.session;
+
+import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.Link;
+import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.config.Settings.Consistency;
+import io.shardrouter.execute.transaction.Links;
+import io.shardrouter.execute.transaction.Transaction;
+import io.shardrouter.replica.Member;
+import io.shardrouter.replica.Reader;
+import io.shardrouter.replica.Token;
+import io.shardrouter.schema.Schema;
+import io.shardrouter.sql.ClientCharset;
+import io.shardrouter.sql.Refusal;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What one client's statements leave for the next. */
+final class SessionState {
+    static final long[] NO_IDS = {};
+    private static final int UNKNOWN_DATABASE = 1049;
+
+    final Router router;
+    final Client client;
+    final Links links;
+    final Reader reader = new Reader();
+    final Set<String> temporaryTables = new HashSet<>(0);
+
+    SessionSettings loginSettings;
+    Variables variables;
+    Warnings warnings = new Warnings();
+    long rowCount = -1;
+    long foundRows;
+    long[] generatedIds = NO_IDS;
+    Token scopedToken = Token.NONE;
+
+    @Nullable
+    Consistency scopedConsistency;
+
+    @Nullable
+    KillHandler killHandler;
+
+    /** Cancels work that does not run on {@link #links}. */
+    volatile @Nullable Runnable onCancel;
+
+    private @Nullable Transaction transaction;
+    private boolean reserves;
+
+    SessionState(Router router, Client client, Links links) {
+        this.router = router;
+        this.client = client;
+        this.links = links;
+        this.loginSettings = SessionSettings.DEFAULT.withFoundRows(client.foundRows());
+        this.variables = newVariables();
+    }
+
+    @Nullable
+    Transaction transaction() {
+        if (transaction != null && transaction.isOver()) {
+            transaction = null;
+        }
+        return transaction;
+    }
+
+    /** Takes no connection yet. {@code readOnly} is null where the session's variables decide. */
+    Transaction begin(@Nullable Boolean readOnly) {
+        boolean only = client.readOnly() || (readOnly != null ? readOnly : nextIsReadOnly());
+        Transaction begun = new Transaction(router.commits(), links, only, variables.nextIsolation);
+        variables.nextIsolation = null;
+        variables.nextReadOnly = null;
+        transaction = begun;
+        return begun;
+    }
+
+    /** Whether a statement that came now would be refused a write. */
+    boolean isReadOnly() {
+        Transaction open = transaction();
+        return open != null ? open.readOnly() : client.readOnly() || nextIsReadOnly();
+    }
+
+    private boolean nextIsReadOnly() {
+        return variables.nextReadOnly != null ? variables.nextReadOnly : variables.readOnly;
+    }
+
+    /** Whether ending the transaction takes a round trip. */
+    boolean hasBranches() {
+        Transaction open = transaction();
+        return open != null && (open.isDoomed() || !open.branches().isEmpty());
+    }
+
+    /** The implicit commit before some statements. Blocks only if {@link #hasBranches}. */
+    void commitFirst() throws SQLException {
+        Transaction open = transaction();
+        if (open != null) {
+            open.commit();
+            links.statementGoesOn();
+        }
+    }
+
+    /** Keeps a link for the session's temporary tables and named locks. */
+    void reserve(Link link) {
+        links.reserve(link);
+        reserves = true;
+    }
+
+    boolean reserves() {
+        return reserves;
+    }
+
+    /** One MySQL would have hung up; a client must not go on in the belief that it holds its locks. */
+    void requireReservation(boolean mayBlock) throws SQLException {
+        Link link = links.reserved();
+        Member primary = router.homeSet().primary();
+        if (link != null && (primary == null || primary.server().equals(link.server()))) {
+            return;
+        }
+        String loss = "the connection that held this session's temporary tables and named locks was lost.";
+        if (mayBlock) {
+            Transaction open = transaction();
+            if (open != null) {
+                open.doom(loss);
+            }
+            if (link != null) {
+                links.discard(link);
+            }
+            reserves = false;
+            temporaryTables.clear();
+        }
+        throw Errors.of(Errors.CONNECTION_LOST, "HY000", "The statement did not run: " + loss + " Make them again.");
+    }
+
+    void requireDatabase(String name) throws SQLException {
+        Schema schema = router.catalog().layout().schema();
+        if (!schema.isDatabase(name)) {
+            String message = "Unknown database '%s'. This router serves only '%s'.";
+            throw Errors.of(UNKNOWN_DATABASE, "42000", message.formatted(name, schema.database()));
+        }
+    }
+
+    /** Refuses a client character set in which we could not tell where a string ends. */
+    void requireReadable(String charset) {
+        if (ClientCharset.named(charset) == null) {
+            throw Refusal.of("The router cannot read statements in %s. Connect with utf8mb4.".formatted(charset));
+        }
+    }
+
+    Token token() throws SQLException {
+        return router.position().union(variables.token).union(scopedToken);
+    }
+
+    List<Warning> visibleWarnings() {
+        return warnings.list().stream()
+                .map(it -> new Warning(it.level(), it.code(), router.names.message(it.message())))
+                .toList();
+    }
+
+    void resetVariables() {
+        variables = newVariables();
+    }
+
+    void reset() {
+        links.discardAll();
+        transaction = null;
+        reserves = false;
+        temporaryTables.clear();
+        warnings = new Warnings();
+        rowCount = 0;
+        foundRows = 0;
+        generatedIds = NO_IDS;
+        resetVariables();
+    }
+
+    private Variables newVariables() {
+        return new Variables(
+                loginSettings,
+                router.catalog().layout().schema().defaults(),
+                router.settings().reads().consistency());
+    }
+}

@@ -1,0 +1,275 @@
+package io.shardrouter.session;
+
+import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.Link;
+import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.config.Server;
+import io.shardrouter.config.Settings.Consistency;
+import io.shardrouter.execute.transaction.Links;
+import io.shardrouter.replica.ReplicaSetState;
+import io.shardrouter.replica.Token;
+import io.shardrouter.session.CheckedSettings.Assignment;
+import io.shardrouter.session.CheckedSettings.Effect;
+import io.shardrouter.shard.Location;
+import io.shardrouter.sql.Lexer;
+import io.shardrouter.sql.Quote;
+import io.shardrouter.sql.Refusal;
+import io.shardrouter.sql.ast.Command;
+import io.shardrouter.sql.ast.SetItem;
+import io.shardrouter.sql.ast.VariableScope;
+import java.sql.SQLException;
+import java.util.Locale;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** {@code SET}. It changes the session alone, wholly or not at all; connections follow when they are next used. */
+final class SetStatement {
+    private static final int WRONG_VALUE = 1231;
+    private static final int TRANSACTION_IN_PROGRESS = 1568;
+    private static final String ISOLATION = "transaction_isolation";
+
+    private final Execution execution;
+    private final SessionState session;
+    private final boolean mayBlock;
+
+    SetStatement(Execution execution, boolean mayBlock) {
+        this.execution = execution;
+        this.session = execution.session;
+        this.mayBlock = mayBlock;
+    }
+
+    Reply run(Command.SetTransaction set) throws SQLException {
+        requireSessionScope(set.scope());
+        Variables changed = session.variables.copy();
+        if (set.isolation() != null) {
+            setIsolation(changed, set.isolation().name().replace('_', '-'), set.scope() == null);
+        }
+        if (set.readOnly() != null) {
+            setReadOnly(changed, set.readOnly(), set.scope() == null);
+        }
+        session.variables = changed;
+        return execution.done();
+    }
+
+    Reply run(Command.SetVariables set) throws SQLException {
+        for (SetItem item : set.items()) {
+            if (item instanceof SetItem.SystemVariable variable) {
+                requireSessionScope(variable.scope());
+            }
+        }
+        SetValues values = new SetValues(execution, set.items(), mayBlock);
+        Variables changed = session.variables.copy();
+        for (SetItem item : set.items()) {
+            if (item instanceof SetItem.UserVariable user) {
+                String literal = values.literal(item);
+                changed.set(UserVariables.key(user.variable().name()), literal.equals("NULL") ? null : literal);
+            } else if (item instanceof SetItem.SystemVariable system) {
+                assign(changed, system, values);
+            } else if (item instanceof SetItem.Names names) {
+                String collation = names.collation() < 0 ? "" : " COLLATE " + nameAt(names.collation());
+                carry(changed, Assignment.ofCharsets("NAMES " + nameAt(names.charset()) + collation));
+            } else if (item instanceof SetItem.CharacterSet charset) {
+                carry(changed, Assignment.ofCharsets("CHARACTER SET " + nameAt(charset.charset())));
+            }
+        }
+        requireUsableCharsets(changed);
+        if (changed.autocommit && !session.variables.autocommit) {
+            if (session.hasBranches()) {
+                Execution.requireBlocking(mayBlock);
+            }
+            session.commitFirst();
+        }
+        session.variables = changed;
+        return execution.done();
+    }
+
+    private String nameAt(int token) {
+        return token < 0 ? "DEFAULT" : Quote.text(execution.tokens.name(token));
+    }
+
+    private static void requireSessionScope(@Nullable VariableScope scope) {
+        if (scope != null && scope != VariableScope.SESSION) {
+            throw Refusal.of("SET " + scope + " does not run through the router. Connect to each MySQL server itself.");
+        }
+    }
+
+    private void requireUsableCharsets(Variables changed) {
+        if (changed.settings() == session.variables.settings()) {
+            return;
+        }
+        String client = String.valueOf(changed.word("character_set_client"));
+        String results = changed.word("character_set_results");
+        session.requireReadable(client);
+        if (session.client.utf8Only()
+                && !(client.equals("utf8mb4") && ("utf8mb4".equals(results) || "NULL".equals(results)))) {
+            throw Refusal.of("This connection sends and reads text as utf8mb4. Leave its character set as it is.");
+        }
+    }
+
+    private void assign(Variables changed, SetItem.SystemVariable item, SetValues values) throws SQLException {
+        String name = item.name();
+        String literal = values.literal(item);
+        boolean toDefault = literal.equals("DEFAULT");
+        boolean nextOnly = item.prefixed() && item.scope() == null;
+        switch (name) {
+            case "autocommit" -> changed.autocommit = toDefault || flag(item, values);
+            case "transaction_read_only" -> setReadOnly(changed, !toDefault && flag(item, values), nextOnly);
+            case "last_insert_id", "identity" -> changed.lastInsertId = id(item, values);
+            case Facts.FORCE_GATHER -> changed.forceGather = !toDefault && flag(item, values);
+            case Facts.CONSISTENCY ->
+                changed.consistency =
+                        toDefault ? session.router.settings().reads().consistency() : level(item, values);
+            case Facts.TOKEN ->
+                changed.token = toDefault || literal.equals("NULL") ? Token.NONE : token(item, values, changed.token);
+            case ISOLATION -> {
+                if (toDefault && !nextOnly) {
+                    changed.set(name, null);
+                } else {
+                    String level = check(Assignment.of(name, literal)).values().getOrDefault(name, "");
+                    setIsolation(changed, level.replace("'", ""), nextOnly);
+                }
+            }
+            default -> assignMysqls(changed, name, literal, values.text(item));
+        }
+    }
+
+    private void assignMysqls(Variables changed, String name, String literal, String text) throws SQLException {
+        boolean toDefault = literal.equals("DEFAULT") || (name.equals("timestamp") && literal.equals("0"));
+        if (VariableRules.isInert(name)) {
+            // Not tried on a connection, which it could close or rob of its GTIDs.
+            changed.setInert(name, toDefault ? null : literal);
+        } else if (!VariableRules.isCarried(name)) {
+            if (!VariableRules.restatesFixed(name, toDefault ? null : text)) {
+                throw unsettable(name);
+            }
+        } else if (toDefault && !name.startsWith("character_set_") && !name.startsWith("collation_")) {
+            changed.set(name, null);
+        } else {
+            Assignment assignment = Assignment.of(name, literal);
+            String before = changed.settings().get(name);
+            // It changes only the flags that it names.
+            carry(
+                    changed,
+                    name.equals("optimizer_switch") && before != null
+                            ? assignment.after(Assignment.of(name, before))
+                            : assignment);
+        }
+    }
+
+    /** MySQL's own error if it has no such variable. */
+    private SQLException unsettable(String name) throws SQLException {
+        Execution.requireBlocking(mayBlock);
+        execution.runInside(Lexer.lex("DO @@" + Quote.name(name), execution.tokens.mode()));
+        return Refusal.of(("The variable %s cannot be set through the router, whose connections serve many clients."
+                                + " Set it on the servers, or do without it.")
+                        .formatted(name))
+                .toSqlException();
+    }
+
+    private void carry(Variables changed, Assignment assignment) throws SQLException {
+        check(assignment).values().forEach(changed::set);
+    }
+
+    private Effect check(Assignment assignment) throws SQLException {
+        CheckedSettings checked = session.router.checkedSettings;
+        Effect effect = checked.known(assignment);
+        while (effect == null) {
+            Execution.requireBlocking(mayBlock);
+            Destinations destinations = new Destinations(session, Demand.plainRead(session, null), true);
+            Location location = destinations.anywhere(session.router.catalog().layout(), false);
+            ReplicaSetState set = destinations.set(location);
+            Server server =
+                    destinations.member(set, location, OptionalLong.empty()).server();
+            try {
+                effect = ask(server, assignment);
+            } catch (SQLException e) {
+                if (!Errors.isConnectionFailure(e) || !execution.retries.elsewhere(e)) {
+                    throw e;
+                }
+                set.recheck(server);
+            }
+        }
+        execution.warnings.addAll(effect.warnings());
+        return effect;
+    }
+
+    private Effect ask(Server server, Assignment assignment) throws SQLException {
+        Links links = session.links;
+        Link link = links.borrow(server, SessionSettings.DEFAULT.withFoundRows(session.client.foundRows()));
+        try {
+            Effect effect = session.router.checkedSettings.check(assignment, link);
+            links.release(link);
+            return effect;
+        } catch (SQLException e) {
+            links.discard(link);
+            throw e;
+        }
+    }
+
+    /** {@code level} is spelt as the variable's values are. */
+    private void setIsolation(Variables changed, String level, boolean nextOnly) throws SQLException {
+        if (nextOnly) {
+            requireNoTransaction();
+            changed.nextIsolation = level.replace('-', ' ');
+        } else {
+            changed.set(ISOLATION, Quote.text(level));
+            changed.nextIsolation = null;
+        }
+    }
+
+    private void setReadOnly(Variables changed, boolean readOnly, boolean nextOnly) throws SQLException {
+        if (nextOnly) {
+            requireNoTransaction();
+            changed.nextReadOnly = readOnly;
+        } else {
+            changed.readOnly = readOnly;
+            changed.nextReadOnly = null;
+        }
+    }
+
+    private void requireNoTransaction() throws SQLException {
+        if (session.transaction() != null) {
+            String message = "Transaction characteristics can't be changed while a transaction is in progress";
+            throw Errors.of(TRANSACTION_IN_PROGRESS, "25001", message);
+        }
+    }
+
+    private static boolean flag(SetItem.SystemVariable item, SetValues values) throws SQLException {
+        return switch (values.text(item).toUpperCase(Locale.ROOT)) {
+            case "1", "ON", "TRUE" -> true;
+            case "0", "OFF", "FALSE" -> false;
+            default -> throw wrongValue(item, values, "");
+        };
+    }
+
+    private static long id(SetItem.SystemVariable item, SetValues values) throws SQLException {
+        try {
+            return Long.parseUnsignedLong(values.text(item));
+        } catch (NumberFormatException e) {
+            throw wrongValue(item, values, "");
+        }
+    }
+
+    private static Consistency level(SetItem.SystemVariable item, SetValues values) throws SQLException {
+        Consistency level = Hints.parse(values.text(item));
+        if (level == null) {
+            throw wrongValue(item, values, ". Use 'read-your-writes', 'eventual' or 'primary'.");
+        }
+        return level;
+    }
+
+    /** Tokens add up, until an empty one clears them. */
+    private static Token token(SetItem.SystemVariable item, SetValues values, Token held) throws SQLException {
+        try {
+            String text = values.text(item);
+            return text.isEmpty() ? Token.NONE : held.union(Token.parse(text));
+        } catch (IllegalArgumentException e) {
+            throw wrongValue(item, values, ". " + e.getMessage());
+        }
+    }
+
+    private static SQLException wrongValue(SetItem.SystemVariable item, SetValues values, String remedy) {
+        String message = "Variable '%s' can't be set to the value of '%.200s'%s";
+        return Errors.of(WRONG_VALUE, "42000", message.formatted(item.name(), values.text(item), remedy));
+    }
+}

@@ -1,0 +1,192 @@
+package io.shardrouter.session;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.shardrouter.backend.Column;
+import io.shardrouter.backend.FieldType;
+import io.shardrouter.backend.Outcome;
+import io.shardrouter.backend.Rows;
+import io.shardrouter.plan.Access;
+import io.shardrouter.plan.Analysis;
+import io.shardrouter.plan.Bindings;
+import io.shardrouter.plan.Leg;
+import io.shardrouter.plan.Plan;
+import io.shardrouter.plan.Planner;
+import io.shardrouter.schema.Layout;
+import io.shardrouter.sql.ClientCharset;
+import io.shardrouter.sql.NotLoaded;
+import io.shardrouter.sql.Quote;
+import io.shardrouter.sql.Refusal;
+import io.shardrouter.sql.Tokens;
+import io.shardrouter.sql.ast.Command;
+import io.shardrouter.sql.ast.Limit;
+import io.shardrouter.sql.ast.Name;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** {@code SHOW} and {@code DESCRIBE}. Home answers for the tables; what tells of the servers or other schemas is refused. */
+final class ShowStatement {
+    private static final Set<String> ANSWERED_BY_HOME = Set.of(
+            "CHARACTER SET",
+            "COLLATION",
+            "COLUMNS",
+            "CREATE DATABASE",
+            "CREATE EVENT",
+            "CREATE FUNCTION",
+            "CREATE PROCEDURE",
+            "CREATE TABLE",
+            "CREATE TRIGGER",
+            "CREATE VIEW",
+            "ENGINES",
+            "EVENTS",
+            "INDEX",
+            "PLUGINS",
+            "PRIVILEGES",
+            "STATUS",
+            "TABLE STATUS",
+            "TABLES",
+            "TRIGGERS");
+
+    private static final String ROUTINES = """
+            SELECT * FROM (SELECT ROUTINE_SCHEMA AS Db, ROUTINE_NAME AS Name, ROUTINE_TYPE AS Type, \
+            DEFINER AS Definer, LAST_ALTERED AS Modified, CREATED AS Created, SECURITY_TYPE AS Security_type, \
+            ROUTINE_COMMENT AS Comment, CHARACTER_SET_CLIENT AS character_set_client, \
+            COLLATION_CONNECTION AS collation_connection, DATABASE_COLLATION AS `Database Collation` \
+            FROM information_schema.ROUTINES WHERE ROUTINE_TYPE = '%s') AS routines%s ORDER BY Name""";
+
+    private final Execution execution;
+    private final SessionState session;
+    private final Tokens tokens;
+    private final Analysis analysis;
+    private final Layout layout;
+    private final Bindings bindings;
+
+    ShowStatement(Execution execution, Analysis analysis, Layout layout) {
+        this.execution = execution;
+        this.session = execution.session;
+        this.tokens = execution.tokens;
+        this.analysis = analysis;
+        this.layout = layout;
+        this.bindings = new Bindings(tokens, execution.parameters, new Facts(session, true), layout);
+    }
+
+    Reply describe(Command.Describe describe) throws SQLException {
+        requireVisible(describe.table().schema());
+        return execution.start(onHome(), analysis, layout, true);
+    }
+
+    Reply show(Command.Show show) throws SQLException {
+        requireVisible(show.schema());
+        if (show.object() != null) {
+            requireVisible(show.object().schema());
+        }
+        return switch (show.kind()) {
+            case "DATABASES" -> databases(show);
+            case "PROCEDURE STATUS", "FUNCTION STATUS" ->
+                execution.runInstead(ROUTINES.formatted(show.kind().replace(" STATUS", ""), filter(show, "Name")));
+            case "VARIABLES" -> variables(show);
+            default -> {
+                if (!ANSWERED_BY_HOME.contains(show.kind())) {
+                    throw Refusal.of(
+                            "SHOW %s does not run through the router. Connect to the MySQL server that it is meant for."
+                                    .formatted(show.kind()));
+                }
+                yield execution.plan(analysis, layout, true);
+            }
+        };
+    }
+
+    private void requireVisible(@Nullable Name schema) {
+        if (schema != null && !schema.text().equalsIgnoreCase("information_schema")) {
+            Access.requireOwn(schema, layout.schema());
+        }
+    }
+
+    private Plan.Route onHome() {
+        return new Plan.Route(analysis, bindings, layout.home(), OptionalLong.empty());
+    }
+
+    private Reply databases(Command.Show show) throws SQLException {
+        String label = show.like() < 0 ? "Database" : "Database (" + tokens.name(show.like()) + ")";
+        return execution.runInstead(
+                "SELECT `Database` AS %s FROM (SELECT SCHEMA_NAME AS `Database` FROM information_schema.SCHEMATA) AS names%s ORDER BY 1"
+                        .formatted(Quote.name(label), filter(show, "`Database`")));
+    }
+
+    private String filter(Command.Show show, String column) {
+        if (show.like() >= 0) {
+            return " WHERE " + column + " LIKE " + tokens.text(show.like());
+        }
+        return show.where() == null
+                ? ""
+                : " WHERE " + tokens.splicer().inline(execution.parameters).render(show.where());
+    }
+
+    /** A pooled connection does not have the variables that the router keeps. */
+    private Reply variables(Command.Show show) throws SQLException {
+        if (show.global() || !(NotLoaded.loading(() -> Planner.plan(analysis, bindings)) instanceof Plan.Route route)) {
+            return execution.plan(analysis, layout, true);
+        }
+        return new SpreadStatement(execution, analysis, layout, Demand.plainRead(session, null)).run(scope -> {
+            Rows rows = scope.read(List.of(new Leg(layout.home(), route.textSql(layout.home()))))
+                    .get(0);
+            List<Column> columns = rows.columns();
+            List<byte[][]> variables = rows.toList();
+            for (byte[][] row : variables) {
+                String kept = shown(new String(row[0], US_ASCII));
+                row[1] = kept == null ? row[1] : kept.getBytes(US_ASCII);
+            }
+            return Rows.of(columns, variables);
+        });
+    }
+
+    private @Nullable String shown(String name) {
+        Variables variables = session.variables;
+        return switch (name) {
+            case "autocommit" -> variables.autocommit ? "ON" : "OFF";
+            case "transaction_read_only" -> variables.readOnly ? "ON" : "OFF";
+            case "read_only", "super_read_only" -> "OFF";
+            case "last_insert_id", "identity" -> Long.toUnsignedString(variables.lastInsertId);
+            case "sql_select_limit" -> variables.word(name);
+            default ->
+                variables.inert.containsKey(name) ? variables.inert.get(name).replace("'", "") : null;
+        };
+    }
+
+    /** Unlike every other statement, it leaves the warnings as they are. */
+    Reply warnings(Command.ShowWarnings show) {
+        ClientCharset charset = session.variables.settings().resultCharset();
+        Warnings all = session.warnings;
+        execution.warnings = all;
+        if (show.count()) {
+            String label = show.errorsOnly() ? "@@session.error_count" : "@@session.warning_count";
+            byte[][] row = {ascii(show.errorsOnly() ? all.errorCount() : all.count())};
+            return result(List.of(Column.unsigned(label, FieldType.LONGLONG, 21)), List.<byte[][]>of(row));
+        }
+        Limit limit = show.limit();
+        List<byte[][]> rows = session.visibleWarnings().stream()
+                .filter(warning -> !show.errorsOnly() || Warnings.isError(warning))
+                .skip(limit == null || limit.offset() == null ? 0 : Math.max(0, bindings.count(limit.offset())))
+                .limit(limit == null ? Long.MAX_VALUE : Math.max(0, bindings.count(limit.count())))
+                .map(it -> new byte[][] {charset.encode(it.level()), ascii(it.code()), charset.encode(it.message())})
+                .toList();
+        return result(
+                List.of(
+                        Column.text("Level", 7),
+                        Column.unsigned("Code", FieldType.LONG, 5),
+                        Column.text("Message", 512)),
+                rows);
+    }
+
+    private Reply result(List<Column> columns, List<byte[][]> rows) {
+        var unused = execution.succeeded(Outcome.NONE, session.foundRows);
+        return new Reply.Result(Rows.of(columns, rows));
+    }
+
+    private static byte[] ascii(int number) {
+        return Integer.toString(number).getBytes(US_ASCII);
+    }
+}

@@ -1,0 +1,67 @@
+package io.shardrouter.session;
+
+import io.shardrouter.backend.Column;
+import io.shardrouter.backend.Outcome;
+import io.shardrouter.backend.Rows;
+import java.sql.SQLException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A whole result, parked so that its connection is free. */
+public final class SpooledRows implements Rows {
+    private final List<Column> columns;
+    private final Spool spool;
+    private final Outcome outcome;
+
+    private SpooledRows(List<Column> columns, Spool spool, Outcome outcome) {
+        this.columns = columns;
+        this.spool = spool;
+        this.outcome = outcome;
+    }
+
+    /** Reads the rows, and closes them if that succeeds. Past {@code diskLimit} bytes, throws a {@link Refusal}. */
+    public static SpooledRows of(Rows rows, long diskLimit) throws SQLException {
+        return of(rows, new Spool.Budget(diskLimit));
+    }
+
+    static SpooledRows of(Rows rows, Spool.Budget budget) throws SQLException {
+        Spool spool = new Spool(budget);
+        try {
+            List<Column> columns = rows.columns();
+            for (byte[][] row = rows.next(); row != null; row = rows.next()) {
+                spool.add(row);
+            }
+            SpooledRows parked = new SpooledRows(columns, spool, rows.outcome());
+            rows.close();
+            return parked;
+        } catch (SQLException | RuntimeException e) {
+            // The rows are left to their owner, who can cancel them rather than read them to their end.
+            spool.close();
+            throw e;
+        }
+    }
+
+    boolean isSpent() {
+        return spool.isEmpty();
+    }
+
+    @Override
+    public List<Column> columns() {
+        return columns;
+    }
+
+    @Override
+    public byte @Nullable [][] next() throws SQLException {
+        return spool.next();
+    }
+
+    @Override
+    public Outcome outcome() {
+        return outcome;
+    }
+
+    @Override
+    public void close() {
+        spool.close();
+    }
+}

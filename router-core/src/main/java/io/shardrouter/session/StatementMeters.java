@@ -1,0 +1,61 @@
+package io.shardrouter.session;
+
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import io.shardrouter.replica.Member;
+import io.shardrouter.shard.Location;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+
+/** Counts and times statements. The tags take only the names of tiers, shards and servers, so they stay few. */
+final class StatementMeters {
+    private static final String SEVERAL = "several";
+
+    private final MeterRegistry registry;
+    private final Map<Place, Timer> routed = new ConcurrentHashMap<>();
+    private final Map<String, Timer> spread = new ConcurrentHashMap<>();
+    private final Map<Place, Counter> legs = new ConcurrentHashMap<>();
+
+    private record Place(String shard, Member member) {}
+
+    StatementMeters(MeterRegistry registry) {
+        this.registry = registry;
+    }
+
+    void routed(Location location, Member member, long nanos) {
+        Place place = new Place(location.name(), member);
+        Timer timer = routed.get(place);
+        if (timer == null) {
+            timer = routed.computeIfAbsent(
+                    place, key -> timer("route", key.shard, key.member.server().address()));
+        }
+        timer.record(nanos, TimeUnit.NANOSECONDS);
+    }
+
+    void spread(String tier, long nanos) {
+        spread.computeIfAbsent(tier, key -> timer(key, SEVERAL, SEVERAL)).record(nanos, TimeUnit.NANOSECONDS);
+    }
+
+    /** One part of a statement that spans shards. */
+    void leg(Location location, Member member) {
+        legs.computeIfAbsent(
+                        new Place(location.name(), member),
+                        key -> registry.counter(
+                                "shardrouter.parts",
+                                "shard",
+                                key.shard,
+                                "server",
+                                key.member.server().address()))
+                .increment();
+    }
+
+    void retried(String reason) {
+        registry.counter("shardrouter.retries", "reason", reason).increment();
+    }
+
+    private Timer timer(String tier, String shard, String server) {
+        return registry.timer("shardrouter.statements", "tier", tier, "shard", shard, "server", server);
+    }
+}

@@ -1,0 +1,144 @@
+package io.shardrouter.session;
+
+import io.shardrouter.backend.Link;
+import io.shardrouter.backend.Outcome;
+import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.execute.transaction.Branch;
+import io.shardrouter.execute.transaction.Transaction;
+import io.shardrouter.plan.Access;
+import io.shardrouter.plan.Analysis;
+import io.shardrouter.plan.Bindings;
+import io.shardrouter.plan.Planner;
+import io.shardrouter.plan.Traits;
+import io.shardrouter.replica.ReplicaSetState;
+import io.shardrouter.schema.Layout;
+import io.shardrouter.schema.Placement;
+import io.shardrouter.schema.Schema;
+import io.shardrouter.sql.Lexer;
+import io.shardrouter.sql.NotLoaded;
+import io.shardrouter.sql.Parameters;
+import io.shardrouter.sql.Refusal;
+import io.shardrouter.sql.Tokens;
+import io.shardrouter.sql.ast.Ddl;
+import io.shardrouter.sql.ast.Query;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+
+/** DDL on a session's temporary tables, which live on a connection to home's primary that the session then keeps. */
+final class TemporaryTables {
+    private static final int MOST = 1000;
+    private static final Set<String> LOCAL_ENGINES = Set.of("INNODB", "MEMORY", "HEAP", "MYISAM");
+
+    private final Execution execution;
+    private final SessionState session;
+    private final Ddl ddl;
+    private final Layout layout;
+    private final List<String> targets;
+
+    TemporaryTables(Execution execution, Ddl ddl, Layout layout) {
+        this.execution = execution;
+        this.session = execution.session;
+        this.ddl = ddl;
+        this.layout = layout;
+        this.targets = ddl.tables().stream()
+                .filter(use -> use.role() == Ddl.Role.TARGET)
+                .map(use -> layout.schema().defaults().fold(use.table().name().text()))
+                .toList();
+    }
+
+    boolean concerned() {
+        return ddl.temporary() || targets.stream().anyMatch(session.temporaryTables::contains);
+    }
+
+    Reply run() throws SQLException {
+        check();
+        String sql = sql();
+        if (!ddl.temporary()) {
+            session.commitFirst();
+        }
+        ReplicaSetState home = session.router.homeSet();
+        Transaction open = session.transaction();
+        Branch branch = open == null ? null : open.branch(home.name());
+        SessionSettings settings = session.variables.settings();
+        Link link = branch != null
+                ? branch.link()
+                : session.links.reservedOrBorrow(
+                        home.awaitPrimary(session.links::cancelled).server(), settings);
+        session.reserve(link);
+        try {
+            link.apply(settings);
+            Outcome outcome = link.execute(sql);
+            if (ddl.kind() == Ddl.Kind.CREATE_TABLE) {
+                session.temporaryTables.addAll(targets);
+            } else if (ddl.kind() == Ddl.Kind.DROP_TABLE) {
+                targets.forEach(session.temporaryTables::remove);
+            }
+            execution.warnings.addAll(Warnings.fetch(link, outcome));
+            return new Reply.Done(execution.succeeded(outcome, -1));
+        } catch (SQLException e) {
+            if (open != null && branch != null) {
+                throw open.failed(branch, e);
+            }
+            session.links.releaseAfter(e, link);
+            throw e;
+        }
+    }
+
+    private void check() throws SQLException {
+        Schema schema = layout.schema();
+        ddl.tables().forEach(use -> Access.requireOwn(use.table().schema(), schema));
+        for (Ddl.Option option : ddl.options()) {
+            if (option.kind() != Ddl.OptionKind.ENGINE
+                    || !LOCAL_ENGINES.contains(
+                            execution.tokens.name(option.value()).toUpperCase(Locale.ROOT))) {
+                throw Refusal.of("A temporary table cannot say where it is stored. Leave that option out.");
+            }
+        }
+        if (ddl.temporary() && ddl.kind() == Ddl.Kind.CREATE_TABLE) {
+            String name = targets.get(0);
+            if (schema.rule(name) != null
+                    || NotLoaded.loading(() -> Optional.ofNullable(schema.table(name)))
+                            .isPresent()) {
+                throw Refusal.of("A temporary table cannot hide the table %s. Give it another name.".formatted(name));
+            }
+            if (session.temporaryTables.size() >= MOST) {
+                throw Refusal.of("A session can have " + MOST + " temporary tables. Drop some.");
+            }
+        } else if (!ddl.temporary() && !changesOnlyTemporaryTables()) {
+            throw Refusal.of("Temporary tables can be altered, emptied and dropped, but not renamed, and not in one"
+                    + " statement with other tables. Use separate statements.");
+        }
+    }
+
+    private boolean changesOnlyTemporaryTables() {
+        return switch (ddl.kind()) {
+            case ALTER_TABLE, DROP_TABLE, TRUNCATE_TABLE, CREATE_INDEX, DROP_INDEX ->
+                targets.size() == ddl.tables().size() && session.temporaryTables.containsAll(targets);
+            default -> false;
+        };
+    }
+
+    private String sql() throws SQLException {
+        Tokens tokens = execution.tokens;
+        Query query = ddl.query();
+        if (query == null) {
+            return tokens.sql();
+        }
+        Tokens inner = Lexer.lex(tokens.text(query), tokens.mode());
+        Analysis analysis = NotLoaded.loading(() -> session.router.plans.analyze(inner, layout.schema()));
+        Traits traits = analysis.traits();
+        if (traits.read().stream().anyMatch(table -> table.placement() == Placement.SHARDED)
+                || traits.sideEffects()
+                || !traits.assignedVariables().isEmpty()) {
+            throw Refusal.of("A temporary table cannot be made from a query that reads sharded tables or has side"
+                    + " effects. Use a common table expression, or an ordinary table.");
+        }
+        Bindings bindings = new Bindings(inner, Parameters.NONE, new Facts(session, true), layout);
+        return tokens.splicer()
+                .replace(query, Planner.describable(analysis, bindings))
+                .render();
+    }
+}

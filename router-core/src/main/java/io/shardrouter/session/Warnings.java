@@ -1,0 +1,86 @@
+package io.shardrouter.session;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.shardrouter.backend.Link;
+import io.shardrouter.backend.Outcome;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/** The warnings of one statement. They are fetched at once, because the connection soon serves someone else. */
+final class Warnings {
+    /** MySQL's default for {@code max_error_count}. */
+    private static final int MOST = 1024;
+
+    private static final int DIVISION_BY_ZERO = 1365;
+
+    private final List<Warning> kept = new ArrayList<>(0);
+    private long count;
+
+    static Warnings fetch(Link link, Outcome outcome) throws SQLException {
+        Warnings warnings = new Warnings();
+        if (outcome.warnings() > 0) {
+            for (byte[][] row : link.query("SHOW WARNINGS LIMIT " + MOST).toList()) {
+                warnings.add(new Warning(
+                        new String(row[0], US_ASCII),
+                        Integer.parseInt(new String(row[1], US_ASCII)),
+                        link.settings().resultCharset().decode(row[2])));
+            }
+            warnings.count = Math.max(warnings.count, outcome.warnings());
+        }
+        return warnings;
+    }
+
+    void add(Warning warning) {
+        count++;
+        if (kept.size() < MOST) {
+            kept.add(warning);
+        }
+    }
+
+    void addAll(Warnings others) {
+        others.kept.forEach(this::add);
+        count += others.count - others.kept.size();
+    }
+
+    /** Adds those of one statement's run on several shards. What each of them says once is about its text, not a row. */
+    void addAllOfShards(List<Warnings> shards) {
+        if (shards.isEmpty()) {
+            return;
+        }
+        List<Warning> aboutText = shards.get(0).kept.stream()
+                .filter(warning -> warning.code() != DIVISION_BY_ZERO
+                        && !warning.message().contains(" at row ")
+                        && shards.stream().allMatch(shard -> Collections.frequency(shard.kept, warning) == 1))
+                .toList();
+        addAll(shards.get(0));
+        for (Warnings shard : shards.subList(1, shards.size())) {
+            shard.kept.removeAll(aboutText);
+            shard.count -= aboutText.size();
+            addAll(shard);
+        }
+    }
+
+    List<Warning> list() {
+        return Collections.unmodifiableList(kept);
+    }
+
+    long total() {
+        return count;
+    }
+
+    /** As the protocol can tell it. */
+    int count() {
+        return (int) Math.min(count, 0xFFFF);
+    }
+
+    int errorCount() {
+        return (int) kept.stream().filter(Warnings::isError).count();
+    }
+
+    static boolean isError(Warning warning) {
+        return warning.level().equals("Error");
+    }
+}

@@ -1,0 +1,139 @@
+package io.shardrouter.session;
+
+import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.Link;
+import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.config.Server;
+import io.shardrouter.execute.transaction.Branch;
+import io.shardrouter.replica.ReplicaSetState;
+import io.shardrouter.schema.Layout;
+import io.shardrouter.shard.Location;
+import java.sql.SQLException;
+import java.util.LinkedHashSet;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A statement's connection for temporary tables and for evaluating. It is borrowed when first asked for. */
+final class Workbench {
+    private static final Logger LOG = LoggerFactory.getLogger(Workbench.class);
+
+    private final SessionState session;
+    private final Destinations destinations;
+    private final Branches branches;
+    private final SessionSettings settings;
+    private final @Nullable Leftovers leftovers;
+    private final Consumer<Warnings> warnings;
+    private final Set<String> cleanUp = new LinkedHashSet<>();
+    private @Nullable WatchedLink lent;
+    private boolean permitted;
+
+    Workbench(
+            SessionState session,
+            Destinations destinations,
+            Branches branches,
+            SessionSettings settings,
+            @Nullable Leftovers leftovers,
+            Consumer<Warnings> warnings) {
+        this.session = session;
+        this.destinations = destinations;
+        this.branches = branches;
+        this.settings = settings;
+        this.leftovers = leftovers;
+        this.warnings = warnings;
+    }
+
+    Link open(Layout layout) throws SQLException {
+        if (lent == null) {
+            Location location = destinations.anywhere(layout, false);
+            ReplicaSetState set = destinations.set(location);
+            Branch branch = destinations.branch(set);
+            Server server = (branch != null
+                            ? branch.member()
+                            : destinations.member(set, location, OptionalLong.empty()))
+                    .server();
+            branches.used(set, server);
+            awaitPermit(server);
+            Link link = session.links.borrow(server, settings);
+            lent = new WatchedLink(link, warnings);
+            if (leftovers != null) {
+                leftovers.claim(link, false);
+                for (String sql : leftovers.prelude()) {
+                    link.execute(sql);
+                }
+            }
+        }
+        return lent;
+    }
+
+    private void awaitPermit(Server server) throws SQLException {
+        long wait = session.router.settings().pool().borrowTimeout().toMillis();
+        try {
+            permitted = permitted || session.router.workbenches.tryAcquire(wait, TimeUnit.MILLISECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw Errors.interrupted();
+        }
+        if (!permitted) {
+            throw Errors.poolExhausted(server);
+        }
+    }
+
+    void cleanUpWith(String sql) {
+        cleanUp.add(sql);
+    }
+
+    void stopQuery() {
+        if (lent != null) {
+            lent.stopQuery();
+        }
+    }
+
+    void finish() throws SQLException {
+        if (lent != null && leftovers != null) {
+            lent.stopQuery();
+            leftovers.collect(lent.unwatched());
+        }
+        giveBack();
+    }
+
+    void abort() {
+        if (lent != null && leftovers != null) {
+            leftovers.forget(lent.unwatched());
+        }
+        giveBack();
+    }
+
+    private void giveBack() {
+        WatchedLink watched = lent;
+        lent = null;
+        try {
+            if (watched != null) {
+                cleanUp(watched);
+            }
+        } finally {
+            if (permitted) {
+                permitted = false;
+                session.router.workbenches.release();
+            }
+        }
+    }
+
+    private void cleanUp(WatchedLink watched) {
+        Link link = watched.unwatched();
+        try {
+            watched.stopQuery();
+            for (String sql : cleanUp) {
+                link.execute(sql);
+            }
+            session.links.release(link);
+        } catch (SQLException e) {
+            LOG.debug("Closing a connection whose temporary tables could not be dropped: {}", e.getMessage());
+            session.links.discard(link);
+        }
+    }
+}

@@ -1,0 +1,120 @@
+package io.shardrouter.session;
+
+import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.Outcome;
+import io.shardrouter.backend.Rows;
+import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.execute.transaction.Branch;
+import io.shardrouter.plan.Leg;
+import io.shardrouter.shard.Location;
+import java.sql.SQLException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Runs the legs of one write in the statement's transaction, at most one at a time on each replica set. */
+final class WriteRounds {
+    private final SessionState session;
+    private final Branches branches;
+    private final List<Leg> legs;
+    private final SessionSettings settings;
+    private final @Nullable Consumer<Warnings> warnings;
+    private final Outcome[] outcomes;
+
+    private record Sent(int leg, Branch branch, Rows answer) {}
+
+    /** {@code warnings} is null if nobody wants them. */
+    WriteRounds(
+            SessionState session,
+            Branches branches,
+            List<Leg> legs,
+            SessionSettings settings,
+            @Nullable Consumer<Warnings> warnings) {
+        this.session = session;
+        this.branches = branches;
+        this.legs = legs;
+        this.settings = settings;
+        this.warnings = warnings;
+        this.outcomes = new Outcome[legs.size()];
+    }
+
+    /** The places of the legs on each replica set. Every router takes the sets in this order, and so their locks. */
+    static Collection<ArrayDeque<Integer>> bySet(List<Leg> legs) {
+        Map<String, ArrayDeque<Integer>> bySet = new TreeMap<>();
+        for (int i = 0; i < legs.size(); i++) {
+            bySet.computeIfAbsent(legs.get(i).location().replicaSet(), set -> new ArrayDeque<>())
+                    .add(i);
+        }
+        return bySet.values();
+    }
+
+    List<Outcome> run(boolean atOnce) throws SQLException {
+        Map<Branch, ArrayDeque<Integer>> waiting = new LinkedHashMap<>();
+        for (ArrayDeque<Integer> places : bySet(legs)) {
+            waiting.put(branches.on(legs.get(places.element()).location(), settings), places);
+        }
+        for (Branch branch : waiting.keySet()) {
+            branches.prepare(branch, settings, true);
+        }
+        while (!waiting.isEmpty()) {
+            session.links.checkCancelled();
+            List<Sent> round = new ArrayList<>();
+            for (Map.Entry<Branch, ArrayDeque<Integer>> entry : waiting.entrySet()) {
+                int leg = entry.getValue().remove();
+                Branch branch = entry.getKey();
+                session.router.meters.leg(legs.get(leg).location(), branch.member());
+                round.add(new Sent(leg, branch, branch.link().send(legs.get(leg).sql())));
+                if (!atOnce) {
+                    break;
+                }
+            }
+            waiting.values().removeIf(ArrayDeque::isEmpty);
+            await(round);
+        }
+        return List.of(outcomes);
+    }
+
+    private void await(List<Sent> round) throws SQLException {
+        Map<Branch, SQLException> errors = new LinkedHashMap<>();
+        for (Sent sent : round) {
+            try {
+                finish(sent);
+            } catch (SQLException e) {
+                errors.put(sent.branch, e);
+            }
+        }
+        SQLException worst = null;
+        for (Map.Entry<Branch, SQLException> error : errors.entrySet()) {
+            SQLException reported = branches.failed(error.getKey(), error.getValue());
+            // The client must hear of an error that has ended its transaction.
+            if (worst == null || reported.getErrorCode() == Errors.DEADLOCK || Errors.isConnectionFailure(reported)) {
+                worst = reported;
+            }
+        }
+        if (worst != null) {
+            throw worst;
+        }
+    }
+
+    private void finish(Sent sent) throws SQLException {
+        Outcome outcome;
+        try (Rows answer = sent.answer) {
+            outcome = answer.drain();
+        }
+        Location location = legs.get(sent.leg).location();
+        if (outcome.affectedRows() > 0 || location instanceof Location.Home) {
+            sent.branch.wrote(location, OptionalLong.empty());
+        }
+        if (warnings != null) {
+            warnings.accept(Warnings.fetch(sent.branch.link(), outcome));
+        }
+        outcomes[sent.leg] = outcome;
+    }
+}
