@@ -45,6 +45,17 @@ public final class PacketReader {
         return announced > limit;
     }
 
+    /** The memory that the payload under way takes. */
+    public int held() {
+        return payload.length;
+    }
+
+    /** Treats the payload under way as past the limit. */
+    public void drop() {
+        limit = 0;
+        payload = EMPTY;
+    }
+
     /**
      * The next payload, or null once {@code in} is used up.
      *
@@ -60,6 +71,9 @@ public final class PacketReader {
             }
             inPacket = false;
             if (!continued) {
+                if (overLimit()) {
+                    throw new TooLarge();
+                }
                 byte[] whole = payload;
                 payload = EMPTY;
                 filled = 0;

@@ -1,0 +1,99 @@
+package io.shardrouter.proxy.frontend;
+
+import io.shardrouter.backend.Errors;
+import io.shardrouter.config.Settings.User;
+import io.shardrouter.proxy.backend.Borrower;
+import io.shardrouter.proxy.wire.Capability;
+import io.shardrouter.session.Client;
+import io.shardrouter.session.Session;
+import java.sql.SQLException;
+
+/** A logged-in client: its session, and the ways in which a command moves between threads and ends. */
+final class ClientSession {
+    /** Longer commands are decoded, lexed and encoded by a worker, so that they do not hold up a loop's other clients. */
+    static final int LARGE = 32 * 1024;
+
+    /** A step of a command. Unless it throws, it either ends the command or arranges the next step. */
+    interface Step {
+        void run() throws SQLException;
+    }
+
+    final Services services;
+    final ClientConnection connection;
+    final Responder out;
+    final String user;
+    final int capabilities;
+    final Borrower borrower;
+    final Session session;
+    final PreparedStatements statements;
+    private volatile boolean interrupted;
+
+    ClientSession(Services services, ClientConnection connection, Responder out, User account, int capabilities) {
+        this.services = services;
+        this.connection = connection;
+        this.out = out;
+        this.user = account.name();
+        this.capabilities = capabilities;
+        this.borrower = services.pools().borrower(connection.loop());
+        boolean foundRows = (capabilities & Capability.FOUND_ROWS) != 0;
+        Client client =
+                new Client(connection.id(), user + "@" + connection.host(), account.readOnly(), foundRows, false);
+        this.session = services.router().openSession(borrower, client);
+        this.statements = new PreparedStatements(services);
+        session.onKill((id, queryOnly) -> services.clients().kill(this, id, queryOnly));
+    }
+
+    void beginCommand() {
+        if (interrupted) {
+            interrupted = false;
+        }
+    }
+
+    /** Stops the running command wherever it is. Any thread may call it. */
+    void interrupt() {
+        interrupted = true;
+        session.cancel();
+        borrower.interrupt();
+    }
+
+    void checkInterrupted() throws SQLException {
+        if (interrupted) {
+            throw Errors.interrupted();
+        }
+    }
+
+    /** Runs the step on this thread. What it throws ends the command. */
+    void attempt(Step step) {
+        try {
+            step.run();
+        } catch (SQLException | RuntimeException | Error e) {
+            fail(e);
+        }
+    }
+
+    void onWorker(Step step) {
+        services.workers().run(() -> attempt(step), borrower.holdsLinks());
+    }
+
+    void end() {
+        connection.commandEnded();
+    }
+
+    void fail(Throwable failure) {
+        if (Failures.endsConnection(failure)) {
+            connection.closeAfterCommand();
+        }
+        try {
+            out.packets().dropUnfinished();
+            out.error(Failures.toError(failure));
+        } catch (RuntimeException | OutOfMemoryError unwritable) {
+            connection.close();
+        }
+        end();
+    }
+
+    void close() {
+        statements.closeAll();
+        session.close();
+    }
+}

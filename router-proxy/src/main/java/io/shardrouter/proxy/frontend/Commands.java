@@ -1,0 +1,126 @@
+package io.shardrouter.proxy.frontend;
+
+import io.shardrouter.backend.Column;
+import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.Outcome;
+import io.shardrouter.proxy.wire.Capability;
+import io.shardrouter.proxy.wire.ColumnDefinition;
+import io.shardrouter.proxy.wire.Command;
+import io.shardrouter.proxy.wire.LoginRequest;
+import io.shardrouter.proxy.wire.Payload;
+import io.shardrouter.proxy.wire.Text;
+import io.shardrouter.sql.ClientCharset;
+import io.shardrouter.sql.Quote;
+import io.shardrouter.sql.Refusal;
+import java.sql.SQLException;
+
+/** Starts each command of a logged-in client, on its event loop. */
+final class Commands {
+    private static final int UNKNOWN_COMMAND = 1047;
+    private static final int WRONG_NAME = 1103;
+    private static final int MAX_NAME_BYTES = 256;
+
+    private final ClientSession client;
+    private final PreparedCommands prepared;
+    private boolean multiStatements;
+
+    Commands(ClientSession client) {
+        this.client = client;
+        this.prepared = new PreparedCommands(client);
+        this.multiStatements = (client.capabilities & Capability.MULTI_STATEMENTS) != 0;
+    }
+
+    void run(byte[] packet) {
+        client.beginCommand();
+        try {
+            dispatch(new Payload(packet));
+        } catch (SQLException | RuntimeException | Error e) {
+            client.fail(e);
+        }
+    }
+
+    private void dispatch(Payload in) throws SQLException {
+        switch (in.int1()) {
+            case Command.QUERY -> Script.run(client, in, multiStatements);
+            case Command.EXECUTE -> prepared.execute(in);
+            case Command.PREPARE -> prepared.prepare(in);
+            case Command.FETCH -> prepared.fetch(in);
+            case Command.SEND_LONG_DATA -> prepared.appendLongData(in);
+            case Command.RESET_STATEMENT -> prepared.reset(in);
+            case Command.CLOSE_STATEMENT -> prepared.close(in);
+            case Command.PING -> ok();
+            case Command.INIT_DB -> {
+                client.session.use(name(in.rest()));
+                ok();
+            }
+            case Command.RESET_CONNECTION -> {
+                client.statements.closeAll();
+                client.session.reset();
+                ok();
+            }
+            case Command.CHANGE_USER ->
+                client.connection.changeUser(LoginRequest.decodeChangeUser(in, client.capabilities));
+            case Command.PROCESS_KILL -> {
+                client.services.clients().kill(client, in.fixed(4), false);
+                ok();
+            }
+            case Command.SET_OPTION -> setOption(in.int2());
+            case Command.FIELD_LIST -> listFields(name(in.terminated()), name(in.terminated()));
+            case Command.STATISTICS -> {
+                client.out
+                        .packets()
+                        .begin()
+                        .bytes(Text.utf8(client.services.clients().statistics()))
+                        .end();
+                client.end();
+            }
+            case Command.QUIT -> {
+                client.connection.close();
+                client.connection.closeAfterCommand();
+                client.end();
+            }
+            default -> throw unknownCommand();
+        }
+    }
+
+    private void ok() {
+        client.out.ok(Outcome.NONE, 0);
+        client.end();
+    }
+
+    private void setOption(int option) throws SQLException {
+        if (option > 1) {
+            throw unknownCommand();
+        }
+        multiStatements = option == 0;
+        client.out.endRows(0, 0);
+        client.end();
+    }
+
+    /** The {@code mysql} client asks this to complete names. */
+    private void listFields(String table, String pattern) {
+        if (!pattern.isEmpty() && !pattern.equals("%")) {
+            throw Refusal.of("COM_FIELD_LIST with a pattern is not supported. Use SHOW COLUMNS with LIKE.");
+        }
+        client.onWorker(() -> {
+            for (Column column : prepared.describe(client.session.lex("SELECT * FROM " + Quote.name(table)))
+                    .columns()) {
+                ColumnDefinition.writeListed(client.out.packets(), column, client.out.charset());
+            }
+            client.out.endRows(0, 0);
+            client.end();
+        });
+    }
+
+    private String name(byte[] bytes) throws SQLException {
+        if (bytes.length > MAX_NAME_BYTES) {
+            throw Errors.of(WRONG_NAME, "42000", "The name is too long.");
+        }
+        ClientCharset charset = client.session.settings().clientCharset();
+        return charset.decode(bytes);
+    }
+
+    private static SQLException unknownCommand() {
+        return Errors.of(UNKNOWN_COMMAND, "08S01", "Unknown command");
+    }
+}

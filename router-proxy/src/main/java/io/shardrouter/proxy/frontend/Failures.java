@@ -1,0 +1,49 @@
+package io.shardrouter.proxy.frontend;
+
+import io.shardrouter.proxy.wire.MalformedPacket;
+import io.shardrouter.sql.Refusal;
+import java.sql.SQLException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Decides what a client is told about whatever was thrown, and whether its connection can go on. */
+final class Failures {
+    private static final Logger LOG = LoggerFactory.getLogger(Failures.class);
+    private static final int OUT_OF_RESOURCES = 1041;
+    private static final int INTERNAL_ERROR = 1815;
+
+    private Failures() {}
+
+    static boolean endsConnection(Throwable failure) {
+        return !(failure instanceof SQLException || failure instanceof Refusal);
+    }
+
+    static SQLException toError(Throwable failure) {
+        if (failure instanceof SQLException error) {
+            return error;
+        }
+        if (failure instanceof Refusal refusal) {
+            return refusal.toSqlException();
+        }
+        if (failure instanceof MalformedPacket malformed) {
+            return malformed.toSqlException();
+        }
+        if (failure instanceof OutOfMemoryError) {
+            LOG.error("Out of memory while serving a client: {}", failure.getMessage());
+            String message = "The proxy ran out of memory. Send smaller statements, or give it more with -Xmx.";
+            return new SQLException(message, "HY000", OUT_OF_RESOURCES);
+        }
+        LOG.error("Internal error while serving a client", withoutMessages(failure, 0));
+        String message = "Internal error in shard-router (%s). Its log has the details.";
+        return new SQLException(message.formatted(failure.getClass().getSimpleName()), "HY000", INTERNAL_ERROR);
+    }
+
+    /** A message may quote the client's data. */
+    private static Throwable withoutMessages(Throwable failure, int depth) {
+        Throwable cause = failure.getCause();
+        Throwable bare = new Throwable(
+                failure.getClass().getName(), cause == null || depth == 8 ? null : withoutMessages(cause, depth + 1));
+        bare.setStackTrace(failure.getStackTrace());
+        return bare;
+    }
+}

@@ -1,0 +1,204 @@
+package io.shardrouter.proxy.frontend;
+
+import io.shardrouter.backend.Column;
+import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.Outcome;
+import io.shardrouter.config.Server;
+import io.shardrouter.proxy.backend.Description;
+import io.shardrouter.proxy.backend.NettyLink;
+import io.shardrouter.proxy.wire.BinaryRows;
+import io.shardrouter.proxy.wire.BoundParameters;
+import io.shardrouter.proxy.wire.Payload;
+import io.shardrouter.proxy.wire.PrepareOk;
+import io.shardrouter.proxy.wire.Status;
+import io.shardrouter.session.Session;
+import io.shardrouter.sql.Refusal;
+import io.shardrouter.sql.Tokens;
+import java.sql.SQLException;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+
+/** The commands of the binary protocol. */
+final class PreparedCommands {
+    private static final int MAX_PARAMETERS = 0xFFFF;
+    private static final int READ_ONLY_CURSOR = 1;
+    private static final int TOO_MANY_PARAMETERS = 1390;
+    private static final int NO_OPEN_CURSOR = 1421;
+    private static final Column ANY_PARAMETER = Column.text("?", 16_383);
+
+    private final ClientSession client;
+    private final Session session;
+    private final PreparedStatements statements;
+    private final Responder out;
+
+    PreparedCommands(ClientSession client) {
+        this.client = client;
+        this.session = client.session;
+        this.statements = client.statements;
+        this.out = client.out;
+    }
+
+    void prepare(Payload in) {
+        client.onWorker(() -> {
+            String sql = in.text(in.remaining(), session.settings().clientCharset());
+            statements.checkRoomFor(sql);
+            Tokens tokens = session.lex(sql);
+            if (tokens.parameterCount() > MAX_PARAMETERS) {
+                throw Errors.of(TOO_MANY_PARAMETERS, "HY000", "Prepared statement contains too many placeholders");
+            }
+            answerPrepare(tokens);
+            client.end();
+        });
+    }
+
+    void execute(Payload in) throws SQLException {
+        PreparedStatement statement = statements.get(in.int4(), "mysqld_stmt_execute");
+        Tokens tokens = statement.tokens();
+        if (in.remaining() + tokens.sql().length() > ClientSession.LARGE || statement.longData != null) {
+            client.onWorker(() -> bind(statement, in).start(true));
+        } else {
+            bind(statement, in).start(false);
+        }
+    }
+
+    void fetch(Payload in) throws SQLException {
+        int id = in.int4();
+        long wanted = in.fixed(4);
+        PreparedStatement statement = statements.get(id, "mysqld_stmt_fetch");
+        Cursor cursor = statement.cursor;
+        if (cursor == null) {
+            throw Errors.of(NO_OPEN_CURSOR, "HY000", "The statement (" + id + ") has no open cursor.");
+        }
+        client.onWorker(() -> {
+            boolean more = false;
+            try {
+                more = sendRows(cursor, wanted);
+            } finally {
+                if (!more) {
+                    statements.closeCursor(statement);
+                }
+            }
+            out.endRows(0, more ? Status.CURSOR_EXISTS : Status.LAST_ROW_SENT);
+            client.end();
+        });
+    }
+
+    void appendLongData(Payload in) {
+        statements.appendLongData(in.int4(), in.int2(), in);
+        client.end();
+    }
+
+    void reset(Payload in) throws SQLException {
+        statements.reset(statements.get(in.int4(), "mysqld_stmt_reset"));
+        out.ok(Outcome.NONE, 0);
+        client.end();
+    }
+
+    void close(Payload in) {
+        statements.close(in.int4());
+        client.end();
+    }
+
+    /** Has home, whose tables are empty copies, say whether the statement is valid and what it returns. Blocks. */
+    Description describe(Tokens tokens) throws SQLException {
+        String sql = session.describable(tokens);
+        if (sql.isEmpty()) {
+            return Description.UNKNOWN;
+        }
+        Server home = session.home();
+        // A transaction uses its own link: if all did wait for a second, none would get one.
+        NettyLink held = client.borrower.heldOn(home);
+        if (held != null) {
+            held.apply(session.settings());
+            return held.prepare(sql);
+        }
+        NettyLink link = client.borrower.borrow(home, session.settings());
+        try {
+            return link.prepare(sql);
+        } finally {
+            link.release();
+        }
+    }
+
+    private void answerPrepare(Tokens tokens) throws SQLException {
+        Description description;
+        boolean mayHaveFloats;
+        try {
+            description = describe(tokens);
+            mayHaveFloats = description.hasFloat();
+        } catch (SQLException e) {
+            if (!Errors.isConnectionFailure(e)) {
+                throw e;
+            }
+            // The statement may not need home at all, and every execute brings its columns anyway.
+            description = Description.UNKNOWN;
+            mayHaveFloats = true;
+        }
+        int count = tokens.parameterCount();
+        int id = statements.add(new PreparedStatement(tokens, mayHaveFloats));
+        new PrepareOk(id, description.columns().size(), count, 0).write(out.packets());
+        boolean known = description.parameters().size() == count;
+        writeDefinitions(known ? description.parameters() : Collections.nCopies(count, ANY_PARAMETER));
+        writeDefinitions(description.columns());
+    }
+
+    private void writeDefinitions(List<Column> columns) {
+        if (!columns.isEmpty()) {
+            out.definitions(columns);
+            out.endDefinitions(0);
+        }
+    }
+
+    private Execution bind(PreparedStatement statement, Payload in) throws SQLException {
+        statements.closeCursor(statement);
+        Map<Integer, byte[]> longData = statements.takeLongData(statement);
+        // As in MySQL, a CALL gets no cursor, since it may have several results.
+        boolean cursor =
+                (in.int1() & READ_ONLY_CURSOR) != 0 && !statement.tokens().is(0, "CALL");
+        int count = statement.tokens().parameterCount();
+        BoundParameters parameters = BoundParameters.read(
+                in.skip(4), count, statement.types, longData, session.settings().clientCharset());
+        statement.types = parameters.types();
+        followSqlMode(statement);
+        return Execution.ofPrepared(client, statement, parameters, cursor);
+    }
+
+    /** Servers read the text under the session's present mode, so the router must too. */
+    private void followSqlMode(PreparedStatement statement) {
+        Tokens old = statement.tokens();
+        if (old.mode().equals(session.sqlMode())) {
+            return;
+        }
+        Tokens now = session.lex(old.sql());
+        boolean same = now.count() == old.count();
+        for (int i = 0; same && i < old.count(); i++) {
+            same = now.kind(i) == old.kind(i)
+                    && now.text(i).equals(old.text(i))
+                    && (old.mode().backslashEscapes() == now.mode().backslashEscapes()
+                            || !old.text(i).contains("\\"))
+                    && (old.mode().pipesAsConcat() == now.mode().pipesAsConcat() || !old.is(i, "||"))
+                    && (old.mode().highNotPrecedence() == now.mode().highNotPrecedence() || !old.is(i, "NOT"));
+        }
+        if (!same) {
+            throw Refusal.of("sql_mode has changed how this prepared statement is read. Prepare it again.");
+        }
+        statement.reread(now);
+    }
+
+    /** Returns whether the cursor stays open. As in MySQL, only a fetch that comes up short closes it. */
+    private boolean sendRows(Cursor cursor, long wanted) throws SQLException {
+        for (long sent = 0; sent < wanted; sent++) {
+            byte[][] row = cursor.next();
+            if (row == null) {
+                return false;
+            }
+            BinaryRows.write(out.packets(), row, cursor.columns());
+            if (out.packets().size() >= ResultWriter.FLUSH_BYTES) {
+                out.flushAndAwaitRoom();
+                client.checkInterrupted();
+            }
+        }
+        return true;
+    }
+}

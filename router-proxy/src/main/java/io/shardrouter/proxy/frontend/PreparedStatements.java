@@ -1,0 +1,173 @@
+package io.shardrouter.proxy.frontend;
+
+import io.shardrouter.backend.Column;
+import io.shardrouter.backend.Errors;
+import io.shardrouter.proxy.wire.Payload;
+import io.shardrouter.sql.Refusal;
+import java.io.ByteArrayOutputStream;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** One client's prepared statements, with their long data and their cursors, and the limits on all three. */
+final class PreparedStatements {
+    static final int MAX_CURSORS = 64;
+
+    private static final int PACKET_TOO_LARGE = 1153;
+    private static final int WRONG_ARGUMENTS = 1210;
+    private static final int UNKNOWN_STATEMENT = 1243;
+    private static final int TOO_MANY_STATEMENTS = 1461;
+
+    private final Services services;
+    private final Map<Integer, PreparedStatement> byId = new HashMap<>();
+    private int lastId;
+    private long sqlCharacters;
+    private long longDataBytes;
+    private int openCursors;
+
+    PreparedStatements(Services services) {
+        this.services = services;
+    }
+
+    void checkRoomFor(String sql) throws SQLException {
+        if (byId.size() >= services.limits().maxPreparedStatements()) {
+            String message =
+                    "This connection has %d prepared statements. Close some, or raise proxy.max-prepared-statements.";
+            throw Errors.of(TOO_MANY_STATEMENTS, "42000", message.formatted(byId.size()));
+        }
+        if (sqlCharacters + sql.length() > services.limits().maxPacket()) {
+            String message =
+                    "This connection's prepared statements are together longer than proxy.max-packet. Close some.";
+            throw Errors.of(TOO_MANY_STATEMENTS, "42000", message);
+        }
+    }
+
+    /** Gives the statement its id. */
+    int add(PreparedStatement statement) throws SQLException {
+        if (!services.allowance().take(statement.tokens().sql().length())) {
+            throw services.allowance().exhausted();
+        }
+        do {
+            lastId = lastId % Integer.MAX_VALUE + 1;
+        } while (byId.putIfAbsent(lastId, statement) != null);
+        sqlCharacters += statement.tokens().sql().length();
+        return lastId;
+    }
+
+    PreparedStatement get(int id, String command) throws SQLException {
+        PreparedStatement statement = byId.get(id);
+        if (statement == null) {
+            String message = "Unknown prepared statement handler (%s) given to %s";
+            throw Errors.of(UNKNOWN_STATEMENT, "HY000", message.formatted(Integer.toUnsignedString(id), command));
+        }
+        return statement;
+    }
+
+    void appendLongData(int id, int parameter, Payload data) {
+        PreparedStatement statement = byId.get(id);
+        if (statement == null || statement.longDataError != null) {
+            return;
+        }
+        if (parameter >= statement.tokens().parameterCount()) {
+            statement.longDataError =
+                    Errors.of(WRONG_ARGUMENTS, "HY000", "Incorrect arguments to mysqld_stmt_send_long_data");
+        } else if (longDataBytes + data.remaining() > services.limits().maxPacket()) {
+            dropLongData(statement);
+            String message =
+                    "The long data of this connection passes proxy.max-packet. Send less at once, or raise it.";
+            statement.longDataError = Errors.of(PACKET_TOO_LARGE, "HY000", message);
+        } else if (!services.allowance().take(data.remaining())) {
+            dropLongData(statement);
+            statement.longDataError = services.allowance().exhausted();
+        } else {
+            if (statement.longData == null) {
+                statement.longData = new HashMap<>();
+            }
+            longDataBytes += data.remaining();
+            statement
+                    .longData
+                    .computeIfAbsent(parameter, first -> new ByteArrayOutputStream())
+                    .write(data.array(), data.position(), data.remaining());
+        }
+    }
+
+    /** The long data serves one execute. Throws the error that sending it had. */
+    Map<Integer, byte[]> takeLongData(PreparedStatement statement) throws SQLException {
+        SQLException error = statement.longDataError;
+        Map<Integer, ByteArrayOutputStream> parts = statement.longData;
+        dropLongData(statement);
+        if (error != null) {
+            throw error;
+        }
+        if (parts == null) {
+            return Map.of();
+        }
+        Map<Integer, byte[]> values = new HashMap<>();
+        parts.forEach((parameter, bytes) -> values.put(parameter, bytes.toByteArray()));
+        return values;
+    }
+
+    Cursor openCursor(PreparedStatement statement, List<Column> columns) {
+        if (openCursors >= MAX_CURSORS) {
+            throw Refusal.of(
+                    "This connection has " + MAX_CURSORS + " open cursors. Close one, or fetch it to its end.");
+        }
+        long taken = 0;
+        if (openCursors > 0) {
+            for (PreparedStatement other : byId.values()) {
+                taken += other.cursor == null ? 0 : other.cursor.size();
+            }
+        }
+        openCursors++;
+        statement.cursor =
+                new Cursor(columns, services.router().settings().limits().maxSpool() - taken);
+        return statement.cursor;
+    }
+
+    void closeCursor(PreparedStatement statement) {
+        Cursor cursor = statement.cursor;
+        if (cursor == null) {
+            return;
+        }
+        statement.cursor = null;
+        openCursors--;
+        if (cursor.hasFile()) {
+            // Freeing a large file takes a while.
+            services.workers().run(cursor::close, false);
+        }
+    }
+
+    void reset(PreparedStatement statement) {
+        dropLongData(statement);
+        closeCursor(statement);
+    }
+
+    void close(int id) {
+        PreparedStatement statement = byId.remove(id);
+        if (statement != null) {
+            reset(statement);
+            sqlCharacters -= statement.tokens().sql().length();
+            services.allowance().giveBack(statement.tokens().sql().length());
+        }
+    }
+
+    void closeAll() {
+        byId.values().forEach(this::reset);
+        byId.clear();
+        services.allowance().giveBack(sqlCharacters);
+        sqlCharacters = 0;
+    }
+
+    private void dropLongData(PreparedStatement statement) {
+        if (statement.longData != null) {
+            long bytes = statement.longData.values().stream()
+                    .mapToLong(ByteArrayOutputStream::size)
+                    .sum();
+            longDataBytes -= bytes;
+            services.allowance().giveBack(bytes);
+        }
+        statement.longData = null;
+        statement.longDataError = null;
+    }
+}

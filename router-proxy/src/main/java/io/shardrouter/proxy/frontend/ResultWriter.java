@@ -1,0 +1,99 @@
+package io.shardrouter.proxy.frontend;
+
+import io.shardrouter.backend.Column;
+import io.shardrouter.backend.Outcome;
+import io.shardrouter.backend.Rows;
+import io.shardrouter.proxy.wire.BinaryRows;
+import io.shardrouter.proxy.wire.Status;
+import io.shardrouter.proxy.wire.TextRows;
+import java.sql.SQLException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Encodes the engine's rows for a client, all but the last packet. It blocks while the client is behind. */
+final class ResultWriter {
+    static final int FLUSH_BYTES = 32 * 1024;
+
+    private final ClientSession client;
+    private final Responder out;
+    private final boolean binary;
+    private final @Nullable PreparedStatement cursorOwner;
+    private final int flags;
+    private final AnswerStart start;
+    private long rowCount = -1;
+
+    /** With a {@code cursorOwner}, the rows are kept for that statement's fetches instead of being sent. */
+    ResultWriter(ClientSession client, boolean binary, @Nullable PreparedStatement cursorOwner, int flags) {
+        this.client = client;
+        this.out = client.out;
+        this.binary = binary;
+        this.cursorOwner = cursorOwner;
+        this.flags = flags;
+        this.start = new AnswerStart(out);
+    }
+
+    /** Reads the rows to their end and closes them. If it gives up before that, it calls {@code cancel} first. */
+    Outcome copy(Rows source, Runnable cancel) throws SQLException {
+        try (Rows rows = source) {
+            try {
+                List<Column> columns = rows.columns();
+                if (columns.isEmpty()) {
+                    return rows.drain();
+                }
+                copyRows(rows, columns.stream().map(this::logical).toList());
+                return rows.outcome();
+            } catch (SQLException | RuntimeException | OutOfMemoryError e) {
+                cancel.run();
+                throw e;
+            }
+        }
+    }
+
+    /** -1 if there was no result set. */
+    long rowCount() {
+        return rowCount;
+    }
+
+    int endFlags() {
+        return cursorOwner != null && rowCount >= 0 ? Status.CURSOR_EXISTS : 0;
+    }
+
+    /** Undoes what it can after a failure, and returns whether the client has been sent part of the answer. */
+    boolean retract() {
+        if (cursorOwner != null) {
+            client.statements.closeCursor(cursorOwner);
+        }
+        return start.retract();
+    }
+
+    private void copyRows(Rows rows, List<Column> columns) throws SQLException {
+        out.columnCount(columns.size());
+        out.definitions(columns);
+        Cursor cursor = cursorOwner == null ? null : client.statements.openCursor(cursorOwner, columns);
+        if (cursor == null) {
+            out.endDefinitions(flags);
+        }
+        rowCount = 0;
+        for (byte[][] row = rows.next(); row != null; row = rows.next()) {
+            rowCount++;
+            if (cursor != null) {
+                client.checkInterrupted();
+                cursor.add(row);
+                continue;
+            }
+            if (binary) {
+                BinaryRows.write(out.packets(), row, columns);
+            } else {
+                TextRows.write(out.packets(), row, columns.size());
+            }
+            if (out.packets().size() >= FLUSH_BYTES) {
+                out.flushAndAwaitRoom();
+                client.checkInterrupted();
+            }
+        }
+    }
+
+    private Column logical(Column column) {
+        return column.withOrigin(client.services.router().logicalSchema(column.schema()), column.originalTable());
+    }
+}

@@ -1,0 +1,26 @@
+package io.shardrouter.proxy.frontend;
+
+import io.netty.handler.ssl.SslContext;
+import io.shardrouter.config.Settings;
+import io.shardrouter.proxy.backend.Pools;
+import io.shardrouter.session.Router;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What all clients of one proxy share.
+ *
+ * @param tls null if the proxy offers none
+ */
+record Services(
+        Router router,
+        Pools pools,
+        Workers workers,
+        Clients clients,
+        Accounts accounts,
+        Allowance allowance,
+        @Nullable SslContext tls) {
+
+    Settings.Proxy limits() {
+        return router.settings().proxy();
+    }
+}
