@@ -93,6 +93,9 @@ final class ShowParser {
     }
 
     private String word() {
+        if (in.at("SELECT")) {
+            throw in.unexpected();
+        }
         return in.tokens.keyword(in.take(TokenKind.WORD));
     }
 

@@ -174,6 +174,12 @@ public final class Splicer {
                     separate(out, sql, from).append(sql, from, comment.start());
                 }
                 from = comment.end();
+                // A word that touches a dot is a name even if it is a keyword.
+                if (from < sql.length()
+                        && out.length() > 0
+                        && (out.charAt(out.length() - 1) == '.' || sql.charAt(from) == '.')) {
+                    out.append(' ');
+                }
             }
         }
         if (from < end) {
@@ -202,10 +208,6 @@ public final class Splicer {
         }
         char before = out.charAt(out.length() - 1);
         char after = text.charAt(at);
-        if (before == '-' && after <= ' ' && out.length() > 1 && out.charAt(out.length() - 2) == '-') {
-            // Two minus signs and a space would open a comment.
-            return out.insert(out.length() - 1, ' ');
-        }
         boolean fuses = (isWordLike(before) && isWordLike(after))
                 || (isOperator(before) && isOperator(after))
                 || (before == '.' && Lexer.isDigit(after))
@@ -213,6 +215,10 @@ public final class Splicer {
                         && after == '.'
                         && at + 1 < text.length()
                         && Lexer.isDigit(text.charAt(at + 1)));
+        if (before == '-' && (fuses || after <= ' ') && out.length() > 1 && out.charAt(out.length() - 2) == '-') {
+            // Two minus signs and a space would open a comment.
+            out.insert(out.length() - 1, ' ');
+        }
         return fuses ? out.append(' ') : out;
     }
 

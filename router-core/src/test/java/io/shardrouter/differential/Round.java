@@ -1,0 +1,178 @@
+package io.shardrouter.differential;
+
+import java.sql.Connection;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Runs the statements for one schema on the router and on MySQL, and reports where they differ. */
+final class Round {
+    static final String QUERIES_WITH_ROWS = "queries with rows";
+    static final String WRITES_WITH_ROWS = "writes that match rows";
+    private static final String UNDETERMINED = "MySQL gives the router's answer under another plan";
+
+    private static final String FORCE_GATHER = "SET shard_router_force_gather = ";
+    private static final List<String> OTHER_PLANS = List.of(
+            "sql_buffer_result = 1",
+            "optimizer_switch = 'semijoin=off'",
+            "optimizer_switch = 'materialization=off'",
+            "optimizer_switch = 'derived_merge=off'",
+            "optimizer_switch = 'derived_condition_pushdown=off'",
+            "optimizer_switch = 'semijoin=off,materialization=off,derived_merge=off,block_nested_loop=off'");
+
+    private final Connection router;
+    private final Connection mysql;
+    private final Report report;
+    private final long seed;
+    private final Workload workload;
+    /** What has changed the database or the session since the rows were last replaced. */
+    private final List<String> history = new ArrayList<>();
+
+    private int done;
+
+    Round(Connection router, Connection mysql, Report report, long seed) {
+        this.router = router;
+        this.mysql = mysql;
+        this.report = report;
+        this.seed = seed;
+        workload = new Workload(seed);
+    }
+
+    /** Runs at least so many statements, not counting those that create and load the tables. */
+    void run(int statements) {
+        for (Table table : workload.tables()) {
+            onBoth("DROP TABLE IF EXISTS " + table.name());
+            onBoth(table.create());
+        }
+        while (done < statements) {
+            history.clear();
+            workload.tables().forEach(table -> history.add(table.create()));
+            List<Trial> load = workload.load();
+            List<Trial> trials = workload.statements();
+            boolean alike = load.stream().allMatch(trial -> check(trial, false));
+            if (!alike || !trials.stream().allMatch(trial -> check(trial, true))) {
+                onBoth("ROLLBACK");
+                onBoth("SET autocommit = 1");
+            }
+            if (!alike) {
+                return;
+            }
+        }
+    }
+
+    /** Whether both sides still hold the same rows. */
+    private boolean check(Trial trial, boolean counted) {
+        done += counted ? 1 : 0;
+        List<Result> actual = answers(router, trial);
+        if (actual.get(0).refused() && trial.query() == null) {
+            // MySQL skips it too, so that the stored rows show whether the refusal changed anything.
+            report.ran("refused writes");
+            refuse(trial, actual.get(0), "");
+            return storedAlike(trial);
+        }
+        List<Result> expected = answers(mysql, trial);
+        if (counted) {
+            report.ran(outcome(trial, expected.get(0)));
+        }
+        boolean right = judge(trial, expected, actual, "");
+        if (trial.query() == null) {
+            boolean alike = right && storedAlike(trial);
+            history.add(trial.sql());
+            return alike;
+        }
+        if (right) {
+            require(router, FORCE_GATHER + 1);
+            judge(trial, expected, answers(router, trial), FORCE_GATHER + 1 + ";\n");
+            require(router, FORCE_GATHER + 0);
+        }
+        return true;
+    }
+
+    private static String outcome(Trial trial, Result result) {
+        if (result.error() != null) {
+            return "MySQL rejects with " + result.errorCode();
+        }
+        if (trial.query() != null) {
+            return result.rows().isEmpty() ? "queries without rows" : QUERIES_WITH_ROWS;
+        }
+        return result.affectedRows() > 0 ? WRITES_WITH_ROWS : "other statements";
+    }
+
+    private static List<Result> answers(Connection side, Trial trial) {
+        Result result = Result.of(side, trial);
+        return trial.followUp() == null || result.error() != null
+                ? List.of(result)
+                : List.of(result, Result.of(side, trial.followUp()));
+    }
+
+    /** Whether the answers are right. A fault or a refusal is reported. */
+    private boolean judge(Trial trial, List<Result> expected, List<Result> actual, String setting) {
+        Result answer = actual.get(0);
+        if (answer.refused()) {
+            refuse(trial, answer, setting);
+            return false;
+        }
+        Optional<Difference> difference = Difference.between(expected.get(0), answer, trial.query());
+        if (difference.isPresent() && trial.query() != null && isAnswerOfAnotherPlan(trial, answer)) {
+            report.count(UNDETERMINED + ": " + difference.get().kind());
+            return true;
+        }
+        if (difference.isEmpty() && expected.size() > 1) {
+            difference = Difference.between(expected.get(1), actual.get(1), null)
+                    .map(found -> new Difference(Objects.requireNonNull(trial.followUp()), found.detail()));
+        }
+        difference.ifPresent(found -> wrong(found, setting + trial.sql(), trial));
+        return difference.isEmpty();
+    }
+
+    /** MySQL's optimizer has faults of its own, and where its plans disagree it determines no answer. */
+    private boolean isAnswerOfAnotherPlan(Trial trial, Result answer) {
+        return OTHER_PLANS.stream().anyMatch(setting -> {
+            require(mysql, "SET " + setting);
+            Result other = Result.of(mysql, trial);
+            require(mysql, "SET optimizer_switch = DEFAULT, sql_buffer_result = DEFAULT");
+            return Difference.between(other, answer, trial.query()).isEmpty();
+        });
+    }
+
+    private boolean storedAlike(Trial trial) {
+        for (String table : trial.changes()) {
+            String sql = "SELECT * FROM " + table;
+            Optional<Difference> difference = Difference.between(Result.of(mysql, sql), Result.of(router, sql), null);
+            if (difference.isPresent()) {
+                wrong(
+                        new Difference(
+                                "stored " + difference.get().kind(),
+                                difference.get().detail()),
+                        trial.sql() + ";\n" + sql,
+                        trial);
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private void refuse(Trial trial, Result refusal, String setting) {
+        report.refused(String.valueOf(Objects.requireNonNull(refusal.error()).getMessage()), setting + trial.sql());
+    }
+
+    private void wrong(Difference difference, String sql, Trial trial) {
+        String shown = sql + (trial.bound() ? " /* with parameters */" : "");
+        List<String> script = new ArrayList<>(history);
+        script.add(shown);
+        report.wrong(difference, shown, seed + "-" + done, script);
+    }
+
+    private void onBoth(String sql) {
+        require(mysql, sql);
+        require(router, sql);
+    }
+
+    private static void require(Connection side, String sql) {
+        Result result = Result.of(side, sql);
+        if (result.error() != null) {
+            throw new IllegalStateException("Failed: " + sql, result.error());
+        }
+    }
+}
