@@ -16,12 +16,12 @@ import picocli.CommandLine.ScopeType;
         synopsisSubcommandLabel = "COMMAND",
         sortOptions = false,
         usageHelpWidth = 100,
-        subcommands = {StatusCommand.class, ClusterCommand.class, HelpCommand.class})
+        subcommands = {ServeCommand.class, StatusCommand.class, ClusterCommand.class, HelpCommand.class})
 public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
-        System.exit(commandLine().execute(arguments));
+        Termination.runAndExit(() -> commandLine().execute(arguments));
     }
 
     static CommandLine commandLine() {

@@ -1,0 +1,68 @@
+package io.shardrouter.proxy.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.shardrouter.testing.PrivateServers;
+import io.shardrouter.testing.TestDatabase;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.Statement;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ServeCommandTest {
+    @TempDir
+    Path folder;
+
+    @Test
+    void servesQuietlyAndLetsATransactionEndWhenToldToStop() throws Exception {
+        Files.writeString(folder.resolve("application.yml"), "someone else's: [");
+        try (TestDatabase database = TestDatabase.create("tables: {orders: {shard-key: id}}");
+                Child proxy = Child.shardRouter(folder, "serve", "--config", database.configFile())) {
+            String address = proxy.awaitOutput("Serving \\w+ on (\\S+)\\n");
+            try (Connection client = DriverManager.getConnection(
+                            "jdbc:mysql://" + address + "/" + database.name() + "?allowPublicKeyRetrieval=true",
+                            TestDatabase.USER,
+                            TestDatabase.PASSWORD);
+                    Statement statement = client.createStatement()) {
+                statement.execute("CREATE TABLE orders (id INT PRIMARY KEY)");
+                client.setAutoCommit(false);
+                statement.execute("INSERT INTO orders VALUES (1)");
+                proxy.terminate();
+                proxy.awaitOutput("(Stopping)");
+                client.commit();
+            }
+            assertThat(proxy.exitsWith(0).lines())
+                    .containsExactly("Serving " + database.name() + " on " + address, "Stopping");
+        }
+    }
+
+    @Test
+    void aBusyPortIsNamed() throws Exception {
+        try (ServerSocket other = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"));
+                TestDatabase database =
+                        TestDatabase.create("proxy: {listen: '127.0.0.1:" + other.getLocalPort() + "'}")) {
+            Run.of("serve", "--config", database.configFile()).failedWith(":" + other.getLocalPort(), "proxy.listen");
+        }
+    }
+
+    @Test
+    void aServerThatIsDownAndMissingUsersAreNamed() throws Exception {
+        String nowhere = "127.0.0.1:" + PrivateServers.freePorts(1);
+        String settings = """
+                shard-router:
+                  database: shop
+                  username: root
+                  replica-sets: {one: {servers: ["%s"]}}
+                  writes: {primary-wait: 0s}
+                """.formatted(nowhere);
+        Path config = Files.writeString(folder.resolve("router.yml"), settings);
+        Run.of("serve", "--config", config).failedWith("router.yml", "proxy.users");
+        Files.writeString(config, settings + "  proxy: {listen: '127.0.0.1:0', users: [{name: app, password: x}]}");
+        Run.of("serve", "--config", config).failedWith(nowhere);
+    }
+}
