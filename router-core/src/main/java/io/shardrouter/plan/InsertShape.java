@@ -274,13 +274,21 @@ public final class InsertShape {
                 || !(column.autoIncrement() || table.isShardKey(column))) {
             return true;
         }
+        // A duplicate by another key would take the rejected row's id, which is one that we have seen.
+        return keepsValue(assignment) || column.equals(insertedColumn(assignment.value().unwrapped()));
+    }
+
+    /** Whether an assignment gives a column the value that it has, as in {@code id = LAST_INSERT_ID(id)}. */
+    public boolean keepsValue(Write.Assignment assignment) {
+        TableColumn column = table.column(assignment.column().name().text());
         Expr value = assignment.value().unwrapped();
         if (value instanceof Expr.Call call
                 && call.name().equals("LAST_INSERT_ID")
                 && call.arguments().size() == 1
+                && column != null
                 && column.autoIncrement()) {
             value = call.arguments().get(0).unwrapped();
         }
-        return column.equals(existingColumn(value)) || column.equals(insertedColumn(value));
+        return column != null && column.equals(existingColumn(value));
     }
 }

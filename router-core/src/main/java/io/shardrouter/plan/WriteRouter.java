@@ -22,7 +22,7 @@ public final class WriteRouter {
     private final List<Watched> watched = new ArrayList<>();
 
     /** An assignment that can change a shard key or an id. */
-    private record Watched(Table table, TableColumn column, Expr value) {}
+    private record Watched(Source source, Table table, TableColumn column, Expr value) {}
 
     WriteRouter(Write write, Resolution resolution) {
         List<Source> written = resolution.written();
@@ -44,13 +44,22 @@ public final class WriteRouter {
                 && field.source().isSharded()
                 && (column.autoIncrement() || field.source().table().isShardKey(column))
                 && resolution.field(assignment.value()) != field) {
-            watched.add(new Watched(field.source().table(), column, assignment.value()));
+            watched.add(new Watched(field.source(), field.source().table(), column, assignment.value()));
         }
     }
 
     /** Null for any other statement, and for an INSERT that does not fit its table. */
     public @Nullable InsertShape insert() {
         return insert;
+    }
+
+    /** Whether an UPDATE may change a shard key, or an id of a sharded table. */
+    public boolean assignsKeyOrId() {
+        return !watched.isEmpty();
+    }
+
+    public boolean assignsKeyOrId(Source target) {
+        return watched.stream().anyMatch(assignment -> assignment.source == target);
     }
 
     /** Does nothing unless the statement is an INSERT. */

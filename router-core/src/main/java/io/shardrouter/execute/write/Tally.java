@@ -1,38 +1,50 @@
 package io.shardrouter.execute.write;
 
 import io.shardrouter.backend.Outcome;
+import io.shardrouter.execute.Scope;
+import io.shardrouter.sql.ast.Write;
+import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.LongStream;
 
 /** Adds up the outcomes of a statement's parts into the one that a single MySQL would report. */
 final class Tally {
     private static final Pattern NUMBER = Pattern.compile("\\d+");
 
+    /** Bounds the memory of a large {@code INSERT … SELECT}. */
+    private static final int MAX_KEPT_IDS = 1 << 20;
+
+    private final LongStream.Builder keptIds = LongStream.builder();
+    private int keptIdCount;
+    private long firstGenerated;
+    private long reportedId;
     private long affected;
     private long records;
     private long duplicates;
     private long matched;
     private long changed;
-    private long warnings;
-
-    void addWarnings(long count) {
-        warnings += count;
-    }
 
     void addDelete(Outcome outcome) {
         affected += outcome.affectedRows();
-        warnings += outcome.warnings();
     }
 
     void addUpdate(Outcome outcome) {
-        addDelete(outcome);
+        affected += outcome.affectedRows();
         matched += number(outcome, 0);
         changed += number(outcome, 1);
     }
 
+    /** Rows of an UPDATE that the router has compared itself. */
+    void addUpdate(long rowsMatched, long rowsChanged, boolean foundRows) {
+        affected += foundRows ? rowsMatched : rowsChanged;
+        matched += rowsMatched;
+        changed += rowsChanged;
+    }
+
     /** An INSERT of one row of values has no info string, so its count must tell. */
     void addInsert(Outcome outcome, boolean ignore) {
-        addDelete(outcome);
+        affected += outcome.affectedRows();
         if (outcome.info().isEmpty()) {
             records++;
             duplicates += ignore ? (outcome.affectedRows() == 0 ? 1 : 0) : Math.max(0, outcome.affectedRows() - 1);
@@ -49,38 +61,59 @@ final class Tally {
     }
 
     /** A row of an upsert that found its duplicate, and ran as an UPDATE. */
-    void addUpserted(Outcome update, boolean ignore, boolean foundRows) {
-        boolean didChange = number(update, 1) > 0;
+    void addUpserted(Tally update, boolean ignore, boolean foundRows) {
+        boolean didChange = update.changed > 0;
         records++;
         affected += didChange ? 2 : foundRows ? 1 : 0;
         duplicates += (ignore ? !didChange : didChange || foundRows) ? 1 : 0;
-        warnings += update.warnings();
+    }
+
+    /** An id that the router made, for a row that was inserted. */
+    void addGenerated(long id) {
+        addGeneratedByHome(id);
+        if (keptIdCount < MAX_KEPT_IDS) {
+            keptIdCount++;
+            keptIds.add(id);
+        }
+    }
+
+    void addGeneratedByHome(long id) {
+        firstGenerated = firstGenerated == 0 ? id : firstGenerated;
+    }
+
+    /** The insert id of the part with the latest rows, which counts if no id is generated. */
+    void addReportedId(long id) {
+        reportedId = id == 0 ? reportedId : id;
+    }
+
+    long matched() {
+        return matched;
     }
 
     long affected() {
         return affected;
     }
 
-    Outcome ofDelete() {
-        return outcome(0, "");
-    }
-
-    Outcome ofUpdate() {
-        return outcome(0, "Rows matched: " + matched + "  Changed: " + changed + "  Warnings: " + warnings);
-    }
-
-    Outcome ofInsert(long insertId, boolean withInfo) {
-        return outcome(
-                insertId,
-                withInfo ? "Records: " + records + "  Duplicates: " + duplicates + "  Warnings: " + warnings : "");
-    }
-
-    private Outcome outcome(long insertId, String info) {
-        return new Outcome(affected, insertId, (int) Math.min(warnings, 0xFFFF), info, null);
+    /** Tells the session about ids, and gives the statement's outcome. */
+    Outcome finish(Write write, Writing writing) {
+        Scope scope = writing.scope;
+        OptionalLong lastInsertId = firstGenerated != 0 ? OptionalLong.of(firstGenerated) : writing.givenLastInsertId();
+        lastInsertId.ifPresent(scope::lastInsertId);
+        if (keptIdCount > 0) {
+            scope.generatedIds(keptIds.build().toArray());
+        }
+        long warnings = scope.warningCount();
+        String info = "";
+        if (write instanceof Write.Update) {
+            info = "Rows matched: " + matched + "  Changed: " + changed + "  Warnings: " + warnings;
+        } else if (write instanceof Write.Insert insert && (insert.query() != null || insert.rows().size() > 1)) {
+            info = "Records: " + records + "  Duplicates: " + duplicates + "  Warnings: " + warnings;
+        }
+        return new Outcome(affected, lastInsertId.orElse(reportedId), (int) Math.min(warnings, 0xFFFF), info, null);
     }
 
     /** By its place, since the words depend on {@code lc_messages}. */
-    static long number(Outcome outcome, int place) {
+    private static long number(Outcome outcome, int place) {
         Matcher numbers = NUMBER.matcher(outcome.info());
         for (int i = 0; numbers.find(); i++) {
             if (i == place) {

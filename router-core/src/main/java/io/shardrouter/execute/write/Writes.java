@@ -6,6 +6,7 @@ import io.shardrouter.execute.Scope;
 import io.shardrouter.plan.Plan;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Refusal;
+import io.shardrouter.sql.ast.Write;
 import java.sql.SQLException;
 
 /** The session's way in to the writes that it cannot just forward. */
@@ -23,6 +24,19 @@ public final class Writes {
 
     /** Blocks. After any exception, a {@link Refusal} too, the session undoes what has been written. */
     public static Outcome run(Plan.SpreadWrite plan, Scope scope, IdBlocks ids) throws SQLException {
-        throw Refusal.of("This write spans shards. Restrict it to one shard key.");
+        Write write = (Write) plan.analysis().statement();
+        Writing writing = new Writing(plan, scope, ids);
+        if (!plan.analysis().traits().assignedVariables().isEmpty()) {
+            writing.validate(plan);
+            throw Refusal.of("A write that spans shards cannot assign user variables, because its rows are not evaluated in "
+                    + "one place. Use SET before it, or a join with ROW_NUMBER() to number rows.");
+        }
+        Tally tally = new Tally();
+        if (write instanceof Write.Insert) {
+            new Inserts(writing, tally).run(plan);
+        } else {
+            Changes.run(plan, writing, tally);
+        }
+        return tally.finish(write, writing);
     }
 }

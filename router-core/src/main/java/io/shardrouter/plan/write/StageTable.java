@@ -5,8 +5,6 @@ import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.Quote;
 import java.util.List;
-import java.util.Objects;
-import java.util.Set;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
 
@@ -14,62 +12,36 @@ import java.util.regex.Pattern;
  * A temporary table in which MySQL evaluates and converts values as the real table would. It has the real columns'
  * names, so that errors and warnings read as they should, but none of the keys.
  *
- * @param defaults the columns that need their default too
+ * @param inserting whether it stands in for the target of an INSERT
  */
-public record StageTable(String name, List<TableColumn> columns, Set<TableColumn> defaults) {
+public record StageTable(List<TableColumn> columns, boolean withDefaults, boolean inserting) {
+    public static final String NAME = "`_router_stage`";
+
     /** Keeps the rows in the order in which they came. */
     public static final String ORDER = "`_router_row`";
 
     private static final Pattern ESCAPE = Pattern.compile("\\\\(.)", Pattern.DOTALL);
 
-    /** The name of a further column, whose type is that of the expression which fills it. */
+    /** A name for a value that no table's column is likely to have. */
     public static String operand(int index) {
         return "_router_value" + index;
     }
 
     /** To be run with {@link Transfer#settings}. */
     public String createSql() {
-        StringJoiner sql = new StringJoiner(", ", "CREATE TEMPORARY TABLE " + name + " (", ") ENGINE=InnoDB");
+        StringJoiner sql = new StringJoiner(", ", "CREATE TEMPORARY TABLE " + NAME + " (", ") ENGINE=InnoDB");
         sql.add(ORDER + " BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY");
         for (TableColumn column : columns) {
             sql.add(Quote.name(column.name()) + " " + column.typeSql()
-                    + (column.nullable() ? " NULL" : " NOT NULL")
-                    + (defaults.contains(column) ? defaultClause(column) : ""));
+                    + (takesNull(column, inserting) ? " NULL" : " NOT NULL")
+                    + (withDefaults ? defaultClause(column) : ""));
         }
         return sql.toString();
     }
 
-    /** The column as an INSERT fills it, where NULL asks for an id. */
-    public static TableColumn forInsert(TableColumn column) {
-        return column.autoIncrement() ? reshaped(column, column.name(), true) : column;
-    }
-
-    /** A column of the same type that takes any value, NULL too. */
-    public static TableColumn copyOf(TableColumn column, String name) {
-        return reshaped(column, name, true);
-    }
-
-    private static TableColumn reshaped(TableColumn column, String name, boolean nullable) {
-        return new TableColumn(
-                name,
-                column.position(),
-                column.dataType(),
-                column.fullType(),
-                column.charset(),
-                column.collation(),
-                column.maxLength(),
-                nullable,
-                null,
-                false,
-                column.autoIncrement(),
-                false,
-                false,
-                false);
-    }
-
-    /** Whether two servers may come to different defaults; they share the statement's clock. */
-    public static boolean hasVolatileDefault(TableColumn column) {
-        return column.defaultIsExpression() && !isClock(Objects.requireNonNullElse(column.defaultValue(), ""));
+    /** An id column as an INSERT fills it, where NULL asks for an id. */
+    private static boolean takesNull(TableColumn column, boolean inserting) {
+        return column.nullable() || (inserting && column.autoIncrement());
     }
 
     /** The other columns that a column's default reads. */

@@ -1,6 +1,8 @@
 package io.shardrouter.plan.write;
 
+import io.shardrouter.backend.SessionSettings;
 import io.shardrouter.plan.Transfer;
+import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.Lexer;
 import io.shardrouter.sql.Quote;
@@ -10,17 +12,73 @@ import io.shardrouter.sql.Tokens;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
 import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Writes values that {@link Transfer#select} read into statements that run with the client's settings. */
+/**
+ * Reads columns by {@link Transfer#select}, and writes their values into statements with any settings. A stored row has
+ * each value at its column's position in the table; columns that were not read are null.
+ */
 public final class Stored {
     private Stored() {}
 
     /** The select item that reads a column, perhaps through a qualifier. */
     public static String select(TableColumn column, String qualifier) {
         return Transfer.of(column).select(qualifier + Quote.name(column.name()));
+    }
+
+    public static String select(Collection<TableColumn> columns) {
+        return columns.stream().map(column -> select(column, "")).collect(Collectors.joining(", "));
+    }
+
+    /** The stored row for a result's row that starts with these columns. */
+    public static byte[][] row(Table table, List<TableColumn> columns, byte[][] selected) {
+        byte[][] row = new byte[table.columns().size()][];
+        for (int i = 0; i < columns.size(); i++) {
+            row[columns.get(i).position()] = selected[i];
+        }
+        return row;
+    }
+
+    /** The columns that a copy of a row must set. */
+    public static List<TableColumn> columnsOf(Table table) {
+        return table.columns().stream().filter(column -> !column.generated()).toList();
+    }
+
+    public static String literal(TableColumn column, byte[][] row) {
+        return literal(column, row[column.position()]);
+    }
+
+    /** The literals of these columns, between commas. */
+    public static String literals(List<TableColumn> columns, byte[][] row) {
+        return columns.stream().map(column -> literal(column, row)).collect(Collectors.joining(","));
+    }
+
+    /** An expression that gives the value whose condition holds. */
+    public static String choose(IntFunction<String> conditions, List<String> values) {
+        if (values.stream().allMatch(values.get(0)::equals)) {
+            return values.get(0);
+        }
+        StringBuilder sql = new StringBuilder("CASE");
+        for (int i = 0; i < values.size(); i++) {
+            sql.append(" WHEN ").append(conditions.apply(i)).append(" THEN ").append(values.get(i));
+        }
+        return sql.append(" END").toString();
+    }
+
+    /** Settings under which these rows are stored as they are, or not at all. */
+    public static SessionSettings settings(SessionSettings client, Table table, List<byte[][]> rows) {
+        SessionSettings exact = Transfer.settings(client).with("foreign_key_checks", client.get("foreign_key_checks"));
+        // The member 0 is what an invalid value became without strict mode, which alone stores it again.
+        boolean invalidMember = table.columns().stream()
+                .filter(column -> column.dataType().equals("enum"))
+                .flatMap(column -> rows.stream().map(row -> row[column.position()]))
+                .anyMatch(value -> value != null && value[0] == '0');
+        return invalidMember ? exact.with("sql_mode", "'ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO'") : exact;
     }
 
     /** SQL to store in a column of this type, or to compare with one. */
@@ -39,6 +97,9 @@ public final class Stored {
         String literal = literal(column, value);
         if (value == null) {
             return literal;
+        }
+        if (column.isText() && !"utf8mb4_0900_ai_ci".equals(column.collation())) {
+            return "(CONVERT(%s USING %s) COLLATE %s)".formatted(literal, column.charset(), Quote.name(Objects.requireNonNull(column.collation())));
         }
         String type = column.fullType();
         return switch (column.dataType()) {

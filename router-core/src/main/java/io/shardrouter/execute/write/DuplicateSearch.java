@@ -1,0 +1,160 @@
+package io.shardrouter.execute.write;
+
+import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.Outcome;
+import io.shardrouter.plan.Field;
+import io.shardrouter.plan.Leg;
+import io.shardrouter.plan.Plan;
+import io.shardrouter.plan.Resolution;
+import io.shardrouter.plan.write.InsertText;
+import io.shardrouter.plan.write.ShardLocal;
+import io.shardrouter.plan.write.Stored;
+import io.shardrouter.plan.write.UniqueKeys;
+import io.shardrouter.schema.Index;
+import io.shardrouter.schema.Placement;
+import io.shardrouter.schema.Table;
+import io.shardrouter.schema.TableColumn;
+import io.shardrouter.shard.Location;
+import io.shardrouter.sql.Quote;
+import io.shardrouter.sql.Refusal;
+import io.shardrouter.sql.Splicer;
+import io.shardrouter.sql.ast.Expr;
+import io.shardrouter.sql.ast.Node;
+import io.shardrouter.sql.ast.Nodes;
+import io.shardrouter.sql.ast.Write;
+import java.nio.charset.StandardCharsets;
+import java.sql.SQLException;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.IntFunction;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes the rows of an upsert, a REPLACE or an INSERT IGNORE one at a time, and looks for each one's duplicate itself.
+ * That is needed where the duplicate can be on another shard, or where updating it is more than its place can do.
+ */
+final class DuplicateSearch {
+    private final InsertText text;
+    private final Write.Insert insert;
+    private final Table table;
+    private final Writing writing;
+    private final Tally tally;
+    private final List<Index> indexes;
+
+    /** Inserts a row that has no duplicate elsewhere. */
+    interface Inserter {
+        void insert(int row) throws SQLException;
+    }
+
+    /** {@code where} finds the row at its location, and through the router too. */
+    private record Duplicate(Index index, Location location, String where) {}
+
+    DuplicateSearch(InsertText text, Writing writing, Tally tally) {
+        this.text = text;
+        this.insert = text.shape().insert();
+        this.table = text.table();
+        this.writing = writing;
+        this.tally = tally;
+        // Without an update, the row's own shard settles its duplicates.
+        this.indexes = insert.onDuplicate().isEmpty() ? text.shape().uniqueIdIndexes() : UniqueKeys.of(table);
+    }
+
+    void run(IntFunction<Location> places, Inserter inserter) throws SQLException {
+        writing.validate(new Plan.SpreadWrite(text.analysis(), text.bindings()));
+        List<Stage.Staged> staged = writing.stage.settle(text, neededColumns());
+        for (int row = 0; row < text.size(); row++) {
+            writing.scope.checkCancelled();
+            byte[][] values = staged.get(row).row();
+            Duplicate duplicate = find(values, places.apply(row));
+            while (duplicate != null && insert.replace()) {
+                Location at = duplicate.location;
+                tally.addReplaced(writing.write(new Leg(at, "DELETE FROM " + Writing.name(at, table) + duplicate.where)));
+                duplicate = find(values, places.apply(row));
+            }
+            if (duplicate == null) {
+                inserter.insert(row);
+            } else if (insert.onDuplicate().isEmpty()) {
+                skip(duplicate.index, values);
+            } else {
+                update(duplicate, values);
+            }
+        }
+    }
+
+    private Set<TableColumn> neededColumns() {
+        Set<TableColumn> needed = new LinkedHashSet<>();
+        for (Index index : indexes) {
+            if (!UniqueKeys.isPlain(index, table)) {
+                throw Refusal.of(("This statement must look for duplicates itself, and cannot in the key %s of %s, which holds "
+                        + "an expression, a prefix or a generated column. Use UPDATE and INSERT.").formatted(index.name(), table));
+            }
+            needed.addAll(UniqueKeys.columnsOf(index, table));
+        }
+        if (!insert.onDuplicate().isEmpty()) {
+            // A row that is not inserted still raises the errors of its values.
+            text.shape().columns().stream().filter(column -> !column.generated()).forEach(needed::add);
+            needed.addAll(insertedValues().values());
+        }
+        return needed;
+    }
+
+    /** The places where the update reads the rejected row. */
+    private Map<Node, TableColumn> insertedValues() {
+        Map<Node, TableColumn> found = new LinkedHashMap<>();
+        Resolution resolution = text.analysis().resolution();
+        for (Write.Assignment assignment : insert.onDuplicate()) {
+            Nodes.walk(assignment.value(), node -> {
+                TableColumn column = text.shape().insertedColumn(node);
+                Field field = node instanceof Expr.ColumnRef ref ? resolution.field(ref) : null;
+                if (column == null || (field != null && !resolution.written().contains(field.source()))) {
+                    return true;
+                }
+                found.put(node, column);
+                return false;
+            });
+        }
+        return found;
+    }
+
+    private @Nullable Duplicate find(byte[][] values, Location own) throws SQLException {
+        boolean sharded = table.placement() == Placement.SHARDED;
+        String selected = sharded ? Stored.select(table.shardKey(), "") : "1";
+        for (Index index : indexes) {
+            String condition = UniqueKeys.equalTo(UniqueKeys.columnsOf(index, table), values);
+            if (condition == null) {
+                continue;
+            }
+            boolean anywhere = text.shape().uniqueIdIndexes().contains(index);
+            for (Location at : anywhere ? ShardLocal.inLockOrder(writing.shards()) : List.of(own)) {
+                String sql = "SELECT " + selected + " FROM " + Writing.name(at, table) + " WHERE " + condition + " FOR UPDATE";
+                for (byte[][] found : writing.read(new Leg(at, sql))) {
+                    String key = sharded ? " AND " + Quote.name(table.shardKey().name()) + " <=> " + Stored.literal(table.shardKey(), found[0]) : "";
+                    return new Duplicate(index, at, " WHERE " + condition + key);
+                }
+            }
+        }
+        return null;
+    }
+
+    private void skip(Index index, byte[][] values) {
+        String entry = UniqueKeys.columnsOf(index, table).stream()
+                .map(column -> new String(values[column.position()], StandardCharsets.UTF_8))
+                .collect(Collectors.joining("-"));
+        writing.scope.warn("Warning", Errors.DUPLICATE_KEY, "Duplicate entry '%s' for key '%s.%s'".formatted(entry, table.name(), index.name()));
+        tally.addInsert(Outcome.NONE, true);
+    }
+
+    private void update(Duplicate duplicate, byte[][] values) throws SQLException {
+        Splicer splicer = text.bindings().tokens().splicer().inline(text.bindings().parameters());
+        insertedValues().forEach((node, column) -> splicer.replace(node, Stored.operand(column, values[column.position()])));
+        String sql = "UPDATE " + (insert.ignore() ? "IGNORE " : "") + Quote.name(table.name()) + " SET "
+                + splicer.render(insert.onDuplicate().get(0).first(), insert.last()) + duplicate.where;
+        Tally update = new Tally();
+        Changes.run(writing.analyze(sql), writing, update);
+        tally.addUpserted(update, insert.ignore(), writing.scope.settings().foundRows());
+    }
+}

@@ -1,0 +1,129 @@
+package io.shardrouter.execute.write;
+
+import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.Outcome;
+import io.shardrouter.execute.Scope;
+import io.shardrouter.plan.write.InsertText;
+import io.shardrouter.plan.write.ShardLocal;
+import io.shardrouter.plan.write.Strictness;
+import io.shardrouter.shard.Location;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Writes the parts of one INSERT so that its error and its warnings are those of the whole, with its row numbers. */
+final class SplitRows {
+    /** From here on, the speed of all replica sets at once counts for more than the numbers in messages. */
+    private static final int BULK_ROWS = 1000;
+
+    private static final Pattern AT_ROW = Pattern.compile("(?<= at row )\\d{1,9}$");
+
+    private final InsertText text;
+    private final Writing writing;
+    private final List<Placed> warnings = new ArrayList<>();
+
+    /** The rows for one location, in their order. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    record Part(Location location, int[] rows) {}
+
+    private record Placed(int row, Scope.Condition warning) {}
+
+    private record Failure(Part part, SQLException error) {}
+
+    SplitRows(InsertText text, Writing writing) {
+        this.text = text;
+        this.writing = writing;
+    }
+
+    /** The parts are in {@link ShardLocal#inLockOrder}. */
+    List<Outcome> write(List<Part> parts) throws SQLException {
+        if (text.size() >= BULK_ROWS && parts.size() > 1 && !text.shape().settlesDuplicates()) {
+            return writing.scope.writeAtOnce(parts.stream().map(part -> text.leg(part.location, part.rows)).toList());
+        }
+        List<Outcome> outcomes = new ArrayList<>();
+        List<Failure> failures = new ArrayList<>();
+        for (Part part : parts) {
+            try {
+                outcomes.add(write(part, outcomes.isEmpty()));
+            } catch (SQLException e) {
+                if (!Strictness.isAboutRow(e)) {
+                    throw e;
+                }
+                failures.add(new Failure(part, e));
+            }
+        }
+        if (!failures.isEmpty()) {
+            throw earliest(failures);
+        }
+        warnings.sort(Comparator.comparingInt(Placed::row));
+        warnings.forEach(placed -> writing.scope.warn(placed.warning.level(), placed.warning.code(), placed.warning.message()));
+        return outcomes;
+    }
+
+    private Outcome write(Part part, boolean first) throws SQLException {
+        List<Scope.Condition> raised = new ArrayList<>();
+        Outcome outcome = writing.scope.capturing(raised, () -> writing.write(text.leg(part.location, part.rows)));
+        int row = part.rows[0];
+        for (Scope.Condition warning : raised) {
+            if (!isAboutText(warning)) {
+                row = Math.max(row, rowOf(warning.message(), part));
+                warnings.add(new Placed(row, new Scope.Condition(warning.level(), warning.code(), renumbered(warning.message(), part))));
+            } else if (first) {
+                warnings.add(new Placed(-1, warning));
+            }
+        }
+        // MySQL counts more warnings than it keeps.
+        for (int unkept = raised.size(); !raised.isEmpty() && unkept < outcome.warnings(); unkept++) {
+            warnings.add(new Placed(text.size(), raised.get(raised.size() - 1)));
+        }
+        return outcome;
+    }
+
+    /** Deprecated syntax, a missing default, DELAYED and faulty hints, which every shard reports alike. */
+    private static boolean isAboutText(Scope.Condition warning) {
+        return List.of(1064, 1287, 1364, 1681, 3005, 3128).contains(warning.code());
+    }
+
+    /** A failed part has left nothing behind, so its rows can be tried again in the statement's order. */
+    private SQLException earliest(List<Failure> failures) {
+        Failure any = failures.get(0);
+        if (failures.size() == 1) {
+            return renumbered(any.error, any.part);
+        }
+        Map<Integer, Location> rows = new TreeMap<>();
+        failures.forEach(failure -> Arrays.stream(failure.part.rows).forEach(row -> rows.put(row, failure.part.location)));
+        for (Map.Entry<Integer, Location> row : rows.entrySet().stream().limit(BULK_ROWS).toList()) {
+            Part alone = new Part(row.getValue(), new int[] {row.getKey()});
+            try {
+                writing.scope.quietly(() -> writing.write(text.leg(alone.location, alone.rows)));
+            } catch (SQLException e) {
+                return Strictness.isAboutRow(e) ? renumbered(e, alone) : e;
+            }
+        }
+        return renumbered(any.error, any.part);
+    }
+
+    private static SQLException renumbered(SQLException error, Part part) {
+        String message = String.valueOf(error.getMessage());
+        String renumbered = renumbered(message, part);
+        return renumbered.equals(message) ? error : Errors.of(error.getErrorCode(), error.getSQLState(), renumbered);
+    }
+
+    private static String renumbered(String message, Part part) {
+        int row = rowOf(message, part);
+        return row < 0 ? message : AT_ROW.matcher(message).replaceFirst(Integer.toString(row + 1));
+    }
+
+    /** The statement's row that a message about a part names, or -1. */
+    private static int rowOf(String message, Part part) {
+        Matcher number = AT_ROW.matcher(message);
+        int row = number.find() ? Integer.parseInt(number.group()) : 0;
+        return row >= 1 && row <= part.rows.length ? part.rows[row - 1] : -1;
+    }
+}

@@ -1,0 +1,193 @@
+package io.shardrouter.execute.write;
+
+import io.shardrouter.backend.Outcome;
+import io.shardrouter.backend.Rows;
+import io.shardrouter.catalog.IdBlocks;
+import io.shardrouter.execute.Executor;
+import io.shardrouter.execute.Scope;
+import io.shardrouter.plan.Analysis;
+import io.shardrouter.plan.Bindings;
+import io.shardrouter.plan.Leg;
+import io.shardrouter.plan.Plan;
+import io.shardrouter.plan.PlanCache;
+import io.shardrouter.plan.write.SelectList;
+import io.shardrouter.plan.write.SharedLocks;
+import io.shardrouter.plan.write.Stored;
+import io.shardrouter.plan.write.Strictness;
+import io.shardrouter.schema.Layout;
+import io.shardrouter.schema.Table;
+import io.shardrouter.shard.Location;
+import io.shardrouter.shard.Shard;
+import io.shardrouter.sql.Lexer;
+import io.shardrouter.sql.NotLoaded;
+import io.shardrouter.sql.Parameters;
+import io.shardrouter.sql.Quote;
+import io.shardrouter.sql.Tokens;
+import io.shardrouter.sql.ast.Write;
+import java.nio.charset.StandardCharsets;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.function.Supplier;
+
+/** What all parts of one client's write share: its scope, and the ways to run the statements that it becomes. */
+final class Writing {
+    /** No statement is likely to give this to {@code LAST_INSERT_ID()}. */
+    private static final String UNSET = Long.toUnsignedString(-2);
+
+    final Scope scope;
+    final IdBlocks ids;
+    final Stage stage;
+    private final Bindings bindings;
+    private final boolean strict;
+    private final boolean setsLastInsertId;
+    private OptionalLong givenLastInsertId = OptionalLong.empty();
+
+    /** How a statement ended, and what it left in {@code LAST_INSERT_ID()}, if anything. */
+    record Watched(Outcome outcome, OptionalLong lastInsertId) {}
+
+    Writing(Plan.SpreadWrite plan, Scope scope, IdBlocks ids) {
+        this.scope = scope;
+        this.ids = ids;
+        this.stage = new Stage(scope);
+        this.bindings = plan.bindings();
+        this.strict = Strictness.isOn(bindings.facts()) && !((Write) plan.analysis().statement()).ignore();
+        this.setsLastInsertId = plan.analysis().traits().setsLastInsertId();
+    }
+
+    Layout layout() {
+        return bindings.layout();
+    }
+
+    List<Shard> shards() {
+        return layout().shards().shards();
+    }
+
+    boolean sharedLocks() {
+        return SharedLocks.neededUnder(scope.settings());
+    }
+
+    boolean setsLastInsertId() {
+        return setsLastInsertId;
+    }
+
+    /** The last value that the statement gave to {@code LAST_INSERT_ID(x)}. */
+    OptionalLong givenLastInsertId() {
+        return givenLastInsertId;
+    }
+
+    void giveLastInsertId(OptionalLong id) {
+        if (id.isPresent()) {
+            givenLastInsertId = id;
+        }
+    }
+
+    /** Throws MySQL's own error for a statement that is not valid. */
+    void validate(Plan.SpreadWrite plan) throws SQLException {
+        scope.describeOnHome(onHome(plan).sql());
+    }
+
+    Leg onHome(Plan.SpreadWrite plan) {
+        Location home = layout().home();
+        return new Leg(home, new Plan.Route(plan.analysis(), plan.bindings(), home, OptionalLong.empty()).textSql(home));
+    }
+
+    /** For a write that the router has made, as a client would write it. */
+    Plan.SpreadWrite analyze(String sql) throws SQLException {
+        Tokens tokens = Lexer.lex(sql, bindings.tokens().mode());
+        Analysis analysis = NotLoaded.loading(() -> PlanCache.analyzeOnce(tokens, layout().schema()));
+        return new Plan.SpreadWrite(analysis, new Bindings(tokens, Parameters.NONE, bindings.facts(), layout()));
+    }
+
+    /** Runs a query that is part of the client's statement to its end. Its warnings count as they would in a write. */
+    Rows select(String sql) throws SQLException {
+        List<Scope.Condition> warnings = new ArrayList<>();
+        Rows rows = scope.capturing(warnings, () -> scope.spool(Executor.query(sql, bindings, scope)));
+        for (Scope.Condition warning : warnings) {
+            SQLException error = strict && warning.level().equals("Warning") ? Strictness.raised(warning.code(), warning.message()) : null;
+            if (error != null) {
+                rows.close();
+                throw error;
+            }
+            scope.warn(warning.level(), warning.code(), warning.message());
+        }
+        return rows;
+    }
+
+    /** Like {@link #select(String)}, for SQL that holds these items. */
+    Rows select(SelectList items, Supplier<String> sql) throws SQLException {
+        if (items.needsTypes()) {
+            items.setTypes(scope.describeOnHome(sql.get()));
+        }
+        return select(sql.get());
+    }
+
+    /** Reads a small result for the router's own use. */
+    List<byte[][]> read(Leg leg) throws SQLException {
+        return scope.quietly(() -> scope.read(List.of(leg)).get(0).toList());
+    }
+
+    /** Runs a part of the client's statement. */
+    Outcome write(Leg leg) throws SQLException {
+        if (!setsLastInsertId) {
+            return scope.write(List.of(leg)).get(0);
+        }
+        Watched watched = writeWatched(leg);
+        giveLastInsertId(watched.lastInsertId);
+        return watched.outcome;
+    }
+
+    List<Outcome> write(List<Leg> legs) throws SQLException {
+        if (!setsLastInsertId) {
+            return scope.write(legs);
+        }
+        List<Outcome> outcomes = new ArrayList<>();
+        for (Leg leg : legs) {
+            outcomes.add(write(leg));
+        }
+        return outcomes;
+    }
+
+    /** An outcome's insert id does not tell whether {@code LAST_INSERT_ID()} changed, so this asks the connection. */
+    Watched writeWatched(Leg leg) throws SQLException {
+        scope.write(List.of(new Leg(leg.location(), "DO LAST_INSERT_ID(" + UNSET + ")")));
+        Outcome outcome = scope.write(List.of(leg)).get(0);
+        String id = ascii(read(new Leg(leg.location(), "SELECT LAST_INSERT_ID()")).get(0)[0]);
+        return new Watched(outcome, id.equals(UNSET) ? OptionalLong.empty() : OptionalLong.of(Long.parseUnsignedLong(id)));
+    }
+
+    /** Writes {@link Stored} rows as they are, and gives the number affected. */
+    long writeExactly(List<Leg> legs, Table table, List<byte[][]> rows) throws SQLException {
+        return scope.quietly(() -> scope.write(legs, Stored.settings(scope.settings(), table, rows))).stream()
+                .mapToLong(Outcome::affectedRows)
+                .sum();
+    }
+
+    /** Runs the work, unless it meets an error that {@code IGNORE} turns into a warning. */
+    boolean unlessIgnored(boolean ignore, Step step) throws SQLException {
+        try {
+            step.run();
+            return true;
+        } catch (SQLException e) {
+            if (!ignore || !Strictness.isIgnorable(e)) {
+                throw e;
+            }
+            scope.warn("Warning", e.getErrorCode(), String.valueOf(e.getMessage()));
+            return false;
+        }
+    }
+
+    /** Work that writes. */
+    interface Step {
+        void run() throws SQLException;
+    }
+
+    static String name(Location location, Table table) {
+        return Quote.name(location.schema(), table.name());
+    }
+
+    static String ascii(byte[] value) {
+        return new String(value, StandardCharsets.US_ASCII);
+    }
+}

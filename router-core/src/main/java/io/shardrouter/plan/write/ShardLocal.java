@@ -1,0 +1,72 @@
+package io.shardrouter.plan.write;
+
+import io.shardrouter.plan.Analysis;
+import io.shardrouter.plan.Bindings;
+import io.shardrouter.plan.Block;
+import io.shardrouter.plan.Leg;
+import io.shardrouter.plan.Resolution;
+import io.shardrouter.plan.Rewrites;
+import io.shardrouter.plan.Source;
+import io.shardrouter.shard.Location;
+import io.shardrouter.shard.Shard;
+import io.shardrouter.sql.Quote;
+import io.shardrouter.sql.Splicer;
+import io.shardrouter.sql.ast.Limit;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the UPDATEs and DELETEs that each shard can run on its own rows. */
+public final class ShardLocal {
+    private ShardLocal() {}
+
+    /** The shards to run the statement on, by replica set; null if they cannot decide alone. */
+    public static @Nullable List<Shard> shardsOf(Analysis analysis, Bindings bindings) {
+        Resolution resolution = analysis.resolution();
+        Block block = resolution.writeBlock();
+        boolean ranks = block.limit() != null && (block.orderBy() != null || bindings.count(block.limit().count()) < 0);
+        if (ranks
+                || analysis.needsHome()
+                || analysis.writeRouter().assignsKeyOrId()
+                || !analysis.traits().assignedVariables().isEmpty()
+                || (analysis.traits().nondeterministic() && resolution.blocks().size() > 1)
+                || !resolution.written().stream().allMatch(Source::isSharded)) {
+            return null;
+        }
+        for (Source anchor : block.sources()) {
+            boolean inEveryRow = !anchor.nullable() || resolution.written().equals(List.of(anchor));
+            if (anchor.isSharded() && inEveryRow && confinesAll(anchor, analysis)) {
+                List<Shard> shards = analysis.shards(anchor, bindings);
+                // With no shard at all, one must still say whether the statement is valid.
+                return shards.isEmpty() ? bindings.layout().shards().shards().subList(0, 1) : inLockOrder(shards);
+            }
+        }
+        return null;
+    }
+
+    /** Whether every sharded row that matters for a row of the anchor has that row's key. */
+    private static boolean confinesAll(Source anchor, Analysis analysis) {
+        return analysis.resolution().sources().stream()
+                .filter(Source::isSharded)
+                .allMatch(source -> source.table().hasher().colocatedWith(anchor.table().hasher())
+                        && analysis.equalities().narrowing(source.key()).contains(anchor.key()));
+    }
+
+    /** The order in which all statements take their locks, so that they cannot deadlock across servers. */
+    public static <T extends Location> List<T> inLockOrder(Collection<T> locations) {
+        return locations.stream()
+                .sorted(Comparator.comparing(Location::replicaSet).thenComparing(Location::schema))
+                .toList();
+    }
+
+    /** The statement for one shard; {@code limit} counts if it has a LIMIT. */
+    public static Leg leg(Analysis analysis, Bindings bindings, Shard shard, long limit) {
+        Splicer splicer = analysis.rewrites().splicer(bindings, Quote.name(shard.schema()), true, Rewrites.Labels.EDITED);
+        Limit clause = analysis.resolution().writeBlock().limit();
+        if (clause != null) {
+            splicer.replace(clause.count(), Long.toString(limit));
+        }
+        return new Leg(shard, splicer.render());
+    }
+}
