@@ -1,10 +1,13 @@
 package io.shardrouter.catalog;
 
-import java.util.concurrent.Executors;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 
 /** Threads that never keep the JVM alive. */
 public final class Background {
+    private static final long GRACE_MILLIS = 250;
 
     private Background() {}
 
@@ -14,7 +17,22 @@ public final class Background {
 
     /** With one thread. */
     public static ScheduledExecutorService scheduler(String purpose) {
-        return Executors.newSingleThreadScheduledExecutor(work -> thread(purpose, work));
+        ScheduledThreadPoolExecutor scheduler = new ScheduledThreadPoolExecutor(1, work -> thread(purpose, work));
+        scheduler.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
+        return scheduler;
+    }
+
+    /** Gives a running task a moment to end, so that its connection is not closed under it, and then interrupts it. */
+    public static void stop(ExecutorService scheduler) {
+        scheduler.shutdown();
+        try {
+            if (scheduler.awaitTermination(GRACE_MILLIS, TimeUnit.MILLISECONDS)) {
+                return;
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        scheduler.shutdownNow();
     }
 
     private static Thread thread(String purpose, Runnable work) {

@@ -222,7 +222,7 @@ public final class IdBlocks {
     /** Gives unused ids back if the catalog is reachable, so that a restart leaves no gap. */
     void close() {
         closed = true;
-        prefetcher.shutdown();
+        Background.stop(prefetcher);
         if (sequences.isEmpty()) {
             return;
         }

@@ -54,20 +54,20 @@ final class Poller implements AutoCloseable {
         return current == null ? Presence.NO_SLOT : current.presence().slot();
     }
 
-    private void poll() {
+    void poll() {
         try {
-            Line current = connected();
-            long started = System.nanoTime();
-            catalog.observe(new CatalogStore(current.connection(), catalog.names()).state(), started);
-            current.presence().acknowledge(catalog.layout().schema().version());
-            catalog.ids().announceExplicitIds(current.connection());
+            // MySQL closes the connection of a router that slept, which is no reason to trust an old layout.
+            if (line == null || Sql.unlessOutage(this::look) == null) {
+                hangUp();
+                look();
+            }
             if (failing) {
                 LOG.info("The catalog of {} can be read again.", catalog.names().database());
             }
             failing = false;
         } catch (SQLException | RuntimeException e) {
             if (!failing && !thread.isShutdown()) {
-                LOG.warn("Cannot read the catalog; routing goes on as last known. {}", e.getMessage());
+                LOG.warn("Cannot read the catalog; routing goes on as last known. {}", reason(e));
             }
             failing = true;
             hangUp();
@@ -75,6 +75,15 @@ final class Poller implements AutoCloseable {
         if (thread.isShutdown()) {
             hangUp();
         }
+    }
+
+    private boolean look() throws SQLException {
+        Line current = connected();
+        long started = System.nanoTime();
+        catalog.observe(new CatalogStore(current.connection(), catalog.names()).state(), started);
+        current.presence().acknowledge(catalog.layout().schema().version());
+        catalog.ids().announceExplicitIds(current.connection());
+        return true;
     }
 
     private Line connected() throws SQLException {
@@ -98,6 +107,10 @@ final class Poller implements AutoCloseable {
         return current;
     }
 
+    private static String reason(Exception error) {
+        return String.valueOf(error.getMessage()).lines().findFirst().orElse("");
+    }
+
     private void hangUp() {
         Line current = line;
         line = null;
@@ -112,7 +125,7 @@ final class Poller implements AutoCloseable {
 
     @Override
     public void close() {
-        thread.shutdownNow();
+        Background.stop(thread);
         hangUp();
     }
 }

@@ -48,6 +48,6 @@ final class Upkeep implements AutoCloseable {
 
     @Override
     public void close() {
-        thread.shutdownNow();
+        Background.stop(thread);
     }
 }

@@ -58,7 +58,8 @@ final class DdlSettings {
         values.put("sql_mode", Quote.text(homeSqlMode));
         values.put("lock_wait_timeout", Integer.toString(Servers.LOCK_WAIT_SECONDS));
         values.put("timestamp", String.format(Locale.ROOT, "%d.%06d", now.getEpochSecond(), now.getNano() / 1000));
-        ALWAYS.forEach(name -> values.put(name, "DEFAULT"));
+        // Not DEFAULT, which turns foreign_key_checks off in MySQL 8.4.
+        ALWAYS.forEach(name -> values.put(name, "@@GLOBAL." + name));
         for (List<String> names : List.of(List.of("sql_mode"), ALWAYS, IF_SET)) {
             for (String name : names) {
                 String value = session.get(name);

@@ -32,7 +32,7 @@ import org.slf4j.LoggerFactory;
 /** Runs a router's DDL, one statement at a time across all routers, and finishes what a dead router left half done. */
 public final class SchemaChanges implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(SchemaChanges.class);
-    private static final Duration RECOVERY_INTERVAL = Duration.ofMillis(500);
+    private static final Duration RECOVERY_INTERVAL = Duration.ofMillis(200);
     /** A wait for the lock is cut into these, so that it can be cancelled. */
     private static final Duration LOCK_ATTEMPT = Duration.ofSeconds(1);
 
@@ -215,6 +215,6 @@ public final class SchemaChanges implements AutoCloseable {
 
     @Override
     public void close() {
-        recovery.shutdownNow();
+        Background.stop(recovery);
     }
 }
