@@ -36,11 +36,16 @@ final class Spool implements AutoCloseable {
     /** What all spools of one statement may hold. */
     static final class Budget {
         private final long diskLimit;
-        private long memoryLeft = 2 << 20;
+        private long memoryLeft;
         private long diskUsed;
 
         Budget(long diskLimit) {
+            this(diskLimit, 2 << 20);
+        }
+
+        Budget(long diskLimit, long memoryLimit) {
             this.diskLimit = diskLimit;
+            this.memoryLeft = memoryLimit;
         }
     }
 
@@ -93,6 +98,14 @@ final class Spool implements AutoCloseable {
             budget.diskUsed += bytes;
         }
         rowsInFile++;
+    }
+
+    long rowCount() {
+        return memory.size() + rowsInFile;
+    }
+
+    long fileBytes() {
+        return fileBytes;
     }
 
     boolean isEmpty() {

@@ -24,6 +24,11 @@ public final class SpooledRows implements Rows {
         return of(rows, new Spool.Budget(diskLimit));
     }
 
+    /** Keeps at most {@code memoryLimit} bytes of them on the heap. */
+    public static SpooledRows of(Rows rows, long diskLimit, long memoryLimit) throws SQLException {
+        return of(rows, new Spool.Budget(diskLimit, memoryLimit));
+    }
+
     static SpooledRows of(Rows rows, Spool.Budget budget) throws SQLException {
         Spool spool = new Spool(budget);
         try {
@@ -39,6 +44,14 @@ public final class SpooledRows implements Rows {
             spool.close();
             throw e;
         }
+    }
+
+    public long unreadRows() {
+        return spool.rowCount();
+    }
+
+    public long fileBytes() {
+        return spool.fileBytes();
     }
 
     boolean isSpent() {

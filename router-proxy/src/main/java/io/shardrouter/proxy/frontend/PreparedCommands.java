@@ -12,6 +12,7 @@ import io.shardrouter.proxy.wire.Payload;
 import io.shardrouter.proxy.wire.PrepareOk;
 import io.shardrouter.proxy.wire.Status;
 import io.shardrouter.session.Session;
+import io.shardrouter.session.SpooledRows;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.Tokens;
 import java.sql.SQLException;
@@ -66,7 +67,7 @@ final class PreparedCommands {
         int id = in.int4();
         long wanted = in.fixed(4);
         PreparedStatement statement = statements.get(id, "mysqld_stmt_fetch");
-        Cursor cursor = statement.cursor;
+        SpooledRows cursor = statement.cursor;
         if (cursor == null) {
             throw Errors.of(NO_OPEN_CURSOR, "HY000", "The statement (" + id + ") has no open cursor.");
         }
@@ -187,7 +188,7 @@ final class PreparedCommands {
     }
 
     /** Returns whether the cursor stays open. As in MySQL, only a fetch that comes up short closes it. */
-    private boolean sendRows(Cursor cursor, long wanted) throws SQLException {
+    private boolean sendRows(SpooledRows cursor, long wanted) throws SQLException {
         for (long sent = 0; sent < wanted; sent++) {
             byte[][] row = cursor.next();
             if (row == null) {

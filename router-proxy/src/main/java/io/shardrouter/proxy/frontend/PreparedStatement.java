@@ -1,6 +1,7 @@
 package io.shardrouter.proxy.frontend;
 
 import io.shardrouter.proxy.wire.ParameterTypes;
+import io.shardrouter.session.SpooledRows;
 import io.shardrouter.sql.Tokens;
 import java.io.ByteArrayOutputStream;
 import java.sql.SQLException;
@@ -20,7 +21,7 @@ final class PreparedStatement {
     SQLException longDataError;
 
     @Nullable
-    Cursor cursor;
+    SpooledRows cursor;
 
     private final boolean mayHaveFloats;
     private Tokens tokens;

@@ -1,19 +1,19 @@
 package io.shardrouter.proxy.frontend;
 
-import io.shardrouter.backend.Column;
 import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.Rows;
 import io.shardrouter.proxy.wire.Payload;
+import io.shardrouter.session.SpooledRows;
 import io.shardrouter.sql.Refusal;
 import java.io.ByteArrayOutputStream;
 import java.sql.SQLException;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 
 /** One client's prepared statements, with their long data and their cursors, and the limits on all three. */
 final class PreparedStatements {
-    static final int MAX_CURSORS = 64;
-
+    private static final int MAX_CURSORS = 64;
+    private static final int CURSOR_MEMORY = 32 * 1024;
     private static final int PACKET_TOO_LARGE = 1153;
     private static final int WRONG_ARGUMENTS = 1210;
     private static final int UNKNOWN_STATEMENT = 1243;
@@ -108,7 +108,11 @@ final class PreparedStatements {
         return values;
     }
 
-    Cursor openCursor(PreparedStatement statement, List<Column> columns) {
+    /**
+     * As in MySQL, all rows are stored first, so that the client can run other statements between fetches and holds no
+     * connection meanwhile. Blocks.
+     */
+    SpooledRows openCursor(PreparedStatement statement, Rows rows) throws SQLException {
         if (openCursors >= MAX_CURSORS) {
             throw Refusal.of(
                     "This connection has " + MAX_CURSORS + " open cursors. Close one, or fetch it to its end.");
@@ -116,23 +120,23 @@ final class PreparedStatements {
         long taken = 0;
         if (openCursors > 0) {
             for (PreparedStatement other : byId.values()) {
-                taken += other.cursor == null ? 0 : other.cursor.size();
+                taken += other.cursor == null ? 0 : other.cursor.fileBytes();
             }
         }
+        long room = Math.max(0, services.router().settings().limits().maxSpool() - taken);
+        statement.cursor = SpooledRows.of(rows, room, CURSOR_MEMORY);
         openCursors++;
-        statement.cursor =
-                new Cursor(columns, services.router().settings().limits().maxSpool() - taken);
         return statement.cursor;
     }
 
     void closeCursor(PreparedStatement statement) {
-        Cursor cursor = statement.cursor;
+        SpooledRows cursor = statement.cursor;
         if (cursor == null) {
             return;
         }
         statement.cursor = null;
         openCursors--;
-        if (cursor.hasFile()) {
+        if (cursor.fileBytes() > 0) {
             // Freeing a large file takes a while.
             services.workers().run(cursor::close, false);
         }

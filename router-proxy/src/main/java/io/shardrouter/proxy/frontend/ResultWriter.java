@@ -69,18 +69,14 @@ final class ResultWriter {
     private void copyRows(Rows rows, List<Column> columns) throws SQLException {
         out.columnCount(columns.size());
         out.definitions(columns);
-        Cursor cursor = cursorOwner == null ? null : client.statements.openCursor(cursorOwner, columns);
-        if (cursor == null) {
-            out.endDefinitions(flags);
+        if (cursorOwner != null) {
+            rowCount = client.statements.openCursor(cursorOwner, rows).unreadRows();
+            return;
         }
+        out.endDefinitions(flags);
         rowCount = 0;
         for (byte[][] row = rows.next(); row != null; row = rows.next()) {
             rowCount++;
-            if (cursor != null) {
-                client.checkInterrupted();
-                cursor.add(row);
-                continue;
-            }
             if (binary) {
                 BinaryRows.write(out.packets(), row, columns);
             } else {
