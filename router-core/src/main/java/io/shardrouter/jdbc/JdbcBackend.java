@@ -11,22 +11,26 @@ import org.jspecify.annotations.Nullable;
 
 /** The library's connections to MySQL: HikariCP pools of Connector/J connections, opened on first use. */
 final class JdbcBackend implements Backend, AutoCloseable {
+    private static final long IDLE_POLL_MILLIS = 10;
+
     private final PoolOptions options;
+    private final long waitNanos;
     private final Map<Server, ServerPool> pools = new ConcurrentHashMap<>();
     private volatile boolean closed;
 
     JdbcBackend(PoolOptions options) {
         this.options = options;
+        this.waitNanos = options.limits().borrowTimeout().toNanos();
     }
 
     @Override
     public JdbcLink borrow(Server server, SessionSettings settings) throws SQLException {
-        JdbcLink link =
-                pool(server).borrow(settings, options.limits().borrowTimeout().toNanos());
-        if (link == null) {
-            throw Errors.poolExhausted(server);
-        }
-        return link;
+        return orExhausted(pool(server).borrow(settings, waitNanos), server);
+    }
+
+    /** See {@link ServerPool#borrowBriefly}. */
+    JdbcLink borrowBriefly(Server server, SessionSettings settings) throws SQLException {
+        return orExhausted(pool(server).borrowBriefly(settings, waitNanos), server);
     }
 
     @Override
@@ -42,10 +46,33 @@ final class JdbcBackend implements Backend, AutoCloseable {
         }
     }
 
+    /** Waits until no connection is lent out, for {@code pool.borrow-timeout} at most. */
+    void awaitIdle() {
+        long start = System.nanoTime();
+        try {
+            while (!pools.values().stream().allMatch(ServerPool::isIdle) && System.nanoTime() - start < waitNanos) {
+                Thread.sleep(IDLE_POLL_MILLIS);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
     @Override
     public void close() {
         closed = true;
         pools.values().forEach(ServerPool::close);
+    }
+
+    private static JdbcLink orExhausted(@Nullable JdbcLink link, Server server) throws SQLException {
+        if (link == null) {
+            throw Errors.poolExhausted(server);
+        }
+        return link;
     }
 
     private ServerPool pool(Server server) throws SQLException {

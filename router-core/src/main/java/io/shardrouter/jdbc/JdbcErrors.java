@@ -40,6 +40,10 @@ final class JdbcErrors {
         return new SQLException(message, "S1009");
     }
 
+    static SQLException noSuchParameter(int index, int count) {
+        return misuse("There is no parameter %d: the statement has %d.".formatted(index, count));
+    }
+
     /** Not SQLSTATE 0A000, on which a pool around us would drop the connection. */
     static SQLFeatureNotSupportedException unsupported(String message) {
         return new SQLFeatureNotSupportedException(message, "42000", Refusal.CODE);

@@ -1,14 +1,12 @@
 package io.shardrouter.jdbc;
 
 import com.mysql.cj.jdbc.JdbcConnection;
-import com.zaxxer.hikari.pool.HikariPool;
 import io.shardrouter.backend.Column;
 import io.shardrouter.backend.Errors;
 import io.shardrouter.backend.Link;
 import io.shardrouter.backend.Rows;
 import io.shardrouter.backend.SessionSettings;
 import io.shardrouter.config.Server;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,8 +26,7 @@ final class JdbcLink implements Link {
     private static final long KILL_AGAIN_MILLIS = 500;
 
     private final ServerPool owner;
-    private final HikariPool pool;
-    private final Connection pooled;
+    private final ServerPool.Loan loan;
     private final Wire wire;
 
     // All written under this object's lock.
@@ -38,11 +35,10 @@ final class JdbcLink implements Link {
     private boolean running;
     private long statements;
 
-    JdbcLink(ServerPool owner, HikariPool pool, Connection pooled, Wire wire) {
+    JdbcLink(ServerPool owner, ServerPool.Loan loan) {
         this.owner = owner;
-        this.pool = pool;
-        this.pooled = pooled;
-        this.wire = wire;
+        this.loan = loan;
+        this.wire = loan.wire();
     }
 
     @Override
@@ -131,9 +127,9 @@ final class JdbcLink implements Link {
         }
         CompletableFuture<?> pending = kill;
         if (pending == null || !wire.isReusable()) {
-            owner.giveBack(pool, pooled, wire);
+            loan.giveBack();
         } else {
-            var unused = pending.thenRun(() -> owner.giveBack(pool, pooled, wire));
+            var unused = pending.thenRun(loan::giveBack);
         }
     }
 

@@ -1,15 +1,22 @@
 package io.shardrouter.jdbc;
 
+import com.mysql.cj.conf.DefaultPropertySet;
+import com.mysql.cj.conf.PropertyKey;
+import com.mysql.cj.conf.PropertySet;
+import com.mysql.cj.exceptions.CJException;
 import com.zaxxer.hikari.HikariConfig;
 import io.shardrouter.backend.DriverSettings;
+import io.shardrouter.backend.SessionSettings;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
+import io.shardrouter.config.Spelling;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Properties;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 
 /** Passes {@code pool.hikari} and {@code pool.driver} on, except the options that would break what links promise. */
@@ -38,7 +45,6 @@ final class PoolOptions {
             new Fixed(
                     "autoReconnect autoReconnectForPools reconnectAtTxEnd",
                     "The router reconnects when no transaction is lost by it."),
-            new Fixed("useCursorFetch", "Stream results with setFetchSize(Integer.MIN_VALUE)."),
             new Fixed(
                     "allowLoadLocalInfile allowLoadLocalInfileInPath allowUrlInLocalInfile",
                     "The library does not send files. Use batches of INSERT."),
@@ -56,11 +62,15 @@ final class PoolOptions {
     private final Settings settings;
     private final Properties hikari;
     private final Properties driver;
+    private final SessionSettings plainSettings;
+    private final StatementOptions.Defaults statementDefaults;
+    private final boolean multiQueries;
+    private final int socketTimeoutMillis;
 
     PoolOptions(Settings settings) throws SQLException {
         this.settings = settings;
-        this.hikari = allowed("pool.hikari", settings.pool().hikari(), FIXED_IN_HIKARI);
-        this.driver = allowed("pool.driver", settings.pool().driver(), FIXED_IN_DRIVER);
+        this.hikari = allowed("pool.hikari", settings.pool().hikari(), PoolOptions::camelCase, FIXED_IN_HIKARI);
+        this.driver = allowed("pool.driver", settings.pool().driver(), PoolOptions::driverName, FIXED_IN_DRIVER);
         if (!driver.getProperty("characterEncoding", "UTF-8").matches("(?i)utf-?8")) {
             throw new SQLException("pool.driver.characterEncoding must be UTF-8, or left out.", "HY000");
         }
@@ -69,25 +79,52 @@ final class PoolOptions {
         } catch (RuntimeException e) {
             throw new SQLException("pool.hikari is not valid: " + e.getMessage(), "HY000", e);
         }
+        PropertySet parsed = new DefaultPropertySet();
+        try {
+            parsed.initializeProperties(driver);
+        } catch (CJException e) {
+            throw new SQLException("pool.driver is not valid: " + e.getMessage(), "HY000", e);
+        }
+        this.plainSettings = SessionSettings.DEFAULT.withFoundRows(!flag(parsed, PropertyKey.useAffectedRows));
+        this.statementDefaults = new StatementOptions.Defaults(
+                number(parsed, PropertyKey.maxRows),
+                number(parsed, PropertyKey.defaultFetchSize),
+                flag(parsed, PropertyKey.enableEscapeProcessing),
+                flag(parsed, PropertyKey.useCursorFetch));
+        this.multiQueries = flag(parsed, PropertyKey.allowMultiQueries);
+        this.socketTimeoutMillis = number(parsed, PropertyKey.socketTimeout);
     }
 
     Settings.Pool limits() {
         return settings.pool();
     }
 
-    /** Whether a Connector/J switch that is off by default was turned on. */
-    boolean isOn(String driverOption) {
-        return driver.getProperty(driverOption, "").matches("(?i)true|yes");
+    /** Those of a session that has set nothing. */
+    SessionSettings plainSettings() {
+        return plainSettings;
+    }
+
+    StatementOptions.Defaults statementDefaults() {
+        return statementDefaults;
+    }
+
+    boolean multiQueries() {
+        return multiQueries;
     }
 
     /** How long a connection that has logged in waits for an answer; 0 is no limit. */
     int socketTimeoutMillis() {
-        return Integer.parseInt(driver.getProperty("socketTimeout", "0"));
+        return socketTimeoutMillis;
     }
 
     Properties driver(Server server, boolean foundRows) {
         Properties properties = DriverSettings.properties(settings, server);
+        // A plain buffer, which spares a system call for each read.
+        properties.setProperty("useReadAheadInput", "false");
+        properties.setProperty("useUnbufferedInput", "false");
         properties.putAll(driver);
+        // The library's own statements follow these. They would cut short or stream the driver's metadata queries.
+        List.of("maxRows", "defaultFetchSize", "useCursorFetch").forEach(properties::remove);
         properties.setProperty("dbname", settings.database());
         properties.setProperty("useAffectedRows", Boolean.toString(!foundRows));
         properties.setProperty("trackSessionState", "true");
@@ -112,18 +149,40 @@ final class PoolOptions {
         config.setPoolName("%s-%s-%d%s"
                 .formatted(hikari.getProperty("poolName", "shard-router"), server.host(), server.port(), counting)
                 .replace(':', '.'));
-        config.setMaximumPoolSize(limits().maxSize());
+        config.setMaximumPoolSize(limits().maxSize() + ServerPool.SPARE);
         config.setConnectionTimeout(timeout);
         config.setInitializationFailTimeout(-1);
         return config;
     }
 
-    private static Properties allowed(String section, Map<String, String> options, List<Fixed> fixed)
+    private static boolean flag(PropertySet options, PropertyKey key) {
+        return options.getBooleanProperty(key).getValue();
+    }
+
+    private static int number(PropertySet options, PropertyKey key) {
+        return options.getIntegerProperty(key).getValue();
+    }
+
+    private static String camelCase(String name) {
+        return HYPHEN.matcher(name).replaceAll(letter -> letter.group(1).toUpperCase(Locale.ROOT));
+    }
+
+    /** Connector/J silently ignores a name in another case. One that it does not know may be a plug-in's. */
+    private static String driverName(String name) {
+        String wanted = Spelling.normalize(name);
+        return Arrays.stream(PropertyKey.values())
+                .map(PropertyKey::getKeyName)
+                .filter(known -> known.equalsIgnoreCase(wanted))
+                .findFirst()
+                .orElse(name);
+    }
+
+    private static Properties allowed(
+            String section, Map<String, String> options, UnaryOperator<String> spelling, List<Fixed> fixed)
             throws SQLException {
         Properties properties = new Properties();
         for (Map.Entry<String, String> option : options.entrySet()) {
-            String name = HYPHEN.matcher(option.getKey())
-                    .replaceAll(letter -> letter.group(1).toUpperCase(Locale.ROOT));
+            String name = spelling.apply(option.getKey());
             String head = name.replaceFirst("\\..*", "");
             for (Fixed group : fixed) {
                 if (Arrays.stream(group.names().split(" ")).anyMatch(head::equalsIgnoreCase)) {

@@ -30,6 +30,9 @@ import org.jspecify.annotations.Nullable;
  * and whoever holds one waits in HikariCP only for a connection to be made.
  */
 final class ServerPool {
+    /** Beyond {@code pool.max-size}, for {@link #borrowBriefly}. */
+    static final int SPARE = 1;
+
     private static final long POLL_MILLIS = 50;
     // Connector/J adds STRICT_TRANS_TABLES where the server lacks it. Its switch for that also turns range checks off.
     private static final String INITIALIZE = SessionSettings.BASELINE.entrySet().stream()
@@ -39,6 +42,7 @@ final class ServerPool {
     private final Server server;
     private final PoolOptions options;
     private final Semaphore permits;
+    private final Semaphore spare = new Semaphore(SPARE, true);
     private final Map<JdbcConnection, Wire> wires = new ConcurrentHashMap<>();
     // MySQL fixes at login how rows are counted, so each way has a pool. One application mostly uses one.
     private final Map<Boolean, HikariPool> byFoundRows = new ConcurrentHashMap<>();
@@ -49,6 +53,27 @@ final class ServerPool {
 
     private record Failure(Exception error, long nanos) {}
 
+    /** A connection that is out of its pool. */
+    record Loan(HikariPool pool, Connection pooled, Wire wire, Semaphore permit) {
+
+        /** Never blocks. */
+        void giveBack() {
+            if (wire.isReusable()) {
+                Wire.closeQuietly(pooled);
+                permit.release();
+                return;
+            }
+            Daemons.closeInBackground(() -> {
+                try {
+                    wire.closeSocket();
+                    pool.evictConnection(pooled);
+                } finally {
+                    permit.release();
+                }
+            });
+        }
+    }
+
     ServerPool(Server server, PoolOptions options) {
         this.server = server;
         this.options = options;
@@ -58,15 +83,30 @@ final class ServerPool {
     /** Null if other borrowers kept every connection for that long. */
     @Nullable
     JdbcLink borrow(SessionSettings settings, long waitNanos) throws SQLException {
-        if (!acquire(waitNanos)) {
-            return null;
-        }
+        return acquire(permits, waitNanos) ? lend(permits, settings) : null;
+    }
+
+    /**
+     * For one who gives the connection back before waiting for anything else. Transactions that hold all the others
+     * may be waiting for just that, so a spare one is kept.
+     */
+    @Nullable
+    JdbcLink borrowBriefly(SessionSettings settings, long waitNanos) throws SQLException {
+        JdbcLink link = borrow(settings, 0);
+        return link == null && acquire(spare, waitNanos) ? lend(spare, settings) : link;
+    }
+
+    boolean isIdle() {
+        return permits.availablePermits() == options.limits().maxSize() && spare.availablePermits() == SPARE;
+    }
+
+    private JdbcLink lend(Semaphore permit, SessionSettings settings) throws SQLException {
         JdbcLink link = null;
         try {
-            link = lend(hikari(settings.foundRows()));
+            link = take(hikari(settings.foundRows()), permit);
         } finally {
             if (link == null) {
-                permits.release();
+                permit.release();
             }
         }
         try {
@@ -76,23 +116,6 @@ final class ServerPool {
             link.discard();
             throw e;
         }
-    }
-
-    /** Takes a connection back without blocking. */
-    void giveBack(HikariPool pool, Connection pooled, Wire wire) {
-        if (wire.isReusable()) {
-            Wire.closeQuietly(pooled);
-            permits.release();
-            return;
-        }
-        Daemons.closeInBackground(() -> {
-            try {
-                wire.closeSocket();
-                pool.evictConnection(pooled);
-            } finally {
-                permits.release();
-            }
-        });
     }
 
     /** Sends {@code KILL QUERY}, on a connection outside the pool because the pool may be full. */
@@ -124,7 +147,7 @@ final class ServerPool {
         }
     }
 
-    private boolean acquire(long waitNanos) throws SQLException {
+    private static boolean acquire(Semaphore permits, long waitNanos) throws SQLException {
         try {
             // An interrupted thread still gets a free connection, as it would from HikariCP.
             return (!permits.hasQueuedThreads() && permits.tryAcquire())
@@ -135,18 +158,20 @@ final class ServerPool {
         }
     }
 
-    private JdbcLink lend(HikariPool pool) throws SQLException {
+    private JdbcLink take(HikariPool pool, Semaphore permit) throws SQLException {
         long start = System.nanoTime();
         while (true) {
             try {
                 Connection pooled = pool.getConnection(POLL_MILLIS);
                 Wire wire = wires.get(pooled.unwrap(JdbcConnection.class));
                 if (wire != null && wire.isReusable()) {
-                    return new JdbcLink(this, pool, pooled, wire);
+                    return new JdbcLink(this, new Loan(pool, pooled, wire, permit));
                 }
                 pool.evictConnection(pooled);
             } catch (SQLTransientConnectionException stillConnecting) {
                 checkWorthWaiting(start);
+            } catch (SQLException e) {
+                throw e.getCause() instanceof InterruptedException ? Errors.interrupted() : e;
             }
         }
     }

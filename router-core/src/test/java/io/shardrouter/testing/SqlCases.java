@@ -54,6 +54,7 @@ public final class SqlCases {
     private final Connections router;
     private boolean mustLoad = true;
     private boolean written;
+    private SQLException loadFailure;
 
     public SqlCases(Connections oracle, Connections router) {
         this.oracle = oracle;
@@ -159,10 +160,17 @@ public final class SqlCases {
     }
 
     private void loadIfNeeded() throws SQLException {
+        // Loading is slow, and would fail again for every case.
+        if (loadFailure != null) {
+            throw new SQLException("The shop did not load: " + loadFailure.getMessage());
+        }
         if (mustLoad) {
             for (Connections side : List.of(router, oracle)) {
                 try (Connection connection = side.open()) {
                     Shop.load(connection);
+                } catch (SQLException e) {
+                    loadFailure = e;
+                    throw e;
                 }
             }
             written = false;
