@@ -41,13 +41,17 @@ public final class TableReader {
             return null;
         }
         String table = header.name();
+        List<ForeignKey> keys = foreignKeys(table);
         return new TableDefinition(
                 table,
                 header.engine(),
                 columns(table),
                 indexes(table),
-                foreignKeys("k.table_name", table),
-                foreignKeys("k.referenced_table_schema = k.table_schema AND k.referenced_table_name", table));
+                keys.stream().filter(key -> key.table().equals(table)).toList(),
+                keys.stream()
+                        .filter(key -> key.parentSchema().equalsIgnoreCase(schema)
+                                && key.parentTable().equalsIgnoreCase(table))
+                        .toList());
     }
 
     /** Of all tables and views. */
@@ -159,54 +163,37 @@ public final class TableReader {
         return List.copyOf(indexes);
     }
 
-    private List<ForeignKey> foreignKeys(String matched, String table) throws SQLException {
+    /** Those that lead from or to the table. Their columns are asked for apart, since that view is slow to search. */
+    private List<ForeignKey> foreignKeys(String table) throws SQLException {
         String sql = """
-                SELECT k.constraint_name, k.table_name, k.column_name, k.referenced_table_schema, k.referenced_table_name,
-                  k.referenced_column_name
-                FROM information_schema.key_column_usage k
-                WHERE k.table_schema = ? AND k.referenced_table_name IS NOT NULL AND %s = ?
-                ORDER BY k.constraint_name, k.ordinal_position""";
-        List<ForeignKey> parts = Sql.list(
-                connection,
-                sql.formatted(matched),
-                row -> new ForeignKey(
-                        row.getString(1),
-                        row.getString(2),
-                        List.of(row.getString(3)),
-                        row.getString(4),
-                        row.getString(5),
-                        List.of(row.getString(6)),
-                        "",
-                        ""),
-                schema,
-                table);
-        List<ForeignKey> keys = new ArrayList<>();
-        for (List<ForeignKey> group : groups(parts, ForeignKey::name).values()) {
-            keys.addAll(withActions(group));
-        }
-        return List.copyOf(keys);
+                SELECT constraint_name, table_name, unique_constraint_schema, referenced_table_name, update_rule, delete_rule
+                FROM information_schema.referential_constraints
+                WHERE constraint_schema = ? AND ? IN (table_name, referenced_table_name) ORDER BY constraint_name""";
+        Sql.Mapper<ForeignKey> withColumns = row -> {
+            List<Map.Entry<String, String>> pairs = columnPairs(row.getString(2), row.getString(1));
+            return new ForeignKey(
+                    row.getString(1),
+                    row.getString(2),
+                    pairs.stream().map(Map.Entry::getKey).toList(),
+                    row.getString(3),
+                    row.getString(4),
+                    pairs.stream().map(Map.Entry::getValue).toList(),
+                    row.getString(5),
+                    row.getString(6));
+        };
+        // A key without columns has just been dropped.
+        return Sql.list(connection, sql, withColumns, schema, table).stream()
+                .filter(key -> !key.columns().isEmpty())
+                .toList();
     }
 
-    /** Empty if the key has just been dropped. */
-    private List<ForeignKey> withActions(List<ForeignKey> parts) throws SQLException {
-        ForeignKey first = parts.get(0);
+    private List<Map.Entry<String, String>> columnPairs(String table, String foreignKey) throws SQLException {
+        String sql = """
+                SELECT column_name, referenced_column_name FROM information_schema.key_column_usage
+                WHERE table_schema = ? AND table_name = ? AND constraint_name = ? AND referenced_table_name IS NOT NULL
+                ORDER BY ordinal_position""";
         return Sql.list(
-                connection,
-                """
-                SELECT update_rule, delete_rule FROM information_schema.referential_constraints
-                WHERE constraint_schema = ? AND table_name = ? AND constraint_name = ?""",
-                row -> new ForeignKey(
-                        first.name(),
-                        first.table(),
-                        join(parts, ForeignKey::columns),
-                        first.parentSchema(),
-                        first.parentTable(),
-                        join(parts, ForeignKey::parentColumns),
-                        row.getString(1),
-                        row.getString(2)),
-                schema,
-                first.table(),
-                first.name());
+                connection, sql, row -> Map.entry(row.getString(1), row.getString(2)), schema, table, foreignKey);
     }
 
     private static <T> Map<String, List<T>> groups(List<T> parts, Function<T, String> name) {
