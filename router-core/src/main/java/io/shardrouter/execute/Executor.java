@@ -6,18 +6,22 @@ import io.shardrouter.plan.Leg;
 import io.shardrouter.plan.Plan;
 import io.shardrouter.plan.PlanCache;
 import io.shardrouter.plan.Planner;
+import io.shardrouter.plan.read.Describer;
+import io.shardrouter.plan.read.QueryPlan;
+import io.shardrouter.plan.read.ReadPlanner;
 import io.shardrouter.shard.Location;
 import io.shardrouter.sql.Lexer;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Parameters;
-import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.Tokens;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.List;
 
-/** Runs every plan that the session does not forward itself. Blocks. */
+/** Runs every plan that the session does not forward itself, but writes. Blocks. */
 public final class Executor {
+    private static final int DEPRECATED = 1287;
+
     private Executor() {}
 
     /** May also throw a {@link Refusal}, as may the rows. */
@@ -29,7 +33,13 @@ public final class Executor {
             return scope.read(List.of(new Leg(location, route.textSql(location))))
                     .get(0);
         }
-        throw Refusal.of("This statement spans shards. Restrict it to one shard key.");
+        if (plan instanceof Plan.Spread spread) {
+            return run(spread, spread.bindings().facts().selectLimit(), scope);
+        }
+        if (plan instanceof Plan.Explain explain) {
+            return Explaining.rows(explain.explained(), scope);
+        }
+        throw new IllegalArgumentException("Not a query: " + plan.getClass().getSimpleName());
     }
 
     /**
@@ -39,10 +49,67 @@ public final class Executor {
     public static Rows query(String sql, Bindings outer, Scope scope) throws SQLException {
         Tokens tokens = Lexer.lex(sql, outer.tokens().mode());
         Bindings bindings = new Bindings(tokens, Parameters.NONE, outer.facts(), outer.layout());
-        return run(
-                NotLoaded.loading(() -> Planner.plan(
-                        PlanCache.analyzeOnce(tokens, outer.layout().schema()), bindings)),
-                scope);
+        Plan plan = NotLoaded.loading(
+                () -> Planner.plan(PlanCache.analyzeOnce(tokens, outer.layout().schema()), bindings));
+        return plan instanceof Plan.Spread spread ? run(spread, Long.MAX_VALUE, scope) : run(plan, scope);
+    }
+
+    private static Rows run(Plan.Spread spread, long selectLimit, Scope scope) throws SQLException {
+        QueryPlan plan = plan(spread, selectLimit, scope);
+        scope.tier(plan.tier() == 2 ? "scatter" : plan.tier() == 3 ? "lookup" : "gather");
+        return open(plan, scope);
+    }
+
+    static QueryPlan plan(Plan.Spread spread, long selectLimit, Scope scope) throws SQLException {
+        Describer describer = DescriptionCache.describer(spread.analysis().schema(), scope);
+        return NotLoaded.loading(() -> ReadPlanner.plan(spread, selectLimit, describer));
+    }
+
+    private static Rows open(QueryPlan plan, Scope scope) throws SQLException {
+        if (plan instanceof QueryPlan.Scatter scatter) {
+            return new ConcatRows(scope.read(scatter.legs()));
+        }
+        if (plan instanceof QueryPlan.Merge merge) {
+            return new MergeRows(scope.read(merge.input().legs()), merge);
+        }
+        if (plan instanceof QueryPlan.Total total) {
+            return new TotalRows(scope.read(total.input().legs()), total);
+        }
+        if (plan instanceof QueryPlan.Limit limit) {
+            return new LimitRows(open(limit.input(), scope), limit, rows -> {
+                // MySQL counts the rows that it skips.
+                if (limit.offset() > 0) {
+                    scope.foundRows(rows - limit.offset() > limit.count() ? limit.offset() + limit.count() : rows);
+                }
+            });
+        }
+        if (plan instanceof QueryPlan.FoundRows found) {
+            return foundRows(found, scope);
+        }
+        return new Gathering((QueryPlan.Gather) plan, scope).run();
+    }
+
+    private static Rows foundRows(QueryPlan.FoundRows plan, Scope scope) throws SQLException {
+        scope.warn(
+                "Warning",
+                DEPRECATED,
+                "SQL_CALC_FOUND_ROWS is deprecated and will be removed in a future release. "
+                        + "Consider using two separate queries instead.");
+        return new LimitRows(
+                open(plan.input().input(), scope),
+                plan.input(),
+                rows -> scope.foundRows(plan.counts().isEmpty() ? rows : sum(plan.counts(), scope)));
+    }
+
+    /** Adds up legs that each give one number. */
+    static long sum(List<Leg> legs, Scope scope) throws SQLException {
+        return scope.quietly(() -> {
+            long sum = 0;
+            for (Rows rows : scope.read(legs)) {
+                sum += count(rows);
+            }
+            return sum;
+        });
     }
 
     /** The number that is a result's only value. */

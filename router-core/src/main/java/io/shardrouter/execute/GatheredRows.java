@@ -70,7 +70,7 @@ final class GatheredRows implements Rows {
             outcome = rows.outcome();
             rows.close();
             if (plan.countsFoundRows()) {
-                scope.foundRows(Executor.count(workbench.query("SELECT FOUND_ROWS()")));
+                scope.foundRows(scope.quietly(() -> Executor.count(workbench.query("SELECT FOUND_ROWS()"))));
             }
         }
         return row;

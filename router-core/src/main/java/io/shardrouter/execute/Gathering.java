@@ -2,34 +2,37 @@ package io.shardrouter.execute;
 
 import io.shardrouter.backend.Link;
 import io.shardrouter.backend.Rows;
+import io.shardrouter.backend.SessionSettings;
 import io.shardrouter.plan.Leg;
-import io.shardrouter.plan.Transfer;
 import io.shardrouter.plan.read.Fetch;
 import io.shardrouter.plan.read.QueryPlan;
 import io.shardrouter.plan.read.TempTable;
 import io.shardrouter.sql.Quote;
-import io.shardrouter.sql.Refusal;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
-import java.util.Iterator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /** One run of a {@link QueryPlan.Gather}: fills the temporary tables in the plan's order, then starts the query. */
 final class Gathering {
     private final QueryPlan.Gather plan;
     private final Scope scope;
+    private final GatherBudget budget;
     /** For each fetch, the values of the columns that later fetches look up. */
     private final List<Map<Integer, LookupKeys>> keys = new ArrayList<>();
-
-    private long movedBytes;
+    /** The fetches so far that left rows out, so that their keys are likely to leave out others. */
+    private final Set<Integer> selective = new HashSet<>();
 
     Gathering(QueryPlan.Gather plan, Scope scope) {
         this.plan = plan;
         this.scope = scope;
+        this.budget = new GatherBudget(scope);
         for (Fetch fetch : plan.fetches()) {
             keys.add(new HashMap<>());
             for (Fetch.Lookup lookup : fetch.lookups()) {
@@ -54,69 +57,79 @@ final class Gathering {
                     .map(Quote::name)
                     .collect(Collectors.joining(", ", "DROP TEMPORARY TABLE IF EXISTS ", "")));
         }
-        workbench.apply(Transfer.settings(scope.settings()));
         for (int i = 0; i < plan.fetches().size(); i++) {
-            fill(workbench, plan.fetches().get(i), List.copyOf(keys.get(i).values()));
+            fill(workbench, i);
         }
-        workbench.apply(scope.settings().with("sql_mode", Quote.text(plan.sqlMode())));
+        workbench.apply(finalSettings());
         return new GatheredRows(workbench, plan, scope);
     }
 
-    private void fill(Link workbench, Fetch fetch, List<LookupKeys> wanted) throws SQLException {
-        Iterator<List<Leg>> rounds = rounds(fetch).iterator();
-        // The shards work while the table is made.
-        List<Rows> legs = rounds.hasNext() ? scope.read(rounds.next()) : List.of();
-        TableLoader loader = new TableLoader(workbench, fetch.table());
-        long bytesBefore = movedBytes;
-        while (!legs.isEmpty()) {
-            Rows rows = new ConcatRows(legs);
+    private SessionSettings finalSettings() {
+        return scope.settings().with("sql_mode", Quote.text(plan.sqlMode()));
+    }
+
+    private void fill(Link workbench, int place) throws SQLException {
+        Fetch fetch = plan.fetches().get(place);
+        List<LookupKeys> wanted = List.copyOf(keys.get(place).values());
+        TableLoader loader = new TableLoader(workbench, fetch.table(), scope);
+        for (List<Leg> round : rounds(place, bounds(workbench, fetch))) {
+            Rows rows = new ConcatRows(scope.read(round));
+            // The shards work meanwhile.
+            loader.create();
+            budget.begin(round, 1 + fetch.table().copies().size());
             for (byte[][] row = rows.next(); row != null; row = rows.next()) {
-                count(size(row));
+                budget.count(row);
                 loader.add(row);
                 for (LookupKeys values : wanted) {
                     values.add(row);
                 }
             }
-            scope.checkCancelled();
-            legs = rounds.hasNext() ? scope.read(rounds.next()) : List.of();
         }
-        count((movedBytes - bytesBefore) * fetch.table().copies().size());
         loader.finish();
     }
 
-    /** The legs to run, in rounds: by the lookup with the fewest keys, or else one round that asks for everything. */
-    private List<List<Leg>> rounds(Fetch fetch) throws SQLException {
-        Fetch.Lookup best = null;
-        for (Fetch.Lookup lookup : fetch.lookups()) {
-            if (keysOf(lookup).serve(lookup)
-                    && (best == null || keysOf(lookup).size() < keysOf(best).size())) {
-                best = lookup;
+    private String bounds(Link workbench, Fetch fetch) throws SQLException {
+        StringBuilder conditions = new StringBuilder();
+        for (Fetch.Bound bound : fetch.bounds()) {
+            workbench.apply(finalSettings());
+            conditions.append(scope.quietly(() -> Bounds.condition(bound, workbench.query(bound.valueSql()))));
+        }
+        return conditions.toString();
+    }
+
+    /** The lookup with the fewest keys divides the work into rounds; other selective ones narrow each leg. */
+    private List<List<Leg>> rounds(int place, String bounds) throws SQLException {
+        Fetch fetch = plan.fetches().get(place);
+        List<Fetch.Lookup> usable = fetch.lookups().stream()
+                .filter(lookup -> keysOf(lookup).isComplete())
+                .sorted(Comparator.comparing((Fetch.Lookup lookup) -> !selective.contains(lookup.fetch()))
+                        .thenComparing(lookup -> keysOf(lookup).size()))
+                .toList();
+        if (fetch.filtered() || usable.stream().anyMatch(lookup -> selective.contains(lookup.fetch()))) {
+            selective.add(place);
+        }
+        if (fetch.locations().isEmpty()
+                || usable.stream().anyMatch(lookup -> keysOf(lookup).size() == 0)) {
+            return List.of();
+        }
+        if (usable.isEmpty()) {
+            return List.of(fetch.locations().stream()
+                    .map(location -> fetch.leg(location, bounds))
+                    .toList());
+        }
+        StringBuilder conditions = new StringBuilder(bounds);
+        Set<String> narrowed = new HashSet<>(Set.of(usable.get(0).columnSql()));
+        for (Fetch.Lookup lookup : usable) {
+            if (selective.contains(lookup.fetch())
+                    && keysOf(lookup).fitEveryLeg()
+                    && narrowed.add(lookup.columnSql())) {
+                conditions.append(keysOf(lookup).condition(lookup));
             }
         }
-        return best == null
-                ? List.of(fetch.locations().stream().map(fetch::leg).toList())
-                : keysOf(best).rounds(fetch, best);
+        return keysOf(usable.get(0)).rounds(fetch, usable.get(0), conditions.toString());
     }
 
     private LookupKeys keysOf(Fetch.Lookup lookup) {
         return Objects.requireNonNull(keys.get(lookup.fetch()).get(lookup.column()));
-    }
-
-    private static long size(byte[][] row) {
-        long size = row.length;
-        for (byte[] value : row) {
-            size += value == null ? 0 : value.length;
-        }
-        return size;
-    }
-
-    private void count(long bytes) {
-        movedBytes += bytes;
-        long limit = scope.limits().maxGather();
-        if (movedBytes > limit) {
-            throw Refusal.of(("This statement must bring more than %d bytes of rows together from several shards. "
-                            + "Narrow it with a filter or a shard key, or raise limits.max-gather.")
-                    .formatted(limit));
-        }
     }
 }

@@ -54,12 +54,30 @@ final class LookupKeys {
         return keys.size();
     }
 
-    boolean serve(Fetch.Lookup lookup) {
-        return !overflowed && (lookup.batches() || keys.size() <= BATCH);
+    boolean isComplete() {
+        return !overflowed;
+    }
+
+    boolean fitEveryLeg() {
+        return keys.size() <= 4 * BATCH;
+    }
+
+    /** Asks for all the keys at once. */
+    String condition(Fetch.Lookup lookup) {
+        Transfer transfer = Transfer.of(source);
+        return condition(
+                lookup,
+                keys.stream()
+                        .map(key -> transfer.literal(key.getBytes(StandardCharsets.ISO_8859_1)))
+                        .toList());
+    }
+
+    private static String condition(Fetch.Lookup lookup, List<String> literals) {
+        return " AND " + lookup.columnSql() + " IN (" + String.join(",", literals) + ")";
     }
 
     /** In each round, every shard that owns keys is asked for one batch of them. */
-    List<List<Leg>> rounds(Fetch fetch, Fetch.Lookup lookup) throws SQLException {
+    List<List<Leg>> rounds(Fetch fetch, Fetch.Lookup lookup, String conditions) throws SQLException {
         Transfer transfer = Transfer.of(source);
         Map<Location, List<String>> owned = new LinkedHashMap<>();
         fetch.locations().forEach(location -> owned.put(location, new ArrayList<>()));
@@ -73,14 +91,15 @@ final class LookupKeys {
             }
         }
         List<List<Leg>> rounds = new ArrayList<>();
+        int size = lookup.batches() ? BATCH : MAX_KEYS;
         owned.forEach((location, literals) -> {
             literals.addAll(everywhere);
-            for (int from = 0; from < literals.size(); from += BATCH) {
-                if (from / BATCH == rounds.size()) {
+            for (int from = 0; from < literals.size(); from += size) {
+                if (from / size == rounds.size()) {
                     rounds.add(new ArrayList<>());
                 }
-                String batch = String.join(",", literals.subList(from, Math.min(from + BATCH, literals.size())));
-                rounds.get(from / BATCH).add(fetch.leg(location, lookup, batch));
+                List<String> batch = literals.subList(from, Math.min(from + size, literals.size()));
+                rounds.get(from / size).add(fetch.leg(location, conditions + condition(lookup, batch)));
             }
             literals.clear();
         });

@@ -1,6 +1,7 @@
 package io.shardrouter.execute;
 
 import io.shardrouter.backend.Link;
+import io.shardrouter.backend.Rows;
 import io.shardrouter.plan.Transfer;
 import io.shardrouter.plan.read.TempTable;
 import io.shardrouter.schema.TableColumn;
@@ -8,35 +9,52 @@ import io.shardrouter.sql.Quote;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
-/** Creates a temporary table and fills it in multi-row statements. The link has {@link Transfer#settings}. */
+/** Creates a temporary table and fills it in multi-row statements, writing the next while MySQL runs the last. */
 final class TableLoader {
-    private static final int BATCH_CHARACTERS = 512 * 1024;
+    private static final int BATCH_CHARACTERS = 256 * 1024;
 
     private final Link link;
     private final TempTable table;
+    private final Scope scope;
     private final Transfer[] transfers;
     private final int[] enumColumns;
     private final StringBuilder values = new StringBuilder();
+    private boolean created;
     private boolean holdsInvalidEnum;
+    private long rows;
+    private @Nullable Rows running;
 
-    TableLoader(Link link, TempTable table) throws SQLException {
+    TableLoader(Link link, TempTable table, Scope scope) {
         this.link = link;
         this.table = table;
+        this.scope = scope;
         List<TableColumn> columns = table.columns();
         transfers = columns.stream().map(Transfer::of).toArray(Transfer[]::new);
         enumColumns = IntStream.range(0, columns.size())
                 .filter(i -> columns.get(i).dataType().equals("enum"))
                 .toArray();
-        link.execute(table.createSql());
+    }
+
+    /** Does nothing the second time. */
+    void create() throws SQLException {
+        if (!created) {
+            created = true;
+            link.apply(Transfer.settings(scope.settings()));
+            link.execute(table.createSql());
+        }
     }
 
     void add(byte[][] row) throws SQLException {
         values.append(values.isEmpty() ? "(" : ",(");
         for (int i = 0; i < transfers.length; i++) {
-            transfers[i].appendLiteral(values, row[i]);
-            values.append(i + 1 < transfers.length ? ',' : ')');
+            transfers[i].appendLiteral(i == 0 ? values : values.append(','), row[i]);
         }
+        if (table.numbered()) {
+            values.append(',').append(++rows);
+        }
+        values.append(')');
         for (int column : enumColumns) {
             holdsInvalidEnum |= row[column] != null && row[column][0] == '0';
         }
@@ -46,7 +64,9 @@ final class TableLoader {
     }
 
     void finish() throws SQLException {
+        create();
         flush();
+        await();
         String name = Quote.name(table.name());
         for (String copy : table.copies()) {
             link.execute("CREATE TEMPORARY TABLE %s LIKE %s".formatted(Quote.name(copy), name));
@@ -56,12 +76,22 @@ final class TableLoader {
     }
 
     private void flush() throws SQLException {
+        await();
+        scope.checkCancelled();
         if (!values.isEmpty()) {
             // The member 0 is what an invalid value became without strict mode, and only IGNORE stores it again.
-            link.execute((holdsInvalidEnum ? "INSERT IGNORE INTO " : "INSERT INTO ") + Quote.name(table.name()) + " ("
-                    + table.columnList() + ") VALUES " + values);
+            running = link.send((holdsInvalidEnum ? "INSERT IGNORE INTO " : "INSERT INTO ") + Quote.name(table.name())
+                    + " (" + table.columnList() + ") VALUES " + values);
             values.setLength(0);
             holdsInvalidEnum = false;
+        }
+    }
+
+    private void await() throws SQLException {
+        Rows insert = running;
+        running = null;
+        if (insert != null) {
+            var unused = scope.quietly(insert::toList);
         }
     }
 }

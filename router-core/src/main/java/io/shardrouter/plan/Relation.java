@@ -13,6 +13,7 @@ public final class Relation {
     final List<Block> blocks = new ArrayList<>();
     boolean recursive;
     boolean limited;
+    boolean ordered;
     int uses;
 
     Relation(Query query, With.@Nullable Cte cte) {
@@ -41,6 +42,11 @@ public final class Relation {
     /** Whether there is a LIMIT on the whole or on any part. */
     public boolean limited() {
         return limited;
+    }
+
+    /** Whether there is an ORDER BY on the whole or on any part. */
+    public boolean ordered() {
+        return ordered;
     }
 
     /** Whether several FROM entries read it, as only a common table expression can be. */

@@ -140,6 +140,7 @@ final class Resolver {
         int firstBlock = relation.blocks.size();
         Names names = body(query.body(), relation, outer);
         relation.limited |= query.limit() != null;
+        relation.ordered |= query.orderBy() != null;
         if (names != null) {
             names.block().orderBy = query.orderBy();
             names.block().limit = query.limit();

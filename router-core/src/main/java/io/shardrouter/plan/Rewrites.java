@@ -159,7 +159,19 @@ public final class Rewrites {
         /** Those whose text these edits change. */
         EDITED,
         /** All, for a caller with edits of its own. */
-        ALL
+        ALL,
+        /** None, for a caller that renders parts of the statement and asks for each {@link #label}. */
+        NONE
+    }
+
+    /** The name that a select item must be given to keep its label when its text changes; null if it needs none. */
+    public @Nullable String label(SelectItem item, Tokens tokens) {
+        for (Label label : labels) {
+            if (label.item.first() == item.first()) {
+                return nameOf(label, tokens);
+            }
+        }
+        return null;
     }
 
     /**
@@ -192,7 +204,7 @@ public final class Rewrites {
                 splicer.replace(facts.get(i), value);
             }
         }
-        for (int i = 0; i < labels.size(); i++) {
+        for (int i = 0; i < labels.size() && which != Labels.NONE; i++) {
             Label label = labels.get(i);
             if (which == Labels.ALL || label.edited || (inline && label.hasMarkers)) {
                 splicer.insertAfter(label.item.last(), " AS " + Quote.name(nameOf(label, tokens)));

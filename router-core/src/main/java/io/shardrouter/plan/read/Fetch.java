@@ -2,6 +2,7 @@ package io.shardrouter.plan.read;
 
 import io.shardrouter.plan.Leg;
 import io.shardrouter.plan.SqlTemplate;
+import io.shardrouter.schema.TableColumn;
 import io.shardrouter.shard.KeyHasher;
 import io.shardrouter.shard.Location;
 import io.shardrouter.shard.ShardMap;
@@ -11,13 +12,19 @@ import org.jspecify.annotations.Nullable;
 /**
  * The rows that fill one temporary table.
  *
- * @param head a query up to the end of its {@code WHERE} clause, to which a lookup adds its keys
+ * @param head a query up to the end of its {@code WHERE} clause, to which lookups and bounds add conditions
  * @param tail the rest of the query
- * @param lookups any one of them may narrow the query
+ * @param filtered whether the query has conditions of its own
+ * @param lookups any of them may narrow the query
  */
 public record Fetch(
-        TempTable table, List<? extends Location> locations, SqlTemplate head, SqlTemplate tail, List<Lookup> lookups) {
-
+        TempTable table,
+        List<? extends Location> locations,
+        SqlTemplate head,
+        SqlTemplate tail,
+        boolean filtered,
+        List<Lookup> lookups,
+        List<Bound> bounds) {
     /**
      * Says that only the rows matter in which a column equals a value that an earlier fetch has brought.
      *
@@ -36,12 +43,15 @@ public record Fetch(
     /** Who has the rows of a key. */
     public record Owner(KeyHasher hasher, ShardMap shards) {}
 
-    public Leg leg(Location location) {
-        return new Leg(location, head.at(location) + tail.at(location));
-    }
+    /**
+     * Says that only the rows matter in which a column is at least, or at most, a value.
+     *
+     * @param valueSql a query on the tables of earlier fetches, which gives that value
+     */
+    public record Bound(String columnSql, TableColumn column, boolean atLeast, boolean atMost, String valueSql) {}
 
-    public Leg leg(Location location, Lookup lookup, String keys) {
-        return new Leg(
-                location, head.at(location) + " AND " + lookup.columnSql() + " IN (" + keys + ")" + tail.at(location));
+    /** Each of the conditions starts with {@code AND}. */
+    public Leg leg(Location location, String conditions) {
+        return new Leg(location, head.at(location) + conditions + tail.at(location));
     }
 }

@@ -6,7 +6,8 @@ import java.util.Arrays;
 /**
  * Orders rows by one of their columns, as MySQL orders the expression that the column stands for. NULL is least.
  *
- * @param column counted from 0; for {@link Kind#PADDED}, the next column holds the weight of a space
+ * @param column counted from 0; for {@link Kind#PADDED}, the next column holds the weight of a space, or NULL if the
+ *     collation turns out not to pad
  */
 public record SortKey(Kind kind, int column, boolean descending) {
 
@@ -36,7 +37,8 @@ public record SortKey(Kind kind, int column, boolean descending) {
             // Adding zero makes -0 equal to 0.
             case DOUBLE -> Double.compare(parseDouble(a) + 0.0, parseDouble(b) + 0.0);
             case BYTES -> Arrays.compareUnsigned(a, b);
-            case PADDED -> comparePadded(a, b, left[column + 1]);
+            case PADDED ->
+                left[column + 1] == null ? Arrays.compareUnsigned(a, b) : comparePadded(a, b, left[column + 1]);
         };
     }
 

@@ -1,0 +1,78 @@
+package io.shardrouter.plan.read;
+
+import io.shardrouter.backend.Column;
+import io.shardrouter.backend.FieldType;
+import io.shardrouter.schema.TableColumn;
+import org.jspecify.annotations.Nullable;
+
+/** The columns of temporary tables that hold what a shard has computed. */
+final class ColumnTypes {
+    private static final int ANY_DECIMALS = 31;
+    private static final int MAX_PRECISION = 65;
+    private static final int MAX_SCALE = 30;
+
+    private ColumnTypes() {}
+
+    /** A column that holds every value of a result column and acts like it; null where its description cannot tell. */
+    static @Nullable TableColumn holding(Column column) {
+        String sign = column.has(Column.UNSIGNED_FLAG) ? " unsigned" : "";
+        if (column.has(Column.ZEROFILL_FLAG)) {
+            return null;
+        }
+        return switch (column.type()) {
+            case FieldType.LONG -> of("int", "int" + sign);
+            case FieldType.LONGLONG -> of("bigint", "bigint" + sign);
+            case FieldType.NEWDECIMAL -> decimal(column);
+            case FieldType.DOUBLE -> isPlainDouble(column) ? of("double", "double") : null;
+            case FieldType.DATE -> of("date", "date");
+            case FieldType.DATETIME -> of("datetime", "datetime(" + column.decimals() + ")");
+            default -> null;
+        };
+    }
+
+    static boolean isPlainDouble(Column column) {
+        return column.type() == FieldType.DOUBLE && column.decimals() >= ANY_DECIMALS;
+    }
+
+    private static @Nullable TableColumn decimal(Column column) {
+        int scale = column.decimals();
+        long precision = column.length() - (scale > 0 ? 1 : 0) - (column.has(Column.UNSIGNED_FLAG) ? 0 : 1);
+        // At either limit, MySQL may have had more digits than it announces.
+        return scale >= MAX_SCALE || precision >= MAX_PRECISION
+                ? null
+                : of("decimal", "decimal(%s,%s)".formatted(Math.max(precision, scale + 1L), scale));
+    }
+
+    static TableColumn of(String dataType, String fullType) {
+        return new TableColumn("", 0, dataType, fullType, null, null, 0, true, null, false, false, false, false, false);
+    }
+
+    /** Only the type is kept. */
+    static TableColumn named(TableColumn type, String name, boolean nullable, boolean invisible) {
+        return new TableColumn(
+                name,
+                0,
+                type.dataType(),
+                type.fullType(),
+                type.charset(),
+                type.collation(),
+                type.maxLength(),
+                nullable,
+                null,
+                false,
+                false,
+                false,
+                invisible,
+                false);
+    }
+
+    /** Whether whole values fit an index, and MySQL's buffers for sorting. */
+    static boolean isShort(TableColumn column) {
+        if (column.isText() || column.isBinary()) {
+            return column.maxLength() <= 255
+                    && !column.dataType().endsWith("text")
+                    && !column.dataType().endsWith("blob");
+        }
+        return SortColumns.Form.of(column) != null;
+    }
+}

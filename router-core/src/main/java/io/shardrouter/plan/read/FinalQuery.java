@@ -1,0 +1,274 @@
+package io.shardrouter.plan.read;
+
+import io.shardrouter.plan.Block;
+import io.shardrouter.plan.Field;
+import io.shardrouter.plan.Output;
+import io.shardrouter.plan.Relation;
+import io.shardrouter.plan.Resolution;
+import io.shardrouter.plan.Source;
+import io.shardrouter.sql.Quote;
+import io.shardrouter.sql.Refusal;
+import io.shardrouter.sql.ast.Expr;
+import io.shardrouter.sql.ast.Node;
+import io.shardrouter.sql.ast.Query;
+import io.shardrouter.sql.ast.QueryBody;
+import io.shardrouter.sql.ast.QueryBody.Select;
+import io.shardrouter.sql.ast.TableRef;
+import io.shardrouter.sql.ast.With;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Writes the statement so that it reads the temporary tables, and leaves out what the shards have done. */
+final class FinalQuery implements Renderer.Rule {
+    private static final int MAX_TABLES = 256;
+    private static final AtomicInteger GATHERS = new AtomicInteger();
+
+    private final Reading reading;
+    private final Resolution resolution;
+    private final List<Unit> units;
+    private final Map<Source, Unit> unitOf = new HashMap<>();
+    private final Set<Node> absorbed = Collections.newSetFromMap(new IdentityHashMap<>());
+    private final Map<Node, Function<Renderer, String>> totals = new IdentityHashMap<>();
+    /** The blocks in which a unit joins several tables, by their nodes. */
+    private final Map<Node, Block> rebuilt = new IdentityHashMap<>();
+    /** MySQL opens a temporary table only once in a query, so each reference needs a copy. */
+    private final Map<Unit, List<String>> tableNames = new HashMap<>();
+    /** Whether each reference to a common table expression gets its own definition, and so its own copies. */
+    private final boolean inlinesCtes;
+
+    private final Map<Node, String> subqueries = new IdentityHashMap<>();
+
+    /** A write may gather several times on one connection. */
+    private final String prefix = "~g" + Integer.toString(GATHERS.incrementAndGet() & 0xFFFFFF, 36) + "_";
+
+    private int tables;
+
+    FinalQuery(Reading reading, List<Unit> units) {
+        this.reading = reading;
+        this.resolution = reading.resolution();
+        this.units = units;
+        for (Unit unit : units) {
+            unit.sources.forEach(source -> unitOf.put(source, unit));
+            absorbed.addAll(unit.absorbed);
+            if (unit.grouping != null) {
+                totals.putAll(unit.grouping.totals);
+            }
+            if (unit.isJoin()) {
+                rebuilt.put(unit.block.node(), unit.block);
+            }
+        }
+        List<Relation> read = resolution.sources().stream()
+                .filter(FinalQuery::readsCteFromOutside)
+                .map(Source::relation)
+                .toList();
+        inlinesCtes = new HashSet<>(read).size() < read.size();
+    }
+
+    private static boolean readsCteFromOutside(Source source) {
+        Relation relation = source.relation();
+        return source.kind() == Source.Kind.CTE
+                && relation != null
+                && !Resolution.encloses(relation.query(), source.ref());
+    }
+
+    String sql(Node part) {
+        return Renderer.forWorkbench(reading, this).of(part);
+    }
+
+    /** How a subquery that bounds a fetch was written. */
+    String written(Expr.Subquery subquery) {
+        return Objects.requireNonNull(subqueries.get(subquery));
+    }
+
+    /** The tables that stand for a unit in what has been written so far. */
+    List<String> tablesOf(Unit unit) {
+        return tableNames.getOrDefault(unit, List.of());
+    }
+
+    @Override
+    public @Nullable String replace(Node node, Renderer text) {
+        if (absorbed.contains(node)) {
+            return "TRUE";
+        }
+        Function<Renderer, String> total = totals.get(node);
+        if (total != null) {
+            return total.apply(text);
+        }
+        if (node instanceof Query.Lock || (node instanceof With && inlinesCtes)) {
+            return "";
+        }
+        if (node instanceof Expr.Call call) {
+            requireNoStoredTable(call);
+        } else if (node instanceof Expr.ColumnRef column) {
+            return column(column);
+        } else if (node instanceof QueryBody.SelectItem item) {
+            return item(item, text);
+        } else if (node instanceof QueryBody.ExplicitTable explicit) {
+            return "SELECT * FROM " + text.of(explicit.table());
+        } else if (node instanceof Select select && rebuilt.containsKey(select)) {
+            return select(select, text);
+        } else if (node instanceof Expr.Subquery subquery) {
+            String sql = text.range(subquery, subquery.first(), subquery.last());
+            subqueries.putIfAbsent(subquery, sql);
+            return sql;
+        } else if (node instanceof TableRef) {
+            return table(resolution.source(node), text);
+        }
+        return null;
+    }
+
+    private static void requireNoStoredTable(Expr.Call call) {
+        if (call.name().equals("MATCH") || call.name().equals("DEFAULT")) {
+            throw Refusal.of(("%s() needs the table itself, but this query must bring rows together from several "
+                            + "shards. Use it only in a condition on that table alone.")
+                    .formatted(call.name()));
+        }
+    }
+
+    private @Nullable String table(@Nullable Source source, Renderer text) {
+        Unit unit = source == null ? null : unitOf.get(source);
+        if (unit != null) {
+            return reference(unit);
+        }
+        return source != null && inlinesCtes && readsCteFromOutside(source) ? inlined(source, text) : null;
+    }
+
+    private String reference(Unit unit) {
+        String name = prefix + countTable();
+        tableNames.computeIfAbsent(unit, key -> new ArrayList<>()).add(name);
+        return Quote.name(name) + " AS " + Quote.name(unit.alias());
+    }
+
+    private int countTable() {
+        if (++tables > MAX_TABLES) {
+            throw Refusal.of(
+                    "This query spans shards and reads tables more than %d times. Split it.".formatted(MAX_TABLES));
+        }
+        return tables;
+    }
+
+    private String inlined(Source source, Renderer text) {
+        Relation relation = Objects.requireNonNull(source.relation());
+        With.Cte cte = Objects.requireNonNull(relation.cte());
+        if (!resolution.reach(cte).outer().isEmpty() || (relation.shared() && !reading.isStable(cte))) {
+            throw Refusal.of(("The common table expression %s is correlated or can differ each time, in a query that "
+                            + "spans shards and reads one twice. Read each only once.")
+                    .formatted(Quote.name(cte.name().text())));
+        }
+        countTable();
+        boolean recursive = resolution.sources().stream()
+                .anyMatch(other -> other.relation() == relation && !readsCteFromOutside(other));
+        return "(WITH %s%s SELECT * FROM %s) AS %s"
+                .formatted(
+                        recursive ? "RECURSIVE " : "",
+                        text.of(cte),
+                        Quote.name(cte.name().text()),
+                        Quote.name(source.alias()));
+    }
+
+    /** Within a rebuilt block a condition may come to see more tables, so all its columns are qualified. */
+    private @Nullable String column(Expr.ColumnRef column) {
+        if (!(resolution.referent(column) instanceof Field field)) {
+            return null;
+        }
+        boolean qualify = rebuilt.containsKey(field.source().block().node())
+                || rebuilt.keySet().stream().anyMatch(block -> Resolution.encloses(block, column));
+        return qualify ? field(field) : null;
+    }
+
+    private String field(Field field) {
+        Unit unit = unitOf.get(field.source());
+        return unit == null ? field.sql() : Quote.name(unit.alias(), unit.columnName(field));
+    }
+
+    private @Nullable String item(QueryBody.SelectItem item, Renderer text) {
+        if (item.alias() == null && item.expr().unwrapped() instanceof Expr.ColumnRef column) {
+            return column(column) == null
+                    ? null
+                    : text.of(item.expr()) + " AS " + Quote.name(column.name().text());
+        }
+        for (Block block : item.expr() instanceof Expr.Star ? rebuilt.values() : List.<Block>of()) {
+            List<Output> outputs = block.outputs().stream()
+                    .filter(output -> item.equals(output.item()))
+                    .toList();
+            if (!outputs.isEmpty()) {
+                return Uses.ignoresColumns(block)
+                        ? "1"
+                        : outputs.stream()
+                                .map(output -> field(Objects.requireNonNull(output.field())) + " AS "
+                                        + Quote.name(output.name()))
+                                .collect(Collectors.joining(", "));
+            }
+        }
+        return null;
+    }
+
+    /** The preserved tables come first, then the outer joins in their order; inner joins' conditions go to WHERE. */
+    private String select(Select select, Renderer text) {
+        From from = new From(text);
+        select.from().forEach(from::add);
+        if (select.where() != null) {
+            from.where.add("(" + text.of(select.where()) + ")");
+        }
+        Node last = select.where() != null
+                ? select.where()
+                : select.from().get(select.from().size() - 1);
+        return text.range(select, select.first(), select.from().get(0).first() - 1) + " " + from.preserved + from.outer
+                + from.where + " " + text.range(select, last.last() + 1, select.last());
+    }
+
+    private final class From {
+        final StringJoiner preserved = new StringJoiner(" CROSS JOIN ");
+        final StringBuilder outer = new StringBuilder();
+        final StringJoiner where = new StringJoiner(" AND ", " WHERE ", "").setEmptyValue("");
+        private final Set<Unit> written = new HashSet<>();
+        private final Renderer text;
+
+        From(Renderer text) {
+            this.text = text;
+        }
+
+        void add(TableRef ref) {
+            Unit unit = units.stream()
+                    .filter(each -> each.from.contains(ref))
+                    .findFirst()
+                    .orElse(null);
+            if (unit != null) {
+                if (written.add(unit)) {
+                    preserved.add(reference(unit));
+                }
+            } else if (ref instanceof TableRef.Group group) {
+                group.tables().forEach(this::add);
+            } else if (ref instanceof TableRef.Join join) {
+                add(join);
+            } else {
+                preserved.add(text.of(ref));
+            }
+        }
+
+        private void add(TableRef.Join join) {
+            String on = join.on() == null ? "TRUE" : "(" + text.of(join.on()) + ")";
+            if (join.kind() == TableRef.Join.Kind.INNER) {
+                add(join.left());
+                add(join.right());
+                where.add(on);
+                return;
+            }
+            boolean left = join.kind() == TableRef.Join.Kind.LEFT;
+            add(left ? join.left() : join.right());
+            outer.append(" LEFT JOIN (%s) ON %s".formatted(text.of(left ? join.right() : join.left()), on));
+        }
+    }
+}

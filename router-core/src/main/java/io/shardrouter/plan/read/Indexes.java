@@ -1,0 +1,49 @@
+package io.shardrouter.plan.read;
+
+import io.shardrouter.plan.Field;
+import io.shardrouter.plan.Source;
+import io.shardrouter.schema.Index;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/** What the indexes of a field's table say about it. */
+final class Indexes {
+    private Indexes() {}
+
+    static boolean isUnique(Field field) {
+        return leading(field).anyMatch(index -> index.unique() && index.parts().size() == 1);
+    }
+
+    static boolean finds(Field field) {
+        return leading(field).findAny().isPresent();
+    }
+
+    /** The fields of a source's primary key; none if it has no such key of whole, short columns. */
+    static List<Field> primaryKey(Source source) {
+        Index key = source.kind() == Source.Kind.TABLE ? source.table().primaryKey() : null;
+        if (key == null) {
+            return List.of();
+        }
+        List<Field> fields = key.columns().stream()
+                .map(name -> Objects.requireNonNull(source.field(name)))
+                .toList();
+        boolean whole = fields.stream()
+                .allMatch(field ->
+                        key.covers(field.name()) && ColumnTypes.isShort(Objects.requireNonNull(field.column())));
+        return whole ? fields : List.of();
+    }
+
+    private static Stream<Index> leading(Field field) {
+        Field inner = field.passedOn();
+        if (inner != null) {
+            return leading(inner);
+        }
+        return field.column() == null
+                ? Stream.empty()
+                : field.source().table().indexes().stream()
+                        .filter(index -> index.type().equals("BTREE")
+                                && field.name()
+                                        .equalsIgnoreCase(index.parts().get(0).column()));
+    }
+}
