@@ -10,6 +10,7 @@ import io.shardrouter.plan.read.Explanation;
 import io.shardrouter.plan.write.WriteOutline;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.shard.Location;
+import io.shardrouter.sql.NotLoaded;
 import java.sql.SQLException;
 import java.util.List;
 
