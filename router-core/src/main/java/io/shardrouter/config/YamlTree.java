@@ -4,7 +4,9 @@ import java.io.StringReader;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.error.Mark;
@@ -26,6 +28,9 @@ final class YamlTree {
     private static final int MAX_DEPTH = 50;
     private static final int MAX_NODES = 500_000;
     private static final String QUOTE = "put a value in quotes if it starts with one of * & ! % @ ` [ { or holds ': '";
+
+    /** In the indentation, or right after a key. */
+    private static final Pattern ODD_SPACE = Pattern.compile("[ -]*+(?:[\\w.-]++:)?[\\p{Zs}&&[^ ]]");
 
     private final String source;
     private int nodes;
@@ -51,7 +56,7 @@ final class YamlTree {
                 documents.add(convert(document, 0));
             }
         } catch (MarkedYAMLException e) {
-            throw invalid(place(e) + "this is not valid YAML: " + hint(e));
+            throw invalid(pasteDamage(yaml).orElseGet(() -> place(e) + "this is not valid YAML: " + hint(e)));
         } catch (ReaderException e) {
             throw invalid("it holds a control character, so it is not YAML. Save it as plain UTF-8 text.");
         } catch (YAMLException e) {
@@ -108,6 +113,21 @@ final class YamlTree {
             keys.entries().stream().filter(entry -> present.add(entry.key())).forEach(entries::add);
         }
         return entries;
+    }
+
+    /** What copying from a web page leaves behind. The parser stumbles over it only later, and the eye not at all. */
+    private static Optional<String> pasteDamage(String yaml) {
+        List<String> lines = yaml.lines().toList();
+        for (int i = 0; i < lines.size(); i++) {
+            if (lines.get(i).startsWith("```")) {
+                return Optional.of("line " + (i + 1) + ": ``` belongs to Markdown, not to YAML. Remove that line.");
+            }
+            if (ODD_SPACE.matcher(lines.get(i)).lookingAt()) {
+                return Optional.of("line " + (i + 1)
+                        + ": it has a no-break or wide space, which YAML takes for a letter. Type a plain space.");
+            }
+        }
+        return Optional.empty();
     }
 
     private static String place(MarkedYAMLException e) {

@@ -277,6 +277,16 @@ class SettingsLoaderTest {
     }
 
     @Test
+    void namesWhatPastingFromAWebPageLeftBehind() {
+        assertThatThrownBy(() -> SettingsLoader.parse("```yaml\n" + FULL + "```"))
+                .hasMessageContainingAll("line 1", "Markdown");
+        assertThatThrownBy(() -> SettingsLoader.parse("shard-router:\n  database:\u00a0shop\n  username: root"))
+                .hasMessageContainingAll("line 2", "no-break");
+        assertThatThrownBy(() -> SettingsLoader.parse("shard-router:\n\u00a0\u00a0database: shop\n  username: root"))
+                .hasMessageContainingAll("line 2", "no-break");
+    }
+
+    @Test
     void boundsSizeDepthAndAliases() throws IOException {
         String doubling = "a0: &a0 [x, x]\n"
                 + IntStream.range(1, 40)

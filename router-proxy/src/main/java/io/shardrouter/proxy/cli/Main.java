@@ -16,7 +16,14 @@ import picocli.CommandLine.ScopeType;
         synopsisSubcommandLabel = "COMMAND",
         sortOptions = false,
         usageHelpWidth = 100,
-        subcommands = {ServeCommand.class, StatusCommand.class, ClusterCommand.class, HelpCommand.class})
+        subcommands = {
+            DevCommand.class,
+            ServeCommand.class,
+            StatusCommand.class,
+            ExplainCommand.class,
+            ClusterCommand.class,
+            HelpCommand.class
+        })
 public final class Main {
     private Main() {}
 

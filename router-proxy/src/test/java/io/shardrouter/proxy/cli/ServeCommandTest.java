@@ -30,11 +30,11 @@ class ServeCommandTest {
                             TestDatabase.PASSWORD);
                     Statement statement = client.createStatement()) {
                 statement.execute("CREATE TABLE orders (id INT PRIMARY KEY)");
-                client.setAutoCommit(false);
+                statement.execute("BEGIN");
                 statement.execute("INSERT INTO orders VALUES (1)");
                 proxy.terminate();
                 proxy.awaitOutput("(Stopping)");
-                client.commit();
+                statement.execute("COMMIT");
             }
             assertThat(proxy.exitsWith(0).lines())
                     .containsExactly("Serving " + database.name() + " on " + address, "Stopping");
