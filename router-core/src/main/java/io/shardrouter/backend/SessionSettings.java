@@ -91,7 +91,7 @@ public final class SessionSettings {
         StringJoiner set = new StringJoiner(", ", "SET ", "").setEmptyValue("");
         for (String name : current.values.keySet()) {
             if (!values.containsKey(name)) {
-                set.add(assignment(name, BASELINE.getOrDefault(name, name.startsWith("@") ? "NULL" : "DEFAULT")));
+                set.add(assignment(name, initialValue(name)));
             }
         }
         values.forEach((name, value) -> {
@@ -100,6 +100,15 @@ public final class SessionSettings {
             }
         });
         return set.length() == 0 ? null : set.toString();
+    }
+
+    private static String initialValue(String name) {
+        // For these two, DEFAULT means OFF in some versions of MySQL.
+        if (name.equals("foreign_key_checks") || name.equals("unique_checks")) {
+            return "@@GLOBAL." + name;
+        }
+        // A bare NULL would keep the variable's last type, and a new connection has binary strings.
+        return BASELINE.getOrDefault(name, name.startsWith("@") ? "CAST(NULL AS BINARY)" : "DEFAULT");
     }
 
     private static String assignment(String name, String value) {

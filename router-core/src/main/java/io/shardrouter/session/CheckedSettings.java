@@ -36,29 +36,37 @@ final class CheckedSettings {
     record Effect(Map<String, String> values, Warnings warnings) {}
 
     /** The part of a {@code SET} statement after that word, with the variables that it sets. */
-    record Assignment(String sql, List<String> variables) {
+    record Assignment(
+            String sql, List<String> variables, @Nullable Assignment earlier) {
         static Assignment of(String name, String literal) {
             // The two name one setting, and the collation says more.
             String kept = name.equals("character_set_connection") ? "collation_connection" : name;
-            return new Assignment("@@SESSION." + name + " = " + literal, List.of(kept));
+            return new Assignment("@@SESSION." + name + " = " + literal, List.of(kept), null);
         }
 
-        Assignment after(Assignment earlier) {
-            return new Assignment(earlier.sql + ", " + sql, variables);
+        Assignment after(Assignment first) {
+            return new Assignment(sql, variables, first);
+        }
+
+        private String key() {
+            return earlier == null ? sql : earlier.sql + "; " + sql;
         }
 
         static Assignment ofCharsets(String sql) {
-            return new Assignment(sql, CHARSET_VARIABLES);
+            return new Assignment(sql, CHARSET_VARIABLES, null);
         }
     }
 
     @Nullable
     Effect known(Assignment assignment) {
-        return effects.getIfPresent(assignment.sql);
+        return effects.getIfPresent(assignment.key());
     }
 
     /** The link has {@link SessionSettings#DEFAULT}; if this throws, it is in an unknown state. */
     Effect check(Assignment assignment, Link link) throws SQLException {
+        if (assignment.earlier != null) {
+            link.execute("SET " + assignment.earlier.sql);
+        }
         Warnings warnings = Warnings.fetch(link, link.execute("SET " + assignment.sql));
         Rows rows = link.query(assignment.variables.stream()
                 .map(name -> "@@SESSION." + name + ", CAST(@@SESSION." + name + " AS BINARY)")
@@ -74,7 +82,7 @@ final class CheckedSettings {
         }
         link.assume(settings);
         Effect effect = new Effect(values, warnings);
-        effects.put(assignment.sql, effect);
+        effects.put(assignment.key(), effect);
         return effect;
     }
 

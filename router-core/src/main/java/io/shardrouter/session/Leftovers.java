@@ -27,6 +27,8 @@ final class Leftovers {
         this.variables = new HashSet<>(traits.assignedVariables());
         if (programs != null) {
             variables.addAll(programs.variables());
+            // They may be a procedure's OUT parameters.
+            variables.addAll(traits.readVariables());
         }
         this.lastInsertId =
                 lastInsertId || traits.setsLastInsertId() || (programs != null && programs.useLastInsertId());
