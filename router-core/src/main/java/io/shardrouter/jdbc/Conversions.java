@@ -19,6 +19,7 @@ import com.mysql.cj.result.DefaultColumnDefinition;
 import com.mysql.cj.result.Field;
 import com.mysql.cj.util.LazyString;
 import io.shardrouter.backend.Column;
+import io.shardrouter.backend.FieldType;
 import java.nio.charset.StandardCharsets;
 import java.sql.ParameterMetaData;
 import java.sql.SQLException;
@@ -36,6 +37,7 @@ import java.util.function.UnaryOperator;
  */
 final class Conversions {
     private static final int ANY_DECIMALS = 31;
+    private static final long LONGEST = 0xFFFF_FFFFL;
     private static final Set<MysqlType> QUOTED_AS_GIVEN = EnumSet.of(
             MysqlType.CHAR,
             MysqlType.VARCHAR,
@@ -125,16 +127,17 @@ final class Conversions {
 
     /** Sizes are adjusted the way Connector/J's metadata expects them. */
     private Field field(Column column) {
-        LazyString table = new LazyString(column.table());
-        LazyString originalTable = new LazyString(column.originalTable());
+        LazyString table = name(column.table());
+        LazyString originalTable = name(column.originalTable());
         short flags = (short) column.flags();
+        long declared = declaredLength(column);
         String encoding =
                 session.getServerSession().getCharsetSettings().getJavaEncodingForCollationIndex(column.collation());
         MysqlType type = NativeProtocol.findMysqlType(
                 session.getPropertySet(),
                 column.type(),
                 flags,
-                column.length(),
+                declared,
                 table,
                 originalTable,
                 column.collation(),
@@ -152,20 +155,20 @@ final class Conversions {
                     INT_UNSIGNED,
                     BIGINT,
                     BIGINT_UNSIGNED -> type.getPrecision();
-            case DECIMAL -> column.length() - point - 1;
-            case DECIMAL_UNSIGNED -> column.length() - point;
-            default -> column.length();
+            case DECIMAL -> declared - point - 1;
+            case DECIMAL_UNSIGNED -> declared - point;
+            default -> declared;
         };
         int decimals = switch (type) {
             case FLOAT, FLOAT_UNSIGNED, DOUBLE, DOUBLE_UNSIGNED -> column.decimals() % ANY_DECIMALS;
             default -> column.decimals();
         };
         return new Field(
-                new LazyString(logicalSchema.apply(column.schema())),
+                name(logicalSchema.apply(column.schema())),
                 table,
                 originalTable,
-                new LazyString(column.name()),
-                new LazyString(column.originalName()),
+                name(column.name()),
+                name(column.originalName()),
                 length,
                 column.type(),
                 flags,
@@ -173,6 +176,19 @@ final class Conversions {
                 column.collation(),
                 encoding,
                 type);
+    }
+
+    /** Connector/J tells a missing name by null. */
+    private static LazyString name(String name) {
+        return new LazyString(name.isEmpty() ? null : name);
+    }
+
+    /** Asked for utf8mb4, MySQL counts each byte of a TEXT four times, which would make it a MEDIUMTEXT. */
+    private static long declaredLength(Column column) {
+        boolean text = column.type() >= FieldType.TINY_BLOB
+                && column.type() <= FieldType.BLOB
+                && column.collation() != Column.BINARY_COLLATION;
+        return text && column.length() < LONGEST ? column.length() / 4 : column.length();
     }
 
     @SuppressWarnings("serial")

@@ -5,6 +5,7 @@ import com.mysql.cj.protocol.ResultsetRows;
 import com.mysql.cj.protocol.a.result.ResultsetRowsStatic;
 import com.mysql.cj.result.Field;
 import com.mysql.cj.result.Row;
+import io.shardrouter.backend.Column;
 import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
 import java.sql.ResultSet;
@@ -15,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Connector/J's metadata of home, which has every table. Rows about any other schema are left out. */
 final class Metadata implements Proxies.Handler {
+    private static final List<Column> SCHEMAS =
+            List.of(Column.text("TABLE_SCHEM", 64), Column.text("TABLE_CATALOG", 64));
+
     private final RouterConnection connection;
     private final Shared shared;
     private final String database;
@@ -34,6 +38,10 @@ final class Metadata implements Proxies.Handler {
                 arguments[1].equals(ResultSet.CONCUR_READ_ONLY)
                         && !arguments[0].equals(ResultSet.TYPE_SCROLL_SENSITIVE);
             case "getDefaultTransactionIsolation" -> shared.conversions().defaultIsolation();
+            // MySQL has none, and Connector/J fails to say so once a null catalog means the current one.
+            case "getSchemas" ->
+                RouterResultSet.buffered(
+                        SCHEMAS, List.of(), shared.conversions(), null, ResultSet.TYPE_SCROLL_INSENSITIVE);
             case "getSQLKeywords", "getUserName" -> askHome(method, arguments);
             // Frameworks ask these before every batch and savepoint, so they must not need a connection.
             default ->

@@ -255,6 +255,12 @@ final class ServerPool {
             this.foundRows = foundRows;
         }
 
+        /** How many seconds a closing pool waits for a login that is under way. With none, it logs a warning. */
+        @Override
+        public int getLoginTimeout() {
+            return 1;
+        }
+
         @Override
         public Connection getConnection() throws SQLException {
             JdbcConnection connection = null;

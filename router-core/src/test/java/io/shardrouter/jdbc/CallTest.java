@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.math.BigDecimal;
 import java.sql.CallableStatement;
+import java.sql.Connection;
 import java.sql.JDBCType;
 import java.sql.ParameterMetaData;
 import java.sql.SQLException;
@@ -61,15 +62,14 @@ class CallTest {
     }
 
     @Test
-    void mixesLiteralsAndMarkers() throws Exception {
-        TWINS.assertSame(connection -> {
+    void mixesLiteralsAndMarkers() throws SQLException {
+        try (Connection connection = TWINS.routed();
+                CallableStatement call = connection.prepareCall("CALL tally(7, @total, ?, @day, @nothing)")) {
             run(connection, "SET @total = 1");
-            try (CallableStatement call = connection.prepareCall("CALL tally(7, @total, ?, @day, @nothing)")) {
-                call.registerOutParameter(1, Types.VARCHAR);
-                call.execute();
-                return List.of(call.getString(1), rows(connection, "SELECT @total, @day"));
-            }
-        });
+            call.execute();
+            assertThat(call.getString(1)).isEqualTo("é 7");
+            assertThat(rows(connection, "SELECT @total, @day")).containsExactly(List.of("8.00", "2024-02-29"));
+        }
     }
 
     @Test

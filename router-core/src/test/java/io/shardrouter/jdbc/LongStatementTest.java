@@ -57,7 +57,7 @@ class LongStatementTest {
     @ParameterizedTest
     @ValueSource(strings = {ONE_SHARD, EVERY_SHARD})
     void aTimeoutStopsEveryShardAndSparesTheTransaction(String sql) throws Exception {
-        try (Connection connection = TWINS.routed();
+        try (Connection connection = connect();
                 Statement statement = connection.createStatement()) {
             connection.setAutoCommit(false);
             run(connection, "DELETE FROM items WHERE id > 32");
@@ -70,7 +70,7 @@ class LongStatementTest {
     @ParameterizedTest
     @ValueSource(strings = {ONE_SHARD, EVERY_SHARD})
     void aCancelStopsEveryShard(String sql) throws Exception {
-        try (Connection connection = TWINS.routed();
+        try (Connection connection = connect();
                 Statement statement = connection.createStatement()) {
             Future<Object> outcome = start(statement, sql);
             statement.cancel();
@@ -83,7 +83,7 @@ class LongStatementTest {
     @ParameterizedTest
     @ValueSource(strings = {ONE_SHARD, EVERY_SHARD})
     void anAbortStopsEveryShard(String sql) throws Exception {
-        try (Connection connection = TWINS.routed();
+        try (Connection connection = connect();
                 Statement statement = connection.createStatement()) {
             Future<Object> outcome = start(statement, sql);
             connection.abort(Runnable::run);
@@ -95,7 +95,7 @@ class LongStatementTest {
     @ParameterizedTest
     @ValueSource(strings = {ENDLESS + " WHERE i.id = 1", ENDLESS})
     void streamsAnEndlessResultUntilItIsClosed(String sql) throws SQLException {
-        try (Connection connection = TWINS.routed();
+        try (Connection connection = connect();
                 Statement statement = connection.createStatement()) {
             statement.setFetchSize(Integer.MIN_VALUE);
             try (ResultSet result = statement.executeQuery(sql)) {
@@ -110,7 +110,7 @@ class LongStatementTest {
     @ParameterizedTest
     @ValueSource(strings = {ENDLESS + " WHERE i.id = 1", ENDLESS})
     void aCancelledStreamEndsInAnError(String sql) throws SQLException {
-        try (Connection connection = TWINS.routed();
+        try (Connection connection = connect();
                 Statement statement = connection.createStatement()) {
             statement.setFetchSize(Integer.MIN_VALUE);
             ResultSet result = statement.executeQuery(sql);
@@ -125,7 +125,7 @@ class LongStatementTest {
     @ParameterizedTest
     @ValueSource(strings = {ENDLESS + " WHERE i.id = 1", ENDLESS})
     void maxRowsStopsTheServers(String sql) throws SQLException {
-        try (Connection connection = TWINS.routed();
+        try (Connection connection = connect();
                 Statement statement = connection.createStatement()) {
             statement.setMaxRows(3);
             assertThat(table(statement.executeQuery(sql))).hasSize(3);
@@ -149,6 +149,13 @@ class LongStatementTest {
                 }
             });
         }
+    }
+
+    /** A hash join would give no row before its end. The time limit ends what a failed test leaves running. */
+    private static Connection connect() throws SQLException {
+        Connection connection = TWINS.routed();
+        run(connection, "SET optimizer_switch = 'block_nested_loop=off', max_execution_time = 120000");
+        return connection;
     }
 
     private static Future<Object> start(Statement statement, String sql) {

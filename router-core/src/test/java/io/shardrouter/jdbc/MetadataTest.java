@@ -65,6 +65,7 @@ class MetadataTest {
         String name = TWINS.database().name();
         try (Connection connection = TWINS.routed()) {
             DatabaseMetaData metadata = connection.getMetaData();
+            assertThat(table(metadata.getSchemas())).isEmpty();
             assertThat(table(metadata.getCatalogs())).containsExactly(List.of("information_schema"), List.of(name));
             assertThat(table(metadata.getTables(null, null, "pets", null)))
                     .singleElement()

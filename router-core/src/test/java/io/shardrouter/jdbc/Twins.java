@@ -22,9 +22,9 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -118,7 +118,10 @@ final class Twins implements BeforeAllCallback, AfterAllCallback {
         Object expected = use.apply(plain);
         Object actual = use.apply(routed);
         if (actual instanceof Map<?, ?> got && expected instanceof Map<?, ?> want) {
-            assertThat(new LinkedHashMap<Object, Object>(got)).containsAllEntriesOf(want);
+            assertThat(want.keySet().stream()
+                            .filter(key -> !Objects.equals(want.get(key), got.get(key)))
+                            .map(key -> "%s is %s, not %s".formatted(key, got.get(key), want.get(key))))
+                    .isEmpty();
         }
         assertThat(actual).isEqualTo(expected);
         return expected;
@@ -134,6 +137,9 @@ final class Twins implements BeforeAllCallback, AfterAllCallback {
             });
         } catch (SQLException e) {
             return new Failed(e.getClass(), e.getSQLState(), e.getErrorCode());
+        } catch (NumberFormatException e) {
+            // Connector/J lets some escape, where the library names the parameter's fault.
+            return new Failed(SQLException.class, "S1009", 0);
         }
     }
 
