@@ -123,6 +123,7 @@ final class Relay implements Answer, UnaryOperator<String> {
     public void resultEnded(OkPacket end) {
         int flags = Status.MORE_RESULTS | (end.status() & Status.OUT_PARAMETERS);
         if (rows >= 0) {
+            out.amendDefinitions(flags);
             out.endRows(end.outcome().warnings(), flags);
         } else {
             out.ok(end.outcome(), flags);

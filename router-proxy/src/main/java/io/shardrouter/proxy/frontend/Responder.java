@@ -29,6 +29,8 @@ final class Responder {
     private @Nullable Session session;
     private boolean deprecateEof;
     private long flushes;
+    /** The end of the packet that follows the last definitions, or 0 once it has left. */
+    private int definitionsEnd;
 
     // The event loop's own.
     private @Nullable Runnable onWritable;
@@ -74,6 +76,14 @@ final class Responder {
     void endDefinitions(int flags) {
         if (!deprecateEof) {
             OkPacket.writeEof(packets, 0, status() | flags);
+            definitionsEnd = packets.size();
+        }
+    }
+
+    /** Adds flags that a server tells only after the rows, though older clients look for them before. */
+    void amendDefinitions(int flags) {
+        if (definitionsEnd > 0) {
+            packets.setFlagsBefore(definitionsEnd, flags);
         }
     }
 
@@ -88,6 +98,7 @@ final class Responder {
 
     @SuppressWarnings("FutureReturnValueIgnored") // Failures reach exceptionCaught.
     void flush() {
+        definitionsEnd = 0;
         if (packets.size() == 0) {
             packets.discard();
             return;

@@ -129,6 +129,11 @@ public final class PacketWriter {
         unfinished = false;
     }
 
+    /** Sets bits in the two bytes that were written just before the writer had this size. */
+    public void setFlagsBefore(int size, int flags) {
+        buffer().setShortLE(size - 2, buffer().getShortLE(size - 2) | flags);
+    }
+
     /** Drops a payload that was begun and never ended, if there is one. */
     public void dropUnfinished() {
         if (unfinished) {

@@ -1,0 +1,55 @@
+package io.shardrouter.proxy.frontend;
+
+import io.shardrouter.testing.Shop;
+import io.shardrouter.testing.SqlCases;
+import io.shardrouter.testing.SqlCases.Mode;
+import io.shardrouter.testing.TestServers;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.DynamicContainer;
+import org.junit.jupiter.api.TestFactory;
+
+/** The SQL case files through the proxy, as text and prepared on the server. */
+class SqlCasesTest {
+    private static final String SERVER_PREPARED = "useServerPrepStmts=true";
+
+    private static TestProxy proxy;
+    private static SqlCases cases;
+
+    @BeforeAll
+    static void start() throws SQLException {
+        proxy = TestProxy.start(Shop.RULES);
+        String oracle = "jdbc:mysql://%s/%s?sslMode=DISABLED&%s"
+                .formatted(TestServers.oracle(), proxy.database().name(), SERVER_PREPARED);
+        cases = new SqlCases(
+                () -> DriverManager.getConnection(oracle, "root", ""), () -> proxy.connect(SERVER_PREPARED));
+    }
+
+    @AfterAll
+    static void stop() {
+        proxy.close();
+    }
+
+    @TestFactory
+    Stream<DynamicContainer> routing() {
+        return inEveryMode("routing.sql");
+    }
+
+    @TestFactory
+    Stream<DynamicContainer> queries() {
+        return inEveryMode("queries.sql");
+    }
+
+    @TestFactory
+    Stream<DynamicContainer> writes() {
+        return inEveryMode("writes.sql");
+    }
+
+    private static Stream<DynamicContainer> inEveryMode(String file) {
+        return Stream.of(Mode.values())
+                .map(mode -> DynamicContainer.dynamicContainer(mode.name(), cases.tests(file, mode)));
+    }
+}
