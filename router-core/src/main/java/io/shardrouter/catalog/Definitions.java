@@ -11,6 +11,7 @@ import io.shardrouter.shard.KeyHasher;
 import io.shardrouter.shard.Shard;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -76,14 +77,15 @@ final class Definitions implements Schema.Source {
     private @Nullable Found fromReplica(String name, Layout layout) throws SQLException {
         for (Topology.ServerStatus server : reach.answering()) {
             if (server.replicaSet().equals(layout.home().replicaSet())) {
-                Found found = Sql.unlessOutage(() -> reach.server(server, replica -> {
+                Reach.Query<List<Found>> ifCurrent = replica -> {
                     CatalogStore.State state = new CatalogStore(replica, names).findState();
                     boolean current = state != null
                             && state.schemaVersion() >= layout.schema().version();
-                    return current ? inHome(replica, name) : null;
-                }));
-                if (found != null) {
-                    return found;
+                    return current ? List.of(inHome(replica, name)) : List.of();
+                };
+                List<Found> found = Sql.unlessOutage(() -> reach.server(server, ifCurrent));
+                if (found != null && !found.isEmpty()) {
+                    return found.get(0);
                 }
             }
         }

@@ -101,7 +101,7 @@ public final class IdBlocks {
     void stock(Schema schema) throws SQLException {
         for (String name : reach.primary(homeSet, store::inUse)) {
             Sequence held = sequences.get(name);
-            Table table = held != null && held.newest() != null ? null : NotLoaded.loading(() -> schema.table(name));
+            Table table = held != null && held.newest() != null ? null : schema.loadTable(name);
             if (table != null
                     && table.autoIncrement() != null
                     && columnOf(table).integerBits() >= Integer.SIZE) {

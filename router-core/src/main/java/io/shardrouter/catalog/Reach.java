@@ -11,7 +11,6 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Runs the router's own short queries for a caller that must not hang with a frozen server. A query runs on another
@@ -24,7 +23,7 @@ final class Reach {
     private final Topology topology;
 
     /** Work on a pooled connection. */
-    interface Query<T extends @Nullable Object> {
+    interface Query<T> {
         T run(Connection connection) throws SQLException;
     }
 
@@ -37,7 +36,7 @@ final class Reach {
     }
 
     /** Fails at once if the set has no primary. */
-    <T extends @Nullable Object> T primary(String set, Query<T> query) throws SQLException {
+    <T> T primary(String set, Query<T> query) throws SQLException {
         Member primary = topology.set(set).primary();
         if (primary == null) {
             throw Errors.of(Errors.UNREACHABLE, "HY000", "Replica set " + set + " has no primary.");
@@ -47,7 +46,7 @@ final class Reach {
     }
 
     /** For one of {@link #answering}. */
-    <T extends @Nullable Object> T server(Topology.ServerStatus server, Query<T> query) throws SQLException {
+    <T> T server(Topology.ServerStatus server, Query<T> query) throws SQLException {
         return watched(
                 server.server(),
                 query,
@@ -76,8 +75,7 @@ final class Reach {
         }
     }
 
-    private <T extends @Nullable Object> T watched(Server server, Query<T> query, Sql.Work<Boolean> alive)
-            throws SQLException {
+    private <T> T watched(Server server, Query<T> query, Sql.Work<Boolean> alive) throws SQLException {
         FutureTask<T> task = new FutureTask<>(() -> {
             try (Connection connection = topology.control(server)) {
                 return query.run(connection);

@@ -20,7 +20,7 @@ public final class Sql {
     }
 
     /** Some statements, and their result. */
-    public interface Work<T extends @Nullable Object> {
+    public interface Work<T> {
         T run() throws SQLException;
     }
 
@@ -39,7 +39,7 @@ public final class Sql {
     }
 
     /** Null if the work met an outage. */
-    static <T extends @Nullable Object> @Nullable T unlessOutage(Work<T> work) throws SQLException {
+    static <T> @Nullable T unlessOutage(Work<T> work) throws SQLException {
         try {
             return work.run();
         } catch (SQLException e) {

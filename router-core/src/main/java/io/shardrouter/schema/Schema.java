@@ -10,6 +10,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
@@ -92,6 +93,11 @@ public final class Schema {
             throw refusal;
         }
         throw new NotLoaded(() -> load(key));
+    }
+
+    /** Like {@link #table}, but loads what it must. Blocks. */
+    public @Nullable Table loadTable(String name) throws SQLException {
+        return NotLoaded.loading(() -> Optional.ofNullable(table(name))).orElse(null);
     }
 
     /** The rule for a table of this name, whether or not it exists; null for one that lives in home. */

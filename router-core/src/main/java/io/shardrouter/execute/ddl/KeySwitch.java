@@ -3,7 +3,6 @@ package io.shardrouter.execute.ddl;
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.Table;
-import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Ddl;
 import io.shardrouter.sql.ast.Name;
@@ -33,7 +32,7 @@ final class KeySwitch {
                 || (qualifier != null && !schema.isDatabase(qualifier.text()))) {
             return null;
         }
-        Table table = NotLoaded.loading(() -> schema.table(new DdlText(ddl, tokens, schema).target()));
+        Table table = schema.loadTable(new DdlText(ddl, tokens, schema).target());
         if (table == null || !"InnoDB".equals(table.definition().engine())) {
             return null;
         }

@@ -48,7 +48,7 @@ final class Renames {
     private static void requireSameRule(DdlText text, String from, String to) {
         TableRule old = text.schema().rule(from);
         TableRule changed = text.schema().rule(to);
-        boolean same = old == null || changed == null
+        boolean same = (old == null || changed == null)
                 ? old == null && changed == null
                 : String.valueOf(old.shardKey()).equalsIgnoreCase(String.valueOf(changed.shardKey()))
                         && (changed.uniquePerShard() || !old.uniquePerShard());

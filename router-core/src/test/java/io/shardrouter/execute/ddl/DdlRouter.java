@@ -12,7 +12,6 @@ import io.shardrouter.schema.Table;
 import io.shardrouter.shard.Location;
 import io.shardrouter.shard.Shard;
 import io.shardrouter.sql.Lexer;
-import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Parser;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.SqlMode;
@@ -24,7 +23,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -101,9 +99,7 @@ public final class DdlRouter implements AutoCloseable {
     }
 
     public @Nullable Table find(String table) throws SQLException {
-        return NotLoaded.loading(
-                        () -> Optional.ofNullable(catalog.layout().schema().table(table)))
-                .orElse(null);
+        return catalog.layout().schema().loadTable(table);
     }
 
     public Table table(String name) throws SQLException {
