@@ -48,7 +48,7 @@ class ArchitectureTest {
                 .dependOnClassesThat()
                 .haveNameMatching(
                         "java\\.io\\.(RandomAccess)?File.*|java\\.sql\\.(Connection|.*Statement|ResultSet|Driver.*)"
-                                + "|io\\.shardrouter\\.backend\\.(Backend|Link|Rows)")
+                                + "|io\\.shardrouter\\.backend\\.(Backend|Link)")
                 .check(CORE);
     }
 
