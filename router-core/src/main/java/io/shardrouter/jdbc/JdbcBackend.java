@@ -1,12 +1,17 @@
 package io.shardrouter.jdbc;
 
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
 import io.shardrouter.backend.Backend;
 import io.shardrouter.backend.Errors;
 import io.shardrouter.backend.SessionSettings;
 import io.shardrouter.config.Server;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The library's connections to MySQL: HikariCP pools of Connector/J connections, opened on first use. */
@@ -14,11 +19,14 @@ final class JdbcBackend implements Backend, AutoCloseable {
     private static final long IDLE_POLL_MILLIS = 10;
 
     private final PoolOptions options;
+    private final MeterRegistry registry;
+    private final List<Gauge> gauges = new CopyOnWriteArrayList<>();
     private final long waitNanos;
     private final Map<Server, ServerPool> pools = new ConcurrentHashMap<>();
     private volatile boolean closed;
 
-    JdbcBackend(PoolOptions options) {
+    JdbcBackend(PoolOptions options, MeterRegistry registry) {
+        this.registry = registry;
         this.options = options;
         this.waitNanos = options.limits().borrowTimeout().toNanos();
     }
@@ -50,7 +58,8 @@ final class JdbcBackend implements Backend, AutoCloseable {
     void awaitIdle() {
         long start = System.nanoTime();
         try {
-            while (!pools.values().stream().allMatch(ServerPool::isIdle) && System.nanoTime() - start < waitNanos) {
+            while (!pools.values().stream().allMatch(pool -> pool.lent() == 0)
+                    && System.nanoTime() - start < waitNanos) {
                 Thread.sleep(IDLE_POLL_MILLIS);
             }
         } catch (InterruptedException e) {
@@ -66,6 +75,7 @@ final class JdbcBackend implements Backend, AutoCloseable {
     public void close() {
         closed = true;
         pools.values().forEach(ServerPool::close);
+        gauges.forEach(registry::remove);
     }
 
     private static JdbcLink orExhausted(@Nullable JdbcLink link, Server server) throws SQLException {
@@ -75,10 +85,20 @@ final class JdbcBackend implements Backend, AutoCloseable {
         return link;
     }
 
+    private ServerPool newPool(Server server) {
+        ServerPool pool = new ServerPool(server, options);
+        Map<String, ToDoubleFunction<ServerPool>> counts =
+                Map.of("active", ServerPool::lent, "idle", ServerPool::idle, "waiting", ServerPool::waiting);
+        counts.forEach((name, count) -> gauges.add(Gauge.builder("shardrouter.pool." + name, pool, count)
+                .tag("server", server.address())
+                .register(registry)));
+        return pool;
+    }
+
     private ServerPool pool(Server server) throws SQLException {
         ServerPool pool = pools.get(server);
         if (pool == null) {
-            pool = pools.computeIfAbsent(server, key -> new ServerPool(key, options));
+            pool = pools.computeIfAbsent(server, this::newPool);
         }
         // Checked last, so that a pool which close() misses is one that never connects.
         if (closed) {

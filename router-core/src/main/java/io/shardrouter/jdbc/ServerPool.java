@@ -96,8 +96,18 @@ final class ServerPool {
         return link == null && acquire(spare, waitNanos) ? lend(spare, settings) : link;
     }
 
-    boolean isIdle() {
-        return permits.availablePermits() == options.limits().maxSize() && spare.availablePermits() == SPARE;
+    int lent() {
+        return options.limits().maxSize() - permits.availablePermits() + SPARE - spare.availablePermits();
+    }
+
+    int idle() {
+        return byFoundRows.values().stream()
+                .mapToInt(HikariPool::getIdleConnections)
+                .sum();
+    }
+
+    int waiting() {
+        return permits.getQueueLength() + spare.getQueueLength();
     }
 
     private JdbcLink lend(Semaphore permit, SessionSettings settings) throws SQLException {

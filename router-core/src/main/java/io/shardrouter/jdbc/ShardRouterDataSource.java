@@ -88,7 +88,7 @@ public final class ShardRouterDataSource implements DataSource, AutoCloseable {
             throws SQLException {
         PoolOptions options = new PoolOptions(settings);
         Router router = Router.open(settings, metrics);
-        JdbcBackend backend = new JdbcBackend(options);
+        JdbcBackend backend = new JdbcBackend(options, metrics);
         try {
             return new ShardRouterDataSource(router, backend, options, url);
         } catch (SQLException | RuntimeException e) {

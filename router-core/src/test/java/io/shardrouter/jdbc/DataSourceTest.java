@@ -9,6 +9,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.zaxxer.hikari.HikariDataSource;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.shardrouter.testing.TestServers;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -16,6 +18,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -30,6 +33,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DataSourceTest {
     @RegisterExtension
@@ -99,6 +103,74 @@ class DataSourceTest {
                     .hasMessageContaining("pool.max-size");
             first.rollback();
             assertThat(rows(second, "SELECT * FROM notes")).isEmpty();
+        }
+    }
+
+    @Test
+    void countsItsConnections() throws SQLException {
+        SimpleMeterRegistry metrics = new SimpleMeterRegistry();
+        try (ShardRouterDataSource router =
+                        ShardRouterDataSource.open(TWINS.database().settings(), metrics);
+                Connection connection = router.getConnection()) {
+            var active = metrics.get("shardrouter.pool.active")
+                    .tag("server", TestServers.one().address());
+            connection.setAutoCommit(false);
+            assertThat(active.gauge().value()).isZero();
+            rows(connection, "SELECT * FROM notes");
+            assertThat(active.gauge().value()).isOne();
+            connection.commit();
+            assertThat(active.gauge().value()).isZero();
+        }
+        assertThat(metrics.find("shardrouter.pool.active").gauges()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"false", "true"})
+    void survivesAStatementThatIsTooLarge(String compressed) throws Exception {
+        try (ShardRouterDataSource router =
+                        TWINS.open("{driver: {maxAllowedPacket: '100000', useCompression: '" + compressed + "'}}");
+                Connection connection = router.getConnection()) {
+            assertThatThrownBy(() -> value(connection, "SELECT '" + "x".repeat(200_000) + "'"))
+                    .hasMessageContaining("max_allowed_packet");
+            assertThat(value(connection, "SELECT '" + "x".repeat(50_000) + "' AS x"))
+                    .hasSize(50_000);
+        }
+    }
+
+    @Test
+    void replacesConnectionsThatTheServerClosed() throws Exception {
+        try (ShardRouterDataSource router = TWINS.open("{max-size: 1}");
+                Connection connection = router.getConnection()) {
+            run(connection, "SET @doomed = 'kept'");
+            rows(connection, "SELECT * FROM notes");
+            killLinkThatHoldsTheVariable();
+            assertThat(value(connection, "SELECT @doomed, COUNT(*) FROM notes")).isEqualTo("kept");
+
+            connection.setAutoCommit(false);
+            run(connection, "INSERT INTO notes VALUES (1)");
+            killLinkThatHoldsTheVariable();
+            assertThatThrownBy(() -> run(connection, "INSERT INTO notes VALUES (2)"))
+                    .isInstanceOf(SQLException.class);
+            assertThatThrownBy(connection::commit).isInstanceOf(SQLException.class);
+            connection.rollback();
+            assertThat(rows(connection, "SELECT * FROM notes")).isEmpty();
+
+            // These were learnt from the first connection, which is gone by now.
+            assertThat(connection.getMetaData().getDatabaseMajorVersion()).isGreaterThanOrEqualTo(8);
+            assertThat(connection.getMetaData().getIdentifierQuoteString()).isEqualTo("`");
+            assertThat(connection.getMetaData().storesUpperCaseIdentifiers()).isFalse();
+            assertThat(value(connection, "SELECT {ts '2024-02-29 10:00:00'}")).startsWith("2024-02-29");
+        }
+    }
+
+    private static void killLinkThatHoldsTheVariable() throws SQLException {
+        String find = """
+                SELECT processlist_id FROM performance_schema.user_variables_by_thread
+                JOIN performance_schema.threads USING (thread_id)
+                WHERE variable_name = 'doomed' AND processlist_db = '%s'""".formatted(TWINS.database().name());
+        try (Connection server = TestServers.connect(TestServers.one())) {
+            run(server, "KILL " + value(server, find));
+            await().atMost(Duration.ofMinutes(1)).until(() -> rows(server, find).isEmpty());
         }
     }
 
