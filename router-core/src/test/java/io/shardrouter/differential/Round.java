@@ -1,5 +1,7 @@
 package io.shardrouter.differential;
 
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
 import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,6 +24,7 @@ final class Round {
             "optimizer_switch = 'semijoin=off,materialization=off,derived_merge=off,block_nested_loop=off'");
 
     private final Connection router;
+    private final MeterRegistry meters;
     private final Connection mysql;
     private final Report report;
     private final long seed;
@@ -31,7 +34,8 @@ final class Round {
 
     private int done;
 
-    Round(Connection router, Connection mysql, Report report, long seed) {
+    Round(Connection router, MeterRegistry meters, Connection mysql, Report report, long seed) {
+        this.meters = meters;
         this.router = router;
         this.mysql = mysql;
         this.report = report;
@@ -64,6 +68,7 @@ final class Round {
     /** Whether both sides still hold the same rows. */
     private boolean check(Trial trial, boolean counted) {
         done += counted ? 1 : 0;
+        long gathered = gathered();
         List<Result> actual = answers(router, trial);
         if (actual.get(0).refused() && trial.query() == null) {
             // MySQL skips it too, so that the stored rows show whether the refusal changed anything.
@@ -81,12 +86,20 @@ final class Round {
             history.add(trial.sql());
             return alike;
         }
-        if (right) {
+        if (gathered() > gathered) {
+            report.count("queries that take tier 4 unforced");
+        } else if (right) {
             require(router, FORCE_GATHER + 1);
             judge(trial, expected, answers(router, trial), FORCE_GATHER + 1 + ";\n");
             require(router, FORCE_GATHER + 0);
         }
         return true;
+    }
+
+    private long gathered() {
+        return meters.find("shardrouter.statements").tag("tier", "gather").timers().stream()
+                .mapToLong(Timer::count)
+                .sum();
     }
 
     private static String outcome(Trial trial, Result result) {

@@ -103,7 +103,10 @@ final class Selects {
                 .toList();
         List<Term> shown = byIdentity
                 ? dice.some(3, from.columns())
-                : keys.stream().map(Term::blur).toList();
+                : keys.stream()
+                        .map(key -> rollup ? rolledUp(key) : key)
+                        .map(Term::blur)
+                        .toList();
         // Of a key that is an expression, MySQL only knows the very same expression to be grouped.
         List<Term> columns = Source.named(shown, "\\w+");
         List<Term> scope = Source.both(columns, aggregates);
@@ -126,6 +129,14 @@ final class Selects {
                 + (keys.isEmpty() ? "" : " GROUP BY " + Term.join(keys) + (rollup ? " WITH ROLLUP" : ""))
                 + (dice.chance(30) ? " HAVING " + having(from, byIdentity ? List.of() : columns) : "");
         return new Body(new Source(sql, scope, groups.identity()), dice.some(outputs.size(), outputs));
+    }
+
+    /** Under ROLLUP a column becomes an expression. */
+    private static Term rolledUp(Term key) {
+        return new Term(
+                key.sql(),
+                key.type().is(Type.Family.ENUM) ? Types.TEXT : key.type().computed(),
+                key.blurred());
     }
 
     private List<Term> groupKeys(Source from) {

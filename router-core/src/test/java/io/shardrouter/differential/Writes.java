@@ -62,6 +62,7 @@ final class Writes {
         if (order.isEmpty()) {
             values.stream()
                     .filter(value -> from.columns().contains(value))
+                    .distinct()
                     .forEach(value -> order.add(value.as("HEX(CONCAT(" + value.sql()
                             + (value.type().is(Type.Family.APPROXIMATE) ? " + 0e0))" : "))"))));
         }
