@@ -87,6 +87,11 @@ public final class InsertShape {
         return columns;
     }
 
+    /** Those of {@link #columns} that are not generated. */
+    public List<TableColumn> storedColumns() {
+        return columns.stream().filter(column -> !column.generated()).toList();
+    }
+
     /** Empty for {@code INSERT … SELECT}. */
     public List<List<Expr>> rows() {
         return rows;
@@ -275,7 +280,8 @@ public final class InsertShape {
             return true;
         }
         // A duplicate by another key would take the rejected row's id, which is one that we have seen.
-        return keepsValue(assignment) || column.equals(insertedColumn(assignment.value().unwrapped()));
+        return keepsValue(assignment)
+                || column.equals(insertedColumn(assignment.value().unwrapped()));
     }
 
     /** Whether an assignment gives a column the value that it has, as in {@code id = LAST_INSERT_ID(id)}. */

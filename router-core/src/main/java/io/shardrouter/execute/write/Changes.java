@@ -6,6 +6,7 @@ import io.shardrouter.backend.Rows;
 import io.shardrouter.plan.Leg;
 import io.shardrouter.plan.Plan;
 import io.shardrouter.plan.WriteRouter;
+import io.shardrouter.plan.write.Assigning;
 import io.shardrouter.plan.write.Locator;
 import io.shardrouter.plan.write.NewValue;
 import io.shardrouter.plan.write.RowChoice;
@@ -107,7 +108,9 @@ final class Changes {
         byte[][] row = rows.next();
         while (row != null) {
             List<byte[][]> piece = new ArrayList<>();
-            for (long bytes = 0; row != null && piece.size() < ROWS_AT_ONCE && bytes < BYTES_AT_ONCE; row = rows.next()) {
+            for (long bytes = 0;
+                    row != null && piece.size() < ROWS_AT_ONCE && bytes < BYTES_AT_ONCE;
+                    row = rows.next()) {
                 piece.add(row);
                 bytes += Stored.size(row);
             }
@@ -117,7 +120,8 @@ final class Changes {
 
     /** A row changes once, however many rows it joins with. */
     private void writeJoined(List<Target> targets, Rows rows) throws SQLException {
-        long limit = Math.min(writing.scope.limits().maxGather(), Runtime.getRuntime().maxMemory() / 4);
+        long limit = Math.min(
+                writing.scope.limits().maxGather(), Runtime.getRuntime().maxMemory() / 4);
         Map<Target, Map<String, byte[][]>> chosen = new LinkedHashMap<>();
         targets.forEach(target -> chosen.put(target, new LinkedHashMap<>()));
         long bytes = 0;
@@ -129,13 +133,16 @@ final class Changes {
                 }
             }
             if (bytes > limit) {
-                throw Refusal.of(("This statement joins across shards and changes more rows than fit in %d bytes. Narrow it "
-                        + "with a filter, or raise limits.max-gather and the heap.").formatted(limit));
+                throw Refusal.of(
+                        ("This statement joins across shards and changes more rows than fit in %d bytes. Narrow it "
+                                        + "with a filter, or raise limits.max-gather and the heap.")
+                                .formatted(limit));
             }
         }
         Map<Target, List<byte[][]>> changing = new LinkedHashMap<>();
         for (Map.Entry<Target, Map<String, byte[][]>> entry : chosen.entrySet()) {
-            changing.put(entry.getKey(), withTwins(entry.getKey(), entry.getValue().values()));
+            changing.put(
+                    entry.getKey(), withTwins(entry.getKey(), entry.getValue().values()));
         }
         for (Map.Entry<Target, List<byte[][]>> entry : changing.entrySet()) {
             for (List<byte[][]> piece : Batches.of(entry.getValue(), ROWS_AT_ONCE)) {
@@ -162,8 +169,13 @@ final class Changes {
         List<byte[][]> all = new ArrayList<>();
         for (byte[][] row : distinct) {
             Location at = target.location(row, writing.layout());
-            String sql = "SELECT COUNT(*) FROM %s WHERE %s FOR UPDATE".formatted(Writing.name(at, target.table()), target.locator().match(target.stored(row)));
-            all.addAll(Collections.nCopies(Integer.parseInt(Writing.ascii(writing.read(new Leg(at, sql)).get(0)[0])), row));
+            String sql = "SELECT COUNT(*) FROM %s WHERE %s FOR UPDATE"
+                    .formatted(
+                            Writing.name(at, target.table()), target.locator().match(target.stored(row)));
+            all.addAll(Collections.nCopies(
+                    Integer.parseInt(
+                            Writing.ascii(writing.read(new Leg(at, sql)).get(0)[0])),
+                    row));
         }
         return all;
     }
@@ -180,12 +192,13 @@ final class Changes {
 
     /** An ORM restates the key of the row that it has found by its id. */
     private boolean staysInPlace(Target target, List<byte[][]> rows) throws SQLException {
-        if (!target.source().isSharded()) {
+        if (!target.source().isSharded() || Assigning.isIn(plan.analysis())) {
             return false;
         }
         for (NewValue value : target.values()) {
             if (target.table().isShardKey(value.column())) {
-                OptionalLong hash = NotLoaded.loading(() -> WriteRouter.hashOf(value.value(), target.table(), plan.analysis(), plan.bindings()));
+                OptionalLong hash = NotLoaded.loading(
+                        () -> WriteRouter.hashOf(value.value(), target.table(), plan.analysis(), plan.bindings()));
                 if (hash.isEmpty() || !rows.stream().allMatch(row -> target.hash(row) == hash.getAsLong())) {
                     return false;
                 }

@@ -72,7 +72,8 @@ final class DuplicateSearch {
             Duplicate duplicate = find(values, places.apply(row));
             while (duplicate != null && insert.replace()) {
                 Location at = duplicate.location;
-                tally.addReplaced(writing.write(new Leg(at, "DELETE FROM " + Writing.name(at, table) + duplicate.where)));
+                tally.addReplaced(
+                        writing.write(new Leg(at, "DELETE FROM " + Writing.name(at, table) + duplicate.where)));
                 duplicate = find(values, places.apply(row));
             }
             if (duplicate == null) {
@@ -89,14 +90,16 @@ final class DuplicateSearch {
         Set<TableColumn> needed = new LinkedHashSet<>();
         for (Index index : indexes) {
             if (!UniqueKeys.isPlain(index, table)) {
-                throw Refusal.of(("This statement must look for duplicates itself, and cannot in the key %s of %s, which holds "
-                        + "an expression, a prefix or a generated column. Use UPDATE and INSERT.").formatted(index.name(), table));
+                throw Refusal.of(
+                        ("This statement must look for duplicates itself, and cannot in the key %s of %s, which holds "
+                                        + "an expression, a prefix or a generated column. Use UPDATE and INSERT.")
+                                .formatted(index.name(), table));
             }
             needed.addAll(UniqueKeys.columnsOf(index, table));
         }
         if (!insert.onDuplicate().isEmpty()) {
             // A row that is not inserted still raises the errors of its values.
-            text.shape().columns().stream().filter(column -> !column.generated()).forEach(needed::add);
+            needed.addAll(text.shape().storedColumns());
             needed.addAll(insertedValues().values());
         }
         return needed;
@@ -130,9 +133,13 @@ final class DuplicateSearch {
             }
             boolean anywhere = text.shape().uniqueIdIndexes().contains(index);
             for (Location at : anywhere ? ShardLocal.inLockOrder(writing.shards()) : List.of(own)) {
-                String sql = "SELECT " + selected + " FROM " + Writing.name(at, table) + " WHERE " + condition + " FOR UPDATE";
+                String sql = "SELECT " + selected + " FROM " + Writing.name(at, table) + " WHERE " + condition
+                        + " FOR UPDATE";
                 for (byte[][] found : writing.read(new Leg(at, sql))) {
-                    String key = sharded ? " AND " + Quote.name(table.shardKey().name()) + " <=> " + Stored.literal(table.shardKey(), found[0]) : "";
+                    String key = sharded
+                            ? " AND " + Quote.name(table.shardKey().name()) + " <=> "
+                                    + Stored.literal(table.shardKey(), found[0])
+                            : "";
                     return new Duplicate(index, at, " WHERE " + condition + key);
                 }
             }
@@ -144,13 +151,18 @@ final class DuplicateSearch {
         String entry = UniqueKeys.columnsOf(index, table).stream()
                 .map(column -> new String(values[column.position()], StandardCharsets.UTF_8))
                 .collect(Collectors.joining("-"));
-        writing.scope.warn("Warning", Errors.DUPLICATE_KEY, "Duplicate entry '%s' for key '%s.%s'".formatted(entry, table.name(), index.name()));
+        writing.scope.warn(
+                "Warning",
+                Errors.DUPLICATE_KEY,
+                "Duplicate entry '%s' for key '%s.%s'".formatted(entry, table.name(), index.name()));
         tally.addInsert(Outcome.NONE, true);
     }
 
     private void update(Duplicate duplicate, byte[][] values) throws SQLException {
-        Splicer splicer = text.bindings().tokens().splicer().inline(text.bindings().parameters());
-        insertedValues().forEach((node, column) -> splicer.replace(node, Stored.operand(column, values[column.position()])));
+        Splicer splicer =
+                text.bindings().tokens().splicer().inline(text.bindings().parameters());
+        insertedValues()
+                .forEach((node, column) -> splicer.replace(node, Stored.operand(column, values[column.position()])));
         String sql = "UPDATE " + (insert.ignore() ? "IGNORE " : "") + Quote.name(table.name()) + " SET "
                 + splicer.render(insert.onDuplicate().get(0).first(), insert.last()) + duplicate.where;
         Tally update = new Tally();

@@ -1,5 +1,6 @@
 package io.shardrouter.execute.write;
 
+import io.shardrouter.execute.Scope;
 import io.shardrouter.plan.GivenId;
 import io.shardrouter.plan.InsertShape;
 import io.shardrouter.plan.Leg;
@@ -57,6 +58,10 @@ final class HomeInsert {
     void run(boolean updateReadsElsewhere) throws SQLException {
         int[] all = IntStream.range(0, text.size()).toArray();
         if (table.placement() == Placement.HOME) {
+            if (updateReadsElsewhere && table.isView()) {
+                throw Refusal.of(
+                        "An upsert into a view or a temporary table cannot pass its row to a subquery on sharded tables. Use INSERT … SELECT.");
+            }
             if (updateReadsElsewhere) {
                 new DuplicateSearch(text, writing, tally).run(row -> home, row -> write(text.withoutUpdate(home, row)));
             } else {
@@ -71,8 +76,12 @@ final class HomeInsert {
         }
         settleKeys();
         if (updateReadsElsewhere || updateChangesKeys()) {
-            new DuplicateSearch(text, writing, tally).run(row -> home, row -> copy(new int[] {row}, write(text.withoutUpdate(home, row))));
-        } else if (insert.replace() && (UniqueKeys.of(table).size() > 1 || table.autoIncrement() != null || !table.referencedBy().isEmpty())) {
+            new DuplicateSearch(text, writing, tally)
+                    .run(row -> home, row -> copy(new int[] {row}, write(text.withoutUpdate(home, row))));
+        } else if (insert.replace()
+                && (UniqueKeys.of(table).size() > 1
+                        || table.autoIncrement() != null
+                        || !table.referencedBy().isEmpty())) {
             // A row that a later one replaces must still do its own replacing on the shards.
             for (int row : all) {
                 copy(new int[] {row}, write(text.leg(home, new int[] {row})));
@@ -93,8 +102,11 @@ final class HomeInsert {
         boolean mayRestate = keys.size() == 1 && !UniqueKeys.refersToItself(table);
         List<TableColumn> assigned = new ArrayList<>();
         for (Write.Assignment assignment : insert.onDuplicate()) {
-            TableColumn column = Objects.requireNonNull(table.column(assignment.column().name().text()));
-            boolean restates = mayRestate && column.equals(text.shape().insertedColumn(assignment.value().unwrapped()));
+            TableColumn column = Objects.requireNonNull(
+                    table.column(assignment.column().name().text()));
+            boolean restates = mayRestate
+                    && column.equals(
+                            text.shape().insertedColumn(assignment.value().unwrapped()));
             if (!restates && !text.shape().keepsValue(assignment)) {
                 assigned.add(column);
             }
@@ -109,7 +121,9 @@ final class HomeInsert {
                 .toList();
         keyValues = wanted.isEmpty()
                 ? Collections.nCopies(text.size(), new byte[table.columns().size()][])
-                : writing.stage.settle(text, wanted).stream().map(Stage.Staged::row).toList();
+                : writing.stage.settle(text, wanted).stream()
+                        .map(Stage.Staged::row)
+                        .toList();
         TableColumn id = table.autoIncrement();
         for (byte[][] row : keyValues) {
             if (id != null && isGenerated(row[id.position()])) {
@@ -125,7 +139,7 @@ final class HomeInsert {
     /** Gives the first id that home generated, or 0. */
     private long write(Leg leg) throws SQLException {
         boolean numbers = table.autoIncrement() != null || table.isView();
-        Writing.Watched watched = numbers ? writing.writeWatched(leg) : new Writing.Watched(writing.write(leg), OptionalLong.empty());
+        Writing.Watched watched = numbers ? watch(leg) : new Writing.Watched(writing.write(leg), OptionalLong.empty());
         tally.addInsert(watched.outcome(), insert.ignore());
         tally.addReportedId(watched.outcome().insertId());
         if (writing.setsLastInsertId()) {
@@ -134,6 +148,13 @@ final class HomeInsert {
             watched.lastInsertId().ifPresent(tally::addGeneratedByHome);
         }
         return watched.lastInsertId().isPresent() ? watched.outcome().insertId() : 0;
+    }
+
+    private Writing.Watched watch(Leg leg) throws SQLException {
+        List<Scope.Condition> raised = new ArrayList<>();
+        Writing.Watched watched = writing.scope.capturing(raised, () -> writing.writeWatched(leg));
+        writing.warnings.tellAll(raised);
+        return watched;
     }
 
     /** Copying a row that the statement has left alone does no harm, since it is locked and the shards have it already. */
@@ -148,14 +169,18 @@ final class HomeInsert {
         TableColumn id = table.autoIncrement();
         long generated = id == null || keys.stream().noneMatch(index -> index.covers(id.name()))
                 ? 0
-                : Arrays.stream(rows).filter(row -> keyValues.get(row)[id.position()] == null).count();
+                : Arrays.stream(rows)
+                        .filter(row -> keyValues.get(row)[id.position()] == null)
+                        .count();
         if (id != null && generated > 0 && firstGenerated != 0) {
             String first = Long.toUnsignedString(firstGenerated);
             String name = Quote.name(id.name());
             // Explicit ids between them make the generated ones jump.
-            conditions.add(generated < rows.length
-                    ? name + " >= " + first
-                    : name + " BETWEEN " + first + " AND " + first + " + " + (generated - 1) + " * @@auto_increment_increment");
+            conditions.add(
+                    generated < rows.length
+                            ? name + " >= " + first
+                            : name + " BETWEEN " + first + " AND " + first + " + " + (generated - 1)
+                                    + " * @@auto_increment_increment");
         }
         for (List<String> some : Batches.of(conditions, 4 * Batches.ROWS)) {
             new Copies(table, writing).fromHome(String.join(" OR ", some), insert.replace());
@@ -169,14 +194,20 @@ final class HomeInsert {
                 .toList();
         List<Stage.Staged> staged = open.isEmpty() ? List.of() : writing.stage.settle(text, open);
         TableColumn id = table.autoIncrement();
-        boolean generates = id != null && (!text.lists(id) || staged.stream().anyMatch(row -> isGenerated(row.row()[id.position()])));
-        boolean updateVaries = insert.onDuplicate().stream().anyMatch(assignment -> Traits.varies(assignment)
-                || assignment.value() instanceof Expr.Default || !Nodes.all(assignment, Expr.Subquery.class).isEmpty());
+        boolean generates = id != null
+                && (!text.lists(id) || staged.stream().anyMatch(row -> isGenerated(row.row()[id.position()])));
+        boolean updateVaries = insert.onDuplicate().stream()
+                .anyMatch(assignment -> Traits.varies(assignment)
+                        || assignment.value() instanceof Expr.Default
+                        || !Nodes.all(assignment, Expr.Subquery.class).isEmpty());
         if (generates || updateVaries || updateReadsElsewhere) {
-            throw Refusal.of(("The rows that this statement writes into the broadcast table %s cannot be found again to copy them. "
-                    + "Give the table a primary key, and only unique keys of whole, plain columns.").formatted(table));
+            throw Refusal.of(
+                    ("The rows that this statement writes into the broadcast table %s cannot be found again to copy them. "
+                                    + "Give the table a primary key, and only unique keys of whole, plain columns.")
+                            .formatted(table));
         }
         write(text.leg(home, all));
-        writing.scope.quietly(() -> writing.scope.write(writing.shards().stream().map(shard -> text.leg(shard, all)).toList()));
+        writing.scope.quietly(() -> writing.scope.write(
+                writing.shards().stream().map(shard -> text.leg(shard, all)).toList()));
     }
 }

@@ -5,15 +5,22 @@ import io.shardrouter.backend.Rows;
 import io.shardrouter.plan.Analysis;
 import io.shardrouter.plan.Bindings;
 import io.shardrouter.plan.InsertShape;
+import io.shardrouter.plan.Leg;
 import io.shardrouter.plan.Plan;
 import io.shardrouter.plan.Resolution;
+import io.shardrouter.plan.Source;
+import io.shardrouter.plan.write.Assigning;
 import io.shardrouter.plan.write.InsertText;
 import io.shardrouter.plan.write.NewValue;
 import io.shardrouter.plan.write.SelectList;
 import io.shardrouter.plan.write.SelectedRows;
+import io.shardrouter.plan.write.ShardLocal;
 import io.shardrouter.plan.write.SharedLocks;
 import io.shardrouter.schema.Placement;
+import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
+import io.shardrouter.shard.Shard;
+import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.Splicer;
 import io.shardrouter.sql.ast.Expr;
@@ -34,6 +41,7 @@ final class Inserts {
 
     private final Writing writing;
     private final Tally tally;
+    private @Nullable Table temporary;
 
     /** A subquery or a stored function that reads nothing of the row. {@code into} is set if it is a whole value. */
     private record Constant(Node node, @Nullable TableColumn into) {}
@@ -46,23 +54,41 @@ final class Inserts {
     void run(Plan.SpreadWrite plan) throws SQLException {
         InsertShape shape = shapeOf(plan);
         Analysis analysis = plan.analysis();
+        List<Shard> shards = NotLoaded.loading(() -> ShardLocal.shardsOf(analysis, plan.bindings()));
+        if (shards != null) {
+            List<Leg> legs = shards.stream()
+                    .map(shard -> ShardLocal.leg(analysis, plan.bindings(), shard, 0))
+                    .toList();
+            writing.write(legs)
+                    .forEach(outcome -> tally.addInsert(outcome, shape.insert().ignore()));
+            return;
+        }
+        Plan.SpreadWrite local = plan;
         if (analysis.resolution().blocks().size() > 1 || analysis.traits().storedFunctions()) {
             writing.validate(plan);
-            plan = withConstantsEvaluated(plan, shape);
+            local = withConstantsEvaluated(plan, shape);
         }
         if (shape.insert().query() == null) {
-            values(plan, false);
+            values(local, false);
         } else {
-            selected(plan);
+            selected(local);
         }
     }
 
     private InsertShape shapeOf(Plan.SpreadWrite plan) throws SQLException {
         InsertShape shape = plan.analysis().writeRouter().insert();
-        if (shape == null) {
+        if (shape == null && temporary == null) {
             writing.validate(plan);
-            throw Refusal.of("The target of this INSERT is a temporary table, or has just been changed. "
-                    + "Use a base table, or send the statement again.");
+        }
+        if (plan.analysis().resolution().written().get(0).kind() == Source.Kind.UNKNOWN) {
+            Write.Insert insert = (Write.Insert) plan.analysis().statement();
+            temporary = temporary != null
+                    ? temporary
+                    : TemporaryTarget.read(insert.table().name().name().text(), writing);
+            shape = InsertShape.of(insert, temporary);
+        }
+        if (shape == null) {
+            throw Refusal.of("The table of this INSERT has just been changed. Send the statement again.");
         }
         return shape;
     }
@@ -76,7 +102,11 @@ final class Inserts {
             }
         }
         for (Write.Assignment assignment : shape.insert().onDuplicate()) {
-            findConstants(assignment.value(), shape.table().column(assignment.column().name().text()), resolution, constants);
+            findConstants(
+                    assignment.value(),
+                    shape.table().column(assignment.column().name().text()),
+                    resolution,
+                    constants);
         }
         if (constants.isEmpty()) {
             return plan;
@@ -97,7 +127,8 @@ final class Inserts {
         return writing.analyze(result.render());
     }
 
-    private static void findConstants(Expr value, @Nullable TableColumn into, Resolution resolution, List<Constant> found) {
+    private static void findConstants(
+            Expr value, @Nullable TableColumn into, Resolution resolution, List<Constant> found) {
         if (value instanceof Expr.Literal || value instanceof Expr.Marker) {
             return;
         }
@@ -110,7 +141,8 @@ final class Inserts {
                 return !found.add(new Constant(node, node.equals(value.unwrapped()) ? into : null));
             }
             // Only a comparison is sure to have parts that are single values.
-            return node instanceof Expr.Comparison comparison && !(comparison.left().unwrapped() instanceof Expr.Row);
+            return node instanceof Expr.Comparison comparison
+                    && !(comparison.left().unwrapped() instanceof Expr.Row);
         });
     }
 
@@ -124,7 +156,9 @@ final class Inserts {
             while (row != null) {
                 StringBuilder sql = new StringBuilder(source.head());
                 String tail = source.tail(columns, row);
-                for (int count = 0; row != null && count < batch && (count == 0 || sql.length() < BATCH_CHARACTERS); count++) {
+                for (int count = 0;
+                        row != null && count < batch && (count == 0 || sql.length() < BATCH_CHARACTERS);
+                        count++) {
                     source.appendRow(count == 0 ? sql : sql.append(','), columns, row);
                     row = rows.next();
                 }
@@ -138,12 +172,19 @@ final class Inserts {
         InsertShape shape = shapeOf(plan);
         InsertText text = new InsertText(shape, plan.analysis(), plan.bindings(), selected);
         boolean sharded = shape.table().placement() == Placement.SHARDED;
-        if (shape.rows().stream().flatMap(List::stream).anyMatch(value -> readsElsewhere(value, plan.analysis(), sharded))) {
-            throw Refusal.of("A value of this INSERT passes another value of its row to a subquery or a stored function. "
-                    + "Give it that value directly.");
+        if (shape.rows().stream()
+                .flatMap(List::stream)
+                .anyMatch(value -> readsElsewhere(value, plan.analysis(), sharded))) {
+            throw Refusal.of(
+                    "A value of this INSERT passes another value of its row to a subquery or a stored function. "
+                            + "Give it that value directly.");
         }
         boolean updateReadsElsewhere = shape.insert().onDuplicate().stream()
                 .anyMatch(assignment -> readsElsewhere(assignment.value(), plan.analysis(), sharded));
+        if (Assigning.isIn(plan.analysis())) {
+            writing.validate(plan);
+            writing.stage.settle(text, shape.storedColumns());
+        }
         if (sharded) {
             new ShardedInsert(text, writing, tally).run(updateReadsElsewhere);
         } else {

@@ -82,11 +82,13 @@ final class ShardedInsert {
                 if (given[row].kind() == GivenId.Kind.UNSURE || shape.valuesReadGivenId()) {
                     return false;
                 }
-                if (given[row].kind() == GivenId.Kind.GENERATED && table.shardKey().autoIncrement()) {
+                if (given[row].kind() == GivenId.Kind.GENERATED
+                        && table.shardKey().autoIncrement()) {
                     continue;
                 }
             }
-            OptionalLong hash = NotLoaded.loading(() -> WriteRouter.keyHashOf(shape, values, text.analysis(), text.bindings()));
+            OptionalLong hash =
+                    NotLoaded.loading(() -> WriteRouter.keyHashOf(shape, values, text.analysis(), text.bindings()));
             if (hash.isEmpty()) {
                 return false;
             }
@@ -101,7 +103,7 @@ final class ShardedInsert {
         List<TableColumn> wanted = new ArrayList<>(List.of(table.shardKey()));
         TableColumn id = table.autoIncrement();
         if (shape.valuesReadGivenId()) {
-            shape.columns().stream().filter(column -> !column.generated()).forEach(wanted::add);
+            wanted.addAll(shape.storedColumns());
         } else if (id != null && text.lists(id)) {
             wanted.add(id);
         }
@@ -109,7 +111,8 @@ final class ShardedInsert {
         for (int row = 0; row < text.size(); row++) {
             hashes[row] = staged.get(row).hash();
             if (id != null) {
-                given[row] = GivenId.ofStored(staged.get(row).row()[id.position()], InsertShape.keepsZero(text.bindings()));
+                given[row] =
+                        GivenId.ofStored(staged.get(row).row()[id.position()], InsertShape.keepsZero(text.bindings()));
             }
         }
     }
@@ -119,7 +122,9 @@ final class ShardedInsert {
         if (id == null) {
             return;
         }
-        long count = Arrays.stream(given).filter(it -> it.kind() == GivenId.Kind.GENERATED).count();
+        long count = Arrays.stream(given)
+                .filter(it -> it.kind() == GivenId.Kind.GENERATED)
+                .count();
         Numbering numbering = new Numbering(writing.ids, table, count);
         for (int row = 0; row < given.length; row++) {
             if (given[row].kind() == GivenId.Kind.EXPLICIT) {
@@ -155,19 +160,24 @@ final class ShardedInsert {
         for (Shard shard : writing.shards()) {
             String ids = IntStream.range(0, given.length)
                     .filter(row -> generated[row] == 0 && !shardOf(row).equals(shard))
-                    .mapToObj(row -> given[row].floor() != 0 ? Long.toUnsignedString(given[row].floor()) : text.value(row, id))
+                    .mapToObj(row ->
+                            given[row].floor() != 0 ? Long.toUnsignedString(given[row].floor()) : text.value(row, id))
                     .collect(Collectors.joining(","));
             if (!ids.isEmpty()) {
-                legs.add(new Leg(shard, "SELECT 1 FROM %s WHERE %s IN (%s) LIMIT 1".formatted(Writing.name(shard, table), Quote.name(id.name()), ids)));
+                legs.add(new Leg(
+                        shard,
+                        "SELECT 1 FROM %s WHERE %s IN (%s) LIMIT 1"
+                                .formatted(Writing.name(shard, table), Quote.name(id.name()), ids)));
             }
         }
-        return !legs.isEmpty() && writing.scope.quietly(() -> {
-            boolean found = false;
-            for (Rows rows : writing.scope.read(legs)) {
-                found |= !rows.toList().isEmpty();
-            }
-            return found;
-        });
+        return !legs.isEmpty()
+                && writing.scope.quietly(() -> {
+                    boolean found = false;
+                    for (Rows rows : writing.scope.read(legs)) {
+                        found |= !rows.toList().isEmpty();
+                    }
+                    return found;
+                });
     }
 
     private Shard shardOf(int row) {
@@ -178,10 +188,12 @@ final class ShardedInsert {
         ShardMap map = writing.layout().shards();
         Map<Integer, IntStream.Builder> rows = new HashMap<>();
         for (int row = 0; row < hashes.length; row++) {
-            rows.computeIfAbsent(map.indexOf(hashes[row]), shard -> IntStream.builder()).add(row);
+            rows.computeIfAbsent(map.indexOf(hashes[row]), shard -> IntStream.builder())
+                    .add(row);
         }
         Map<Shard, int[]> byShard = new HashMap<>();
-        rows.forEach((index, some) -> byShard.put(map.shards().get(index), some.build().toArray()));
+        rows.forEach((index, some) ->
+                byShard.put(map.shards().get(index), some.build().toArray()));
         return ShardLocal.inLockOrder(byShard.keySet()).stream()
                 .map(shard -> new SplitRows.Part(shard, Objects.requireNonNull(byShard.get(shard))))
                 .toList();
@@ -214,16 +226,21 @@ final class ShardedInsert {
 
     /** Marks the rows that were stored with a generated id; one that met a duplicate was not. */
     private void markInserted(SplitRows.Part part, Outcome outcome, BitSet inserted) throws SQLException {
-        int[] rows = Arrays.stream(part.rows()).filter(row -> generated[row] != 0).toArray();
+        int[] rows =
+                Arrays.stream(part.rows()).filter(row -> generated[row] != 0).toArray();
         Write.Insert insert = shape.insert();
-        boolean all = insert.onDuplicate().isEmpty() && (!insert.ignore() || outcome.affectedRows() == part.rows().length);
+        boolean all =
+                insert.onDuplicate().isEmpty() && (!insert.ignore() || outcome.affectedRows() == part.rows().length);
         if (all || rows.length == 0) {
             Arrays.stream(rows).forEach(inserted::set);
             return;
         }
         String id = Quote.name(Objects.requireNonNull(table.autoIncrement()).name());
-        String ids = Arrays.stream(rows).mapToObj(row -> Long.toUnsignedString(generated[row])).collect(Collectors.joining(","));
-        String sql = "SELECT CAST(%1$s AS UNSIGNED) FROM %2$s WHERE %1$s IN (%3$s)".formatted(id, Writing.name(part.location(), table), ids);
+        String ids = Arrays.stream(rows)
+                .mapToObj(row -> Long.toUnsignedString(generated[row]))
+                .collect(Collectors.joining(","));
+        String sql = "SELECT CAST(%1$s AS UNSIGNED) FROM %2$s WHERE %1$s IN (%3$s)"
+                .formatted(id, Writing.name(part.location(), table), ids);
         Set<Long> found = writing.read(new Leg(part.location(), sql)).stream()
                 .map(row -> Long.parseUnsignedLong(Writing.ascii(row[0])))
                 .collect(Collectors.toSet());

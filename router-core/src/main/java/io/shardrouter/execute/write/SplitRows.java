@@ -44,7 +44,9 @@ final class SplitRows {
     /** The parts are in {@link ShardLocal#inLockOrder}. */
     List<Outcome> write(List<Part> parts) throws SQLException {
         if (text.size() >= BULK_ROWS && parts.size() > 1 && !text.shape().settlesDuplicates()) {
-            return writing.scope.writeAtOnce(parts.stream().map(part -> text.leg(part.location, part.rows)).toList());
+            return writing.scope.writeAtOnce(parts.stream()
+                    .map(part -> text.leg(part.location, part.rows))
+                    .toList());
         }
         List<Outcome> outcomes = new ArrayList<>();
         List<Failure> failures = new ArrayList<>();
@@ -62,32 +64,25 @@ final class SplitRows {
             throw earliest(failures);
         }
         warnings.sort(Comparator.comparingInt(Placed::row));
-        warnings.forEach(placed -> writing.scope.warn(placed.warning.level(), placed.warning.code(), placed.warning.message()));
+        writing.warnings.tellAll(warnings.stream().map(Placed::warning).toList());
         return outcomes;
     }
 
     private Outcome write(Part part, boolean first) throws SQLException {
         List<Scope.Condition> raised = new ArrayList<>();
-        Outcome outcome = writing.scope.capturing(raised, () -> writing.write(text.leg(part.location, part.rows)));
+        Outcome outcome = writing.warnings.capture(raised, () -> writing.send(text.leg(part.location, part.rows)));
         int row = part.rows[0];
         for (Scope.Condition warning : raised) {
-            if (!isAboutText(warning)) {
+            if (!ClientWarnings.isAboutText(warning)) {
                 row = Math.max(row, rowOf(warning.message(), part));
-                warnings.add(new Placed(row, new Scope.Condition(warning.level(), warning.code(), renumbered(warning.message(), part))));
+                warnings.add(new Placed(
+                        row,
+                        new Scope.Condition(warning.level(), warning.code(), renumbered(warning.message(), part))));
             } else if (first) {
                 warnings.add(new Placed(-1, warning));
             }
         }
-        // MySQL counts more warnings than it keeps.
-        for (int unkept = raised.size(); !raised.isEmpty() && unkept < outcome.warnings(); unkept++) {
-            warnings.add(new Placed(text.size(), raised.get(raised.size() - 1)));
-        }
         return outcome;
-    }
-
-    /** Deprecated syntax, a missing default, DELAYED and faulty hints, which every shard reports alike. */
-    private static boolean isAboutText(Scope.Condition warning) {
-        return List.of(1064, 1287, 1364, 1681, 3005, 3128).contains(warning.code());
     }
 
     /** A failed part has left nothing behind, so its rows can be tried again in the statement's order. */
@@ -97,11 +92,13 @@ final class SplitRows {
             return renumbered(any.error, any.part);
         }
         Map<Integer, Location> rows = new TreeMap<>();
-        failures.forEach(failure -> Arrays.stream(failure.part.rows).forEach(row -> rows.put(row, failure.part.location)));
-        for (Map.Entry<Integer, Location> row : rows.entrySet().stream().limit(BULK_ROWS).toList()) {
+        failures.forEach(
+                failure -> Arrays.stream(failure.part.rows).forEach(row -> rows.put(row, failure.part.location)));
+        for (Map.Entry<Integer, Location> row :
+                rows.entrySet().stream().limit(BULK_ROWS).toList()) {
             Part alone = new Part(row.getValue(), new int[] {row.getKey()});
             try {
-                writing.scope.quietly(() -> writing.write(text.leg(alone.location, alone.rows)));
+                writing.scope.quietly(() -> writing.send(text.leg(alone.location, alone.rows)));
             } catch (SQLException e) {
                 return Strictness.isAboutRow(e) ? renumbered(e, alone) : e;
             }

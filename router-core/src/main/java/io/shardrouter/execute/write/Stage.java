@@ -6,7 +6,6 @@ import io.shardrouter.backend.Rows;
 import io.shardrouter.backend.SessionSettings;
 import io.shardrouter.execute.Scope;
 import io.shardrouter.plan.InsertShape;
-import io.shardrouter.plan.Transfer;
 import io.shardrouter.plan.write.InsertText;
 import io.shardrouter.plan.write.StageTable;
 import io.shardrouter.plan.write.Stored;
@@ -25,14 +24,16 @@ final class Stage {
     private static final String DROP = "DROP TEMPORARY TABLE IF EXISTS " + StageTable.NAME;
 
     private final Scope scope;
+    private final ClientWarnings warnings;
     private @Nullable StageTable current;
 
     /** A {@link Stored} row, and the hash of its shard key if that is among its columns. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
     record Staged(byte[][] row, long hash) {}
 
-    Stage(Scope scope) {
+    Stage(Scope scope, ClientWarnings warnings) {
         this.scope = scope;
+        this.warnings = warnings;
     }
 
     /**
@@ -43,7 +44,10 @@ final class Stage {
         List<TableColumn> columns = text.withColumnsRead(wanted);
         List<TableColumn> listed = columns.stream().filter(text::lists).toList();
         StringBuilder sql = new StringBuilder(text.shape().insert().ignore() ? "INSERT IGNORE INTO " : "INSERT INTO ");
-        sql.append(StageTable.NAME).append(' ').append(InsertShape.listOf(listed)).append(" VALUES ");
+        sql.append(StageTable.NAME)
+                .append(' ')
+                .append(InsertShape.listOf(listed))
+                .append(" VALUES ");
         for (int row = 0; row < text.size(); row++) {
             StringJoiner values = new StringJoiner(",", row == 0 ? "(" : ",(", ")");
             for (TableColumn column : listed) {
@@ -83,22 +87,28 @@ final class Stage {
     Outcome evaluate(String sql) throws SQLException {
         Link workbench = scope.workbench();
         workbench.apply(scope.settings());
-        try (Rows rows = workbench.query(sql)) {
-            return rows.drain();
-        }
+        return warnings.of(() -> {
+            try (Rows rows = workbench.query(sql)) {
+                return rows.drain();
+            }
+        });
     }
 
     List<Staged> readBack(Table table, List<TableColumn> columns) throws SQLException {
         boolean keyed = columns.stream().anyMatch(table::isShardKey);
-        String key = keyed ? ", " + table.hasher().storedForm(Quote.name(table.shardKey().name())) : "";
-        String sql = "SELECT " + Stored.select(columns) + key + " FROM " + StageTable.NAME + " ORDER BY " + StageTable.ORDER;
-        return run(sql, Transfer.settings(scope.settings())).stream()
-                .map(row -> new Staged(Stored.row(table, columns, row), keyed ? table.hasher().ofStored(row[columns.size()]) : 0))
+        String key = keyed
+                ? ", " + table.hasher().storedForm(Quote.name(table.shardKey().name()))
+                : "";
+        String sql =
+                "SELECT " + Stored.select(columns) + key + " FROM " + StageTable.NAME + " ORDER BY " + StageTable.ORDER;
+        return run(sql, Stored.settings(scope.settings())).stream()
+                .map(row -> new Staged(
+                        Stored.row(table, columns, row), keyed ? table.hasher().ofStored(row[columns.size()]) : 0))
                 .toList();
     }
 
     private void prepare(StageTable table) throws SQLException {
-        SessionSettings settings = Transfer.settings(scope.settings());
+        SessionSettings settings = Stored.settings(scope.settings());
         if (table.equals(current)) {
             run("DELETE FROM " + StageTable.NAME, settings);
             return;

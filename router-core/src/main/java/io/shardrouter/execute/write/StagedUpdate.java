@@ -17,6 +17,7 @@ import io.shardrouter.sql.Quote;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import java.util.StringJoiner;
 import java.util.stream.Stream;
@@ -44,8 +45,11 @@ final class StagedUpdate {
         this.ignore = ignore;
         this.writing = writing;
         this.tally = tally;
-        this.assigned = target.assigned().stream().filter(column -> !column.generated()).toList();
-        this.stamped = table.columns().stream().filter(column -> column.onUpdate() && !assigned.contains(column)).toList();
+        this.assigned =
+                target.assigned().stream().filter(column -> !column.generated()).toList();
+        this.stamped = table.columns().stream()
+                .filter(column -> column.onUpdate() && !assigned.contains(column))
+                .toList();
         this.written = Stream.concat(assigned.stream(), stamped.stream()).toList();
     }
 
@@ -76,7 +80,8 @@ final class StagedUpdate {
                 after[column.position()] = results.get(i).row()[column.position()];
             }
             long hash = target.source().isSharded() ? target.hash(selected.get(i)) : 0;
-            RowChange change = new RowChange(old, after, hash, keyAssigned ? results.get(i).hash() : hash);
+            RowChange change =
+                    new RowChange(old, after, hash, keyAssigned ? results.get(i).hash() : hash);
             if (change.changes(assigned)) {
                 changes.add(change);
             }
@@ -86,15 +91,20 @@ final class StagedUpdate {
 
     private String updateOfStage(List<Column> columns, List<byte[][]> selected) {
         StringJoiner sql = new StringJoiner(
-                ", ", (ignore ? "UPDATE IGNORE " : "UPDATE ") + StageTable.NAME + " SET ", " WHERE " + StageTable.ORDER + " > 0");
+                ", ",
+                (ignore ? "UPDATE IGNORE " : "UPDATE ") + StageTable.NAME + " SET ",
+                " WHERE " + StageTable.ORDER + " > 0");
         for (NewValue value : target.values()) {
             if (!value.column().generated()) {
-                List<String> values = selected.stream().map(row -> value.sql(columns, row)).toList();
-                sql.add(Quote.name(value.column().name()) + " = " + Stored.choose(row -> StageTable.ORDER + " = " + (row + 1), values));
+                List<String> values =
+                        selected.stream().map(row -> value.sql(columns, row)).toList();
+                sql.add(Quote.name(value.column().name()) + " = "
+                        + Stored.choose(row -> StageTable.ORDER + " = " + (row + 1), values));
             }
         }
         for (TableColumn column : stamped) {
-            sql.add(Quote.name(column.name()) + " = NOW" + (column.fullType().contains("(") ? column.fullType().replaceFirst("^\\w+", "") : "()"));
+            sql.add(Quote.name(column.name()) + " = NOW"
+                    + (column.fullType().contains("(") ? column.fullType().replaceFirst("^\\w+", "") : "()"));
         }
         return sql.toString();
     }
@@ -104,7 +114,11 @@ final class StagedUpdate {
         for (List<RowChange> some : Batches.of(changes, ignore || target.oneAtATime() ? 1 : Batches.ROWS)) {
             if (writeInPlace(writing.layout().home(), some)) {
                 String assignments = assignments(some);
-                new Copies(table, writing).repeat(shard -> "UPDATE " + Writing.name(shard, table) + assignments, RowChange.afterwards(some), ignore);
+                new Copies(table, writing)
+                        .repeat(
+                                shard -> "UPDATE " + Writing.name(shard, table) + assignments,
+                                RowChange.afterwards(some),
+                                ignore);
                 changed += some.size();
             }
         }
@@ -115,34 +129,50 @@ final class StagedUpdate {
         TableColumn id = table.autoIncrement();
         if (id != null && assigned.contains(id)) {
             long highest = changes.stream()
-                    .mapToLong(change -> GivenId.ofStored(change.after()[id.position()], true).floor())
+                    .mapToLong(change -> GivenId.ofStored(change.after()[id.position()], true)
+                            .floor())
                     .reduce(0, GivenId::higher);
             writing.ids.advancePast(table, highest);
         }
         ShardMap map = writing.layout().shards();
         Moves moves = new Moves(table, ignore, writing);
+        List<RowChange> inAnyOrder = new ArrayList<>();
         long changed = 0;
         for (RowChange change : changes) {
             Shard from = map.shardOf(change.fromHash());
+            boolean stays = from.equals(map.shardOf(change.toHash()));
+            if (stays && !ignore && !target.oneAtATime()) {
+                inAnyOrder.add(change);
+                continue;
+            }
             moves.makeWayFor(change);
-            if (from.equals(map.shardOf(change.toHash())) ? writeInPlace(from, List.of(change)) : moves.add(change)) {
+            if (stays ? writeInPlace(from, List.of(change)) : moves.add(change)) {
                 changed++;
             }
         }
         moves.finish();
+        for (Map.Entry<Location, List<RowChange>> some : Batches.byLocation(
+                        inAnyOrder, change -> map.shardOf(change.fromHash()))
+                .entrySet()) {
+            writeInPlace(some.getKey(), some.getValue());
+            changed += some.getValue().size();
+        }
         return changed;
     }
 
     private boolean writeInPlace(Location at, List<RowChange> changes) throws SQLException {
         Leg leg = new Leg(at, "UPDATE " + Writing.name(at, table) + assignments(changes));
-        return writing.unlessIgnored(ignore, () -> writing.writeExactly(List.of(leg), table, RowChange.afterwards(changes)));
+        return writing.unlessIgnored(
+                ignore, () -> writing.writeExactly(List.of(leg), table, RowChange.afterwards(changes)));
     }
 
     private String assignments(List<RowChange> changes) {
         List<byte[][]> before = changes.stream().map(RowChange::before).toList();
         StringJoiner sql = new StringJoiner(", ", " SET ", target.locator().where(before));
         for (TableColumn column : written) {
-            List<String> values = changes.stream().map(change -> Stored.literal(column, change.after())).toList();
+            List<String> values = changes.stream()
+                    .map(change -> Stored.literal(column, change.after()))
+                    .toList();
             sql.add(Quote.name(column.name()) + " = " + target.locator().choose(before, values));
         }
         return sql.toString();

@@ -4,6 +4,7 @@ import io.shardrouter.backend.Outcome;
 import io.shardrouter.catalog.IdBlocks;
 import io.shardrouter.execute.Scope;
 import io.shardrouter.plan.Plan;
+import io.shardrouter.plan.write.Assigning;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.ast.Write;
@@ -26,10 +27,11 @@ public final class Writes {
     public static Outcome run(Plan.SpreadWrite plan, Scope scope, IdBlocks ids) throws SQLException {
         Write write = (Write) plan.analysis().statement();
         Writing writing = new Writing(plan, scope, ids);
-        if (!plan.analysis().traits().assignedVariables().isEmpty()) {
+        if (Assigning.isIn(plan.analysis()) && !Assigning.canBeStaged(plan.analysis())) {
             writing.validate(plan);
-            throw Refusal.of("A write that spans shards cannot assign user variables, because its rows are not evaluated in "
-                    + "one place. Use SET before it, or a join with ROW_NUMBER() to number rows.");
+            throw Refusal.of(
+                    "A write that spans shards can assign user variables only in the values for one table, without subqueries. "
+                            + "Use SET before it, or a join with ROW_NUMBER() to number rows.");
         }
         Tally tally = new Tally();
         if (write instanceof Write.Insert) {

@@ -39,8 +39,10 @@ final class Writing {
     final Scope scope;
     final IdBlocks ids;
     final Stage stage;
+    final ClientWarnings warnings;
     private final Bindings bindings;
     private final boolean strict;
+    private final boolean callsFunctions;
     private final boolean setsLastInsertId;
     private OptionalLong givenLastInsertId = OptionalLong.empty();
 
@@ -50,9 +52,12 @@ final class Writing {
     Writing(Plan.SpreadWrite plan, Scope scope, IdBlocks ids) {
         this.scope = scope;
         this.ids = ids;
-        this.stage = new Stage(scope);
+        this.warnings = new ClientWarnings(scope);
+        this.stage = new Stage(scope, warnings);
         this.bindings = plan.bindings();
-        this.strict = Strictness.isOn(bindings.facts()) && !((Write) plan.analysis().statement()).ignore();
+        this.strict =
+                Strictness.isOn(bindings.facts()) && !((Write) plan.analysis().statement()).ignore();
+        this.callsFunctions = plan.analysis().traits().storedFunctions();
         this.setsLastInsertId = plan.analysis().traits().setsLastInsertId();
     }
 
@@ -90,7 +95,8 @@ final class Writing {
 
     Leg onHome(Plan.SpreadWrite plan) {
         Location home = layout().home();
-        return new Leg(home, new Plan.Route(plan.analysis(), plan.bindings(), home, OptionalLong.empty()).textSql(home));
+        return new Leg(
+                home, new Plan.Route(plan.analysis(), plan.bindings(), home, OptionalLong.empty()).textSql(home));
     }
 
     /** For a write that the router has made, as a client would write it. */
@@ -102,15 +108,21 @@ final class Writing {
 
     /** Runs a query that is part of the client's statement to its end. Its warnings count as they would in a write. */
     Rows select(String sql) throws SQLException {
-        List<Scope.Condition> warnings = new ArrayList<>();
-        Rows rows = scope.capturing(warnings, () -> scope.spool(Executor.query(sql, bindings, scope)));
-        for (Scope.Condition warning : warnings) {
-            SQLException error = strict && warning.level().equals("Warning") ? Strictness.raised(warning.code(), warning.message()) : null;
+        if (callsFunctions) {
+            // A stored function may write, so home must take part in the statement as a writer.
+            scope.write(List.of(new Leg(layout().home(), "DO 0")));
+        }
+        List<Scope.Condition> raised = new ArrayList<>();
+        Rows rows = scope.capturing(raised, () -> scope.spool(Executor.query(sql, bindings, scope)));
+        for (Scope.Condition warning : raised) {
+            SQLException error = strict && warning.level().equals("Warning")
+                    ? Strictness.raised(warning.code(), warning.message())
+                    : null;
             if (error != null) {
                 rows.close();
                 throw error;
             }
-            scope.warn(warning.level(), warning.code(), warning.message());
+            warnings.tellAll(List.of(warning));
         }
         return rows;
     }
@@ -130,6 +142,11 @@ final class Writing {
 
     /** Runs a part of the client's statement. */
     Outcome write(Leg leg) throws SQLException {
+        return warnings.of(() -> send(leg));
+    }
+
+    /** Like {@link #write(Leg)}, for a caller that deals with the warnings. */
+    Outcome send(Leg leg) throws SQLException {
         if (!setsLastInsertId) {
             return scope.write(List.of(leg)).get(0);
         }
@@ -153,8 +170,10 @@ final class Writing {
     Watched writeWatched(Leg leg) throws SQLException {
         scope.write(List.of(new Leg(leg.location(), "DO LAST_INSERT_ID(" + UNSET + ")")));
         Outcome outcome = scope.write(List.of(leg)).get(0);
-        String id = ascii(read(new Leg(leg.location(), "SELECT LAST_INSERT_ID()")).get(0)[0]);
-        return new Watched(outcome, id.equals(UNSET) ? OptionalLong.empty() : OptionalLong.of(Long.parseUnsignedLong(id)));
+        String id =
+                ascii(read(new Leg(leg.location(), "SELECT LAST_INSERT_ID()")).get(0)[0]);
+        return new Watched(
+                outcome, id.equals(UNSET) ? OptionalLong.empty() : OptionalLong.of(Long.parseUnsignedLong(id)));
     }
 
     /** Writes {@link Stored} rows as they are, and gives the number affected. */

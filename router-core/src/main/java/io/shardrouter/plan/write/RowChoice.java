@@ -37,12 +37,13 @@ public final class RowChoice {
         Splicer query = SharedLocks.splicer(write, bindings, sharedLocks);
         for (Source source : analysis.resolution().written()) {
             requireWritable(source);
-            boolean assignsKeyOrId = analysis.writeRouter().assignsKeyOrId(source);
-            targets.add(new Target(source, valuesOf(source, bindings, query), assignsKeyOrId, items));
+            boolean needsStage = analysis.writeRouter().assignsKeyOrId(source) || Assigning.isIn(analysis);
+            targets.add(new Target(source, valuesOf(source, bindings, query), needsStage, items));
         }
         // Children go before the rows that they refer to.
         List<Target> all = List.copyOf(targets);
-        targets.sort(Comparator.comparing(target -> all.stream().filter(other -> refers(other, target)).count()));
+        targets.sort(Comparator.comparing(
+                target -> all.stream().filter(other -> refers(other, target)).count()));
         With with;
         List<TableRef> tables;
         Expr where;
@@ -66,17 +67,21 @@ public final class RowChoice {
     }
 
     private static boolean refers(Target child, Target parent) {
-        return parent.table().referencedBy().stream().anyMatch(key -> key.table().equals(child.table().name()));
+        return parent.table().referencedBy().stream()
+                .anyMatch(key -> key.table().equals(child.table().name()));
     }
 
     private static void requireWritable(Source source) {
         if (source.kind() != Source.Kind.TABLE || source.table().isView()) {
-            throw Refusal.of(("%s is a view or a temporary table, and cannot be changed by a statement that involves sharded "
-                    + "or broadcast tables. Name a base table, or read the values first.").formatted(source.alias()));
+            throw Refusal.of(
+                    ("%s is a view or a temporary table, and cannot be changed by a statement that involves sharded "
+                                    + "or broadcast tables. Name a base table, or read the values first.")
+                            .formatted(source.alias()));
         }
         if (source.nullable() && !Locator.of(source.table()).unique()) {
-            throw Refusal.of("%s has no primary key, so its rows cannot be told from those that an outer join makes up. Give it one."
-                    .formatted(source.table()));
+            throw Refusal.of(
+                    "%s has no primary key, so its rows cannot be told from those that an outer join makes up. Give it one."
+                            .formatted(source.table()));
         }
     }
 
@@ -101,9 +106,16 @@ public final class RowChoice {
 
     /** DELETE has a table's alias before its partitions, and SELECT after them. */
     private static String from(List<TableRef> tables, Splicer query) {
-        if (tables.size() == 1 && tables.get(0) instanceof TableRef.Table table && table.alias() != null
-                && !table.partitions().isEmpty() && table.alias().token() < table.partitions().get(0).token()) {
-            return "%s %s AS %s".formatted(query.render(table.name()), query.render(table.alias().token() + 1, table.last()), Quote.name(table.alias().text()));
+        if (tables.size() == 1
+                && tables.get(0) instanceof TableRef.Table table
+                && table.alias() != null
+                && !table.partitions().isEmpty()
+                && table.alias().token() < table.partitions().get(0).token()) {
+            return "%s %s AS %s"
+                    .formatted(
+                            query.render(table.name()),
+                            query.render(table.alias().token() + 1, table.last()),
+                            Quote.name(table.alias().text()));
         }
         return query.render(tables.get(0).first(), tables.get(tables.size() - 1).last());
     }
@@ -115,7 +127,10 @@ public final class RowChoice {
             return " " + query.render(block.orderBy());
         }
         Target target = targets.get(0);
-        if (joins() || block.limit() != null || !target.locator().unique() || !target.oneAtATime()) {
+        if (joins()
+                || block.limit() != null
+                || !target.locator().unique()
+                || !(target.oneAtATime() || Assigning.isIn(analysis))) {
             return "";
         }
         return " ORDER BY " + Stored.names(target.locator().columns());
@@ -130,7 +145,8 @@ public final class RowChoice {
         List<String> read = Objects.requireNonNull(byTarget.get(false));
         return read.isEmpty()
                 ? " FOR UPDATE"
-                : " FOR UPDATE OF " + String.join(", ", Objects.requireNonNull(byTarget.get(true))) + " FOR SHARE OF " + String.join(", ", read);
+                : " FOR UPDATE OF " + String.join(", ", Objects.requireNonNull(byTarget.get(true))) + " FOR SHARE OF "
+                        + String.join(", ", read);
     }
 
     /** Whether a row of a target can come more than once. */

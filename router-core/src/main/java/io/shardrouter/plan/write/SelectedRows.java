@@ -44,9 +44,14 @@ public final class SelectedRows {
         this.query = Objects.requireNonNull(shape.insert().query());
         this.locking = locking;
         for (Write.Assignment assignment : shape.insert().onDuplicate()) {
-            Nodes.all(assignment.value(), Expr.ColumnRef.class).stream()
-                    .filter(column -> resolution.referent(column) == null)
-                    .forEach(operands::add);
+            Nodes.walk(assignment.value(), node -> {
+                if (node instanceof Expr.ColumnRef column
+                        && resolution.referent(column) == null
+                        && shape.existingColumn(column) == null) {
+                    operands.add(column);
+                }
+                return true;
+            });
         }
     }
 
@@ -67,7 +72,8 @@ public final class SelectedRows {
         List<ValueForm> forms = new ArrayList<>();
         for (int i = 0; i < described.size(); i++) {
             String sql = expressions == null ? "" : expressions.get(i);
-            forms.add(ValueForm.of(described.get(i), sql, i < width ? shape.columns().get(i) : null));
+            forms.add(ValueForm.of(
+                    described.get(i), sql, i < width ? shape.columns().get(i) : null));
         }
         if (expressions == null && !forms.stream().allMatch(ValueForm::isPlain)) {
             return wrapped(forms);
@@ -86,13 +92,20 @@ public final class SelectedRows {
     /** The SQL of each column, if more can be selected without changing the rows; otherwise null. */
     private @Nullable List<String> expressions(int width) {
         Block block = resolution.relation(query).block();
-        if (block == null || block.select() == null || block.distinct() || block.grouped() || block.outputs().size() != width) {
+        if (block == null
+                || block.select() == null
+                || block.distinct()
+                || block.grouped()
+                || block.outputs().size() != width) {
             return null;
         }
         List<String> expressions = new ArrayList<>();
         for (Output output : block.outputs()) {
             Expr expr = output.expr();
-            expressions.add(expr != null ? text(expr) : Objects.requireNonNull(output.field()).sql());
+            expressions.add(
+                    expr != null
+                            ? text(expr)
+                            : Objects.requireNonNull(output.field()).sql());
         }
         operands.forEach(operand -> expressions.add(text(operand)));
         return expressions;
@@ -110,7 +123,11 @@ public final class SelectedRows {
         if (query.orderBy() != null && query.limit() == null) {
             // Without a limit, a derived table's order does not count.
             int last = query.orderBy().last();
-            splicer.replace(last, last, bindings.tokens().splicer().inline(bindings.parameters()).render(last, last) + " LIMIT " + Long.MAX_VALUE);
+            splicer.replace(
+                    last,
+                    last,
+                    bindings.tokens().splicer().inline(bindings.parameters()).render(last, last) + " LIMIT "
+                            + Long.MAX_VALUE);
         }
         return "SELECT %s FROM (%s) AS _router_rows (%s)".formatted(items, splicer.render(query), names);
     }
@@ -124,7 +141,8 @@ public final class SelectedRows {
         if (!added.isEmpty()) {
             QueryBody.Select select = resolution.relation(query).blocks().get(0).select();
             if (select == null) {
-                throw Refusal.of("ON DUPLICATE KEY UPDATE cannot read the columns of TABLE or VALUES here. Use SELECT.");
+                throw Refusal.of(
+                        "ON DUPLICATE KEY UPDATE cannot read the columns of TABLE or VALUES here. Use SELECT.");
             }
             StringBuilder items = new StringBuilder();
             for (int i = 0; i < added.size(); i++) {
@@ -148,7 +166,8 @@ public final class SelectedRows {
 
     public void appendRow(StringBuilder sql, List<Column> columns, byte[][] row) {
         for (int i = 0; i < shape.columns().size(); i++) {
-            sql.append(i == 0 ? '(' : ',').append(literal(i, columns, row, shape.columns().get(i)));
+            sql.append(i == 0 ? '(' : ',')
+                    .append(literal(i, columns, row, shape.columns().get(i)));
         }
         sql.append(')');
     }
@@ -163,7 +182,8 @@ public final class SelectedRows {
         for (int i = 0; i < operands.size(); i++) {
             splicer.replace(operands.get(i), "(" + literal(shape.columns().size() + i, columns, row, null) + ")");
         }
-        return " ON DUPLICATE KEY UPDATE " + splicer.render(insert.onDuplicate().get(0).first(), insert.last());
+        return " ON DUPLICATE KEY UPDATE "
+                + splicer.render(insert.onDuplicate().get(0).first(), insert.last());
     }
 
     private String literal(int value, List<Column> columns, byte[][] row, @Nullable TableColumn into) {

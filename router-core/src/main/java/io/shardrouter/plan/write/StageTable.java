@@ -1,6 +1,5 @@
 package io.shardrouter.plan.write;
 
-import io.shardrouter.plan.Transfer;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.Quote;
@@ -27,7 +26,7 @@ public record StageTable(List<TableColumn> columns, boolean withDefaults, boolea
         return "_router_value" + index;
     }
 
-    /** To be run with {@link Transfer#settings}. */
+    /** To be run with {@link Stored#settings(SessionSettings)}. */
     public String createSql() {
         StringJoiner sql = new StringJoiner(", ", "CREATE TEMPORARY TABLE " + NAME + " (", ") ENGINE=InnoDB");
         sql.add(ORDER + " BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY");

@@ -24,6 +24,16 @@ import org.jspecify.annotations.Nullable;
  * each value at its column's position in the table; columns that were not read are null.
  */
 public final class Stored {
+    private static final List<String> INTERFERING = List.of(
+            "time_zone",
+            "sql_mode",
+            "character_set_client",
+            "character_set_results",
+            "collation_connection",
+            "explicit_defaults_for_timestamp",
+            "sql_safe_updates",
+            "sql_auto_is_null");
+
     private Stored() {}
 
     /** The select item that reads a column, perhaps through a qualifier. */
@@ -70,9 +80,19 @@ public final class Stored {
         return sql.append(" END").toString();
     }
 
+    /** Like {@link Transfer#settings}, but the client's user variables, clock and foreign key checks stay as they are. */
+    public static SessionSettings settings(SessionSettings client) {
+        SessionSettings exact = Transfer.settings(client);
+        SessionSettings settings = client;
+        for (String name : INTERFERING) {
+            settings = settings.with(name, exact.get(name));
+        }
+        return settings;
+    }
+
     /** Settings under which these rows are stored as they are, or not at all. */
     public static SessionSettings settings(SessionSettings client, Table table, List<byte[][]> rows) {
-        SessionSettings exact = Transfer.settings(client).with("foreign_key_checks", client.get("foreign_key_checks"));
+        SessionSettings exact = settings(client);
         // The member 0 is what an invalid value became without strict mode, which alone stores it again.
         boolean invalidMember = table.columns().stream()
                 .filter(column -> column.dataType().equals("enum"))
@@ -99,7 +119,8 @@ public final class Stored {
             return literal;
         }
         if (column.isText() && !"utf8mb4_0900_ai_ci".equals(column.collation())) {
-            return "(CONVERT(%s USING %s) COLLATE %s)".formatted(literal, column.charset(), Quote.name(Objects.requireNonNull(column.collation())));
+            return "(CONVERT(%s USING %s) COLLATE %s)"
+                    .formatted(literal, column.charset(), Quote.name(Objects.requireNonNull(column.collation())));
         }
         String type = column.fullType();
         return switch (column.dataType()) {

@@ -20,17 +20,19 @@ public final class Target {
     private final int keyPlace;
 
     /** Adds its items to the read. {@code values} is empty for a DELETE. */
-    Target(Source source, List<NewValue> values, boolean assignsKeyOrId, SelectList items) {
+    Target(Source source, List<NewValue> values, boolean needsStage, SelectList items) {
         Table table = source.table();
         this.source = source;
         this.locator = Locator.of(table);
         this.values = values;
-        this.staged = !values.isEmpty() && (source.isBroadcast() || assignsKeyOrId);
+        this.staged = !values.isEmpty() && (source.isBroadcast() || needsStage);
         this.selected = staged ? table.columns() : locator.columns();
         String qualifier = Quote.name(source.alias()) + ".";
         this.firstPlace = items.add(Stored.select(selected.get(0), qualifier));
         selected.stream().skip(1).forEach(column -> items.add(Stored.select(column, qualifier)));
-        this.keyPlace = source.isSharded() ? items.add(table.hasher().storedForm(source.key().sql())) : -1;
+        this.keyPlace = source.isSharded()
+                ? items.add(table.hasher().storedForm(source.key().sql()))
+                : -1;
     }
 
     public Source source() {

@@ -13,8 +13,7 @@ import org.jspecify.annotations.Nullable;
 public enum ValueForm {
     /** The text protocol loses nothing of it. */
     PLAIN("%s"),
-    /** As it prints, for a text column. */
-    PRINTED("%s"),
+
     DOUBLE("CAST(%s AS DOUBLE)"),
     ORDINAL("CAST(%s AS UNSIGNED)"),
     /** A quotient has more digits than it shows. */
@@ -46,17 +45,10 @@ public enum ValueForm {
         return switch (described.type()) {
             case FieldType.JSON -> JSON;
             case FieldType.BIT -> intoString ? PLAIN : ORDINAL;
-            case FieldType.FLOAT, FieldType.DOUBLE -> {
-                if (described.type() == FieldType.DOUBLE && described.decimals() >= ANY_DECIMALS) {
-                    yield PLAIN;
-                }
-                yield intoString ? PRINTED : DOUBLE;
-            }
+            case FieldType.FLOAT -> DOUBLE;
+            case FieldType.DOUBLE -> described.decimals() >= ANY_DECIMALS ? PLAIN : DOUBLE;
             case FieldType.NEWDECIMAL -> intoNumber && DIVIDES.matcher(sql).find() ? ALL_DIGITS : PLAIN;
             default -> {
-                if (intoString && described.has(Column.ZEROFILL_FLAG)) {
-                    yield PRINTED;
-                }
                 if (intoNumber && described.has(Column.ENUM_FLAG | Column.SET_FLAG)) {
                     yield ORDINAL;
                 }
@@ -70,7 +62,7 @@ public enum ValueForm {
 
     /** Whether the expression can be selected as it is. */
     public boolean isPlain() {
-        return this == PLAIN || this == PRINTED;
+        return this == PLAIN;
     }
 
     public String select(String sql) {
@@ -84,7 +76,7 @@ public enum ValueForm {
         }
         return switch (this) {
             case JSON -> AS_JSON.literal(value);
-            case UTF8, PRINTED -> AS_TEXT.literal(value);
+            case UTF8 -> AS_TEXT.literal(value);
             case BYTES -> AS_BYTES.literal(value);
             default -> byType(column, value, into);
         };
@@ -94,7 +86,9 @@ public enum ValueForm {
         String digits = "(" + Math.min(column.decimals(), 6) + ")";
         return switch (column.type()) {
             case FieldType.TINY, FieldType.SHORT, FieldType.INT24, FieldType.LONG, FieldType.LONGLONG, FieldType.YEAR ->
-                into == null && column.has(Column.UNSIGNED_FLAG) ? "CAST(" + ascii(value) + " AS UNSIGNED)" : ascii(value);
+                into == null && column.has(Column.UNSIGNED_FLAG)
+                        ? "CAST(" + ascii(value) + " AS UNSIGNED)"
+                        : ascii(value);
             case FieldType.DECIMAL, FieldType.NEWDECIMAL -> ascii(value);
             case FieldType.FLOAT, FieldType.DOUBLE -> AS_DOUBLE.literal(value);
             case FieldType.DATE -> temporal(value, "DATE", into);
@@ -132,6 +126,7 @@ public enum ValueForm {
     }
 
     private static Transfer transferOf(String type, @Nullable String charset) {
-        return Transfer.of(new TableColumn("", 0, type, type, charset, null, 0, true, null, false, false, false, false, false));
+        return Transfer.of(
+                new TableColumn("", 0, type, type, charset, null, 0, true, null, false, false, false, false, false));
     }
 }

@@ -21,24 +21,31 @@ import org.jspecify.annotations.Nullable;
  * @param legs the statements that are known before it runs
  * @param read the query that it starts with, as a client would write it; or null
  */
-public record WriteOutline(int tier, String method, List<Leg> legs, @Nullable String read) {
+public record WriteOutline(
+        int tier, String method, List<Leg> legs, @Nullable String read) {
     /** May throw {@link NotLoaded}, or a {@link Refusal}. */
     public static WriteOutline of(Plan.SpreadWrite plan) {
         Analysis analysis = plan.analysis();
         Bindings bindings = plan.bindings();
-        if (analysis.statement() instanceof Write.Insert) {
+        List<Shard> shards = ShardLocal.shardsOf(analysis, bindings);
+        if (shards == null && analysis.statement() instanceof Write.Insert) {
             return ofInsert(analysis, bindings);
         }
-        List<Shard> shards = ShardLocal.shardsOf(analysis, bindings);
         if (shards == null) {
             RowChoice choice = new RowChoice(analysis, bindings, true);
-            String how = choice.targets().stream().map(WriteOutline::method).distinct().collect(Collectors.joining(", "));
+            String how = choice.targets().stream()
+                    .map(WriteOutline::method)
+                    .distinct()
+                    .collect(Collectors.joining(", "));
             return new WriteOutline(4, "lock rows, then " + how, List.of(), choice.sql());
         }
         Limit limit = analysis.resolution().writeBlock().limit();
         long count = limit == null ? 0 : bindings.count(limit.count());
-        List<Leg> legs = shards.stream().map(shard -> ShardLocal.leg(analysis, bindings, shard, count)).toList();
-        return new WriteOutline(2, limit == null ? "write on each shard" : "write on shards until the limit", legs, null);
+        List<Leg> legs = shards.stream()
+                .map(shard -> ShardLocal.leg(analysis, bindings, shard, count))
+                .toList();
+        return new WriteOutline(
+                2, limit == null ? "write on each shard" : "write on shards until the limit", legs, null);
     }
 
     private static String method(Target target) {
@@ -60,6 +67,10 @@ public record WriteOutline(int tier, String method, List<Leg> legs, @Nullable St
         };
         return shape.insert().query() == null
                 ? new WriteOutline(2, method, List.of(), null)
-                : new WriteOutline(4, "select, then " + method, List.of(), new SelectedRows(shape, analysis, bindings, true).describable());
+                : new WriteOutline(
+                        4,
+                        "select, then " + method,
+                        List.of(),
+                        new SelectedRows(shape, analysis, bindings, true).describable());
     }
 }

@@ -1,0 +1,54 @@
+package io.shardrouter.execute.write;
+
+import io.shardrouter.backend.Outcome;
+import io.shardrouter.execute.Scope;
+import io.shardrouter.sql.NotLoaded;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Passes warnings on to the client. Every part of a write repeats those about its text, which the client gets once. */
+final class ClientWarnings {
+    /** Faulty hints, deprecated syntax, a missing default and DELAYED. */
+    private static final Set<Integer> ABOUT_TEXT = Set.of(1064, 1287, 1364, 1681, 3005, 3128);
+
+    private final Scope scope;
+    private final Set<Scope.Condition> told = new HashSet<>();
+
+    ClientWarnings(Scope scope) {
+        this.scope = scope;
+    }
+
+    static boolean isAboutText(Scope.Condition warning) {
+        return ABOUT_TEXT.contains(warning.code());
+    }
+
+    /** Runs one statement, and gives its warnings; as many as it counted, although MySQL keeps only the first. */
+    Outcome capture(List<Scope.Condition> into, NotLoaded.Work<Outcome> statement) throws SQLException {
+        Outcome outcome = scope.capturing(into, statement);
+        while (!into.isEmpty() && into.size() < outcome.warnings()) {
+            into.add(into.get(into.size() - 1));
+        }
+        return outcome;
+    }
+
+    /** Runs one statement, and tells its warnings. */
+    Outcome of(NotLoaded.Work<Outcome> statement) throws SQLException {
+        List<Scope.Condition> warnings = new ArrayList<>();
+        Outcome outcome = capture(warnings, statement);
+        tellAll(warnings);
+        return outcome;
+    }
+
+    /** Those of one statement. */
+    void tellAll(List<Scope.Condition> warnings) {
+        for (Scope.Condition warning : warnings) {
+            if (!told.contains(warning)) {
+                scope.warn(warning.level(), warning.code(), warning.message());
+            }
+        }
+        warnings.stream().filter(ClientWarnings::isAboutText).forEach(told::add);
+    }
+}
