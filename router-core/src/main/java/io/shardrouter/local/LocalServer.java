@@ -81,7 +81,7 @@ public final class LocalServer {
     /**
      * Says how it is to be started.
      *
-     * @param wrapper words before {@code mysqld}, of programs that replace themselves with it, such as {@code numactl}
+     * @param wrapper words before the server's command, of programs that replace themselves with it, such as {@code numactl}
      * @param options lines of an option file, such as {@code max-connections=50}; the last of a name wins
      */
     public void configure(MysqlInstallation mysql, List<String> wrapper, List<String> options) {

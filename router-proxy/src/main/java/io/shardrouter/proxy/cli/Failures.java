@@ -26,7 +26,11 @@ final class Failures implements IParameterExceptionHandler, IExecutionExceptionH
             command.usage(err);
         } else {
             err.println("shard-router: " + problem.getMessage());
-            UnmatchedArgumentException.printSuggestions(problem, err);
+            if (!UnmatchedArgumentException.printSuggestions(problem, err)
+                    && !command.getSubcommands().isEmpty()) {
+                err.println("The commands are "
+                        + String.join(", ", command.getSubcommands().keySet()) + ".");
+            }
             err.println("See: " + command.getCommandSpec().qualifiedName() + " --help");
         }
         err.flush();
