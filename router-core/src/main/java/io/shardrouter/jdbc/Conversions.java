@@ -60,6 +60,9 @@ final class Conversions {
     private final String database;
     private final UnaryOperator<String> logicalSchema;
     private final int defaultIsolation;
+    private final Recent<Converted> fields = new Recent<>(4093);
+
+    private record Converted(Column column, Field field) {}
 
     Conversions(JdbcConnection sample, UnaryOperator<String> logicalSchema) throws SQLException {
         this.session = (NativeSession) sample.getSession();
@@ -110,11 +113,18 @@ final class Conversions {
     }
 
     ColumnDefinition definition(List<Column> columns) {
-        Field[] fields = new Field[columns.size()];
-        for (int i = 0; i < fields.length; i++) {
-            fields[i] = field(columns.get(i));
+        Field[] all = new Field[columns.size()];
+        for (int i = 0; i < all.length; i++) {
+            Column column = columns.get(i);
+            int hash = column.hashCode();
+            Converted known = fields.get(hash);
+            if (known == null || !known.column().equals(column)) {
+                known = new Converted(column, field(column));
+                fields.put(hash, known);
+            }
+            all[i] = known.field();
         }
-        return new DefaultColumnDefinition(fields);
+        return new DefaultColumnDefinition(all);
     }
 
     /**

@@ -9,6 +9,7 @@ import io.shardrouter.backend.Errors;
 import io.shardrouter.backend.Outcome;
 import io.shardrouter.sql.ClientCharset;
 import java.sql.SQLException;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** One packet from MySQL. Each method that decodes it consumes it. */
@@ -22,6 +23,9 @@ final class Packet {
     private static final int TRACKED_GTIDS = 3;
     private static final int SQLSTATE_LENGTH = 5;
 
+    // MySQL sends the same definitions with every execution of a statement.
+    private static final Recent<Decoded> COLUMNS = new Recent<>(4093);
+
     private final NativePacketPayload payload;
     private final ClientCharset charset;
 
@@ -30,6 +34,9 @@ final class Packet {
 
     /** The answer to {@code COM_STMT_PREPARE}. */
     record Prepared(long statementId, int columns, int parameters) {}
+
+    @SuppressWarnings("ArrayRecordComponent") // Never compared as a record.
+    private record Decoded(byte[] packet, ClientCharset charset, Column column) {}
 
     Packet(NativePacketPayload payload, ClientCharset charset) {
         this.payload = payload;
@@ -84,6 +91,23 @@ final class Packet {
     }
 
     Column column() {
+        byte[] bytes = payload.getByteBuffer();
+        int length = payload.getPayloadLength();
+        int hash = 0;
+        for (int i = 0; i < length; i++) {
+            hash = 31 * hash + bytes[i];
+        }
+        Decoded known = COLUMNS.get(hash);
+        if (known == null
+                || known.charset() != charset
+                || !Arrays.equals(known.packet(), 0, known.packet().length, bytes, 0, length)) {
+            known = new Decoded(Arrays.copyOf(bytes, length), charset, decodeColumn());
+            COLUMNS.put(hash, known);
+        }
+        return known.column();
+    }
+
+    private Column decodeColumn() {
         skip((int) lengthEncoded()); // The catalog, always "def".
         String schema = text();
         String table = text();

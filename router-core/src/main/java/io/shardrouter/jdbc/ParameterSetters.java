@@ -237,6 +237,7 @@ abstract class ParameterSetters extends RouterStatement implements PreparedState
     }
 
     @Deprecated
+    @SuppressWarnings("InlineMeSuggester") // JDBC deprecates it, and its callers are not ours.
     @Override
     public void setUnicodeStream(int index, @Nullable InputStream x, int length) throws SQLException {
         setBinaryStream(index, x, length);

@@ -21,6 +21,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -131,7 +132,8 @@ final class ServerPool {
     /** Sends {@code KILL QUERY}, on a connection outside the pool because the pool may be full. */
     CompletableFuture<Boolean> kill(long connectionId) {
         // The connection that is kept for this may have timed out since.
-        return CompletableFuture.supplyAsync(() -> tryKill(connectionId) || tryKill(connectionId), killer);
+        return CompletableFuture.supplyAsync(
+                () -> IntStream.range(0, 2).anyMatch(attempt -> tryKill(connectionId)), killer);
     }
 
     long killWaitMillis() {

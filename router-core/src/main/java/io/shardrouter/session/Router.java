@@ -2,6 +2,7 @@ package io.shardrouter.session;
 
 import io.micrometer.core.instrument.MeterRegistry;
 import io.shardrouter.backend.Backend;
+import io.shardrouter.backend.SessionSettings;
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
@@ -17,6 +18,7 @@ import io.shardrouter.replica.Token;
 import io.shardrouter.replica.Topology;
 import io.shardrouter.replica.WriteMarks;
 import io.shardrouter.schema.Schema;
+import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.SqlMode;
 import java.sql.Connection;
@@ -48,6 +50,7 @@ public final class Router implements AutoCloseable {
     private final Set<Links> sessions = ConcurrentHashMap.newKeySet();
     private volatile @Nullable Backend backend;
     private volatile @Nullable StoredPrograms programs;
+    private volatile @Nullable Variables untouched;
 
     private Router(Settings settings, Topology topology, Catalog catalog, MeterRegistry registry) {
         this.settings = settings;
@@ -134,6 +137,17 @@ public final class Router implements AutoCloseable {
             positions.put(name, topology.set(name).position());
         }
         return new Token(positions);
+    }
+
+    /** A copy, since the library opens a session for as little as one statement. */
+    Variables newVariables(SessionSettings login) {
+        ServerDefaults defaults = catalog.layout().schema().defaults();
+        Variables known = untouched;
+        if (known == null || !known.isMadeOf(login, defaults)) {
+            known = new Variables(login, defaults, settings.reads().consistency());
+            untouched = known;
+        }
+        return known.copy();
     }
 
     void closed(Links session) {

@@ -174,9 +174,6 @@ final class SessionState {
     }
 
     private Variables newVariables() {
-        return new Variables(
-                loginSettings,
-                router.catalog().layout().schema().defaults(),
-                router.settings().reads().consistency());
+        return router.newVariables(loginSettings);
     }
 }

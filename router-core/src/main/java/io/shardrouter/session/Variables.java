@@ -71,6 +71,10 @@ final class Variables {
         return new Variables(this);
     }
 
+    boolean isMadeOf(SessionSettings login, ServerDefaults serverDefaults) {
+        return settings.equals(login) && defaults.equals(serverDefaults);
+    }
+
     SessionSettings settings() {
         return settings;
     }
