@@ -6,6 +6,7 @@ import io.shardrouter.plan.Leg;
 import io.shardrouter.plan.write.Stored;
 import io.shardrouter.plan.write.Strictness;
 import io.shardrouter.plan.write.UniqueKeys;
+import io.shardrouter.schema.Index;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.shard.Location;
@@ -27,18 +28,23 @@ final class Copies {
     }
 
     /** Gives every shard those of home's rows that meet the condition; they update or replace their duplicates. */
-    void fromHome(String condition, boolean replace) throws SQLException {
+    void fromHome(Index index, String condition, boolean replace) throws SQLException {
         Location home = writing.layout().home();
         List<TableColumn> columns = Stored.columnsOf(table);
-        String read = "SELECT " + Stored.select(columns) + " FROM " + Writing.name(home, table) + " WHERE " + condition + " FOR UPDATE";
-        List<byte[][]> rows = writing.read(new Leg(home, read)).stream().map(row -> Stored.row(table, columns, row)).toList();
+        // A scan would wait for the new rows of other writers, as they would for ours.
+        String read = "SELECT " + Stored.select(columns) + " FROM " + Writing.name(home, table) + " FORCE INDEX ("
+                + Quote.name(index.name()) + ") WHERE " + condition + " FOR UPDATE";
+        List<byte[][]> rows = writing.read(new Leg(home, read)).stream()
+                .map(row -> Stored.row(table, columns, row))
+                .toList();
         String update = columns.stream()
                 .map(column -> Quote.name(column.name()) + " = " + Quote.name("_router_new", column.name()))
                 .collect(Collectors.joining(", ", " AS _router_new ON DUPLICATE KEY UPDATE ", ""));
         for (List<byte[][]> some : Batches.of(rows, Integer.MAX_VALUE, row -> row)) {
             SessionSettings settings = settings(some, replace);
             String values = values(table, some) + (replace ? "" : update);
-            List<Leg> legs = legs(shard -> (replace ? "REPLACE INTO " : "INSERT INTO ") + Writing.name(shard, table) + values);
+            List<Leg> legs =
+                    legs(shard -> (replace ? "REPLACE INTO " : "INSERT INTO ") + Writing.name(shard, table) + values);
             writing.scope.quietly(() -> writing.scope.write(legs, settings));
         }
     }
@@ -55,15 +61,18 @@ final class Copies {
             writing.writeExactly(legs(sql), table, rows);
         } catch (SQLException e) {
             if (ignore && Strictness.isIgnorable(e)) {
-                throw Refusal.of("IGNORE cannot skip a row of the broadcast table %s that rows of a sharded table refer to. Exclude it with NOT EXISTS."
-                        .formatted(table));
+                throw Refusal.of(
+                        "IGNORE cannot skip a row of the broadcast table %s that rows of a sharded table refer to. Exclude it with NOT EXISTS."
+                                .formatted(table));
             }
             throw e;
         }
     }
 
     private List<Leg> legs(Function<Location, String> sql) {
-        return writing.shards().stream().map(shard -> new Leg(shard, sql.apply(shard))).toList();
+        return writing.shards().stream()
+                .map(shard -> new Leg(shard, sql.apply(shard)))
+                .toList();
     }
 
     /** The column list and the VALUES clause for {@link Stored} rows. */

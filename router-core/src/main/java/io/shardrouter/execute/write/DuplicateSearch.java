@@ -133,6 +133,9 @@ final class DuplicateSearch {
             }
             boolean anywhere = text.shape().uniqueIdIndexes().contains(index);
             for (Location at : anywhere ? ShardLocal.inLockOrder(writing.shards()) : List.of(own)) {
+                if (at.equals(own) && insert.onDuplicate().isEmpty()) {
+                    continue;
+                }
                 String sql = "SELECT " + selected + " FROM " + Writing.name(at, table) + " WHERE " + condition
                         + " FOR UPDATE";
                 for (byte[][] found : writing.read(new Leg(at, sql))) {

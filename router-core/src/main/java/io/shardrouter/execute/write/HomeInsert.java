@@ -159,32 +159,38 @@ final class HomeInsert {
 
     /** Copying a row that the statement has left alone does no harm, since it is locked and the shards have it already. */
     private void copy(int[] rows, long firstGenerated) throws SQLException {
-        List<String> conditions = new ArrayList<>();
-        for (int row : rows) {
-            keys.stream()
-                    .map(index -> UniqueKeys.equalTo(UniqueKeys.columnsOf(index, table), keyValues.get(row)))
+        for (Index key : keys) {
+            List<String> conditions = Arrays.stream(rows)
+                    .mapToObj(row -> UniqueKeys.equalTo(UniqueKeys.columnsOf(key, table), keyValues.get(row)))
                     .filter(Objects::nonNull)
-                    .forEach(conditions::add);
+                    .toList();
+            for (List<String> some : Batches.of(conditions, 4 * Batches.ROWS)) {
+                new Copies(table, writing).fromHome(key, String.join(" OR ", some), insert.replace());
+            }
         }
         TableColumn id = table.autoIncrement();
-        long generated = id == null || keys.stream().noneMatch(index -> index.covers(id.name()))
-                ? 0
-                : Arrays.stream(rows)
-                        .filter(row -> keyValues.get(row)[id.position()] == null)
-                        .count();
-        if (id != null && generated > 0 && firstGenerated != 0) {
-            String first = Long.toUnsignedString(firstGenerated);
-            String name = Quote.name(id.name());
-            // Explicit ids between them make the generated ones jump.
-            conditions.add(
-                    generated < rows.length
-                            ? name + " >= " + first
-                            : name + " BETWEEN " + first + " AND " + first + " + " + (generated - 1)
-                                    + " * @@auto_increment_increment");
+        if (id != null && firstGenerated != 0 && keys.stream().anyMatch(key -> key.covers(id.name()))) {
+            copyGenerated(id, rows, Long.toUnsignedString(firstGenerated));
         }
-        for (List<String> some : Batches.of(conditions, 4 * Batches.ROWS)) {
-            new Copies(table, writing).fromHome(String.join(" OR ", some), insert.replace());
+    }
+
+    private void copyGenerated(TableColumn id, int[] rows, String first) throws SQLException {
+        long generated = Arrays.stream(rows)
+                .filter(row -> keyValues.get(row)[id.position()] == null)
+                .count();
+        if (generated == 0) {
+            return;
         }
+        // InnoDB requires an index that starts with the column.
+        Index index = table.indexes().stream()
+                .filter(it -> id.name().equalsIgnoreCase(it.parts().get(0).column()))
+                .findFirst()
+                .orElseThrow();
+        // Explicit ids between them make the generated ones jump.
+        String range = generated < rows.length
+                ? " >= " + first
+                : " BETWEEN " + first + " AND " + first + " + " + (generated - 1) + " * @@auto_increment_increment";
+        new Copies(table, writing).fromHome(index, Quote.name(id.name()) + range, insert.replace());
     }
 
     /** With every value fixed, the statement gives the same rows wherever it runs. */

@@ -138,11 +138,9 @@ final class Inserts {
             }
             Resolution.Reach reach = resolution.reach(node);
             if (reach.movable() && reach.outer().isEmpty()) {
-                return !found.add(new Constant(node, node.equals(value.unwrapped()) ? into : null));
+                found.add(new Constant(node, node.equals(value.unwrapped()) ? into : null));
             }
-            // Only a comparison is sure to have parts that are single values.
-            return node instanceof Expr.Comparison comparison
-                    && !(comparison.left().unwrapped() instanceof Expr.Row);
+            return false;
         });
     }
 

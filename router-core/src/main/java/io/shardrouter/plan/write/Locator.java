@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  * Finds rows again that a locking read has chosen: by a unique key, or else by all of their values. Rows that are equal
  * in all values can stand in for each other, so writing any one of them is exact. Rows are as in {@link Stored}.
  */
-public record Locator(List<TableColumn> columns, boolean unique, @Nullable TableColumn shardKey) {
+public record Locator(
+        List<TableColumn> columns, boolean unique, @Nullable TableColumn shardKey) {
     public static Locator of(Table table) {
         TableColumn key = table.placement() == Placement.SHARDED ? table.shardKey() : null;
         for (Index index : UniqueKeys.of(table)) {
@@ -26,6 +27,15 @@ public record Locator(List<TableColumn> columns, boolean unique, @Nullable Table
         return new Locator(Stored.columnsOf(table), false, key);
     }
 
+    /** Whether a row can go unfound: an index looks up only one of the two instants that share a local time. */
+    public boolean mayMiss() {
+        return unique && columns.stream().anyMatch(Locator::isInstant);
+    }
+
+    private static boolean isInstant(TableColumn column) {
+        return column.dataType().equals("timestamp");
+    }
+
     /** A condition for the row. */
     public String match(byte[][] row) {
         StringJoiner condition = new StringJoiner(" AND ");
@@ -34,8 +44,8 @@ public record Locator(List<TableColumn> columns, boolean unique, @Nullable Table
             if (unique || column.equals(shardKey)) {
                 condition.add(Quote.name(column.name()) + (unique ? " = " : " <=> ") + Stored.literal(column, row));
             }
-            if (!unique) {
-                // By its bytes, because a collation calls different texts equal.
+            if (!unique || isInstant(column)) {
+                // By its bytes, because a collation calls different texts equal, and a local time can be two instants.
                 condition.add("CAST(" + Stored.select(column, "") + " AS BINARY) <=> "
                         + (value == null ? "NULL" : Quote.bytes(value)));
             }
@@ -45,7 +55,7 @@ public record Locator(List<TableColumn> columns, boolean unique, @Nullable Table
 
     /** The WHERE clause for these rows, of which there is one unless the locator is unique. */
     public String where(List<byte[][]> rows) {
-        if (unique && columns.size() == 1) {
+        if (unique && columns.size() == 1 && !mayMiss()) {
             TableColumn column = columns.get(0);
             return rows.stream()
                     .map(row -> Stored.literal(column, row))

@@ -24,7 +24,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,7 +46,13 @@ public final class NewValue {
      * @param assignedBefore the columns whose new value this one sees
      * @param query renders expressions for the locking read
      */
-    NewValue(Write.Assignment assignment, Set<Field> assignedBefore, Analysis analysis, Bindings bindings, SelectList items, Splicer query) {
+    NewValue(
+            Write.Assignment assignment,
+            Set<Field> assignedBefore,
+            Analysis analysis,
+            Bindings bindings,
+            SelectList items,
+            Splicer query) {
         Resolution resolution = analysis.resolution();
         Field field = Objects.requireNonNull(resolution.field(assignment.column()));
         this.column = Objects.requireNonNull(field.column());
@@ -64,21 +69,29 @@ public final class NewValue {
             }
             return true;
         });
-        Predicate<Node> seesOnlyOldValues = node -> Collections.disjoint(resolution.reach(node).outer(), assignedBefore);
+        Predicate<Node> seesOnlyOldValues =
+                node -> Collections.disjoint(resolution.reach(node).outer(), assignedBefore);
         if (!foreign.isEmpty() && seesOnlyOldValues.test(value) && !setsLastInsertId(value)) {
             operands.add(new Operand(items.addValue(query.render(value), column), null));
             parts = new String[] {"", ""};
             return;
         }
         for (Node node : foreign) {
-            if (!seesOnlyOldValues.test(node) && resolution.writeBlock().sources().size() == 1) {
-                throw Refusal.of(("The value for %s passes a column that was assigned before it to a subquery or a stored "
-                        + "function. Assign %1$s first, or use two statements.").formatted(column.name()));
+            if (!seesOnlyOldValues.test(node)
+                    && resolution.writeBlock().sources().size() == 1) {
+                throw Refusal.of(
+                        ("The value for %s passes a column that was assigned before it to a subquery or a stored "
+                                        + "function. Assign %1$s first, or use two statements.")
+                                .formatted(column.name()));
             }
             Field read = node instanceof Expr.ColumnRef ref ? resolution.field(ref) : null;
             TableColumn stored = read == null ? null : read.origin();
             String sql = query.render(node);
-            operands.add(new Operand(stored == null ? items.addValue(sql, null) : items.add(Transfer.of(stored).select(sql)), stored));
+            operands.add(new Operand(
+                    stored == null
+                            ? items.addValue(sql, null)
+                            : items.add(Transfer.of(stored).select(sql)),
+                    stored));
             local.replace(node, "(" + HOLE + ")");
         }
         parts = local.render(value).split(Pattern.quote(HOLE), -1);
@@ -96,7 +109,10 @@ public final class NewValue {
     public static boolean isQuery(Node node) {
         if (node instanceof Expr.Comparison comparison) {
             // A subquery that is compared with a row is no value on its own.
-            return Stream.of(comparison.left(), comparison.right()).anyMatch(side -> side.unwrapped() instanceof Expr.Subquery);
+            List<Expr> sides =
+                    List.of(comparison.left().unwrapped(), comparison.right().unwrapped());
+            return sides.stream().anyMatch(Expr.Subquery.class::isInstance)
+                    && sides.stream().allMatch(side -> side instanceof Expr.Subquery || side instanceof Expr.Row);
         }
         return node instanceof Expr.Subquery
                 || node instanceof Expr.Exists
@@ -107,7 +123,8 @@ public final class NewValue {
 
     private static boolean setsLastInsertId(Expr value) {
         return Nodes.all(value, Expr.Call.class).stream()
-                .anyMatch(call -> call.name().equals("LAST_INSERT_ID") && !call.arguments().isEmpty());
+                .anyMatch(call -> call.name().equals("LAST_INSERT_ID")
+                        && !call.arguments().isEmpty());
     }
 
     public TableColumn column() {
@@ -121,7 +138,8 @@ public final class NewValue {
 
     public boolean readsDefault() {
         return value instanceof Expr.Default
-                || Nodes.all(value, Expr.Call.class).stream().anyMatch(call -> call.name().equals("DEFAULT"));
+                || Nodes.all(value, Expr.Call.class).stream()
+                        .anyMatch(call -> call.name().equals("DEFAULT"));
     }
 
     /** The value for a row of the locking read. */
@@ -132,9 +150,10 @@ public final class NewValue {
         StringBuilder sql = new StringBuilder(parts[0]);
         for (int i = 0; i < operands.size(); i++) {
             Operand operand = operands.get(i);
-            sql.append(operand.stored == null
-                    ? items.literal(operand.place, columns, selected)
-                    : Stored.operand(operand.stored, selected[operand.place]));
+            sql.append(
+                    operand.stored == null
+                            ? items.literal(operand.place, columns, selected)
+                            : Stored.operand(operand.stored, selected[operand.place]));
             sql.append(parts[i + 1]);
         }
         return sql.toString();

@@ -40,6 +40,17 @@ public final class RowChoice {
             boolean needsStage = analysis.writeRouter().assignsKeyOrId(source) || Assigning.isIn(analysis);
             targets.add(new Target(source, valuesOf(source, bindings, query), needsStage, items));
         }
+        for (Target target : targets) {
+            if (analysis.writeRouter().assignsKeyOrId(target.source())
+                    && targets.stream()
+                                    .filter(other -> other.table() == target.table())
+                                    .count()
+                            > 1) {
+                throw Refusal.of(
+                        "This statement changes %s under two names, and its shard key or id under one. Use two statements."
+                                .formatted(target.table()));
+            }
+        }
         // Children go before the rows that they refer to.
         List<Target> all = List.copyOf(targets);
         targets.sort(Comparator.comparing(
@@ -137,16 +148,17 @@ public final class RowChoice {
     }
 
     private String locks() {
+        if (!joins()) {
+            return " FOR UPDATE";
+        }
         Map<Boolean, List<String>> byTarget = analysis.resolution().writeBlock().sources().stream()
                 .filter(source -> source.kind() == Source.Kind.TABLE)
                 .collect(Collectors.partitioningBy(
                         analysis.resolution().written()::contains,
                         Collectors.mapping(source -> Quote.name(source.alias()), Collectors.toList())));
         List<String> read = Objects.requireNonNull(byTarget.get(false));
-        return read.isEmpty()
-                ? " FOR UPDATE"
-                : " FOR UPDATE OF " + String.join(", ", Objects.requireNonNull(byTarget.get(true))) + " FOR SHARE OF "
-                        + String.join(", ", read);
+        return " FOR UPDATE OF " + String.join(", ", Objects.requireNonNull(byTarget.get(true)))
+                + (read.isEmpty() ? "" : " FOR SHARE OF " + String.join(", ", read));
     }
 
     /** Whether a row of a target can come more than once. */

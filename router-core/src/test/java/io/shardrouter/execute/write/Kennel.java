@@ -20,8 +20,26 @@ import java.util.Map;
 /** Tables with every kind of key, through the router and in one plain MySQL. */
 final class Kennel implements AutoCloseable {
     private static final Map<String, String> KEYS = Map.of(
-            "owners", "id", "pets", "owner", "toys", "owner", "debts", "owner", "sales", "owner", "tickets", "id",
-            "words", "word", "events", "owner", "samples", "k");
+            "owners",
+            "id",
+            "pets",
+            "owner",
+            "toys",
+            "owner",
+            "debts",
+            "owner",
+            "sales",
+            "owner",
+            "tickets",
+            "id",
+            "words",
+            "word",
+            "events",
+            "owner",
+            "samples",
+            "k",
+            "readings",
+            "sensor");
     private static final List<String> BROADCAST = List.of("kinds", "tags", "facts", "shared_samples");
 
     final TestDatabase database;

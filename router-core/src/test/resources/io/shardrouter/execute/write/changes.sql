@@ -143,3 +143,14 @@ UPDATE owners SET id = id + 100 ORDER BY id;
 UPDATE kinds SET weight = weight * 300;
 SELECT * FROM pets;
 COMMIT;
+-- case: table-functions-are-not-locked
+INSERT INTO events SELECT o.id + j.i, 'j' FROM owners o JOIN JSON_TABLE(JSON_ARRAY(o.id, 2), '$[*]' COLUMNS (i INT PATH '$')) j;
+INSERT INTO events SELECT i, 'k' FROM JSON_TABLE('[1, 2]', '$[*]' COLUMNS (i INT PATH '$')) j UNION SELECT id, 'l' FROM owners;
+UPDATE sales s JOIN JSON_TABLE('[1, 2]', '$[*]' COLUMNS (i INT PATH '$')) j ON j.i = s.id SET s.owner = j.i + 20;
+WITH c AS (SELECT qty FROM sales) DELETE FROM tickets
+  WHERE id IN (SELECT i FROM c, JSON_TABLE(JSON_ARRAY(c.qty * 2), '$[*]' COLUMNS (i INT PATH '$')) j);
+-- case: a-timestamp-in-the-key
+SET time_zone = '-03:00';
+UPDATE readings SET value = value + 1 ORDER BY at DESC LIMIT 2;
+DELETE FROM readings ORDER BY at LIMIT 1;
+UPDATE readings SET sensor = sensor + 5;

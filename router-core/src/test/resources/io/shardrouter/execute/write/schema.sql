@@ -20,6 +20,7 @@ CREATE TABLE samples (k INT PRIMARY KEY, f FLOAT, d DOUBLE, j JSON, e ENUM('x', 
   bin VARBINARY(8), l VARCHAR(8) CHARACTER SET latin1, t TIME(2), dt DATETIME(6), ts TIMESTAMP(6) NULL, y YEAR,
   g POINT, u BIGINT UNSIGNED, hidden INT INVISIBLE DEFAULT 5);
 CREATE TABLE shared_samples LIKE samples;
+CREATE TABLE readings (sensor INT, at TIMESTAMP(2), value INT, PRIMARY KEY (sensor, at));
 CREATE TABLE totals (id INT AUTO_INCREMENT PRIMARY KEY, owner INT UNIQUE, total DECIMAL(14, 8), note VARCHAR(40));
 -- case: rows
 INSERT INTO kinds (code, label, weight) VALUES ('cat', 'Cat', 1), ('dog', 'Dog', 2), ('eel', 'Eel', 3), ('fox', 'Fox', 4);
@@ -41,3 +42,4 @@ INSERT INTO samples VALUES (1, 1.2345678, 0.1, JSON_OBJECT('a', 1.50, 'd', DATE 
   (3, 16777216, -1e300, 'null', 'x', '', 0, '', '\\', '838:59:59', '1000-01-01', '2038-01-01', 0, POINT(0, 0), 0);
 INSERT INTO shared_samples (k, f) VALUES (0, 1);
 INSERT INTO totals VALUES (1, 1, 0, 'one'), (2, 2, 0, 'two'), (3, 50, 0, 'gone');
+INSERT INTO readings VALUES (1, '2024-01-01 10:00:00.5', 1), (2, '2024-01-01 11:00:00', 2), (3, '2024-01-01 12:00:00', 3);
