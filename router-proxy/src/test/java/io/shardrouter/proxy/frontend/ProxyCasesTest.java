@@ -13,7 +13,7 @@ import org.junit.jupiter.api.DynamicContainer;
 import org.junit.jupiter.api.TestFactory;
 
 /** The SQL case files through the proxy, as text and prepared on the server. */
-class SqlCasesTest {
+class ProxyCasesTest {
     private static final String SERVER_PREPARED = "useServerPrepStmts=true";
 
     private static TestProxy proxy;
@@ -35,21 +35,21 @@ class SqlCasesTest {
 
     @TestFactory
     Stream<DynamicContainer> routing() {
-        return inEveryMode("routing.sql");
+        return inBothProtocols("routing.sql");
     }
 
     @TestFactory
     Stream<DynamicContainer> queries() {
-        return inEveryMode("queries.sql");
+        return inBothProtocols("queries.sql");
     }
 
     @TestFactory
     Stream<DynamicContainer> writes() {
-        return inEveryMode("writes.sql");
+        return inBothProtocols("writes.sql");
     }
 
-    private static Stream<DynamicContainer> inEveryMode(String file) {
-        return Stream.of(Mode.values())
+    private static Stream<DynamicContainer> inBothProtocols(String file) {
+        return Stream.of(Mode.TEXT, Mode.PARAMETERS)
                 .map(mode -> DynamicContainer.dynamicContainer(mode.name(), cases.tests(file, mode)));
     }
 }
