@@ -20,6 +20,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <spring-boot.version>4.2.0</spring-boot.version>
+    <zstd.version>1.5.7-4</zstd.version>
     <shardingsphere.version>5.5.2</shardingsphere.version>
     <!-- Long runs carry the JUnit tag "soak": -Dgroups=soak -DexcludedGroups=none runs them. -->
     <excludedGroups>soak</excludedGroups>

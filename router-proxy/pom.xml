@@ -65,6 +65,13 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- Unpacks compressed transactions in the binlog. -->
+    <dependency>
+      <groupId>com.github.luben</groupId>
+      <artifactId>zstd-jni</artifactId>
+      <version>${zstd.version}</version>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 
   <build>
