@@ -1,7 +1,6 @@
 package io.shardrouter.execute;
 
 import io.shardrouter.backend.Column;
-import io.shardrouter.backend.Errors;
 import io.shardrouter.backend.Outcome;
 import io.shardrouter.backend.Rows;
 import io.shardrouter.plan.read.QueryPlan;
@@ -30,8 +29,12 @@ abstract class CombinedRows implements Rows {
             int width = shape == null ? first.size() : shape.visible() + shape.hidden();
             for (Rows leg : legs) {
                 if (leg.columns().size() != width) {
-                    throw Errors.of(1412, "HY000", "Table definition has changed, please retry transaction");
+                    throw Definitions.changed();
                 }
+                Definitions.requireAlike(first, leg.columns());
+            }
+            if (shape != null) {
+                Definitions.requireNames(shape.starNames(), first);
             }
             columns = shape == null ? first : List.copyOf(first.subList(0, shape.visible()));
         }

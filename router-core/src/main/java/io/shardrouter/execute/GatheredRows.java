@@ -1,7 +1,6 @@
 package io.shardrouter.execute;
 
 import io.shardrouter.backend.Column;
-import io.shardrouter.backend.Errors;
 import io.shardrouter.backend.Link;
 import io.shardrouter.backend.Outcome;
 import io.shardrouter.backend.Rows;
@@ -14,6 +13,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The answer of a gather's final query, with nothing in it that shows the temporary tables. */
 final class GatheredRows implements Rows {
+    /** PRI_KEY, UNIQUE_KEY, MULTIPLE_KEY, AUTO_INCREMENT, TIMESTAMP, NO_DEFAULT_VALUE, ON_UPDATE_NOW and PART_KEY. */
+    private static final int ORIGIN_FLAGS = 2 | 4 | 8 | 512 | 1024 | 4096 | 8192 | 16384;
+
     private final Link workbench;
     private final QueryPlan.Gather plan;
     private final Scope scope;
@@ -33,8 +35,8 @@ final class GatheredRows implements Rows {
     public List<Column> columns() throws SQLException {
         if (columns == null) {
             List<Column> actual = rows.columns();
-            if (!actual.isEmpty() && actual.size() != plan.described().size()) {
-                throw Errors.of(1412, "HY000", "Table definition has changed, please retry transaction");
+            if (!actual.isEmpty()) {
+                Definitions.requireAlike(plan.described(), actual);
             }
             columns = IntStream.range(0, actual.size())
                     .mapToObj(i -> withOrigin(actual.get(i), plan.described().get(i)))
@@ -56,9 +58,6 @@ final class GatheredRows implements Rows {
                 (actual.flags() & ~ORIGIN_FLAGS) | (described.flags() & ORIGIN_FLAGS),
                 actual.decimals());
     }
-
-    /** PRI_KEY, UNIQUE_KEY, MULTIPLE_KEY, AUTO_INCREMENT, TIMESTAMP, NO_DEFAULT_VALUE, ON_UPDATE_NOW and PART_KEY. */
-    private static final int ORIGIN_FLAGS = 2 | 4 | 8 | 512 | 1024 | 4096 | 8192 | 16384;
 
     @Override
     public byte @Nullable [][] next() throws SQLException {

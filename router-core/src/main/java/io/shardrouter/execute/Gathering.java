@@ -5,6 +5,7 @@ import io.shardrouter.backend.Rows;
 import io.shardrouter.backend.SessionSettings;
 import io.shardrouter.plan.Leg;
 import io.shardrouter.plan.read.Fetch;
+import io.shardrouter.plan.read.Page;
 import io.shardrouter.plan.read.QueryPlan;
 import io.shardrouter.plan.read.TempTable;
 import io.shardrouter.sql.Quote;
@@ -21,6 +22,11 @@ import java.util.stream.Collectors;
 
 /** One run of a {@link QueryPlan.Gather}: fills the temporary tables in the plan's order, then starts the query. */
 final class Gathering {
+    /** How many times a page's rows are tried, before all. */
+    private static final int[] PAGE_TRIES = {2, 64};
+
+    private static final int PAGE_MARGIN = 16;
+
     private final QueryPlan.Gather plan;
     private final Scope scope;
     private final GatherBudget budget;
@@ -33,6 +39,11 @@ final class Gathering {
         this.plan = plan;
         this.scope = scope;
         this.budget = new GatherBudget(scope);
+    }
+
+    private void forgetKeys() {
+        keys.clear();
+        selective.clear();
         for (Fetch fetch : plan.fetches()) {
             keys.add(new HashMap<>());
             for (Fetch.Lookup lookup : fetch.lookups()) {
@@ -52,27 +63,61 @@ final class Gathering {
             names.add(fetch.table().name());
             names.addAll(fetch.table().copies());
         }
+        String drop = names.stream()
+                .map(Quote::name)
+                .collect(Collectors.joining(", ", "DROP TEMPORARY TABLE IF EXISTS ", ""));
         if (!names.isEmpty()) {
-            scope.cleanUpWorkbench(names.stream()
-                    .map(Quote::name)
-                    .collect(Collectors.joining(", ", "DROP TEMPORARY TABLE IF EXISTS ", "")));
+            scope.cleanUpWorkbench(drop);
         }
+        Page page = plan.page();
+        for (int tries = 0; page != null && tries < PAGE_TRIES.length; tries++) {
+            if (fillsPage(workbench, page, (page.end() + PAGE_MARGIN) * PAGE_TRIES[tries])) {
+                return new GatheredRows(workbench, plan, scope);
+            }
+            workbench.execute(drop);
+        }
+        forgetKeys();
         for (int i = 0; i < plan.fetches().size(); i++) {
-            fill(workbench, i);
+            fill(workbench, i, "");
         }
         workbench.apply(finalSettings());
         return new GatheredRows(workbench, plan, scope);
+    }
+
+    /** Whether so many rows of the page's fetch give the query's answer. */
+    private boolean fillsPage(Link workbench, Page page, long tried) throws SQLException {
+        forgetKeys();
+        long rows = 0;
+        for (int i = 0; i < plan.fetches().size(); i++) {
+            if (i == page.fetch()) {
+                selective.add(i);
+                rows = fill(workbench, i, page.orderSql() + " LIMIT " + tried);
+            } else {
+                fill(workbench, i, "");
+            }
+        }
+        workbench.apply(finalSettings());
+        if (rows > tried) {
+            // Beyond these, one shard may have rows that come before those which another has sent.
+            String table = Quote.name(plan.fetches().get(page.fetch()).table().name());
+            workbench.execute("DELETE FROM " + table + page.reverseSql() + " LIMIT " + (rows - tried));
+        }
+        return rows < tried || scope.quietly(() -> Executor.count(workbench.query(page.fullSql()))) == 1;
     }
 
     private SessionSettings finalSettings() {
         return scope.settings().with("sql_mode", Quote.text(plan.sqlMode()));
     }
 
-    private void fill(Link workbench, int place) throws SQLException {
+    /** Gives the number of rows. {@code top} ends each leg. */
+    private long fill(Link workbench, int place, String top) throws SQLException {
         Fetch fetch = plan.fetches().get(place);
         List<LookupKeys> wanted = List.copyOf(keys.get(place).values());
         TableLoader loader = new TableLoader(workbench, fetch.table(), scope);
-        for (List<Leg> round : rounds(place, bounds(workbench, fetch))) {
+        for (List<Leg> legs : rounds(place, bounds(workbench, fetch))) {
+            List<Leg> round = legs.stream()
+                    .map(leg -> new Leg(leg.location(), leg.sql() + top))
+                    .toList();
             Rows rows = new ConcatRows(scope.read(round));
             // The shards work meanwhile.
             loader.create();
@@ -85,7 +130,7 @@ final class Gathering {
                 }
             }
         }
-        loader.finish();
+        return loader.finish();
     }
 
     private String bounds(Link workbench, Fetch fetch) throws SQLException {

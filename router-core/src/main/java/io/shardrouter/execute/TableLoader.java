@@ -51,8 +51,9 @@ final class TableLoader {
         for (int i = 0; i < transfers.length; i++) {
             transfers[i].appendLiteral(i == 0 ? values : values.append(','), row[i]);
         }
+        rows++;
         if (table.numbered()) {
-            values.append(',').append(++rows);
+            values.append(',').append(rows);
         }
         values.append(')');
         for (int column : enumColumns) {
@@ -63,7 +64,8 @@ final class TableLoader {
         }
     }
 
-    void finish() throws SQLException {
+    /** Gives the number of rows. */
+    long finish() throws SQLException {
         create();
         flush();
         await();
@@ -73,6 +75,7 @@ final class TableLoader {
             link.execute("INSERT INTO %1$s (%2$s) SELECT %2$s FROM %3$s"
                     .formatted(Quote.name(copy), table.columnList(), name));
         }
+        return rows;
     }
 
     private void flush() throws SQLException {

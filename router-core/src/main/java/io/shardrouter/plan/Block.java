@@ -74,6 +74,10 @@ public final class Block {
         return orderBy;
     }
 
+    public List<OrderBy.Item> orderItems() {
+        return orderBy == null ? List.of() : orderBy.items();
+    }
+
     /** Null also where it limits a set operation that this block is part of. */
     public @Nullable Limit limit() {
         return limit;

@@ -70,8 +70,12 @@ public final class Equalities {
         if (filter.condition() == null) {
             return List.of(filter.equated());
         }
+        return equated(filter.condition());
+    }
+
+    private List<List<Field>> equated(Expr condition) {
         List<List<Field>> pairs = new ArrayList<>();
-        if (filter.condition() instanceof Expr.Comparison equal && equal.operator() == Expr.Comparison.Operator.EQUAL) {
+        if (condition instanceof Expr.Comparison equal && equal.operator() == Expr.Comparison.Operator.EQUAL) {
             List<Expr> left = items(equal.left());
             List<Expr> right = items(equal.right());
             for (int i = 0; i < left.size() && left.size() == right.size(); i++) {
@@ -80,6 +84,16 @@ public final class Equalities {
                 if (a != null && b != null) {
                     pairs.add(List.of(a, b));
                 }
+            }
+        } else if (condition instanceof Expr.Logical or && or.operator() == Expr.Logical.Operator.OR) {
+            for (int i = 0; i < or.operands().size() && (i == 0 || !pairs.isEmpty()); i++) {
+                List<List<Field>> branch = Filter.conjuncts(or.operands().get(i)).stream()
+                        .flatMap(conjunct -> equated(conjunct).stream())
+                        .toList();
+                if (i == 0) {
+                    pairs.addAll(branch);
+                }
+                pairs.removeIf(pair -> !branch.contains(pair) && !branch.contains(List.of(pair.get(1), pair.get(0))));
             }
         }
         return pairs;
@@ -207,6 +221,9 @@ public final class Equalities {
         }
         if (column.isText()) {
             return Optional.ofNullable(column.collation());
+        }
+        if (column.dataType().equals("decimal") || column.dataType().startsWith("date")) {
+            return Optional.of(column.fullType());
         }
         return column.isBinary() ? Optional.of("binary") : Optional.empty();
     }

@@ -112,24 +112,15 @@ final class Conditions {
     /** If every fetched row makes at least one of the block's, and decides its place, each shard's first rows do. */
     void pushLimit() {
         Block block = unit.block;
-        QueryBody.Select select = block.select();
         Limit limit = block.limit();
-        if (select == null
-                || limit == null
-                || reading.end(limit) < 0
-                || select.calcFoundRows() >= 0
-                || block.distinct()
-                || block.grouped()
-                || block.having() != null
-                || !block.windowCalls().isEmpty()
+        if (limit == null
+                || !takesFirstRows(block, reading)
                 || !unit.sources.containsAll(Locality.preserved(block))
                 || !block.filters().stream().filter(Conditions::dropsRows).allMatch(this::isApplied)) {
             return;
         }
         StringJoiner order = new StringJoiner(", ", " ORDER BY ", "").setEmptyValue("");
-        for (OrderBy.Item item : block.orderBy() == null
-                ? List.<OrderBy.Item>of()
-                : block.orderBy().items()) {
+        for (OrderBy.Item item : block.orderItems()) {
             Term term = Term.of(item.expr(), block, reading);
             if (term == null || !unit.covers(term, reading)) {
                 return;
@@ -137,6 +128,20 @@ final class Conditions {
             order.add(term.sql(unit.renderer(reading)) + (item.descending() ? " DESC" : ""));
         }
         unit.top = order + " LIMIT " + reading.end(limit);
+    }
+
+    /** Whether the block's result is the first rows of its join, whatever the later ones are. */
+    static boolean takesFirstRows(Block block, Reading reading) {
+        QueryBody.Select select = block.select();
+        Limit limit = block.limit();
+        return select != null
+                && limit != null
+                && reading.end(limit) >= 0
+                && select.calcFoundRows() < 0
+                && !block.distinct()
+                && !block.grouped()
+                && block.having() == null
+                && block.windowCalls().isEmpty();
     }
 
     private boolean isApplied(Filter filter) {

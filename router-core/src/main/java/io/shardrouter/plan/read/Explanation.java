@@ -88,7 +88,7 @@ public final class Explanation {
             add("count", found.counts());
         } else if (plan instanceof QueryPlan.Gather gather) {
             gather.fetches().forEach(fetch -> add(fetch, gather));
-            add("finish", "", gather.sql());
+            add(gather.page() == null ? "finish" : "finish, trying few rows first", "", gather.sql());
         }
     }
 

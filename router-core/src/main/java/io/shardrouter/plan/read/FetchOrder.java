@@ -7,6 +7,7 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Orders the fetches so that few rows move: each can be narrowed by the keys that earlier ones have brought. It goes by
@@ -14,6 +15,7 @@ import java.util.Set;
  */
 final class FetchOrder {
     private final Reading reading;
+    private final @Nullable Unit paged;
     private final List<Link> links = new ArrayList<>();
     private final Set<Unit> pinpointed = new HashSet<>();
     private final Set<Unit> narrowed = new HashSet<>();
@@ -25,7 +27,9 @@ final class FetchOrder {
         }
     }
 
-    FetchOrder(Reading reading, List<Unit> units) {
+    /** Of the {@code paged} unit, only the first rows are tried. */
+    FetchOrder(Reading reading, List<Unit> units, @Nullable Unit paged) {
+        this.paged = paged;
         this.reading = reading;
         for (Unit to : units) {
             for (Field field : to.carried) {
@@ -54,7 +58,7 @@ final class FetchOrder {
     }
 
     /** How many of the unit's columns refer to other units' unique keys. */
-    long references(Unit unit) {
+    private long references(Unit unit) {
         return links.stream()
                 .filter(link -> link.from() == unit && link.refersToUnique())
                 .map(Link::key)
@@ -70,7 +74,7 @@ final class FetchOrder {
                     .filter(unit -> unit.bounds.stream().allMatch(bound -> bound.isReady(open)))
                     .min(Comparator.comparingLong(unit -> cost(unit, open)))
                     .orElseThrow();
-            if (isPinpointed(next)) {
+            if (isPinpointed(next) || next == paged) {
                 pinpointed.add(next);
             }
             if (isNarrowed(next)) {
@@ -85,6 +89,9 @@ final class FetchOrder {
     private long cost(Unit unit, List<Unit> open) {
         if (isPinpointed(unit)) {
             return 0;
+        }
+        if (unit == paged) {
+            return 2;
         }
         if (linksTo(unit).stream().noneMatch(link -> open.contains(link.from()))) {
             // Waiting would gain it nothing.

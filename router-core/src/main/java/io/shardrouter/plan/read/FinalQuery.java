@@ -6,6 +6,7 @@ import io.shardrouter.plan.Output;
 import io.shardrouter.plan.Relation;
 import io.shardrouter.plan.Resolution;
 import io.shardrouter.plan.Source;
+import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.ast.Expr;
@@ -119,6 +120,8 @@ final class FinalQuery implements Renderer.Rule {
             return "SELECT * FROM " + text.of(explicit.table());
         } else if (node instanceof Select select && rebuilt.containsKey(select)) {
             return select(select, text);
+        } else if (node instanceof Select select && select.distinct() && selectsKeyAndBits(select)) {
+            return withoutDistinct(select, text);
         } else if (node instanceof Expr.Subquery subquery) {
             String sql = text.range(subquery, subquery.first(), subquery.last());
             subqueries.putIfAbsent(subquery, sql);
@@ -127,6 +130,37 @@ final class FinalQuery implements Renderer.Rule {
             return table(resolution.source(node), text);
         }
         return null;
+    }
+
+    private boolean selectsKeyAndBits(Select select) {
+        Source source =
+                select.from().size() == 1 ? resolution.source(select.from().get(0)) : null;
+        if (source == null
+                || source.kind() != Source.Kind.TABLE
+                || source.table().uniquePerShard()) {
+            return false;
+        }
+        List<Field> selected =
+                source.block().outputs().stream().map(Output::field).toList();
+        List<Field> key = Indexes.primaryKey(source);
+        return !key.isEmpty()
+                && selected.containsAll(key)
+                && !source.block().grouped()
+                && selected.stream().anyMatch(FinalQuery::isBit);
+    }
+
+    private static boolean isBit(@Nullable Field field) {
+        TableColumn column = field == null ? null : field.column();
+        return column != null && column.dataType().equals("bit");
+    }
+
+    /** MySQL drops a needless DISTINCT, which would turn BIT into an integer; but it cannot tell that from a copy's key. */
+    private String withoutDistinct(Select select, Renderer text) {
+        int word = select.first();
+        while (!reading.tokens().is(word, "DISTINCT") && !reading.tokens().is(word, "DISTINCTROW")) {
+            word++;
+        }
+        return text.range(select, select.first(), word - 1) + " " + text.range(select, word + 1, select.last());
     }
 
     private static void requireNoStoredTable(Expr.Call call) {
@@ -268,7 +302,9 @@ final class FinalQuery implements Renderer.Rule {
             }
             boolean left = join.kind() == TableRef.Join.Kind.LEFT;
             add(left ? join.left() : join.right());
-            outer.append(" LEFT JOIN (%s) ON %s".formatted(text.of(left ? join.right() : join.left()), on));
+            TableRef inner = left ? join.right() : join.left();
+            String sql = inner instanceof TableRef.Join ? "(" + text.of(inner) + ")" : text.of(inner);
+            outer.append(" LEFT JOIN ").append(sql).append(" ON ").append(on);
         }
     }
 }

@@ -60,11 +60,13 @@ final class GatherPlanner {
                 divide(block);
             }
         }
+        Paging paging = null;
         // Such an aggregate groups a block that does not look grouped.
         if (understood && !resolution.hasOuterAggregates()) {
             for (Block block : resolution.blocks()) {
                 reduce(block);
             }
+            paging = Paging.of(reading, units);
         }
         chooseColumns();
         FinalQuery finalQuery = new FinalQuery(reading, units);
@@ -73,8 +75,15 @@ final class GatherPlanner {
         String sqlMode =
                 SQL_MODES.stream().filter(reading.bindings().facts()::sqlMode).collect(Collectors.joining(","));
         boolean skips = query.limit() != null && query.limit().offset() != null;
+        FetchOrder order = new FetchOrder(reading, units, paging == null ? null : paging.unit());
+        List<Unit> sorted = order.sorted(units);
         return new QueryPlan.Gather(
-                fetches(finalQuery), sql, sqlMode, described, reading.traits().calcFoundRows() || skips);
+                fetches(sorted, order, finalQuery),
+                sql,
+                sqlMode,
+                described,
+                reading.traits().calcFoundRows() || skips,
+                paging == null ? null : paging.page(sorted.indexOf(paging.unit()), sql, reading));
     }
 
     private void requireMovable() {
@@ -148,7 +157,8 @@ final class GatherPlanner {
     }
 
     private boolean ignoresRepeats(Block block) {
-        if (!block.windowCalls().isEmpty()) {
+        // Under EXISTS, MySQL ignores DISTINCT but not an offset.
+        if (!block.windowCalls().isEmpty() || (block.existential() && block.limit() != null)) {
             return false;
         }
         Stream<Expr.Subquery> tested = Stream.of(
@@ -172,9 +182,7 @@ final class GatherPlanner {
         }
     }
 
-    private List<Fetch> fetches(FinalQuery finalQuery) {
-        FetchOrder order = new FetchOrder(reading, units);
-        List<Unit> sorted = order.sorted(units);
+    private List<Fetch> fetches(List<Unit> sorted, FetchOrder order, FinalQuery finalQuery) {
         Set<Field> searched = searched();
         List<Fetch> fetches = new ArrayList<>();
         for (Unit unit : sorted) {

@@ -41,8 +41,16 @@ public sealed interface QueryPlan {
         public record Part(@Nullable SortKey first) {}
     }
 
-    /** The client's columns come first in a leg's rows; those after them serve only to order them. */
-    record Shape(int visible, int hidden) {}
+    /**
+     * The client's columns come first in a leg's rows; those after them serve only to order them.
+     *
+     * @param starNames for each of the client's columns, the name that a {@code *} is expected to put there, or ""
+     */
+    record Shape(List<String> starNames, int hidden) {
+        public int visible() {
+            return starNames.size();
+        }
+    }
 
     record Limit(QueryPlan input, long offset, long count) implements QueryPlan {
         @Override
@@ -69,7 +77,13 @@ public sealed interface QueryPlan {
      * @param sqlMode for that query
      * @param described the original query's columns, for their labels and origins
      */
-    record Gather(List<Fetch> fetches, String sql, String sqlMode, List<Column> described, boolean countsFoundRows)
+    record Gather(
+            List<Fetch> fetches,
+            String sql,
+            String sqlMode,
+            List<Column> described,
+            boolean countsFoundRows,
+            @Nullable Page page)
             implements QueryPlan {
         @Override
         public int tier() {

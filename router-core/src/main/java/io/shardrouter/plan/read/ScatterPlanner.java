@@ -60,7 +60,7 @@ final class ScatterPlanner {
                 (node, renderer) -> aliased(node) instanceof Output output
                         ? Term.ofOutput(block, block.outputs().indexOf(output)).sql(text)
                         : null);
-        columns = new SortColumns(block.outputs().size());
+        columns = new SortColumns(block.outputs());
     }
 
     /** Null if the query needs a higher tier. */
@@ -145,8 +145,7 @@ final class ScatterPlanner {
             return null;
         }
         StringJoiner orderBy = new StringJoiner(", ", " ORDER BY ", "").setEmptyValue("");
-        List<OrderBy.Item> written =
-                query.orderBy() == null ? List.of() : query.orderBy().items();
+        List<OrderBy.Item> written = block.orderItems();
         for (int i = 0; i < order.size(); i++) {
             Term term = order.get(i).term();
             if (i >= written.size()) {
@@ -180,9 +179,7 @@ final class ScatterPlanner {
     /** For DISTINCT, all columns follow, so that equal rows meet. */
     private @Nullable List<Sorted> order(boolean distinct) {
         List<Sorted> order = new ArrayList<>();
-        for (OrderBy.Item item : query.orderBy() == null
-                ? List.<OrderBy.Item>of()
-                : query.orderBy().items()) {
+        for (OrderBy.Item item : block.orderItems()) {
             Term term = Term.of(item.expr(), block, reading);
             if (term == null || (block.distinct() && term.output() < 0)) {
                 return null;

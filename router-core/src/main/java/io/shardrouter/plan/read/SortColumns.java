@@ -2,6 +2,7 @@ package io.shardrouter.plan.read;
 
 import io.shardrouter.backend.Column;
 import io.shardrouter.backend.FieldType;
+import io.shardrouter.plan.Output;
 import io.shardrouter.schema.TableColumn;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,7 +14,7 @@ final class SortColumns {
     /** The character sets in which a value's weights always fit the length that MySQL reserves for them. */
     private static final Pattern WEIGHABLE = Pattern.compile("(utf8mb[34]|ascii|latin1)_(?!german2).*");
 
-    private final int visible;
+    private final List<String> starNames;
     private final List<String> hidden = new ArrayList<>();
 
     /** How a type sorts. */
@@ -79,8 +80,14 @@ final class SortColumns {
         }
     }
 
-    SortColumns(int visible) {
-        this.visible = visible;
+    SortColumns(List<Output> outputs) {
+        starNames = outputs.stream()
+                .map(output -> output.expr() == null
+                                && output.field() != null
+                                && output.field().column() != null
+                        ? output.name()
+                        : "")
+                .toList();
     }
 
     /** {@code output} is the value's place among the client's columns, or -1. */
@@ -94,7 +101,7 @@ final class SortColumns {
         if (form.sortsByItsText() && output >= 0) {
             return new SortKey(kind, output, descending);
         }
-        int column = visible + hidden.size();
+        int column = starNames.size() + hidden.size();
         hidden.add(
                 switch (form) {
                     case NUMBER, DOUBLE, BYTES -> sql;
@@ -112,7 +119,7 @@ final class SortColumns {
     }
 
     QueryPlan.Shape shape() {
-        return new QueryPlan.Shape(visible, hidden.size());
+        return new QueryPlan.Shape(starNames, hidden.size());
     }
 
     /** What follows the client's select items. */

@@ -1,0 +1,62 @@
+package io.shardrouter.execute;
+
+import io.shardrouter.backend.Column;
+import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.FieldType;
+import java.sql.SQLException;
+import java.util.List;
+
+/** Notices that a schema change has reached only some of the places that a query reads. */
+final class Definitions {
+    private static final int TABLE_DEFINITION_CHANGED = 1412;
+
+    private Definitions() {}
+
+    static SQLException changed() {
+        return Errors.of(TABLE_DEFINITION_CHANGED, "HY000", "Table definition has changed, please retry transaction");
+    }
+
+    /** Exact types depend on how each server runs the query, so only numbers are told from the rest. */
+    static void requireAlike(List<Column> expected, List<Column> actual) throws SQLException {
+        if (expected.size() != actual.size()) {
+            throw changed();
+        }
+        for (int i = 0; i < expected.size(); i++) {
+            Column left = expected.get(i);
+            Column right = actual.get(i);
+            boolean stored =
+                    !left.originalTable().isEmpty() && !right.originalTable().isEmpty();
+            if (stored && (!left.name().equalsIgnoreCase(right.name()) || isNumber(left) != isNumber(right))) {
+                throw changed();
+            }
+        }
+    }
+
+    /** An empty name stands for any. Names beyond ASCII may not survive the client's character set. */
+    static void requireNames(List<String> names, List<Column> actual) throws SQLException {
+        for (int i = 0; i < names.size(); i++) {
+            String name = names.get(i);
+            if (!name.isEmpty()
+                    && !name.equalsIgnoreCase(actual.get(i).name())
+                    && name.chars().allMatch(c -> c < 0x80)) {
+                throw changed();
+            }
+        }
+    }
+
+    private static boolean isNumber(Column column) {
+        return switch (column.type()) {
+            case FieldType.TINY,
+                    FieldType.SHORT,
+                    FieldType.INT24,
+                    FieldType.LONG,
+                    FieldType.LONGLONG,
+                    FieldType.NEWDECIMAL,
+                    FieldType.FLOAT,
+                    FieldType.DOUBLE,
+                    FieldType.BIT,
+                    FieldType.YEAR -> true;
+            default -> false;
+        };
+    }
+}

@@ -1,0 +1,261 @@
+package io.shardrouter.execute;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.shardrouter.jdbc.ShardRouterDataSource;
+import io.shardrouter.sql.Refusal;
+import io.shardrouter.testing.Shop;
+import io.shardrouter.testing.SqlCases;
+import io.shardrouter.testing.SqlCases.Mode;
+import io.shardrouter.testing.TestDatabase;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Queries that span shards, against one plain MySQL; and the plans that they get. */
+class ReadsTest {
+    private static final String CASES = "/io/shardrouter/execute/reads.sql";
+
+    private static TestDatabase database;
+    private static ShardRouterDataSource router;
+    private static SqlCases cases;
+    private static boolean forced;
+
+    @BeforeAll
+    static void start() throws SQLException {
+        database = TestDatabase.create(Shop.RULES + "  kinds: {shard-key: id}\nlimits: {max-gather: 200KB}\n");
+        router = ShardRouterDataSource.open(database.settings());
+        cases = new SqlCases(database::oracle, ReadsTest::connect);
+        cases.assertSame("SELECT 1");
+        for (SqlCases.Connections side : List.<SqlCases.Connections>of(database::oracle, router::getConnection)) {
+            try (Connection connection = side.open()) {
+                EveryType.load(connection);
+            }
+        }
+    }
+
+    @AfterAll
+    static void stop() {
+        router.close();
+        database.close();
+    }
+
+    private static Connection connect() throws SQLException {
+        Connection connection = router.getConnection();
+        try (Statement statement = connection.createStatement()) {
+            statement.execute("SET shard_router_force_gather = " + forced);
+        }
+        return connection;
+    }
+
+    @TestFactory
+    Stream<DynamicTest> answersLikeOneMysql() {
+        return tests(CASES, Mode.TEXT, false);
+    }
+
+    @TestFactory
+    Stream<DynamicTest> answersWithParameters() {
+        return tests(CASES, Mode.PARAMETERS, false);
+    }
+
+    @TestFactory
+    Stream<DynamicTest> answersAlikeWhenForcedToGather() {
+        return Stream.concat(tests(CASES, Mode.TEXT, true), tests("queries.sql", Mode.TEXT, true));
+    }
+
+    private static Stream<DynamicTest> tests(String resource, Mode mode, boolean gather) {
+        return SqlCases.read(resource).stream()
+                .map(each -> DynamicTest.dynamicTest(each.name(), () -> {
+                    forced = gather;
+                    try {
+                        cases.check(each, mode);
+                    } finally {
+                        forced = false;
+                    }
+                }));
+    }
+
+    @TestFactory
+    Stream<DynamicTest> sortsGroupsAndMovesEveryType() {
+        return EveryType.columns().stream()
+                .map(column -> DynamicTest.dynamicTest(
+                        column,
+                        () -> cases.assertSame(Stream.of(
+                                        "SELECT id, $ FROM kinds ORDER BY $, id",
+                                        "SELECT id FROM kinds ORDER BY $ DESC, id LIMIT 3, 20",
+                                        "SELECT id FROM kinds ORDER BY IF(id > 0, $, NULL), id",
+                                        "SELECT id, $, HEX($), ROW_NUMBER() OVER (ORDER BY id) FROM kinds",
+                                        "SELECT MIN(id), COUNT($), COUNT(DISTINCT other) FROM kinds GROUP BY $",
+                                        "SELECT COUNT(*) FROM (SELECT DISTINCT $ FROM kinds) AS t",
+                                        "SELECT a.id, COUNT(*) FROM kinds a JOIN kinds b ON b.$ = a.$ "
+                                                + "WHERE a.other = 1 GROUP BY a.id")
+                                .map(sql -> sql.replace("$", column))
+                                .toArray(String[]::new))));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "signed_big",
+                "unsigned_big",
+                "filled",
+                "exact",
+                "single",
+                "fixed_double",
+                "wide",
+                "bits",
+                "yr",
+                "day",
+                "clock",
+                "moment",
+                "instant",
+                "choice",
+                "choices",
+                "raw",
+                "padded_raw",
+                "accents"
+            })
+    void findsTheExtremesAndDistinctValuesOf(String column) throws SQLException {
+        cases.assertSame(Stream.of(
+                        "SELECT MIN($), MAX($) FROM kinds",
+                        "SELECT other, MIN($), MAX($) FROM kinds GROUP BY other",
+                        "SELECT DISTINCT $ FROM kinds ORDER BY 1 DESC LIMIT 4",
+                        "SELECT id FROM kinds WHERE $ >= (SELECT MAX($) FROM kinds)")
+                .map(sql -> sql.replace("$", column))
+                .toArray(String[]::new));
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+        one key           | SELECT * FROM orders WHERE customer_id = 3                                   | 1 route
+        range             | SELECT name FROM customers WHERE id BETWEEN 1 AND 99                         | 2 scatter
+        sum of a range    | SELECT SUM(credit) FROM customers WHERE id BETWEEN 1 AND 99                  | 2 scatter, total
+        sorted range      | SELECT name FROM customers WHERE id BETWEEN 1 AND 99 ORDER BY name           | 2 scatter, merge
+        distinct range    | SELECT DISTINCT name FROM customers WHERE id BETWEEN 1 AND 99 ORDER BY name  | 2 scatter, merge distinct
+        page              | SELECT id FROM orders ORDER BY total LIMIT 5, 5                              | 2 scatter, merge, limit
+        random rows       | SELECT id FROM orders ORDER BY RAND() LIMIT 5                                | 2 scatter, merge, limit
+        seeded random     | SELECT RAND(1) FROM orders                                                   | 4 fetch, finish
+        groups by key     | SELECT customer_id, AVG(total) FROM orders GROUP BY 1 HAVING COUNT(*) > 1    | 2 scatter
+        other groups      | SELECT status, AVG(total) FROM orders GROUP BY 1                             | 4 fetch, finish
+        window by key     | SELECT RANK() OVER (PARTITION BY customer_id ORDER BY total) FROM orders     | 2 scatter
+        colocated         | SELECT 1 FROM customers c LEFT JOIN orders o ON o.customer_id = c.id         | 2 scatter
+        nullable key      | SELECT 1 FROM customers c LEFT JOIN orders o ON customer_id = c.id GROUP BY customer_id | 4 fetch, finish
+        broadcast inside  | SELECT 1 FROM customers LEFT JOIN countries ON code = country_code           | 2 scatter
+        broadcast outside | SELECT 1 FROM countries LEFT JOIN customers ON code = country_code           | 3 fetch, lookup, finish
+        local subquery    | SELECT 1 FROM customers WHERE id IN (SELECT customer_id FROM orders)         | 2 scatter
+        nullable NOT IN   | SELECT 1 FROM customers WHERE id NOT IN (SELECT customer_id FROM orders)     | 4 fetch, fetch, finish
+        union all         | SELECT id FROM orders UNION ALL SELECT id FROM products                      | 2 scatter
+        lookup            | SELECT title FROM orders JOIN products p ON p.id = product_id                | 3 fetch, lookup, finish
+        """)
+    void plans(String name, String sql, String expected) throws SQLException {
+        List<List<String>> steps = explain(sql);
+        String outline = steps.stream()
+                .map(step -> step.get(1).replaceFirst(" ~.*", ""))
+                .collect(Collectors.joining(", ", steps.get(0).get(0) + " ", ""));
+        assertThat(outline).isEqualTo(expected);
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+        filter     | SELECT STD(total) FROM orders WHERE quantity = 3                                  | `quantity` = 3
+        aggregate  | SELECT status, AVG(total) FROM orders GROUP BY 1                                  | SUM(`orders`.`total`)
+        join       | SELECT STD(total) FROM orders JOIN customers c ON c.id = customer_id              | JOIN
+        limit      | SELECT SUM(t) FROM (SELECT total t FROM orders ORDER BY 1 LIMIT 2, 3) x           | LIMIT 5
+        keys       | SELECT title FROM orders JOIN products p ON p.id = product_id WHERE total < 2     | `p`.`id` IN (
+        bound      | SELECT id FROM orders WHERE total = (SELECT MAX(total) FROM orders)               | `total` = <
+        lock       | SELECT STD(total) FROM orders FOR UPDATE NOWAIT                                   | FOR UPDATE NOWAIT
+        """)
+    void pushesDown(String name, String sql, String sent) throws SQLException {
+        assertThat(explain(sql))
+                .filteredOn(step -> !step.get(2).isEmpty())
+                .anySatisfy(step -> assertThat(step.get(3)).contains(sent))
+                .allSatisfy(step -> assertThat(step.get(3)).doesNotContain(database.name() + "__"));
+    }
+
+    @Test
+    void asksOnlyTheShardsThatOwnTheKeys() throws SQLException {
+        Set<String> owners = new HashSet<>();
+        for (int id = 1; owners.size() < 2; id++) {
+            owners.add(
+                    explain("SELECT * FROM customers WHERE id = " + id).get(0).get(2));
+            String keys =
+                    IntStream.rangeClosed(1, id).mapToObj(Integer::toString).collect(Collectors.joining(","));
+            String asked = explain("SELECT * FROM customers WHERE id IN (" + keys + ")")
+                    .get(0)
+                    .get(2);
+            assertThat(asked.split(",", -1)).containsExactlyInAnyOrderElementsOf(owners);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+        SELECT * FROM mysql.user                                                  | cannot be reached
+        SELECT * FROM orders, performance_schema.threads                          | cannot be reached
+        SELECT LOAD_FILE('x') FROM orders                                         | files
+        SELECT * FROM orders INTO OUTFILE 'x'                                     | files
+        SELECT * FROM information_schema.processlist                              | not served
+        SELECT 1 FROM orders, information_schema.tables                           | Use two statements
+        SELECT DEFAULT(total), RANK() OVER () FROM orders                         | needs the table itself
+        WITH r AS (SELECT RAND() x FROM orders) SELECT 1 FROM r a, r b            | Read each only once
+        WITH o AS (TABLE orders) SELECT 1 FROM o a JOIN o b USING (id) JOIN o c USING (id) JOIN o d USING (id) JOIN o e USING (id) JOIN o f USING (id) | limits.max-gather
+        """)
+    void refuses(String sql, String reason) throws SQLException {
+        try (Connection connection = router.getConnection();
+                Statement statement = connection.createStatement()) {
+            assertThatThrownBy(() -> statement.executeQuery(sql))
+                    .isInstanceOfSatisfying(
+                            SQLException.class,
+                            e -> assertThat(e.getErrorCode()).isEqualTo(Refusal.CODE))
+                    .hasMessageContaining(reason);
+            assertThat(statement.execute("SELECT AVG(total) FROM orders")).isTrue();
+        }
+    }
+
+    @Test
+    void showsOnlyItsOwnDatabase() throws SQLException {
+        assertThat(rows("SELECT schema_name FROM information_schema.schemata"))
+                .containsExactlyInAnyOrder(List.of(database.name()), List.of("information_schema"));
+    }
+
+    @Test
+    void failsWhenOneShardFailsAfterItsFirstRows() throws SQLException {
+        cases.assertSame("SELECT id + 1, REPEAT('x', 9000) FROM customers");
+    }
+
+    private static List<List<String>> explain(String sql) throws SQLException {
+        return rows("EXPLAIN " + sql);
+    }
+
+    private static List<List<String>> rows(String sql) throws SQLException {
+        try (Connection connection = router.getConnection();
+                Statement statement = connection.createStatement();
+                ResultSet result = statement.executeQuery(sql)) {
+            List<List<String>> rows = new ArrayList<>();
+            while (result.next()) {
+                List<String> row = new ArrayList<>();
+                for (int i = 1; i <= result.getMetaData().getColumnCount(); i++) {
+                    row.add(result.getString(i));
+                }
+                rows.add(row);
+            }
+            return rows;
+        }
+    }
+}
