@@ -58,6 +58,7 @@ final class Round {
             if (!alike || !trials.stream().allMatch(trial -> check(trial, true))) {
                 onBoth("ROLLBACK");
                 onBoth("SET autocommit = 1");
+                workload.tables().forEach(table -> onBoth("DELETE FROM " + table.name()));
             }
             if (!alike) {
                 return;
@@ -131,6 +132,13 @@ final class Round {
             report.count(UNDETERMINED + ": " + difference.get().kind());
             return true;
         }
+        if (difference.isPresent()
+                && trial.query() == null
+                && expected.get(0).error() != null
+                && hasFault(trial, answer.errorCode())) {
+            report.count("writes with several faults, of which the router names another than the first");
+            return true;
+        }
         if (difference.isEmpty() && expected.size() > 1) {
             difference = Difference.between(expected.get(1), actual.get(1), null)
                     .map(found -> new Difference(Objects.requireNonNull(trial.followUp()), found.detail()));
@@ -147,6 +155,21 @@ final class Round {
             require(mysql, "SET optimizer_switch = DEFAULT, sql_buffer_result = DEFAULT");
             return Difference.between(other, answer, trial.query()).isEmpty();
         });
+    }
+
+    /** With IGNORE, MySQL goes on after a write's first fault and lists them all. */
+    private boolean hasFault(Trial write, int code) {
+        require(mysql, "SAVEPOINT probe");
+        boolean inTransaction = Result.of(mysql, "ROLLBACK TO probe").error() == null;
+        require(mysql, inTransaction ? "DO 0" : "BEGIN");
+        Result.of(
+                mysql,
+                write.sql()
+                        .replaceFirst("^(INSERT|REPLACE) INTO", "INSERT IGNORE INTO")
+                        .replaceFirst("^UPDATE", "UPDATE IGNORE"));
+        Result warnings = Result.of(mysql, "SHOW WARNINGS");
+        require(mysql, inTransaction ? "ROLLBACK TO probe" : "ROLLBACK");
+        return warnings.rows().stream().anyMatch(row -> String.valueOf(code).equals(row.get(1)));
     }
 
     private boolean storedAlike(Trial trial) {

@@ -1,6 +1,7 @@
 package io.shardrouter.differential;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -34,8 +35,8 @@ final class Selects {
             return new Query("SELECT " + value.sql() + from.sql(), List.of(value), List.of());
         }
         boolean grouped = dice.chance(wanted.isEmpty() ? 35 : 12);
-        if (!grouped && place == Place.TOP && !from.sql().contains("USING (") && dice.chance(12)) {
-            return ordered(place, new Query("SELECT *" + from.sql(), from.columns(), List.of()), from, false);
+        if (!grouped && place == Place.TOP && dice.chance(14)) {
+            return star(from);
         }
         Body body = grouped ? grouped(from) : plain(from);
         List<Term> scope = grouped ? body.outputs() : from.columns();
@@ -52,9 +53,47 @@ final class Selects {
         }
         boolean labelled = place != Place.TOP || dice.chance(40);
         String sql = "SELECT " + (distinct ? "DISTINCT " : "") + items(outputs, labelled)
-                + body.rows().sql();
+                + referringToOutputs(body.rows().sql(), outputs, labelled);
         Source rows = distinct ? new Source("", List.of(), List.of()) : body.rows();
         return ordered(place, new Query(sql, outputs, List.of()), rows, labelled);
+    }
+
+    private Query star(Source from) {
+        boolean merges = from.sql().contains("USING (") || from.sql().contains("NATURAL");
+        if (!merges && dice.chance(70)) {
+            return ordered(Place.TOP, new Query("SELECT *" + from.sql(), from.columns(), List.of()), from, false);
+        }
+        if (merges && from.columns().stream().noneMatch(Term::blurred)) {
+            // The common columns come once and first, so all that is known of an output is that it is exact.
+            return new Query(
+                    "SELECT *" + from.sql(),
+                    Collections.nCopies(from.columns().size(), new Term("", Types.NUMBER)),
+                    List.of());
+        }
+        String prefix = dice.pick(from.columns()).sql().replaceAll("\\w+$", "");
+        List<Term> own = from.columns().stream()
+                .filter(term -> term.sql().startsWith(prefix))
+                .toList();
+        return ordered(Place.TOP, new Query("SELECT " + prefix + "*" + from.sql(), own, List.of()), from, false);
+    }
+
+    /** Sometimes groups by a label or a position, or adds a HAVING on labels. */
+    private String referringToOutputs(String clauses, List<Term> outputs, boolean labelled) {
+        List<Term> labels = IntStream.range(0, outputs.size())
+                .mapToObj(i -> outputs.get(i).as(Query.label(i)))
+                .toList();
+        // A label must not hide a derived table's column of the same name.
+        boolean byLabel = labelled && !clauses.contains("(SELECT") && !clauses.matches(".* w\\d.*");
+        String sql = clauses;
+        for (int i = 0; i < outputs.size(); i++) {
+            String key = " GROUP BY " + outputs.get(i).sql();
+            if (sql.endsWith(key) && dice.chance(30)) {
+                sql = sql.replace(key, " GROUP BY " + (byLabel ? Query.label(i) : String.valueOf(i + 1)));
+            }
+        }
+        boolean filters =
+                byLabel && !sql.contains(" HAVING ") && !Term.join(outputs).contains(" OVER (") && dice.chance(8);
+        return filters ? sql + " HAVING " + grammar.conditions.simple(labels) : sql;
     }
 
     /** FROM and WHERE. */

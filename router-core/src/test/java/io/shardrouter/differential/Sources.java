@@ -43,6 +43,9 @@ final class Sources {
             Source nested = join(right, outer);
             right = new Source("(" + nested.sql() + ")", nested.columns(), nested.identity());
         }
+        if (haveSameKeys(left, right) && !(left.sql() + right.sql()).contains("JOIN") && dice.chance(4)) {
+            return left.joinedWith(right, left.sql() + " NATURAL" + kind + right.sql());
+        }
         return left.joinedWith(right, left.sql() + kind + right.sql() + condition(left, right, lateral));
     }
 
@@ -52,9 +55,7 @@ final class Sources {
         }
         boolean twoTables = left.keys().size() == 1 && right.keys().size() == 1;
         if (twoTables && dice.chance(12)) {
-            boolean sameKeys =
-                    left.keys().get(0).type().equals(right.keys().get(0).type());
-            return " USING (" + (sameKeys ? dice.pick("k", "k", "k, id") : dice.pick("id", "n")) + ")";
+            return " USING (" + (haveSameKeys(left, right) ? dice.pick("k", "k", "k, id") : dice.pick("id", "n")) + ")";
         }
         List<Term> scope = Source.both(left.columns(), right.columns());
         String link = " ON " + grammar.conditions.link(left.columns(), right.columns());
@@ -65,6 +66,12 @@ final class Sources {
             case 4 -> link + dice.pick(" AND ", " OR ") + grammar.conditions.link(left.columns(), right.columns());
             default -> link;
         };
+    }
+
+    private static boolean haveSameKeys(Source left, Source right) {
+        return left.keys().size() == 1
+                && right.keys().size() == 1
+                && left.keys().get(0).type().equals(right.keys().get(0).type());
     }
 
     private Source factor(List<Term> visible, String lateral) {
