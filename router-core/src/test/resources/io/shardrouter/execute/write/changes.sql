@@ -81,9 +81,9 @@ UPDATE tickets SET id = id - 1;
 UPDATE tickets SET id = 50 WHERE id < 3;
 UPDATE IGNORE tickets SET id = id + 2 ORDER BY id;
 -- case: a-changed-id-advances-the-sequence
-UPDATE sales SET id = id + 5000 WHERE qty > 4;
+UPDATE sales SET id = id + 50000000 WHERE qty > 4;
 INSERT INTO sales (owner) VALUES (1);
-UPDATE tickets SET id = 5000 WHERE note = 'a';
+UPDATE tickets SET id = 50000000 WHERE note = 'a';
 INSERT INTO tickets (note) VALUES ('next');
 -- case: children-follow-their-parent
 UPDATE owners SET id = id + 100 WHERE id < 7;

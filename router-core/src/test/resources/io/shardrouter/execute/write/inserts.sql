@@ -1,4 +1,4 @@
--- A case that generates ids first gives an explicit one above all earlier ones, since gaps differ from MySQL's.
+-- A case that generates ids first gives an explicit one beyond all blocks, since gaps differ from those of MySQL.
 -- case: split
 INSERT INTO owners (id, score) VALUES (11, 1), (12, 2), (13, DEFAULT(name) = 'none'), ('14', id + 1), (15.5, 5);
 INSERT INTO owners VALUES ROW(21, 'a', 1, 'cat'), ROW(22, DEFAULT, 2, NULL), ROW(23, 'c', 3, NULL);
@@ -55,24 +55,24 @@ SET @n = 10;
 INSERT INTO owners (id, score) VALUES (@n := @n + 1, @n), (@n := @n + 1, @n), (@n := @n + 1, @m := @n * 2);
 SELECT @n + 0, @m + 0;
 -- case: generated-ids
-INSERT INTO sales (id, owner) VALUES (1000, 1);
+INSERT INTO sales (id, owner) VALUES (10000000, 1);
 INSERT INTO sales (owner) VALUES (1), (2), (3), (4);
 INSERT INTO sales (id, owner) VALUES (NULL, 1), (0, 2), (DEFAULT, 3);
 INSERT INTO sales SET owner = 2 + 3;
 INSERT INTO sales (id, owner) VALUES (IF(TRUE, NULL, 1), 6);
-INSERT INTO sales (id, owner) VALUES (NULL, 1), (1100, 2), (NULL, 3);
+INSERT INTO sales (id, owner) VALUES (NULL, 1), (10000100, 2), (NULL, 3);
 -- case: generated-ids-as-the-key
-INSERT INTO tickets VALUES (1000, 'x');
+INSERT INTO tickets VALUES (10000000, 'x');
 INSERT INTO tickets (note) VALUES ('a'), ('b'), ('c'), ('d');
 INSERT INTO tickets () VALUES ();
-INSERT INTO tickets VALUES (NULL, 'e'), (1000 + 50, 'f'), ('0', 'g');
-INSERT INTO tickets VALUES (1100, 'y');
+INSERT INTO tickets VALUES (NULL, 'e'), (10000000 + 50, 'f'), ('0', 'g');
+INSERT INTO tickets VALUES (10000100, 'y');
 INSERT INTO tickets (note) SELECT name FROM owners ORDER BY score DESC;
 -- case: zero-can-be-an-id
 SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO';
-INSERT INTO tickets VALUES (0, 'zero'), (2000, 'x'), (NULL, 'next');
+INSERT INTO tickets VALUES (0, 'zero'), (20000000, 'x'), (NULL, 'next');
 -- case: a-skipped-row-generates-no-id
-INSERT INTO sales (id, owner) VALUES (2000, 1);
+INSERT INTO sales (id, owner) VALUES (20000000, 1);
 INSERT INTO sales (owner, item) VALUES (3, 'new'), (1, 'a') ON DUPLICATE KEY UPDATE qty = 50;
 INSERT IGNORE INTO sales (owner, item) VALUES (1, 'a'), (3, 'c');
 INSERT INTO sales (owner, item) VALUES (1, 'a'), (3, 'c') ON DUPLICATE KEY UPDATE qty = 60;

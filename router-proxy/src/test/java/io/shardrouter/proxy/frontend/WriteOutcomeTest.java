@@ -24,7 +24,7 @@ class WriteOutcomeTest {
             INSERT INTO owners (id, score) VALUES (2 + 2, 1)
             INSERT IGNORE INTO owners (id, score) VALUES (1, 1), (5, 'x'), (2, 1), (6, 1)
             REPLACE INTO owners (id, score) VALUES (1, 2), (7, 1), (2, 1), (3, 1)
-            INSERT INTO owners (id, score) VALUES (1, 2), (8, 1), (2, 5), (3, 1) AS new ON DUPLICATE KEY UPDATE score = new.score
+            INSERT INTO owners (id, score) VALUES (1, 3), (8, 1), (2, 5), (3, 4) AS new ON DUPLICATE KEY UPDATE score = new.score
             INSERT INTO owners (id, score) VALUES (1, 2), (9, 1), (2, 5) ON DUPLICATE KEY UPDATE id = IF(id = 1, 11, id)
             INSERT INTO sales (id, owner) VALUES (7, 1), (9, 2), (8, 3)
             INSERT INTO sales (id, owner, item) SELECT id + 10, score, _utf8mb4 X'E697A5C3A9' FROM owners ORDER BY id
