@@ -11,6 +11,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -39,6 +40,7 @@ public final class Catalog implements AutoCloseable {
     private final WeightReader weights;
     private final IdBlocks ids;
     private final Poller poller;
+    private final Leases leases;
     private final List<Consumer<Layout>> listeners = new CopyOnWriteArrayList<>();
     private final ReentrantLock reloading = new ReentrantLock();
     /** When the last read began that showed the layout to be current. */
@@ -57,6 +59,7 @@ public final class Catalog implements AutoCloseable {
         this.ids = new IdBlocks(reach, home.replicaSet(), names);
         this.poller = new Poller(this, topology, home.replicaSet());
         this.upkeep = new Upkeep(this);
+        this.leases = new Leases(this, reach, settings);
         try (Connection connection = topology.control(topology.primary(home.replicaSet()))) {
             this.snapshot = read(connection, null);
         }
@@ -128,6 +131,20 @@ public final class Catalog implements AutoCloseable {
         listeners.add(listener);
     }
 
+    public Leases leases() {
+        return leases;
+    }
+
+    /** As {@link System#nanoTime}. */
+    long confirmedAt() {
+        return confirmedAt.get();
+    }
+
+    /** By source shard. */
+    Map<String, CutOverStore.Entry> cutOvers() {
+        return snapshot.state().cutOvers();
+    }
+
     public IdBlocks ids() {
         return ids;
     }
@@ -164,10 +181,28 @@ public final class Catalog implements AutoCloseable {
 
     /** Takes the result of a poll that began at the given {@link System#nanoTime}. */
     void observe(CatalogStore.State state, long started) throws SQLException {
-        if (isCurrent(snapshot, state)) {
+        if (isCurrent(snapshot, state) || takeCutOvers(state, started)) {
             confirm(started);
         } else {
             reload();
+        }
+    }
+
+    /** Spares the reload where only a cut-over has gone a step further, since its shard is about to be held. */
+    private boolean takeCutOvers(CatalogStore.State state, long started) {
+        if (!reloading.tryLock()) {
+            return false;
+        }
+        try {
+            Snapshot known = snapshot;
+            if (started - confirmedAt.get() <= 0
+                    || !isCurrent(known, state.withCutOvers(known.state().cutOvers()))) {
+                return false;
+            }
+            snapshot = new Snapshot(state, known.layout(), known.definitions());
+            return true;
+        } finally {
+            reloading.unlock();
         }
     }
 
@@ -177,6 +212,7 @@ public final class Catalog implements AutoCloseable {
 
     private void confirm(long started) {
         confirmedAt.accumulateAndGet(started, (known, offered) -> offered - known > 0 ? offered : known);
+        leases.changed();
     }
 
     private void lockForReload() throws SQLException {

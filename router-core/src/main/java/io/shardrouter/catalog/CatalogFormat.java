@@ -68,6 +68,7 @@ final class CatalogFormat {
               digest_before CHAR(64) NOT NULL,
               done BOOL NOT NULL DEFAULT FALSE,
               PRIMARY KEY (change_id, schema_name))""",
+            CutOverStore.TABLE,
             // Last, so that whoever finds this table finds them all.
             """
             state (

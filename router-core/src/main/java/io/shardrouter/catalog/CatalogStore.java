@@ -33,7 +33,21 @@ final class CatalogStore {
             long mapVersion,
             long serversVersion,
             long sequencesVersion,
-            boolean unfinishedChange) {}
+            boolean unfinishedChange,
+            Map<String, CutOverStore.Entry> cutOvers) {
+        State withCutOvers(Map<String, CutOverStore.Entry> others) {
+            return new State(
+                    id,
+                    homeReplicaSet,
+                    ready,
+                    schemaVersion,
+                    mapVersion,
+                    serversVersion,
+                    sequencesVersion,
+                    unfinishedChange,
+                    others);
+        }
+    }
 
     CatalogStore(Connection home, PhysicalNames names) {
         this.home = home;
@@ -62,19 +76,23 @@ final class CatalogStore {
     State state() throws SQLException {
         String sql = """
                 SELECT format_version, catalog_id, home_replica_set, ready, schema_version, map_version, servers_version,
-                  sequences_version, EXISTS (SELECT * FROM %s WHERE state <> 'stuck') FROM %s""";
-        List<State> states = Sql.list(home, sql.formatted(names.table("schema_changes"), names.table("state")), row -> {
-            requireKnown(row.getInt(1));
-            return new State(
-                    row.getString(2),
-                    row.getString(3),
-                    row.getBoolean(4),
-                    row.getLong(5),
-                    row.getLong(6),
-                    row.getLong(7),
-                    row.getLong(8),
-                    row.getBoolean(9));
-        });
+                  sequences_version, EXISTS (SELECT * FROM %s WHERE state <> 'stuck'), %s FROM %s""";
+        List<State> states = Sql.list(
+                home,
+                sql.formatted(names.table("schema_changes"), CutOverStore.summarySql(names), names.table("state")),
+                row -> {
+                    requireKnown(row.getInt(1));
+                    return new State(
+                            row.getString(2),
+                            row.getString(3),
+                            row.getBoolean(4),
+                            row.getLong(5),
+                            row.getLong(6),
+                            row.getLong(7),
+                            row.getLong(8),
+                            row.getBoolean(9),
+                            CutOverStore.parse(row.getString(10)));
+                });
         if (states.isEmpty()) {
             throw new SQLException("The catalog of " + names.database() + " is empty. Restore it from a backup.");
         }

@@ -4,8 +4,13 @@ import io.shardrouter.config.Server;
 import io.shardrouter.replica.Topology;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -14,6 +19,11 @@ import org.slf4j.LoggerFactory;
 final class Poller implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Poller.class);
     private static final long INTERVAL_MILLIS = 100;
+
+    /** While a cut-over is announced: well within its short lease, and every moment of it is added to the hold. */
+    private static final long CUT_OVER_INTERVAL_MILLIS = 4;
+
+    private static final long ABORT_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
     private static final int READ_TIMEOUT_MILLIS = 5000;
 
     private final Catalog catalog;
@@ -23,6 +33,7 @@ final class Poller implements AutoCloseable {
 
     private volatile @Nullable Line line;
     private volatile boolean failing;
+    private final AtomicBoolean aborting = new AtomicBoolean();
 
     private record Line(Server server, Connection connection, Presence presence) {}
 
@@ -36,7 +47,28 @@ final class Poller implements AutoCloseable {
     @SuppressWarnings("FutureReturnValueIgnored") // A poll handles its own failures.
     void start() {
         poll();
-        thread.scheduleWithFixedDelay(this::poll, INTERVAL_MILLIS, INTERVAL_MILLIS, TimeUnit.MILLISECONDS);
+        Collection<CutOverStore.Entry> cutOvers =
+                failing ? List.of() : catalog.cutOvers().values();
+        if (cutOvers.stream().anyMatch(CutOverStore.Entry::abandoned) && aborting.compareAndSet(false, true)) {
+            Background.start("cut-over-abort", this::abortAbandoned);
+        }
+        boolean hurry = cutOvers.stream().anyMatch(it -> it.phase() != CutOverStore.Phase.ABORTED);
+        try {
+            thread.schedule(this::start, hurry ? CUT_OVER_INTERVAL_MILLIS : INTERVAL_MILLIS, TimeUnit.MILLISECONDS);
+        } catch (RejectedExecutionException closed) {
+            hangUp();
+        }
+    }
+
+    private void abortAbandoned() {
+        try {
+            CutOver.abortAbandoned(catalog, topology);
+        } catch (SQLException e) {
+            LOG.warn("Cannot abort a cut-over whose runner is gone; trying again. {}", reason(e));
+        } finally {
+            LockSupport.parkNanos(ABORT_PAUSE_NANOS);
+            aborting.set(false);
+        }
     }
 
     /** Whether the last poll failed. */

@@ -4,12 +4,17 @@ import io.shardrouter.backend.SessionSettings;
 import io.shardrouter.config.Server;
 import io.shardrouter.execute.transaction.Branch;
 import io.shardrouter.execute.transaction.Transaction;
+import io.shardrouter.plan.Leg;
 import io.shardrouter.replica.Member;
 import io.shardrouter.replica.ReplicaSetState;
+import io.shardrouter.schema.Layout;
 import io.shardrouter.shard.Location;
 import java.sql.SQLException;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalLong;
@@ -22,13 +27,21 @@ final class Branches {
     private final SessionState session;
     private final Demand demand;
     private final Destinations destinations;
+    private final Admission admission;
+    private final Set<Location> admitted = new HashSet<>();
     private final @Nullable Leftovers leftovers;
     private final @Nullable Transaction transaction;
     private final Set<Branch> entered = new LinkedHashSet<>();
     private final Map<Server, ReplicaSetState> used = new HashMap<>();
     private Runnable stopReads = () -> {};
 
-    Branches(Execution execution, Demand demand, Destinations destinations, @Nullable Leftovers leftovers) {
+    Branches(
+            Execution execution,
+            Demand demand,
+            Layout layout,
+            Destinations destinations,
+            @Nullable Leftovers leftovers) {
+        this.admission = new Admission(execution.session, demand, layout);
         this.execution = execution;
         this.session = execution.session;
         this.demand = demand;
@@ -46,6 +59,30 @@ final class Branches {
 
     private boolean isClients() {
         return demand.transaction() != null;
+    }
+
+    /** Waits until all the legs may start, and opens their branches. The answer holds for the rest of the statement. */
+    void admit(List<Leg> legs, SessionSettings settings) throws SQLException {
+        List<Location> fresh = legs.stream()
+                .map(Leg::location)
+                .distinct()
+                .filter(it -> !admitted.contains(it))
+                .sorted(Comparator.comparing(Location::replicaSet))
+                .toList();
+        for (Location location : fresh) {
+            admission.await(location, true);
+        }
+        admitted.addAll(fresh);
+        if (transaction == null) {
+            return;
+        }
+        // All join before any runs, since only then is it known whether lock waits must be bounded.
+        for (Location location : fresh) {
+            if (!admission.continues(on(location, settings), location)) {
+                stopReads.run();
+                throw admission.abort();
+            }
+        }
     }
 
     /** The branch on a location's replica set, opened if need be. Its settings are the caller's to {@link #prepare}. */
@@ -136,6 +173,12 @@ final class Branches {
         entered.clear();
         if (isClients()) {
             transaction.keepStatement();
+            for (Location location : admitted) {
+                Branch branch = transaction.branch(location.replicaSet());
+                if (branch != null) {
+                    branch.entered(location, demand.use() == Demand.Use.LOCK);
+                }
+            }
         } else {
             try {
                 transaction.commit();

@@ -1,8 +1,10 @@
 package io.shardrouter.session;
 
+import io.shardrouter.backend.Outcome;
 import io.shardrouter.plan.Analysis;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.sql.Refusal;
+import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.Value;
 import io.shardrouter.sql.ast.Command;
 import io.shardrouter.sql.ast.Ddl;
@@ -12,6 +14,8 @@ import java.sql.SQLException;
 
 /** Sends each statement that is no query or write to the class that runs it. */
 final class Commands {
+    private static final int DATABASE_EXISTS = 1007;
+
     private final Execution execution;
     private final SessionState session;
     private final Analysis analysis;
@@ -63,6 +67,11 @@ final class Commands {
             return kill(kill);
         } else if (statement instanceof Command.UnlockTables) {
             return execution.done();
+        } else if (statement instanceof Command.Unsupported && createsOwnDatabaseIfAbsent()) {
+            String message = "Can't create database '%s'; database exists"
+                    .formatted(layout.schema().database());
+            execution.warnings.add(new Warning("Note", DATABASE_EXISTS, message));
+            return new Reply.Done(execution.succeeded(new Outcome(1, 0, 1, "", null), -1));
         } else if (statement instanceof Command.Unsupported unsupported) {
             throw Refusal.of(unsupported.words() + " does not run through the router. " + remedy(unsupported.kind()));
         } else if (statement instanceof Command.LockTables) {
@@ -70,6 +79,16 @@ final class Commands {
                     "LOCK TABLES does not run through the router. Use a transaction with SELECT … FOR UPDATE.");
         }
         throw Refusal.of("LOAD DATA does not run through the router. Use INSERT with many rows.");
+    }
+
+    /** Dumps and drivers send this. */
+    private boolean createsOwnDatabaseIfAbsent() {
+        Tokens tokens = execution.tokens;
+        return tokens.is(0, "CREATE")
+                && (tokens.is(1, "DATABASE") || tokens.is(1, "SCHEMA"))
+                && tokens.is(2, "IF")
+                && tokens.count() > 5
+                && layout.schema().isDatabase(tokens.name(5));
     }
 
     private static String remedy(Command.Unsupported.Kind kind) {

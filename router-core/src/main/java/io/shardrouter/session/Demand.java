@@ -18,12 +18,14 @@ import org.jspecify.annotations.Nullable;
  * What a statement asks of the servers that run it.
  *
  * @param transaction the client's, if the statement is part of it
+ * @param readsSnapshot whether it reads its transaction's snapshot, rather than the newest rows alone
  * @param programs present if the statement may set off a routine or a trigger
  */
 record Demand(
         Use use,
         @Nullable Transaction transaction,
         boolean needsPrimary,
+        boolean readsSnapshot,
         Consistency consistency,
         SessionSettings settings,
         @Nullable StoredPrograms programs) {
@@ -62,9 +64,13 @@ record Demand(
         }
         Transaction transaction = usesTables ? transaction(session) : null;
         boolean needsPrimary = use != Use.READ;
+        boolean readsSnapshot = false;
         if (transaction != null) {
             String isolation = session.variables.isolation(transaction);
             needsPrimary |= !transaction.readOnly() || isolation.equals("SERIALIZABLE");
+            readsSnapshot = !isolation.startsWith("READ ")
+                    && !isolation.equals("SERIALIZABLE")
+                    && (use == Use.LOCK ? leavesTablesUnlocked(tokens) : use != Use.WRITE || programs != null);
             if (!needsPrimary && isolation.startsWith("READ ")) {
                 // It has no snapshot to keep, and each statement must see the writes made since it began.
                 transaction = null;
@@ -73,13 +79,26 @@ record Demand(
             }
         }
         return new Demand(
-                use, transaction, needsPrimary, hinted != null ? hinted : consistency(session), settings, programs);
+                use,
+                transaction,
+                needsPrimary,
+                readsSnapshot,
+                hinted != null ? hinted : consistency(session),
+                settings,
+                programs);
     }
 
     /** For the router's own reads on a client's behalf. */
     static Demand plainRead(SessionState session, @Nullable Transaction transaction) {
         boolean primary = transaction != null && !transaction.readOnly();
-        return new Demand(Use.READ, transaction, primary, consistency(session), session.variables.settings(), null);
+        return new Demand(
+                Use.READ,
+                transaction,
+                primary,
+                transaction != null,
+                consistency(session),
+                session.variables.settings(),
+                null);
     }
 
     static SQLException readOnly(SessionState session) {
@@ -87,6 +106,17 @@ record Demand(
                 ? "Cannot execute statement: this user is read-only. Log in as one who may write."
                 : "Cannot execute statement in a READ ONLY transaction.";
         return Errors.of(READ_ONLY_TRANSACTION, "25006", message);
+    }
+
+    /** A locking clause covers only its own query block, and with OF only some of that. */
+    private static boolean leavesTablesUnlocked(Tokens tokens) {
+        int selects = 0;
+        for (int i = 0; i < tokens.count(); i++) {
+            if (tokens.is(i, "OF") || (tokens.is(i, "SELECT") && ++selects > 1)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static Consistency consistency(SessionState session) {

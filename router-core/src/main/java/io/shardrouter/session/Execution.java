@@ -5,6 +5,7 @@ import io.shardrouter.backend.Outcome;
 import io.shardrouter.backend.Rows;
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.IdBlocks;
+import io.shardrouter.catalog.Leases;
 import io.shardrouter.execute.Executor;
 import io.shardrouter.execute.transaction.Transaction;
 import io.shardrouter.execute.write.Writes;
@@ -94,10 +95,27 @@ final class Execution {
 
     /** Starts from the beginning. Blocks. */
     Reply attempt() throws SQLException {
-        warnings = new Warnings();
-        session.links.checkCancelled();
-        Descriptions.Analyzed analyzed = new Descriptions(session).analyze(tokens);
-        return dispatch(analyzed.analysis(), analyzed.layout(), true);
+        while (true) {
+            warnings = new Warnings();
+            session.links.checkCancelled();
+            if (tokens.count() == 0
+                    && !tokens.sql().isBlank()
+                    && !tokens.sql().strip().startsWith(";")) {
+                // Only comments, as in a dump.
+                return done();
+            }
+            Descriptions.Analyzed analyzed = new Descriptions(session).analyze(tokens);
+            try {
+                return dispatch(analyzed.analysis(), analyzed.layout(), true);
+            } catch (SQLException e) {
+                // Its shard was replaced while it was held, before anything was sent.
+                if (e.getErrorCode() != Leases.SHARD_REPLACED
+                        || session.router.catalog().layout() == analyzed.layout()
+                        || !retries.withNewLayout(e, analyzed.layout())) {
+                    throw e;
+                }
+            }
+        }
     }
 
     private Reply dispatch(Analysis analysis, Layout layout, boolean mayBlock) throws SQLException {
@@ -107,6 +125,7 @@ final class Execution {
                     "42000",
                     "You have an error in your SQL syntax: ? stands for a value only in a prepared statement");
         }
+        session.router.uses(layout);
         if (session.reserves()) {
             session.requireReservation(mayBlock);
         }

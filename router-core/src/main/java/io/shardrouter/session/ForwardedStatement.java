@@ -42,6 +42,7 @@ final class ForwardedStatement implements Forward {
     private final Location location;
     private final ReplicaSetState set;
     private final Member member;
+    private final Admission admission;
     private final SessionSettings settings;
     private final String sql;
     private final InsertId insertId;
@@ -67,6 +68,14 @@ final class ForwardedStatement implements Forward {
         set = destinations.set(location);
         branch = destinations.branch(set);
         member = branch != null ? branch.member() : destinations.member(set, location, route.keyHash());
+        admission = new Admission(session, demand, route.bindings().layout());
+        if (route.needsTables()) {
+            admission.await(location, mayBlock);
+        }
+        if (branch != null && !admission.continues(branch, location)) {
+            Execution.requireBlocking(mayBlock);
+            throw admission.abort();
+        }
         Transaction transaction = demand.transaction();
         joining = branch == null ? transaction : null;
         settings = transaction == null ? demand.settings() : transaction.settingsOn(set.name(), demand.settings());
@@ -139,6 +148,7 @@ final class ForwardedStatement implements Forward {
         Link ready = Objects.requireNonNull(link);
         if (joining != null) {
             branch = joining.join(set, member, ready);
+            var unused = admission.continues(branch, location);
         }
         if (leftovers != null) {
             leftovers.claim(ready, location instanceof Location.Home);
@@ -173,6 +183,9 @@ final class ForwardedStatement implements Forward {
     public Outcome finish(Outcome outcome, long rowsSent) throws SQLException {
         member.readEnded();
         session.router.meters.routed(location, member, System.nanoTime() - execution.startedAt);
+        if (branch != null && demand.transaction() != null) {
+            branch.entered(location, demand.use() == Demand.Use.LOCK);
+        }
         if (demand.use() == Demand.Use.READ && !hasMoreToRead(outcome)) {
             release();
             return execution.succeeded(outcome, foundRows(rowsSent));

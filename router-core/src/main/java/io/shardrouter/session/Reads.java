@@ -14,7 +14,6 @@ import io.shardrouter.shard.Location;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -75,14 +74,8 @@ final class Reads implements Lane.Owner {
     List<Rows> start(List<Leg> legs, Consumer<Warnings> warnings) throws SQLException {
         started.removeIf(Lane.Read::isSpent);
         Rows[] cursors = new Rows[legs.size()];
-        Collection<ArrayDeque<Integer>> bySet = WriteRounds.bySet(legs);
-        if (branches.inTransaction()) {
-            // All join first, since only then is it known whether lock waits must be bounded.
-            for (ArrayDeque<Integer> places : bySet) {
-                var unused = branches.on(legs.get(places.element()).location(), settings);
-            }
-        }
-        for (ArrayDeque<Integer> places : bySet) {
+        branches.admit(legs, settings);
+        for (ArrayDeque<Integer> places : WriteRounds.bySet(legs)) {
             if (demand.use() == Demand.Use.LOCK || demand.use() == Demand.Use.WRITE) {
                 // One set at a time takes its locks, so that two such statements cannot deadlock across servers.
                 parkAll();

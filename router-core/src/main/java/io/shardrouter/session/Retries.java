@@ -1,9 +1,12 @@
 package io.shardrouter.session;
 
 import io.shardrouter.backend.Errors;
+import io.shardrouter.catalog.Leases;
 import io.shardrouter.schema.Layout;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
 
 /** Decides whether a statement that has changed nothing, and has told its client nothing, gets another attempt. */
 final class Retries {
@@ -11,10 +14,13 @@ final class Retries {
     private static final int READ_ONLY_MODE = 1836;
 
     /** Unknown schema, column or table, wrong number of values, and a schema that resharding has fenced. */
-    private static final Set<Integer> OLD_LAYOUT = Set.of(1049, 1054, 1136, 1146, 3989);
+    private static final Set<Integer> OLD_LAYOUT = Set.of(1049, 1054, 1136, 1146, Leases.SHARD_REPLACED);
+
+    private static final Duration FENCE_PAUSE = Duration.ofMillis(10);
 
     private final SessionState session;
     private int count;
+    private boolean inCutOver;
     private long firstFailure;
 
     Retries(SessionState session) {
@@ -34,9 +40,30 @@ final class Retries {
 
     /** Whether the error may come from tables or shards that have changed since the statement was planned. Blocks. */
     boolean withNewLayout(SQLException error, Layout used) {
-        return OLD_LAYOUT.contains(error.getErrorCode())
-                && Descriptions.reload(session.router) != used
-                && take("layout-changed");
+        if (!OLD_LAYOUT.contains(error.getErrorCode())) {
+            return false;
+        }
+        if (session.router.catalog().layout() != used || Descriptions.reload(session.router) != used) {
+            return take("layout-changed");
+        }
+        if (error.getErrorCode() != Leases.SHARD_REPLACED) {
+            return false;
+        }
+        if (!session.router.catalog().leases().anyCutOver()) {
+            // A fence may have been lifted just now; one that stays is not ours.
+            return count == 0 ? take("fenced") : wasInCutOver() && take("fenced");
+        }
+        inCutOver = true;
+        LockSupport.parkNanos(FENCE_PAUSE.toNanos());
+        // Only the time bounds these attempts.
+        count = Math.min(count, 1);
+        return take("fenced");
+    }
+
+    private boolean wasInCutOver() {
+        boolean was = inCutOver;
+        inCutOver = false;
+        return was;
     }
 
     private boolean take(String reason) {

@@ -17,6 +17,7 @@ import io.shardrouter.replica.ReplicaSetState;
 import io.shardrouter.replica.Token;
 import io.shardrouter.replica.Topology;
 import io.shardrouter.replica.WriteMarks;
+import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.sql.NotLoaded;
@@ -48,6 +49,7 @@ public final class Router implements AutoCloseable {
     private final Catalog catalog;
     private final Commits commits;
     private final Set<Links> sessions = ConcurrentHashMap.newKeySet();
+    private volatile @Nullable Layout lastUsed;
     private volatile @Nullable Backend backend;
     private volatile @Nullable StoredPrograms programs;
     private volatile @Nullable Variables untouched;
@@ -70,8 +72,8 @@ public final class Router implements AutoCloseable {
                 catalog.names().commits());
         topology.measureWith(registry);
         topology.onOutage(new Outages());
-        catalog.onChange(layout -> requireCurrentReplicas());
-        requireCurrentReplicas();
+        catalog.onChange(this::uses);
+        uses(catalog.layout());
     }
 
     /** Creates home, the catalog and the shards if this is the first start. */
@@ -172,9 +174,12 @@ public final class Router implements AutoCloseable {
         });
     }
 
-    /** A replica that has not heard of a table or a shard cannot answer for it. */
-    private void requireCurrentReplicas() {
-        topology.replicaSets().forEach(marks::raiseFloor);
+    /** Call it before a layout is used: a replica that has not heard of a table or a shard cannot answer for it. */
+    void uses(Layout layout) {
+        if (layout != lastUsed) {
+            topology.replicaSets().forEach(marks::raiseFloor);
+            lastUsed = layout;
+        }
     }
 
     @Override

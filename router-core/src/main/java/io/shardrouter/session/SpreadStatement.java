@@ -63,7 +63,7 @@ final class SpreadStatement implements Scope {
         this.settings = writes || analysis.traits().readsClock() ? withOneClock(unlimited) : unlimited;
         Leftovers leftovers = Leftovers.of(session, analysis.traits(), demand, false);
         Destinations destinations = new Destinations(session, demand, true);
-        this.branches = new Branches(execution, demand, destinations, leftovers);
+        this.branches = new Branches(execution, demand, layout, destinations, leftovers);
         this.reads = new Reads(session, demand, destinations, branches, settings, leftovers != null);
         this.workbench = new Workbench(session, destinations, branches, settings, leftovers, this::collect);
     }

@@ -41,12 +41,13 @@ final class TransactionCommands {
         layout.shards().shards().forEach(shard -> bySet.put(shard.replicaSet(), shard));
         bySet.put(layout.home().replicaSet(), layout.home());
         Demand demand = Demand.plainRead(session, transaction);
-        Branches branches = new Branches(execution, demand, new Destinations(session, demand, true), null);
+        Branches branches = new Branches(execution, demand, layout, new Destinations(session, demand, true), null);
         try {
             for (Location location : bySet.values()) {
                 var unused = branches.on(location, demand.settings());
             }
             for (Branch branch : transaction.branches()) {
+                var unused = branch.readsSnapshot(layout.home(), layout.shards());
                 branch.link().execute(session.router.commits().snapshotSql());
             }
         } catch (SQLException e) {

@@ -56,6 +56,7 @@ final class WriteRounds {
     }
 
     List<Outcome> run(boolean atOnce) throws SQLException {
+        branches.admit(legs, settings);
         Map<Branch, ArrayDeque<Integer>> waiting = new LinkedHashMap<>();
         for (ArrayDeque<Integer> places : bySet(legs)) {
             waiting.put(branches.on(legs.get(places.element()).location(), settings), places);

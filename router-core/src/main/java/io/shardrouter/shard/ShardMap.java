@@ -43,6 +43,10 @@ public final class ShardMap {
         return shards;
     }
 
+    public boolean contains(Shard shard) {
+        return shardOf(shard.range().first()).equals(shard);
+    }
+
     public Shard shardOf(long hash) {
         return shards.get(indexOf(hash));
     }

@@ -4,6 +4,8 @@ import io.shardrouter.backend.Link;
 import io.shardrouter.replica.Member;
 import io.shardrouter.replica.ReplicaSetState;
 import io.shardrouter.shard.Location;
+import io.shardrouter.shard.Shard;
+import io.shardrouter.shard.ShardMap;
 import java.util.HashSet;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -23,6 +25,12 @@ public final class Branch {
     final long joinedAfter;
 
     final Set<Written> written = new HashSet<>();
+    private final Set<Shard> entered = new HashSet<>(2);
+    private final Set<Shard> lockedShards = new HashSet<>(0);
+
+    /** The map at its first plain read, which is when MySQL takes a snapshot. */
+    private @Nullable ShardMap snapshotMap;
+
     boolean locked;
     boolean statementSavepoint;
 
@@ -51,6 +59,34 @@ public final class Branch {
     /** It holds locks that the rest of the transaction relies on. */
     public void locked() {
         locked = true;
+    }
+
+    /** Whether a cut-over of this shard waits for the transaction, which therefore must not wait for the cut-over. */
+    public boolean hasEntered(Shard shard) {
+        return entered.contains(shard);
+    }
+
+    /** After a statement has succeeded there. */
+    public void entered(Location location, boolean lockingRead) {
+        if (location instanceof Shard shard) {
+            entered.add(shard);
+            if (lockingRead) {
+                lockedShards.add(shard);
+            }
+        }
+    }
+
+    /** Notes a plain read. False if the snapshot is older than the shard, and would show it half copied. */
+    public boolean readsSnapshot(Location location, ShardMap map) {
+        if (snapshotMap == null) {
+            snapshotMap = map;
+        }
+        return snapshotMap == map || !(location instanceof Shard shard) || snapshotMap.contains(shard);
+    }
+
+    /** Whether a read that was under way during a cut-over took its locks on the retired copy, where they guard nothing. */
+    public boolean lostLocks(ShardMap map) {
+        return !lockedShards.isEmpty() && !lockedShards.stream().allMatch(map::contains);
     }
 
     public void wrote(Location location, OptionalLong key) {

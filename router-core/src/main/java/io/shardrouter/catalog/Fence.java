@@ -1,0 +1,117 @@
+package io.shardrouter.catalog;
+
+import io.shardrouter.backend.Errors;
+import io.shardrouter.replica.Topology;
+import io.shardrouter.shard.Shard;
+import io.shardrouter.sql.Quote;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The sole right to make one shard read-only or writable again: a named lock on its primary. MySQL closes the connection
+ * of a holder that falls silent, so one that wakes up late can do neither.
+ */
+final class Fence implements AutoCloseable {
+    private final Shard shard;
+    private final Connection primary;
+
+    private Fence(Shard shard, Connection primary) {
+        this.shard = shard;
+        this.primary = primary;
+    }
+
+    /** Null if another has it. */
+    static @Nullable Fence acquire(Topology topology, PhysicalNames names, Shard shard, Duration silence)
+            throws SQLException {
+        Connection primary = lockOn(topology, shard.replicaSet(), CutOverStore.fenceLock(names, shard), silence);
+        return primary == null ? null : new Fence(shard, primary);
+    }
+
+    /** A connection to a set's primary that holds a named lock until it is closed or idle for too long; or null. */
+    static @Nullable Connection lockOn(Topology topology, String set, String lock, Duration silence)
+            throws SQLException {
+        Connection connection = topology.dedicated(topology.primary(set));
+        try {
+            connection.setNetworkTimeout(
+                    Runnable::run, (int) silence.multipliedBy(2).toMillis());
+            Sql.execute(
+                    connection,
+                    "SET lock_wait_timeout = 1, innodb_lock_wait_timeout = 1, wait_timeout = " + silence.toSeconds());
+            if ("1".equals(Sql.string(connection, "SELECT GET_LOCK(?, 1)", lock))) {
+                return connection;
+            }
+        } catch (SQLException e) {
+            connection.close();
+            throw e;
+        }
+        connection.close();
+        return null;
+    }
+
+    Shard shard() {
+        return shard;
+    }
+
+    Connection connection() {
+        return primary;
+    }
+
+    /** False if it took too long and was cancelled; it may stand all the same. While it waits, it blocks readers. */
+    boolean raise(long withinNanos) throws SQLException {
+        try (Statement statement = primary.createStatement()) {
+            FutureTask<Boolean> altering = new FutureTask<>(() -> statement.execute(sql(1)));
+            Background.start("fence", altering);
+            try {
+                try {
+                    altering.get(withinNanos, TimeUnit.NANOSECONDS);
+                    return true;
+                } catch (TimeoutException e) {
+                    statement.cancel();
+                    awaitQuietly(altering);
+                    return false;
+                }
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw Errors.interrupted();
+            } catch (ExecutionException e) {
+                throw e.getCause() instanceof SQLException cause ? cause : new SQLException(e.getCause());
+            }
+        }
+    }
+
+    private static void awaitQuietly(FutureTask<Boolean> cancelled) throws InterruptedException {
+        try {
+            // The connection's own timeouts bound this.
+            cancelled.get();
+        } catch (ExecutionException expected) {
+            // That is how a cancelled statement ends.
+        }
+    }
+
+    /** Only if it stands: lifting, too, has to wait for the shard's transactions. */
+    void lift() throws SQLException {
+        String options = Sql.string(
+                primary,
+                "SELECT options FROM information_schema.schemata_extensions WHERE schema_name = ?",
+                shard.schema());
+        if (options != null && options.contains("READ ONLY=1")) {
+            Sql.execute(primary, sql(0));
+        }
+    }
+
+    private String sql(int readOnly) {
+        return "ALTER SCHEMA " + Quote.name(shard.schema()) + " READ ONLY = " + readOnly;
+    }
+
+    @Override
+    public void close() throws SQLException {
+        primary.close();
+    }
+}

@@ -1,0 +1,186 @@
+package io.shardrouter.catalog;
+
+import io.shardrouter.backend.Errors;
+import io.shardrouter.catalog.CutOverStore.Phase;
+import io.shardrouter.config.Settings;
+import io.shardrouter.shard.Shard;
+import io.shardrouter.shard.ShardMap;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Whether this router may start a statement on a shard. What it knows of a shard is a lease, which a {@link CutOver}
+ * outlasts before it swaps. Each poll of the catalog renews it; so does the shard's own primary, which lets traffic go on
+ * without the catalog. A lease counts from when the question was sent, so a router that slept has none.
+ */
+public final class Leases {
+    /** The lengths are a protocol between routers and runners of every version. */
+    static final Duration LONG = Presence.LEASE;
+
+    /** Once a cut-over of the shard is announced. */
+    static final Duration SHORT = Duration.ofMillis(25);
+
+    /** MySQL's error for a write to a fenced schema. */
+    public static final int SHARD_REPLACED = 3989;
+
+    private static final Logger LOG = LoggerFactory.getLogger(Leases.class);
+    private static final Duration RECHECK = Duration.ofMillis(50);
+    private static final Duration LEAST_WAIT = Duration.ofSeconds(10);
+
+    private final Catalog catalog;
+    private final Reach reach;
+    private final long longestWait;
+    private final long maxLag;
+    private final Map<Shard, Long> renewedByPrimary = new ConcurrentHashMap<>();
+    private final Map<String, Long> primaryAskedAt = new ConcurrentHashMap<>();
+    private final ReentrantLock lock = new ReentrantLock();
+    private final Condition news = lock.newCondition();
+
+    Leases(Catalog catalog, Reach reach, Settings settings) {
+        this.catalog = catalog;
+        this.reach = reach;
+        this.longestWait =
+                Math.max(LEAST_WAIT.toNanos(), settings.writes().primaryWait().toNanos());
+        this.maxLag = settings.reads().maxLag().toNanos();
+    }
+
+    /** For a shard of the map that a statement was planned with. Never blocks. */
+    public boolean admits(Shard shard, ShardMap planned) {
+        long now = System.nanoTime();
+        return admits(shard, planned, now, now);
+    }
+
+    /** An answer to a question sent after {@code arrived} will do however long it took. */
+    private boolean admits(Shard shard, ShardMap planned, long now, long arrived) {
+        // In this order: what is read second may be newer, never older.
+        long confirmed = catalog.confirmedAt();
+        CutOverStore.Entry cutOver = catalog.cutOvers().get(shard.name());
+        if (isReplaced(shard, planned)) {
+            return false;
+        }
+        Phase phase = cutOver == null ? null : cutOver.phase();
+        long lease = phase == Phase.ANNOUNCED ? SHORT.toNanos() : LONG.toNanos();
+        if (phase != Phase.HOLDING && (now - confirmed < lease || confirmed - arrived > 0)) {
+            return true;
+        }
+        Long renewed = renewedByPrimary.get(shard);
+        return renewed != null && renewed - confirmed > 0 && now - renewed < LONG.toNanos();
+    }
+
+    private boolean isReplaced(Shard shard, ShardMap planned) {
+        ShardMap current = catalog.layout().shards();
+        return current != planned && !current.contains(shard);
+    }
+
+    /** Whether a shard's fence may stand only for a moment. */
+    public boolean anyCutOver() {
+        return !catalog.cutOvers().isEmpty();
+    }
+
+    /** Waits until the shard is admitted. If it has been replaced meanwhile, the error is {@link #SHARD_REPLACED}. */
+    public void await(Shard shard, ShardMap planned, BooleanSupplier cancelled) throws SQLException {
+        long arrived = System.nanoTime();
+        for (long now = arrived; !admits(shard, planned, now, arrived); now = System.nanoTime()) {
+            if (isReplaced(shard, planned)) {
+                throw Errors.of(
+                        SHARD_REPLACED, "HY000", "Shard " + shard.name() + " was replaced. Run the statement again.");
+            } else if (cancelled.getAsBoolean()) {
+                throw Errors.interrupted();
+            } else if (now - arrived > longestWait) {
+                String message = "Shard %s may be in a cut-over, and the catalog does not say how that ended."
+                        + " Check the primaries of home and of replica set %s.";
+                throw Errors.of(Errors.UNREACHABLE, "HY000", message.formatted(shard.name(), shard.replicaSet()));
+            }
+            boolean catalogIsSilent = now - catalog.confirmedAt() > LONG.toNanos();
+            if (catalogIsSilent && mayServeWithoutPrimary(shard, now)) {
+                return;
+            }
+            if (!catalogIsSilent || !askPrimary(shard.replicaSet(), now)) {
+                awaitNews(shard, planned, arrived);
+            }
+        }
+    }
+
+    /** Only replicas can answer then, and they may be this far behind anyway. */
+    private boolean mayServeWithoutPrimary(Shard shard, long now) {
+        Long renewed = renewedByPrimary.get(shard);
+        long age = Math.min(now - catalog.confirmedAt(), renewed == null ? Long.MAX_VALUE : now - renewed);
+        return age - LONG.toNanos() < maxLag && !reach.hasPrimary(shard.replicaSet());
+    }
+
+    /** False if another statement has just asked. A shard that is writable, and whose fence nobody has, is in no cut-over. */
+    private boolean askPrimary(String set, long now) {
+        Long before = primaryAskedAt.get(set);
+        boolean ours = before == null
+                ? primaryAskedAt.putIfAbsent(set, now) == null
+                : now - before > RECHECK.toNanos() && primaryAskedAt.replace(set, before, now);
+        if (!ours) {
+            return false;
+        }
+        PhysicalNames names = catalog.names();
+        ShardMap map = catalog.layout().shards();
+        List<Shard> shards = map.shards().stream()
+                .filter(shard -> shard.replicaSet().equals(set))
+                .toList();
+        try {
+            renewedByPrimary.keySet().removeIf(shard -> !map.contains(shard));
+            reach.primary(set, primary -> untouched(primary, names, shards))
+                    .forEach(shard -> renewedByPrimary.put(shard, now));
+            changed();
+        } catch (SQLException e) {
+            LOG.debug("Replica set {} cannot vouch for its shards: {}", set, e.getMessage());
+        }
+        return true;
+    }
+
+    private static List<Shard> untouched(Connection primary, PhysicalNames names, List<Shard> shards)
+            throws SQLException {
+        List<Shard> free = new ArrayList<>();
+        for (Shard shard : shards) {
+            if ("1".equals(Sql.string(primary, "SELECT IS_FREE_LOCK(?)", CutOverStore.fenceLock(names, shard)))) {
+                free.add(shard);
+            }
+        }
+        // Asked second: a runner that has let go of a fence since has left it standing if it swapped.
+        List<String> writable = Sql.strings(
+                primary,
+                "SELECT schema_name FROM information_schema.schemata_extensions WHERE options NOT LIKE '%READ ONLY=1%'");
+        free.removeIf(shard -> !writable.contains(shard.schema()));
+        return free;
+    }
+
+    private void awaitNews(Shard shard, ShardMap planned, long arrived) throws SQLException {
+        lock.lock();
+        try {
+            if (!admits(shard, planned, System.nanoTime(), arrived) && !isReplaced(shard, planned)) {
+                var unused = news.await(RECHECK.toNanos(), TimeUnit.NANOSECONDS);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw Errors.interrupted();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Wakes the statements that wait. */
+    void changed() {
+        lock.lock();
+        try {
+            news.signalAll();
+        } finally {
+            lock.unlock();
+        }
+    }
+}

@@ -1,0 +1,65 @@
+package io.shardrouter.session;
+
+import io.shardrouter.backend.Errors;
+import io.shardrouter.catalog.Leases;
+import io.shardrouter.execute.transaction.Branch;
+import io.shardrouter.execute.transaction.Transaction;
+import io.shardrouter.schema.Layout;
+import io.shardrouter.shard.Location;
+import io.shardrouter.shard.Shard;
+import io.shardrouter.shard.ShardMap;
+import java.sql.SQLException;
+import java.util.Objects;
+
+/** Holds a statement back from a shard during its cut-over, and keeps a transaction from straddling one. */
+final class Admission {
+    private final SessionState session;
+    private final Demand demand;
+    private final ShardMap map;
+
+    Admission(SessionState session, Demand demand, Layout layout) {
+        this.session = session;
+        this.demand = demand;
+        this.map = layout.shards();
+    }
+
+    /** Call it before a location is used, and before a link is borrowed for it. */
+    void await(Location location, boolean mayBlock) throws SQLException {
+        Leases leases = session.router.catalog().leases();
+        if (location instanceof Shard shard && !leases.admits(shard, map) && !holdsUpCutOver(shard)) {
+            Execution.requireBlocking(mayBlock);
+            leases.await(shard, map, session.links::cancelled);
+        }
+    }
+
+    private boolean holdsUpCutOver(Shard shard) {
+        Transaction open = session.transaction();
+        Branch branch = open == null ? null : open.branch(shard.replicaSet());
+        return branch != null
+                && branch.hasEntered(shard)
+                && session.router.catalog().layout().shards().contains(shard);
+    }
+
+    /** Whether the client's transaction can go on with this location of a branch. If not, {@link #abort} it. */
+    boolean continues(Branch branch, Location location) {
+        Transaction transaction = demand.transaction();
+        if (transaction == null) {
+            return true;
+        }
+        for (Branch any : transaction.branches()) {
+            if (any.lostLocks(map)) {
+                return false;
+            }
+        }
+        return !demand.readsSnapshot() || branch.readsSnapshot(location, map);
+    }
+
+    /** Every branch must be idle. Blocks. */
+    SQLException abort() {
+        Objects.requireNonNull(demand.transaction()).rollback();
+        return Errors.of(
+                Errors.DEADLOCK,
+                "40001",
+                "A shard was split or moved after this transaction first read; try restarting transaction");
+    }
+}
