@@ -32,8 +32,11 @@ final class Gathering {
     private final GatherBudget budget;
     /** For each fetch, the values of the columns that later fetches look up. */
     private final List<Map<Integer, LookupKeys>> keys = new ArrayList<>();
-    /** The fetches so far that left rows out, so that their keys are likely to leave out others. */
-    private final Set<Integer> selective = new HashSet<>();
+    /**
+     * The fetches so far that left rows out, so that their keys are likely to leave out others; each with the number of
+     * lookups between it and a condition.
+     */
+    private final Map<Integer, Integer> selective = new HashMap<>();
 
     Gathering(QueryPlan.Gather plan, Scope scope) {
         this.plan = plan;
@@ -90,7 +93,7 @@ final class Gathering {
         long rows = 0;
         for (int i = 0; i < plan.fetches().size(); i++) {
             if (i == page.fetch()) {
-                selective.add(i);
+                selective.put(i, 0);
                 rows = fill(workbench, i, page.orderSql() + " LIMIT " + tried);
             } else {
                 fill(workbench, i, "");
@@ -142,17 +145,22 @@ final class Gathering {
         return conditions.toString();
     }
 
-    /** The lookup with the fewest keys divides the work into rounds; other selective ones narrow each leg. */
+    /** The most promising lookup divides the work into rounds; other selective ones narrow each leg. */
     private List<List<Leg>> rounds(int place, String bounds) throws SQLException {
         Fetch fetch = plan.fetches().get(place);
         List<Fetch.Lookup> usable = fetch.lookups().stream()
                 .filter(lookup -> keysOf(lookup).isComplete())
-                .sorted(Comparator.comparing((Fetch.Lookup lookup) -> !selective.contains(lookup.fetch()))
-                        .thenComparing(lookup -> keysOf(lookup).size()))
+                .sorted(Comparator.comparing((Fetch.Lookup lookup) -> !isSelective(lookup))
+                        .thenComparing(lookup -> !lookup.batches() && lookup.owner() == null)
+                        .thenComparing(
+                                lookup -> keysOf(lookup).size() * (1L + selective.getOrDefault(lookup.fetch(), 0))))
                 .toList();
-        if (fetch.filtered() || usable.stream().anyMatch(lookup -> selective.contains(lookup.fetch()))) {
-            selective.add(place);
+        if (fetch.filtered()) {
+            selective.put(place, 0);
         }
+        usable.stream()
+                .filter(lookup -> selective.containsKey(lookup.fetch()))
+                .forEach(lookup -> selective.merge(place, selective.getOrDefault(lookup.fetch(), 0) + 1, Math::min));
         if (fetch.locations().isEmpty()
                 || usable.stream().anyMatch(lookup -> keysOf(lookup).size() == 0)) {
             return List.of();
@@ -165,13 +173,15 @@ final class Gathering {
         StringBuilder conditions = new StringBuilder(bounds);
         Set<String> narrowed = new HashSet<>(Set.of(usable.get(0).columnSql()));
         for (Fetch.Lookup lookup : usable) {
-            if (selective.contains(lookup.fetch())
-                    && keysOf(lookup).fitEveryLeg()
-                    && narrowed.add(lookup.columnSql())) {
+            if (isSelective(lookup) && keysOf(lookup).fitEveryLeg() && narrowed.add(lookup.columnSql())) {
                 conditions.append(keysOf(lookup).condition(lookup));
             }
         }
         return keysOf(usable.get(0)).rounds(fetch, usable.get(0), conditions.toString());
+    }
+
+    private boolean isSelective(Fetch.Lookup lookup) {
+        return selective.containsKey(lookup.fetch()) || keysOf(lookup).areFew();
     }
 
     private LookupKeys keysOf(Fetch.Lookup lookup) {

@@ -23,6 +23,7 @@ final class LookupKeys {
     /** The keys in one leg; MySQL's range optimizer gives up on lists a few times as long. */
     private static final int BATCH = 5_000;
 
+    private static final int FEW = 20;
     private static final int MAX_KEYS = 100_000;
     private static final int MAX_BYTES = 1 << 20;
 
@@ -58,22 +59,27 @@ final class LookupKeys {
         return !overflowed;
     }
 
+    boolean areFew() {
+        return keys.size() <= FEW;
+    }
+
     boolean fitEveryLeg() {
         return keys.size() <= 4 * BATCH;
     }
 
-    /** Asks for all the keys at once. */
+    /** A further condition for a leg of another lookup. Unless it is short, no index sees it: ranges would multiply. */
     String condition(Fetch.Lookup lookup) {
         Transfer transfer = Transfer.of(source);
-        return condition(
+        String in = in(
                 lookup,
                 keys.stream()
                         .map(key -> transfer.literal(key.getBytes(StandardCharsets.ISO_8859_1)))
                         .toList());
+        return areFew() ? " AND " + in : " AND IF(" + in + ", TRUE, FALSE)";
     }
 
-    private static String condition(Fetch.Lookup lookup, List<String> literals) {
-        return " AND " + lookup.columnSql() + " IN (" + String.join(",", literals) + ")";
+    private static String in(Fetch.Lookup lookup, List<String> literals) {
+        return lookup.columnSql() + " IN (" + String.join(",", literals) + ")";
     }
 
     /** In each round, every shard that owns keys is asked for one batch of them. */
@@ -99,7 +105,7 @@ final class LookupKeys {
                     rounds.add(new ArrayList<>());
                 }
                 List<String> batch = literals.subList(from, Math.min(from + size, literals.size()));
-                rounds.get(from / size).add(fetch.leg(location, conditions + condition(lookup, batch)));
+                rounds.get(from / size).add(fetch.leg(location, conditions + " AND " + in(lookup, batch)));
             }
             literals.clear();
         });

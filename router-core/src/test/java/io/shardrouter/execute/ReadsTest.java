@@ -40,7 +40,7 @@ class ReadsTest {
 
     @BeforeAll
     static void start() throws SQLException {
-        database = TestDatabase.create(Shop.RULES + "  kinds: {shard-key: id}\nlimits: {max-gather: 200KB}\n");
+        database = TestDatabase.create(Shop.RULES + "  kinds: {shard-key: id}\nlimits: {max-gather: 128KB}\n");
         router = ShardRouterDataSource.open(database.settings());
         cases = new SqlCases(database::oracle, ReadsTest::connect);
         cases.assertSame("SELECT 1");

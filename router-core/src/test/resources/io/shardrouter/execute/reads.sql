@@ -161,3 +161,8 @@ SELECT o.id, c.id FROM orders o JOIN customers c ON (c.id = o.customer_id AND o.
 SELECT o.id, d.x FROM orders o JOIN customers c ON c.id = o.customer_id LEFT JOIN (SELECT id, CONCAT(title) x FROM products) d ON d.id = o.product_id WHERE o.total < 9;
 -- case: distinct-under-exists
 SELECT EXISTS (SELECT DISTINCT 7 FROM orders LIMIT 5 OFFSET 5);
+-- case: select-options
+SELECT SQL_NO_CACHE o.id FROM orders o JOIN products p ON p.id = o.product_id ORDER BY o.id LIMIT 3;
+SELECT SQL_BUFFER_RESULT STRAIGHT_JOIN COUNT(*) FROM orders o FORCE INDEX (customer_id) JOIN products p ON p.id = o.product_id;
+-- case: several-lookups-into-one-table
+SELECT o.id FROM orders o JOIN products p ON p.id = o.product_id AND p.price > 9 JOIN accounts a ON a.customer_id = o.customer_id AND a.karma > 0;

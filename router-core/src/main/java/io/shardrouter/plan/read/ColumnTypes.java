@@ -10,13 +10,17 @@ final class ColumnTypes {
     private static final int ANY_DECIMALS = 31;
     private static final int MAX_PRECISION = 65;
     private static final int MAX_SCALE = 30;
+    private static final int UNSIGNED_DIGITS = 20;
 
     private ColumnTypes() {}
 
     /** A column that holds every value of a result column and acts like it; null where its description cannot tell. */
     static @Nullable TableColumn holding(Column column) {
         String sign = column.has(Column.UNSIGNED_FLAG) ? " unsigned" : "";
-        if (column.has(Column.ZEROFILL_FLAG)) {
+        // A BIGINT UNSIGNED column has too many digits to mix with signed numbers as a short expression does.
+        boolean shortUnsigned =
+                column.type() == FieldType.LONGLONG && !sign.isEmpty() && column.length() < UNSIGNED_DIGITS;
+        if (column.has(Column.ZEROFILL_FLAG) || shortUnsigned) {
             return null;
         }
         return switch (column.type()) {

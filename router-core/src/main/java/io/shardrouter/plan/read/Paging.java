@@ -26,7 +26,9 @@ record Paging(Unit unit, List<Field> order, Limit limit) {
         Limit limit = query.limit();
         if (block == null
                 || limit == null
-                || !(query.body() instanceof QueryBody.Select)
+                || !(query.body() instanceof QueryBody.Select select)
+                // Options such as SQL_NO_CACHE are not allowed in the derived table that counts the page's rows.
+                || select.items().get(0).first() > select.first() + 1
                 || !Conditions.takesFirstRows(block, reading)
                 || reading.end(limit) > MAX_END
                 || query.into() != null
