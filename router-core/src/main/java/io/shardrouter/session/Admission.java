@@ -13,6 +13,8 @@ import java.util.Objects;
 
 /** Holds a statement back from a shard during its cut-over, and keeps a transaction from straddling one. */
 final class Admission {
+    private static final int TABLE_YOUNGER_THAN_SNAPSHOT = 1412;
+
     private final SessionState session;
     private final Demand demand;
     private final ShardMap map;
@@ -56,7 +58,22 @@ final class Admission {
 
     /** Every branch must be idle. Blocks. */
     SQLException abort() {
-        Objects.requireNonNull(demand.transaction()).rollback();
+        return abort(Objects.requireNonNull(demand.transaction()));
+    }
+
+    /** MySQL lets a transaction not even write to a table that is younger than its snapshot, as a new shard's can be. */
+    static SQLException explain(SQLException error, SessionState session) {
+        Transaction open = session.transaction();
+        ShardMap current = session.router.catalog().layout().shards();
+        return error.getErrorCode() == TABLE_YOUNGER_THAN_SNAPSHOT
+                        && open != null
+                        && open.branches().stream().anyMatch(branch -> branch.hasSnapshotBefore(current))
+                ? abort(open)
+                : error;
+    }
+
+    private static SQLException abort(Transaction transaction) {
+        transaction.rollback();
         return Errors.of(
                 Errors.DEADLOCK,
                 "40001",

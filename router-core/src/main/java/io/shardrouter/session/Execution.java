@@ -216,7 +216,7 @@ final class Execution {
     }
 
     private SQLException failed(SQLException error) {
-        SQLException visible = session.router.names.error(error);
+        SQLException visible = session.router.names.error(Admission.explain(error, session));
         if (outer == null) {
             warnings.add(new Warning("Error", visible.getErrorCode(), String.valueOf(visible.getMessage())));
             generatedIds = SessionState.NO_IDS;

@@ -84,6 +84,10 @@ public final class Branch {
         return snapshotMap == map || !(location instanceof Shard shard) || snapshotMap.contains(shard);
     }
 
+    public boolean hasSnapshotBefore(ShardMap map) {
+        return snapshotMap != null && snapshotMap != map;
+    }
+
     /** Whether a read that was under way during a cut-over took its locks on the retired copy, where they guard nothing. */
     public boolean lostLocks(ShardMap map) {
         return !lockedShards.isEmpty() && !lockedShards.stream().allMatch(map::contains);

@@ -2,6 +2,7 @@ package io.shardrouter.proxy.frontend;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import io.shardrouter.config.Settings;
@@ -32,10 +33,20 @@ public final class TestProxy implements AutoCloseable {
 
     private TestProxy(@Nullable TestDatabase database, Settings settings, boolean ownsDatabase, Allowance allowance)
             throws SQLException {
+        this(database, settings, ownsDatabase, allowance, new SimpleMeterRegistry());
+    }
+
+    private TestProxy(
+            @Nullable TestDatabase database,
+            Settings settings,
+            boolean ownsDatabase,
+            Allowance allowance,
+            MeterRegistry meters)
+            throws SQLException {
         this.database = database;
         this.ownsDatabase = ownsDatabase;
         this.allowance = allowance;
-        this.router = Router.open(settings, new SimpleMeterRegistry());
+        this.router = Router.open(settings, meters);
         try {
             this.server = ProxyServer.start(router, 2, allocator, allowance);
         } catch (RuntimeException e) {
@@ -58,6 +69,10 @@ public final class TestProxy implements AutoCloseable {
     /** On servers of the caller's own, so that it has no {@link #database}. */
     public static TestProxy start(Settings settings) throws SQLException {
         return new TestProxy(null, settings, false, Allowance.ofHeap());
+    }
+
+    static TestProxy start(Settings settings, MeterRegistry meters) throws SQLException {
+        return new TestProxy(null, settings, false, Allowance.ofHeap(), meters);
     }
 
     /** A further router on the same database, with the keys of {@code yaml} merged into its settings. */

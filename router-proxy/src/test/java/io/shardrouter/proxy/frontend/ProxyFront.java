@@ -1,0 +1,32 @@
+package io.shardrouter.proxy.frontend;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.shardrouter.config.Settings;
+import io.shardrouter.session.Router;
+import io.shardrouter.testing.Front;
+import java.sql.Connection;
+import java.sql.SQLException;
+
+/** The proxy as a {@link Front}. */
+public final class ProxyFront implements Front {
+    private final TestProxy proxy;
+
+    public ProxyFront(Settings settings, MeterRegistry meters) throws SQLException {
+        proxy = TestProxy.start(settings, meters);
+    }
+
+    @Override
+    public Connection connect() throws SQLException {
+        return proxy.connect();
+    }
+
+    @Override
+    public Router router() {
+        return proxy.router();
+    }
+
+    @Override
+    public void close() {
+        proxy.close();
+    }
+}

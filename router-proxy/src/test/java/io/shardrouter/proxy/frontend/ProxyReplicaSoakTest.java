@@ -1,0 +1,14 @@
+package io.shardrouter.proxy.frontend;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import io.shardrouter.config.Settings;
+import io.shardrouter.replica.ReplicaSoakScenarios;
+import io.shardrouter.testing.Front;
+import java.sql.SQLException;
+
+class ProxyReplicaSoakTest extends ReplicaSoakScenarios {
+    @Override
+    protected Front open(Settings settings, MeterRegistry registry) throws SQLException {
+        return new ProxyFront(settings, registry);
+    }
+}
