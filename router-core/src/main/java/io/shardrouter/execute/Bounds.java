@@ -2,6 +2,7 @@ package io.shardrouter.execute;
 
 import io.shardrouter.backend.FieldType;
 import io.shardrouter.backend.Rows;
+import io.shardrouter.plan.read.ColumnTypes;
 import io.shardrouter.plan.read.Fetch;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
@@ -35,22 +36,14 @@ final class Bounds {
         if (bound.column().integerBits() == 0 && !NUMBERS.contains(dataType)) {
             return "";
         }
-        return switch (type) {
-            case FieldType.TINY,
-                    FieldType.SHORT,
-                    FieldType.INT24,
-                    FieldType.LONG,
-                    FieldType.LONGLONG,
-                    FieldType.NEWDECIMAL,
-                    FieldType.FLOAT,
-                    FieldType.DOUBLE -> aroundNumber(bound, new BigDecimal(value), type);
-            default -> "";
-        };
+        return ColumnTypes.isExactNumber(type) || ColumnTypes.isApproximateNumber(type)
+                ? aroundNumber(bound, new BigDecimal(value), type)
+                : "";
     }
 
     /** The text may be rounded. */
     private static String aroundNumber(Fetch.Bound bound, BigDecimal value, int type) {
-        boolean approximate = type == FieldType.FLOAT || type == FieldType.DOUBLE;
+        boolean approximate = ColumnTypes.isApproximateNumber(type);
         BigDecimal margin = approximate ? value.ulp().add(value.abs().multiply(FLOAT_ERROR)) : value.ulp();
         return value.precision() - value.scale() > 30
                 ? ""

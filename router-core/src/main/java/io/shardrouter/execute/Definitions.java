@@ -3,6 +3,7 @@ package io.shardrouter.execute;
 import io.shardrouter.backend.Column;
 import io.shardrouter.backend.Errors;
 import io.shardrouter.backend.FieldType;
+import io.shardrouter.plan.read.ColumnTypes;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -45,18 +46,10 @@ final class Definitions {
     }
 
     private static boolean isNumber(Column column) {
-        return switch (column.type()) {
-            case FieldType.TINY,
-                    FieldType.SHORT,
-                    FieldType.INT24,
-                    FieldType.LONG,
-                    FieldType.LONGLONG,
-                    FieldType.NEWDECIMAL,
-                    FieldType.FLOAT,
-                    FieldType.DOUBLE,
-                    FieldType.BIT,
-                    FieldType.YEAR -> true;
-            default -> false;
-        };
+        int type = column.type();
+        return ColumnTypes.isExactNumber(type)
+                || ColumnTypes.isApproximateNumber(type)
+                || type == FieldType.BIT
+                || type == FieldType.YEAR;
     }
 }

@@ -17,7 +17,6 @@ import io.shardrouter.sql.ast.QueryBody;
 import io.shardrouter.sql.ast.Statement;
 import io.shardrouter.sql.ast.Write;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
@@ -164,11 +163,6 @@ public final class Analysis {
             }
         }
         throw new IllegalArgumentException(source + " is not sharded");
-    }
-
-    /** Whether the conditions name the keys of a sharded source. */
-    public boolean namesKeys(Source source) {
-        return Arrays.stream(pins).anyMatch(pin -> pin.source == source && !pin.constraint.equals(KeyConstraint.NONE));
     }
 
     Pin[] pins() {

@@ -158,8 +158,7 @@ public final class Rewrites {
     public enum Labels {
         /** Those whose text these edits change. */
         EDITED,
-        /** All, for a caller with edits of its own. */
-        ALL,
+
         /** None, for a caller that renders parts of the statement and asks for each {@link #label}. */
         NONE
     }
@@ -206,7 +205,7 @@ public final class Rewrites {
         }
         for (int i = 0; i < labels.size() && which != Labels.NONE; i++) {
             Label label = labels.get(i);
-            if (which == Labels.ALL || label.edited || (inline && label.hasMarkers)) {
+            if (label.edited || (inline && label.hasMarkers)) {
                 splicer.insertAfter(label.item.last(), " AS " + Quote.name(nameOf(label, tokens)));
             }
         }

@@ -166,3 +166,5 @@ SELECT SQL_NO_CACHE o.id FROM orders o JOIN products p ON p.id = o.product_id OR
 SELECT SQL_BUFFER_RESULT STRAIGHT_JOIN COUNT(*) FROM orders o FORCE INDEX (customer_id) JOIN products p ON p.id = o.product_id;
 -- case: several-lookups-into-one-table
 SELECT o.id FROM orders o JOIN products p ON p.id = o.product_id AND p.price > 9 JOIN accounts a ON a.customer_id = o.customer_id AND a.karma > 0;
+-- case: unread-common-table-expression
+WITH a AS (SELECT id FROM orders WHERE status COLLATE utf8mb4_bin < note COLLATE utf8mb4_general_ci), b AS (TABLE a) SELECT AVG(price) FROM products;

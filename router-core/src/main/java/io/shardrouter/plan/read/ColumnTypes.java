@@ -6,7 +6,7 @@ import io.shardrouter.schema.TableColumn;
 import org.jspecify.annotations.Nullable;
 
 /** The columns of temporary tables that hold what a shard has computed. */
-final class ColumnTypes {
+public final class ColumnTypes {
     private static final int ANY_DECIMALS = 31;
     private static final int MAX_PRECISION = 65;
     private static final int MAX_SCALE = 30;
@@ -32,6 +32,23 @@ final class ColumnTypes {
             case FieldType.DATETIME -> of("datetime", "datetime(" + column.decimals() + ")");
             default -> null;
         };
+    }
+
+    /** An integer or a decimal. */
+    public static boolean isExactNumber(int type) {
+        return switch (type) {
+            case FieldType.TINY,
+                    FieldType.SHORT,
+                    FieldType.INT24,
+                    FieldType.LONG,
+                    FieldType.LONGLONG,
+                    FieldType.NEWDECIMAL -> true;
+            default -> false;
+        };
+    }
+
+    public static boolean isApproximateNumber(int type) {
+        return type == FieldType.FLOAT || type == FieldType.DOUBLE;
     }
 
     static boolean isPlainDouble(Column column) {

@@ -36,11 +36,6 @@ public final class Explanation {
         return explanation;
     }
 
-    /** Each has the step's name, its shards and its SQL. */
-    public List<List<String>> steps() {
-        return steps;
-    }
-
     public Rows rows(ClientCharset charset) {
         return Rows.of(
                 COLUMNS,

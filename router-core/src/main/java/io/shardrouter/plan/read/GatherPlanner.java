@@ -13,6 +13,7 @@ import io.shardrouter.sql.ast.Expr;
 import io.shardrouter.sql.ast.Nodes;
 import io.shardrouter.sql.ast.Query;
 import io.shardrouter.sql.ast.QueryBody;
+import io.shardrouter.sql.ast.With;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -55,8 +56,10 @@ final class GatherPlanner {
                         .splicer(reading.bindings(), null, true, Rewrites.Labels.EDITED)
                         .render());
         requireMovable();
+        List<With.Cte> unread = unreadCtes();
         for (Block block : resolution.blocks()) {
-            if (units.stream().noneMatch(unit -> Locality.isWithin(block.node(), unit.roots()))) {
+            if (!Locality.isWithin(block.node(), unread)
+                    && units.stream().noneMatch(unit -> Locality.isWithin(block.node(), unit.roots()))) {
                 divide(block);
             }
         }
@@ -84,6 +87,23 @@ final class GatherPlanner {
                 described,
                 reading.traits().calcFoundRows() || skips,
                 paging == null ? null : paging.page(sorted.indexOf(paging.unit()), sql, reading));
+    }
+
+    /** MySQL does not so much as check a common table expression that nothing reads. */
+    private List<With.Cte> unreadCtes() {
+        List<With.Cte> unread = new ArrayList<>();
+        List<With.Cte> ctes = Nodes.all(query, With.Cte.class);
+        // Only later ones can read one.
+        ctes.sort(Comparator.comparingInt(With.Cte::last).reversed());
+        for (With.Cte cte : ctes) {
+            if (resolution.sources().stream()
+                    .noneMatch(source -> source.relation() == resolution.relation(cte.query())
+                            && !Resolution.encloses(cte, source.ref())
+                            && !Locality.isWithin(source.ref(), unread))) {
+                unread.add(cte);
+            }
+        }
+        return unread;
     }
 
     private void requireMovable() {

@@ -54,14 +54,7 @@ final class SortColumns {
                 return null;
             }
             return switch (column.type()) {
-                case FieldType.TINY,
-                        FieldType.SHORT,
-                        FieldType.INT24,
-                        FieldType.LONG,
-                        FieldType.LONGLONG,
-                        FieldType.NEWDECIMAL,
-                        FieldType.YEAR,
-                        FieldType.TIME -> NUMBER;
+                case FieldType.YEAR, FieldType.TIME -> NUMBER;
                 case FieldType.DOUBLE -> ColumnTypes.isPlainDouble(column) ? DOUBLE : ROUNDED_DOUBLE;
                 case FieldType.FLOAT -> ROUNDED_DOUBLE;
                 case FieldType.DATE, FieldType.DATETIME, FieldType.NULL -> BYTES;
@@ -71,7 +64,7 @@ final class SortColumns {
                         FieldType.BLOB,
                         FieldType.MEDIUM_BLOB,
                         FieldType.LONG_BLOB -> TEXT;
-                default -> null;
+                default -> ColumnTypes.isExactNumber(column.type()) ? NUMBER : null;
             };
         }
 
