@@ -136,6 +136,8 @@ class ReadsTest {
         cases.assertSame(Stream.of(
                         "SELECT MIN($), MAX($) FROM kinds",
                         "SELECT other, MIN($), MAX($) FROM kinds GROUP BY other",
+                        "SELECT DISTINCT $ FROM kinds",
+                        "SELECT DISTINCT $, id FROM kinds ORDER BY 2",
                         "SELECT DISTINCT $ FROM kinds ORDER BY 1 DESC LIMIT 4",
                         "SELECT id FROM kinds WHERE $ >= (SELECT MAX($) FROM kinds)")
                 .map(sql -> sql.replace("$", column))

@@ -168,3 +168,4 @@ SELECT SQL_BUFFER_RESULT STRAIGHT_JOIN COUNT(*) FROM orders o FORCE INDEX (custo
 SELECT o.id FROM orders o JOIN products p ON p.id = o.product_id AND p.price > 9 JOIN accounts a ON a.customer_id = o.customer_id AND a.karma > 0;
 -- case: unread-common-table-expression
 WITH a AS (SELECT id FROM orders WHERE status COLLATE utf8mb4_bin < note COLLATE utf8mb4_general_ci), b AS (TABLE a) SELECT AVG(price) FROM products;
+WITH a AS (SELECT * FROM missing) SELECT AVG(price) FROM products;

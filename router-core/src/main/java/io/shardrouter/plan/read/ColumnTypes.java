@@ -2,6 +2,7 @@ package io.shardrouter.plan.read;
 
 import io.shardrouter.backend.Column;
 import io.shardrouter.backend.FieldType;
+import io.shardrouter.plan.Field;
 import io.shardrouter.schema.TableColumn;
 import org.jspecify.annotations.Nullable;
 
@@ -49,6 +50,11 @@ public final class ColumnTypes {
 
     public static boolean isApproximateNumber(int type) {
         return type == FieldType.FLOAT || type == FieldType.DOUBLE;
+    }
+
+    static boolean isBit(@Nullable Field field) {
+        TableColumn column = field == null ? null : field.origin();
+        return column != null && column.dataType().equals("bit");
     }
 
     static boolean isPlainDouble(Column column) {

@@ -6,7 +6,6 @@ import io.shardrouter.plan.Output;
 import io.shardrouter.plan.Relation;
 import io.shardrouter.plan.Resolution;
 import io.shardrouter.plan.Source;
-import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.ast.Expr;
@@ -146,12 +145,7 @@ final class FinalQuery implements Renderer.Rule {
         return !key.isEmpty()
                 && selected.containsAll(key)
                 && !source.block().grouped()
-                && selected.stream().anyMatch(FinalQuery::isBit);
-    }
-
-    private static boolean isBit(@Nullable Field field) {
-        TableColumn column = field == null ? null : field.column();
-        return column != null && column.dataType().equals("bit");
+                && selected.stream().anyMatch(ColumnTypes::isBit);
     }
 
     /** MySQL drops a needless DISTINCT, which would turn BIT into an integer; but it cannot tell that from a copy's key. */

@@ -55,8 +55,8 @@ final class GatherPlanner {
                         .rewrites()
                         .splicer(reading.bindings(), null, true, Rewrites.Labels.EDITED)
                         .render());
-        requireMovable();
         List<With.Cte> unread = unreadCtes();
+        requireMovable(unread);
         for (Block block : resolution.blocks()) {
             if (!Locality.isWithin(block.node(), unread)
                     && units.stream().noneMatch(unit -> Locality.isWithin(block.node(), unit.roots()))) {
@@ -106,15 +106,15 @@ final class GatherPlanner {
         return unread;
     }
 
-    private void requireMovable() {
+    private void requireMovable(List<With.Cte> unread) {
         Traits traits = reading.traits();
+        boolean temporary = resolution.sources().stream()
+                .anyMatch(source -> source.kind() == Source.Kind.UNKNOWN && !Locality.isWithin(source.ref(), unread));
         String what = traits.storedFunctions()
                 ? "A stored function"
                 : traits.namedLocks()
                         ? "A named lock"
-                        : traits.systemViews()
-                                ? "information_schema"
-                                : traits.unknownTables().isEmpty() ? null : "A temporary table";
+                        : traits.systemViews() ? "information_schema" : temporary ? "A temporary table" : null;
         if (what != null) {
             throw Refusal.of(what + " cannot be used in one statement with sharded tables. Use two statements.");
         }

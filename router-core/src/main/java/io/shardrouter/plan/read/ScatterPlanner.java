@@ -139,6 +139,10 @@ final class ScatterPlanner {
 
     private @Nullable QueryPlan rows() throws SQLException {
         boolean distinct = block.distinct() && !locality.selectsKey(block, anchor);
+        // The order that a merge adds would make MySQL send BIT as an integer.
+        if (distinct && block.outputs().stream().map(Output::field).anyMatch(ColumnTypes::isBit)) {
+            return null;
+        }
         List<Sorted> order = order(distinct);
         List<SortKey> keys = order == null ? null : keys(order);
         if (order == null || keys == null) {
