@@ -116,7 +116,7 @@ final class Conditions {
         }
         List<Term> compared =
                 kind == 6 ? List.of(left, grammar.expressions.sortable(dice.pick(scope), scope)) : List.of(left);
-        Query query = grammar.queries.nested(scope, compared);
+        Query query = listed(scope, compared);
         String row = IntStream.range(0, compared.size())
                 .mapToObj(i -> compared.get(i).comparesWith(query.outputs().get(i))
                         ? compared.get(i).sql()
@@ -125,10 +125,21 @@ final class Conditions {
         String test = kind == 7 && !left.type().is(Family.ENUM)
                 ? dice.pick("=", "<>", "<", ">=") + dice.pick(" ANY", " ALL")
                 : not + "IN";
-        // MySQL takes no LIMIT directly in such a subquery.
-        String rows =
-                query.sql().matches(".* LIMIT [^()]*\\)?") ? "SELECT * FROM (" + query.sql() + ") cut" : query.sql();
-        return (kind == 6 ? "(" + row + ")" : row) + " " + test + " (" + rows + ")";
+
+        return (kind == 6 ? "(" + row + ")" : row) + " " + test + " (" + query.sql() + ")";
+    }
+
+    /**
+     * The subquery of IN, ANY or ALL. MySQL takes a LIMIT there only within a derived table, and contradicts itself if
+     * that refers to the outer row: the same condition is then true in a select list and false in ON.
+     */
+    private Query listed(List<Term> scope, List<Term> compared) {
+        Query query = grammar.queries.nested(scope, compared);
+        if (!query.sql().matches(".* LIMIT [^()]*\\)?")) {
+            return query;
+        }
+        boolean correlated = scope.stream().anyMatch(term -> query.sql().contains(term.sql()));
+        return correlated ? listed(scope, compared) : query.as("SELECT * FROM (" + query.sql() + ") cut");
     }
 
     /** An ENUM is ordered by position in an index and by text outside one. */

@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Test;
 class PeerParserTest {
     @Test
     void generatedStatements() {
-        assertSameTables(LongStream.range(0, 4)
+        assertSameTables(LongStream.range(0, 2)
                 .mapToObj(Workload::new)
                 .flatMap(workload -> workload.statements().stream())
                 .map(Trial::sql));

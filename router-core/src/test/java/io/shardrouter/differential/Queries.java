@@ -103,13 +103,15 @@ final class Queries {
     private Query recursion(String name) {
         Table table = grammar.takeTable();
         Source start = table.source("", "origin.");
+        // MySQL fills a recursive table as strictly as it writes.
+        Conditions strict = new Grammar(dice, grammar.tables, true).conditions;
         String sql = dice.chance(35)
                 ? "SELECT 0 AS x1, 1 AS x2 UNION ALL SELECT x1 + 1, x2 * 2 FROM " + name + " WHERE x1 < "
                         + dice.number(1, 6)
                 : "SELECT origin.id AS x1, 0 AS x2 FROM %s origin WHERE %s UNION%s SELECT edge.n, x2 + 1 FROM %s JOIN %s edge ON edge.id = x1 WHERE x2 < %s"
                         .formatted(
                                 table.name(),
-                                grammar.conditions.simple(start.columns()),
+                                strict.simple(start.columns()),
                                 dice.maybe(30, " ALL"),
                                 name,
                                 table.name(),

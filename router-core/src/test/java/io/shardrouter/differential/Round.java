@@ -45,6 +45,8 @@ final class Round {
 
     /** Runs at least so many statements, not counting those that create and load the tables. */
     void run(int statements) {
+        avoidHashedSetOperations(router);
+        avoidHashedSetOperations(mysql);
         for (Table table : workload.tables()) {
             onBoth("DROP TABLE IF EXISTS " + table.name());
             onBoth(table.create());
@@ -153,6 +155,7 @@ final class Round {
             require(mysql, "SET " + setting);
             Result other = Result.of(mysql, trial);
             require(mysql, "SET optimizer_switch = DEFAULT, sql_buffer_result = DEFAULT");
+            avoidHashedSetOperations(mysql);
             return Difference.between(other, answer, trial.query()).isEmpty();
         });
     }
@@ -198,6 +201,13 @@ final class Round {
         List<String> script = new ArrayList<>(history);
         script.add(shown);
         report.wrong(difference, shown, seed + "-" + done, script);
+    }
+
+    /** With them, MySQL 8.4.2 gives wrong rows for a correlated EXCEPT, and other wrong ones in another row order. */
+    private static void avoidHashedSetOperations(Connection side) {
+        if (Result.of(side, "SELECT @@optimizer_switch").rows().toString().contains("hash_set_operations")) {
+            require(side, "SET optimizer_switch = 'hash_set_operations=off'");
+        }
     }
 
     private void onBoth(String sql) {
