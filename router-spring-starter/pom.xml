@@ -36,6 +36,12 @@
       <version>${spring-boot-3.version}</version>
       <scope>provided</scope>
     </dependency>
+    <!-- The health classes carry these annotations, and the compiler warns without them. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-annotations</artifactId>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>io.shardrouter</groupId>
       <artifactId>router-core</artifactId>

@@ -23,13 +23,15 @@ public final class SessionSettings {
 
     public static final SessionSettings DEFAULT = new SessionSettings(new TreeMap<>(), false);
 
-    private final TreeMap<String, String> values;
+    /** Sorted, so that the same change is always the same text. */
+    private final Map<String, String> values;
+
     private final boolean foundRows;
     private final int hash;
     private final ClientCharset clientCharset;
     private final ClientCharset resultCharset;
 
-    private SessionSettings(TreeMap<String, String> values, boolean foundRows) {
+    private SessionSettings(Map<String, String> values, boolean foundRows) {
         this.values = values;
         this.foundRows = foundRows;
         this.hash = 31 * values.hashCode() + Boolean.hashCode(foundRows);

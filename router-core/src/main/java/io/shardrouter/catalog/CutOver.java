@@ -212,11 +212,12 @@ public final class CutOver {
                 return "the primary of " + fence.shard().name() + " has changed";
             }
         }
-        return Sql.transaction(home, () -> {
+        var unused = Sql.transaction(home, () -> {
             store.swap(attempt, sources, targets);
             job.recordSwap(home);
-            return null;
+            return true;
         });
+        return null;
     }
 
     /** Waits until every lease that was taken before {@code since} has run out, by a clock that runs slow too. */

@@ -160,6 +160,7 @@ public final class Leases {
         return free;
     }
 
+    @SuppressWarnings("WaitNotInLoop") // The caller loops.
     private void awaitNews(Shard shard, ShardMap planned, long arrived) throws SQLException {
         lock.lock();
         try {

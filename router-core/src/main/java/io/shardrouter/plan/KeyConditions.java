@@ -35,8 +35,9 @@ final class KeyConditions {
     }
 
     private static KeyConstraint all(List<KeyConstraint> parts) {
-        List<KeyConstraint> telling =
-                parts.stream().filter(part -> !part.equals(KeyConstraint.NONE)).toList();
+        List<KeyConstraint> telling = parts.stream()
+                .filter(part -> !part.equals(KeyConstraint.none()))
+                .toList();
         return telling.size() == 1 ? telling.get(0) : new KeyConstraint.All(telling);
     }
 
@@ -48,7 +49,7 @@ final class KeyConditions {
             if (logical.operator() == Expr.Logical.Operator.AND) {
                 return all(parts);
             }
-            return parts.contains(KeyConstraint.NONE) ? KeyConstraint.NONE : new KeyConstraint.Any(parts);
+            return parts.contains(KeyConstraint.none()) ? KeyConstraint.none() : new KeyConstraint.Any(parts);
         }
         if (expr instanceof Expr.Comparison comparison) {
             Nulls nulls = switch (comparison.operator()) {
@@ -57,7 +58,7 @@ final class KeyConditions {
                 default -> null;
             };
             return nulls == null
-                    ? KeyConstraint.NONE
+                    ? KeyConstraint.none()
                     : all(List.of(
                             oneOf(comparison.left(), List.of(comparison.right()), nulls),
                             oneOf(comparison.right(), List.of(comparison.left()), nulls)));
@@ -68,7 +69,7 @@ final class KeyConditions {
         if (expr instanceof Expr.Is is && is.test() == Expr.Is.Test.NULL && !is.negated()) {
             return oneOf(is.operand(), List.of(), nullSafe);
         }
-        return KeyConstraint.NONE;
+        return KeyConstraint.none();
     }
 
     /** The operand may be a row, of which the field is one item. */
@@ -79,13 +80,13 @@ final class KeyConditions {
             at++;
         }
         if (at == operands.size()) {
-            return KeyConstraint.NONE;
+            return KeyConstraint.none();
         }
         List<Expr> values = new ArrayList<>();
         for (Expr candidate : candidates) {
             List<Expr> items = Equalities.items(candidate);
             if (items.size() != operands.size() || !isConstant(items.get(at).unwrapped())) {
-                return KeyConstraint.NONE;
+                return KeyConstraint.none();
             }
             values.add(items.get(at).unwrapped());
         }

@@ -11,7 +11,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What a statement's conditions say about the keys of one sharded source, with the values left open. */
 sealed interface KeyConstraint {
-    KeyConstraint NONE = new All(List.of());
+    static KeyConstraint none() {
+        return new All(List.of());
+    }
 
     /** The places in the shard map of the shards that can have matching rows. */
     BitSet shards(Table table, Bindings bindings);
@@ -42,7 +44,7 @@ sealed interface KeyConstraint {
                 }
                 OptionalLong hash = table.hasher().forLookup(value);
                 if (hash.isEmpty() || (isNull && nulls == Nulls.ANYTHING)) {
-                    return NONE.shards(table, bindings);
+                    return none().shards(table, bindings);
                 }
                 shards.set(bindings.layout().shards().indexOf(hash.getAsLong()));
             }

@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -18,10 +17,10 @@ import org.jspecify.annotations.Nullable;
 public final class Resolution {
     final List<Source> sources = new ArrayList<>();
     final List<Block> blocks = new ArrayList<>();
-    final Map<Expr.ColumnRef, Referent> referents = new IdentityHashMap<>();
-    final Map<Query, Relation> relations = new IdentityHashMap<>();
+    final IdentityHashMap<Expr.ColumnRef, Referent> referents = new IdentityHashMap<>();
+    final IdentityHashMap<Query, Relation> relations = new IdentityHashMap<>();
     /** By the FROM entry, or by the {@link TableAlias} that points at it. */
-    final Map<Node, Source> sourcesByNode = new IdentityHashMap<>();
+    final IdentityHashMap<Node, Source> sourcesByNode = new IdentityHashMap<>();
 
     final List<Source> written = new ArrayList<>();
 

@@ -28,7 +28,6 @@ import org.jspecify.annotations.Nullable;
 /** One statement of a session: finds out what kind it is, starts it, tries it again, and records how it ended. */
 final class Execution {
     private static final int SYNTAX_ERROR = 1064;
-    private static final NotLoaded MUST_WAIT = new NotLoaded(() -> {});
 
     final SessionState session;
     final Tokens tokens;
@@ -110,7 +109,7 @@ final class Execution {
             } catch (SQLException e) {
                 // Its shard was replaced while it was held, before anything was sent.
                 if (e.getErrorCode() != Leases.SHARD_REPLACED
-                        || session.router.catalog().layout() == analyzed.layout()
+                        || session.router.catalog().layout().equals(analyzed.layout())
                         || !retries.withNewLayout(e, analyzed.layout())) {
                     throw e;
                 }
@@ -186,7 +185,7 @@ final class Execution {
     /** Makes {@link #tryRun} give up. */
     static void requireBlocking(boolean mayBlock) {
         if (!mayBlock) {
-            throw MUST_WAIT;
+            throw new NotLoaded(() -> {});
         }
     }
 

@@ -43,7 +43,8 @@ final class Retries {
         if (!OLD_LAYOUT.contains(error.getErrorCode())) {
             return false;
         }
-        if (session.router.catalog().layout() != used || Descriptions.reload(session.router) != used) {
+        if (!session.router.catalog().layout().equals(used)
+                || !Descriptions.reload(session.router).equals(used)) {
             return take("layout-changed");
         }
         if (error.getErrorCode() != Leases.SHARD_REPLACED) {

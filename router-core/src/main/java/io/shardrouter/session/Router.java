@@ -176,7 +176,7 @@ public final class Router implements AutoCloseable {
 
     /** Call it before a layout is used: a replica that has not heard of a table or a shard cannot answer for it. */
     void uses(Layout layout) {
-        if (layout != lastUsed) {
+        if (!layout.equals(lastUsed)) {
             topology.replicaSets().forEach(marks::raiseFloor);
             lastUsed = layout;
         }

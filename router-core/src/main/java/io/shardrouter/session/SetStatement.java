@@ -94,7 +94,7 @@ final class SetStatement {
     }
 
     private void requireUsableCharsets(Variables changed) {
-        if (changed.settings() == session.variables.settings()) {
+        if (changed.settings().equals(session.variables.settings())) {
             return;
         }
         String client = String.valueOf(changed.word("character_set_client"));

@@ -29,7 +29,7 @@ final class SetValues {
     private final Execution execution;
     private final Tokens tokens;
     private final SessionState session;
-    private final Map<SetItem, String> literals = new IdentityHashMap<>();
+    private final IdentityHashMap<SetItem, String> literals = new IdentityHashMap<>();
 
     SetValues(Execution execution, List<SetItem> items, boolean mayBlock) throws SQLException {
         this.execution = execution;

@@ -25,8 +25,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One attempt at a statement that the executor runs: lends it connections, and makes it atomic. Blocks. */
 final class SpreadStatement implements Scope {
-    private static final Consumer<Warnings> DROP = warnings -> {};
-
     private final Execution execution;
     private final SessionState session;
     private final Layout layout;
@@ -174,7 +172,7 @@ final class SpreadStatement implements Scope {
     private List<Outcome> write(List<Leg> legs, SessionSettings with, boolean atOnce) throws SQLException {
         checkCancelled();
         reads.parkAll();
-        return new WriteRounds(session, branches, legs, with, diverted == DROP ? null : newWarnings()).run(atOnce);
+        return new WriteRounds(session, branches, legs, with, newWarnings()).run(atOnce);
     }
 
     private Consumer<Warnings> newWarnings() {
@@ -269,7 +267,7 @@ final class SpreadStatement implements Scope {
 
     @Override
     public <T> T quietly(NotLoaded.Work<T> work) throws SQLException {
-        return diverting(DROP, work);
+        return diverting(warnings -> {}, work);
     }
 
     @Override

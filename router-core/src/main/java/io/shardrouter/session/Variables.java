@@ -90,7 +90,7 @@ final class Variables {
     /** A null literal returns the variable to its default. */
     void set(String name, @Nullable String literal) {
         SessionSettings changed = settings.with(name, literal);
-        if (changed == settings) {
+        if (changed.equals(settings)) {
             return;
         }
         if (name.startsWith("@") && changed.weight() > MOST_CHARACTERS) {

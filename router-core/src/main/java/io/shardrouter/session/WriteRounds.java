@@ -17,7 +17,6 @@ import java.util.Map;
 import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** Runs the legs of one write in the statement's transaction, at most one at a time on each replica set. */
 final class WriteRounds {
@@ -25,18 +24,17 @@ final class WriteRounds {
     private final Branches branches;
     private final List<Leg> legs;
     private final SessionSettings settings;
-    private final @Nullable Consumer<Warnings> warnings;
+    private final Consumer<Warnings> warnings;
     private final Outcome[] outcomes;
 
     private record Sent(int leg, Branch branch, Rows answer) {}
 
-    /** {@code warnings} is null if nobody wants them. */
     WriteRounds(
             SessionState session,
             Branches branches,
             List<Leg> legs,
             SessionSettings settings,
-            @Nullable Consumer<Warnings> warnings) {
+            Consumer<Warnings> warnings) {
         this.session = session;
         this.branches = branches;
         this.legs = legs;
@@ -113,9 +111,7 @@ final class WriteRounds {
         if (outcome.affectedRows() > 0 || location instanceof Location.Home) {
             sent.branch.wrote(location, OptionalLong.empty());
         }
-        if (warnings != null) {
-            warnings.accept(Warnings.fetch(sent.branch.link(), outcome));
-        }
+        warnings.accept(Warnings.fetch(sent.branch.link(), outcome));
         outcomes[sent.leg] = outcome;
     }
 }

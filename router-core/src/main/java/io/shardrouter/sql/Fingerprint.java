@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
  * Equal for statements that differ only in spacing, comments and the values of their literals. A string after AS is an
  * alias, and counts with its text. It holds no reference to the statement.
  */
+@SuppressWarnings("EnumOrdinal") // Kinds are packed into ints, in memory only.
 public final class Fingerprint {
     private final SqlMode mode;
     private final String shape;

@@ -9,6 +9,7 @@ import java.util.Locale;
  * Cuts text into tokens exactly where MySQL does, in one pass. It never throws: from where the text cannot be read, the
  * rest is one {@link TokenKind#INVALID} token, which the parser refuses.
  */
+@SuppressWarnings("EnumOrdinal") // Kinds are packed into ints, in memory only.
 public final class Lexer {
     /** Bounds the memory of one statement's tokens and tree. Comments count too. */
     public static final int MAX_TOKENS = 4_000_000;

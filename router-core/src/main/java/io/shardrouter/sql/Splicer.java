@@ -99,7 +99,7 @@ public final class Splicer {
                 next = resume;
             }
             if (edit.place() != Place.AFTER && next > first && !followsInsertion(e)) {
-                copy(out, tokens.end(next - 1), tokens.start(next));
+                copy(out, /* start= */ tokens.end(next - 1), /* end= */ tokens.start(next));
             }
             separate(out, edit.text(), 0).append(edit.text());
             if (edit.place() == Place.INSTEAD) {

@@ -21,7 +21,7 @@ public sealed interface Answer {
 
     record Count(long affectedRows) implements Answer {}
 
-    /** @param types the protocol's */
+    /** The types are the protocol's. */
     record Table(List<String> labels, List<Integer> types, List<List<String>> rows) implements Answer {}
 
     record Failure(int code, String message) implements Answer {}

@@ -51,6 +51,7 @@ public final class TestServers {
         return DriverManager.getConnection(url.formatted(server.address(), database), "root", "");
     }
 
+    @SuppressWarnings("StaticAssignmentOfThrowable") // Every later test fails with the same cause, and at once.
     static synchronized List<Server> all() {
         if (failure != null) {
             throw new IllegalStateException("The test servers did not start: " + failure.getMessage(), failure);

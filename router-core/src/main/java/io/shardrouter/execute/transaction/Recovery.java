@@ -97,7 +97,7 @@ public final class Recovery {
     }
 
     private void payDebts(ReplicaSetState set, Server primary) throws SQLException {
-        for (Debt debt : debts) {
+        for (Debt debt : List.copyOf(debts)) {
             if (debt.set == set && finish(set, primary, debt.xid, true)) {
                 debts.remove(debt);
             }

@@ -26,6 +26,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
@@ -49,7 +50,9 @@ final class Changes {
 
     static void run(Plan.SpreadWrite plan, Writing writing, Tally tally) throws SQLException {
         Changes changes = new Changes(plan, writing, tally);
-        List<Shard> shards = NotLoaded.loading(() -> ShardLocal.shardsOf(plan.analysis(), plan.bindings()));
+        List<Shard> shards = NotLoaded.loading(
+                        () -> Optional.ofNullable(ShardLocal.shardsOf(plan.analysis(), plan.bindings())))
+                .orElse(null);
         if (shards != null) {
             changes.onEach(shards);
         } else {

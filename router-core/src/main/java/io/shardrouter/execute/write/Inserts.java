@@ -31,6 +31,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Brings any INSERT or REPLACE to rows of values that need no other shard, and hands those to their table's writer. */
@@ -54,7 +55,9 @@ final class Inserts {
     void run(Plan.SpreadWrite plan) throws SQLException {
         InsertShape shape = shapeOf(plan);
         Analysis analysis = plan.analysis();
-        List<Shard> shards = NotLoaded.loading(() -> ShardLocal.shardsOf(analysis, plan.bindings()));
+        List<Shard> shards = NotLoaded.loading(
+                        () -> Optional.ofNullable(ShardLocal.shardsOf(analysis, plan.bindings())))
+                .orElse(null);
         if (shards != null) {
             List<Leg> legs = shards.stream()
                     .map(shard -> ShardLocal.leg(analysis, plan.bindings(), shard, 0))

@@ -40,15 +40,15 @@ final class FinalQuery implements Renderer.Rule {
     private final List<Unit> units;
     private final Map<Source, Unit> unitOf = new HashMap<>();
     private final Set<Node> absorbed = Collections.newSetFromMap(new IdentityHashMap<>());
-    private final Map<Node, Function<Renderer, String>> totals = new IdentityHashMap<>();
+    private final IdentityHashMap<Node, Function<Renderer, String>> totals = new IdentityHashMap<>();
     /** The blocks in which a unit joins several tables, by their nodes. */
-    private final Map<Node, Block> rebuilt = new IdentityHashMap<>();
+    private final IdentityHashMap<Node, Block> rebuilt = new IdentityHashMap<>();
     /** MySQL opens a temporary table only once in a query, so each reference needs a copy. */
     private final Map<Unit, List<String>> tableNames = new HashMap<>();
     /** Whether each reference to a common table expression gets its own definition, and so its own copies. */
     private final boolean inlinesCtes;
 
-    private final Map<Node, String> subqueries = new IdentityHashMap<>();
+    private final IdentityHashMap<Node, String> subqueries = new IdentityHashMap<>();
 
     /** A write may gather several times on one connection. */
     private final String prefix = "~g" + Integer.toString(GATHERS.incrementAndGet() & 0xFFFFFF, 36) + "_";

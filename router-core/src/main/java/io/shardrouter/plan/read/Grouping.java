@@ -24,7 +24,7 @@ final class Grouping {
     /** The columns of partial aggregates, by their SQL. */
     final Map<String, TableColumn> partials = new LinkedHashMap<>();
     /** What stands for an aggregate in the final query, given how that query writes the aggregate's argument. */
-    final Map<Node, Function<Renderer, String>> totals = new IdentityHashMap<>();
+    final IdentityHashMap<Node, Function<Renderer, String>> totals = new IdentityHashMap<>();
     /** The aggregates whose arguments the final query no longer reads. */
     final List<Node> absorbed = new ArrayList<>();
 }

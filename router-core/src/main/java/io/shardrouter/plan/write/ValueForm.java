@@ -36,6 +36,8 @@ public enum ValueForm {
     }
 
     /**
+     * The form for a value that MySQL has described.
+     *
      * @param sql the expression, as far as it is known
      * @param into the column that will store it; null for an operand
      */

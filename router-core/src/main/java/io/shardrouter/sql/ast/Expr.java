@@ -4,6 +4,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** An expression. */
+@SuppressWarnings("SameNameButDifferent") // Each kind of expression has its own Operator.
 public sealed interface Expr extends Node {
     /** This expression without the parentheses around it. */
     default Expr unwrapped() {

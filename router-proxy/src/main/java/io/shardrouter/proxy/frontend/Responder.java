@@ -148,7 +148,7 @@ final class Responder {
             writeTimer = null;
         }
         if (!hasRoom()) {
-            Runnable close = channel::close;
+            Runnable close = () -> channel.close(channel.voidPromise());
             writeTimer = channel.eventLoop().schedule(close, writeTimeoutSeconds(), TimeUnit.SECONDS);
         } else if (onWritable != null) {
             channel.eventLoop().execute(onWritable);
