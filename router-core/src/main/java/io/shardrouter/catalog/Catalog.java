@@ -168,6 +168,24 @@ public final class Catalog implements AutoCloseable {
         return CatalogLock.acquire(topology.dedicated(topology.primary(home.replicaSet())), names, wait);
     }
 
+    /**
+     * A connection to a set's primary that holds a named lock, or null if another keeps that for a second. MySQL closes it
+     * after so long a silence, so that a holder that froze can do nothing more on it.
+     */
+    public @Nullable Connection lockOn(String set, String purpose, Duration silence) throws SQLException {
+        return Fence.lockOn(topology, set, names.lock(purpose), silence);
+    }
+
+    /** What is wrong with these servers, or with the router's account on them if it needs these privileges too. */
+    public List<String> serverProblems(Settings.ReplicaSet set, List<String> furtherPrivileges) {
+        return new ServerChecks(topology, names, furtherPrivileges).problems(List.of(set));
+    }
+
+    /** Drops the replaced shards whose time is up. One that cannot be dropped now is left for the next call. */
+    public void dropRetiredShards() throws SQLException {
+        new RetiredShards(topology, names, home.replicaSet()).dropDue();
+    }
+
     /** Raises the schema version, and returns when this router and all other live ones use it. */
     public void publishSchema(CatalogLock lock) throws SQLException {
         new CatalogStore(lock.connection(), names).raise("schema_version");

@@ -30,7 +30,9 @@ final class CatalogFormat {
               replica_set VARCHAR(64) NOT NULL,
               schema_name VARCHAR(64) NOT NULL UNIQUE,
               state VARCHAR(16) NOT NULL DEFAULT 'serving',
-              since_map_version BIGINT NOT NULL DEFAULT 1)""",
+              since_map_version BIGINT NOT NULL DEFAULT 1,
+              drop_at DATETIME(3),
+              KEY (drop_at))""",
             """
             table_rules (
               table_name VARCHAR(64) PRIMARY KEY,
@@ -69,6 +71,8 @@ final class CatalogFormat {
               done BOOL NOT NULL DEFAULT FALSE,
               PRIMARY KEY (change_id, schema_name))""",
             CutOverStore.TABLE,
+            JobTables.JOBS,
+            JobTables.SHARDS,
             // Last, so that whoever finds this table finds them all.
             """
             state (

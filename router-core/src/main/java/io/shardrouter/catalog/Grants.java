@@ -25,10 +25,15 @@ record Grants(List<String> lines) {
 
     /** The privileges that the router needs and lacks, each as the middle of a {@code GRANT} statement. */
     List<String> missing(PhysicalNames names) {
-        List<String> missing = new ArrayList<>();
-        addMissing(missing, ON_SERVER, "", "*.*");
+        List<String> missing = new ArrayList<>(missingOnServer(ON_SERVER));
         addMissing(missing, ON_SCHEMAS, names.database(), "`" + names.database() + "`.*");
         addMissing(missing, ON_SCHEMAS, names.shard("s0"), "`" + names.prefix().replace("_", "\\_") + "%`.*");
+        return missing;
+    }
+
+    List<String> missingOnServer(List<String> needed) {
+        List<String> missing = new ArrayList<>();
+        addMissing(missing, needed, "", "*.*");
         return missing;
     }
 

@@ -58,6 +58,13 @@ final class NewTables {
         return problems;
     }
 
+    /** A job would leave out a table that reached its sources after it began. */
+    void requireNoJob() throws SQLException {
+        if (!existing.isEmpty()) {
+            JobTables.requireNoneOpen(home, names, "The settings spread " + String.join(", ", existing) + ", which");
+        }
+    }
+
     /** Rows that a running router put into home just before it learnt of the rules. */
     List<String> lateRows() throws SQLException {
         return new StrayRows(home, names)

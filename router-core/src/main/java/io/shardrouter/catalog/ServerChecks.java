@@ -25,10 +25,16 @@ final class ServerChecks {
 
     private final Topology topology;
     private final PhysicalNames names;
+    private final List<String> furtherPrivileges;
 
     private record Findings(List<String> problems, Map<String, String> variables) {}
 
     ServerChecks(Topology topology, PhysicalNames names) {
+        this(topology, names, List.of());
+    }
+
+    ServerChecks(Topology topology, PhysicalNames names, List<String> furtherPrivileges) {
+        this.furtherPrivileges = furtherPrivileges;
         this.topology = topology;
         this.names = names;
     }
@@ -69,7 +75,10 @@ final class ServerChecks {
                       ('version', 'gtid_mode', 'log_bin', 'binlog_format', 'lower_case_table_names')""", row -> Map.entry(row.getString(1), row.getString(2)))
                     .forEach(variable -> variables.put(variable.getKey(), variable.getValue()));
             List<String> problems = new ArrayList<>(judge(server, variables));
-            for (String grant : new Grants(Sql.strings(connection, "SHOW GRANTS")).missing(names)) {
+            Grants grants = new Grants(Sql.strings(connection, "SHOW GRANTS"));
+            List<String> missing = new ArrayList<>(grants.missing(names));
+            missing.addAll(grants.missingOnServer(furtherPrivileges));
+            for (String grant : missing) {
                 problems.add("The router's account on %s lacks privileges. GRANT it %s.".formatted(server, grant));
             }
             return new Findings(problems, variables);

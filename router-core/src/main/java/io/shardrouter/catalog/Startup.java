@@ -116,6 +116,7 @@ final class Startup {
         }
         NewTables tables = new NewTables(home, names, store.defaults(), rules);
         stopOn(tables.problems());
+        tables.requireNoJob();
         addSets(newSets(stored), collation);
         storeChangedSets(home, stored);
         if (!rules.isEmpty()) {

@@ -55,7 +55,7 @@ public final class TableReader {
     }
 
     /** Of all tables and views. */
-    List<String> names() throws SQLException {
+    public List<String> names() throws SQLException {
         return Sql.strings(
                 connection, "SELECT table_name FROM information_schema.tables WHERE table_schema = ?", schema);
     }

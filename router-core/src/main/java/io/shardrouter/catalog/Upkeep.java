@@ -12,6 +12,7 @@ final class Upkeep implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Upkeep.class);
     private static final long DELAY_SECONDS = 3;
     private static final long STOCK_INTERVAL_SECONDS = 10;
+    private static final long DROP_INTERVAL_SECONDS = 10;
 
     private final Catalog catalog;
     private final ScheduledExecutorService thread = Background.scheduler("upkeep");
@@ -21,9 +22,10 @@ final class Upkeep implements AutoCloseable {
     }
 
     /** @param audit names what is wrong but did not stop the start */
-    @SuppressWarnings("FutureReturnValueIgnored") // Both tasks handle their own failures.
+    @SuppressWarnings("FutureReturnValueIgnored") // The tasks handle their own failures.
     void start(Sql.Work<List<String>> audit) {
         thread.scheduleWithFixedDelay(this::stockIds, DELAY_SECONDS, STOCK_INTERVAL_SECONDS, TimeUnit.SECONDS);
+        thread.scheduleWithFixedDelay(this::dropRetired, DELAY_SECONDS, DROP_INTERVAL_SECONDS, TimeUnit.SECONDS);
         thread.schedule(() -> report(audit), DELAY_SECONDS, TimeUnit.SECONDS);
     }
 
@@ -32,6 +34,14 @@ final class Upkeep implements AutoCloseable {
             catalog.ids().stock(catalog.layout().schema());
         } catch (SQLException | RuntimeException e) {
             LOG.debug("Could not fetch spare ids.", e);
+        }
+    }
+
+    private void dropRetired() {
+        try {
+            catalog.dropRetiredShards();
+        } catch (SQLException | RuntimeException e) {
+            LOG.debug("Could not look for retired shards.", e);
         }
     }
 

@@ -26,6 +26,7 @@ public record Settings(
         Reads reads,
         Writes writes,
         Limits limits,
+        Reshard reshard,
         Budget budget,
         Proxy proxy) {
 
@@ -101,6 +102,15 @@ public record Settings(
      * @param maxSpool rows parked on this host's disk while their connection serves another shard
      */
     public record Limits(long maxGather, long maxSpool) {}
+
+    /**
+     * How hard a resharding job works, and what it may cost.
+     *
+     * @param maxRate in bytes a second, for each job; 0 for no limit
+     * @param maxHold the longest that a cut-over may hold traffic, once shorter attempts have failed
+     * @param keepRetired how long a replaced shard stays, read-only
+     */
+    public record Reshard(int threads, long maxRate, Duration maxHold, Duration keepRetired) {}
 
     /**
      * How large shards and servers may grow.

@@ -16,6 +16,7 @@ import io.shardrouter.config.Settings.Pool;
 import io.shardrouter.config.Settings.Proxy;
 import io.shardrouter.config.Settings.Reads;
 import io.shardrouter.config.Settings.ReplicaSet;
+import io.shardrouter.config.Settings.Reshard;
 import io.shardrouter.config.Settings.Secret;
 import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.config.Settings.Tls;
@@ -67,6 +68,7 @@ final class SettingsReader {
                 reads(root.section("reads")),
                 writes(root.section("writes")),
                 limits(root.section("limits")),
+                reshard(root.section("reshard")),
                 budget(root.section("budget")),
                 proxy(root.section("proxy")));
     }
@@ -162,6 +164,14 @@ final class SettingsReader {
         return new Limits(
                 limits.value("max-gather", "256MB", size("1KB", "1024TB")),
                 limits.value("max-spool", "4GB", size("1KB", "1024TB")));
+    }
+
+    private static Reshard reshard(Section reshard) {
+        return new Reshard(
+                reshard.value("threads", "4", integer(1, 64)),
+                reshard.value("max-rate", "0B", size("0B", "1TB")),
+                reshard.value("max-hold", "2s", duration("100ms")),
+                reshard.value("keep-retired", "1h", duration("0s")));
     }
 
     private static Budget budget(Section budget) {

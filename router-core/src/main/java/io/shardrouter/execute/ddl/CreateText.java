@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param columns each column's line, in order
  * @param others the lines of keys and constraints, and the rest, sorted
  */
-record CreateText(List<String> columns, List<String> others) {
+public record CreateText(List<String> columns, List<String> others) {
     private static final String NAME = "(`(?:[^`]|``)+`)";
     private static final Pattern COLUMN = Pattern.compile(NAME + " ");
     private static final Pattern KEY = Pattern.compile("(?:UNIQUE |FULLTEXT |SPATIAL )?KEY " + NAME);
@@ -25,7 +25,7 @@ record CreateText(List<String> columns, List<String> others) {
     /** MySQL prints the character set only if it was spelt out, and the collation implies it. */
     private static final Pattern IMPLIED_CHARSET = Pattern.compile(" CHARACTER SET \\w+(?= COLLATE )");
 
-    static CreateText of(String createStatement) {
+    public static CreateText of(String createStatement) {
         List<String> columns = new ArrayList<>();
         List<String> others = new ArrayList<>();
         for (String raw : TableReader.withoutCounter(createStatement).split("\n", -1)) {

@@ -4,6 +4,7 @@ import io.shardrouter.backend.SessionSettings;
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.CatalogLock;
 import io.shardrouter.catalog.CrashPoint;
+import io.shardrouter.catalog.JobTables;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.schema.Layout;
@@ -89,6 +90,7 @@ final class LockedRun {
         if (change == null) {
             return runOnHome(tokens, session, servers);
         }
+        JobTables.requireNoneOpen(lock.connection(), catalog.names(), "A change of sharded or broadcast tables");
         Answer answer = runEverywhere(change, servers);
         if (change.kind() == Change.Kind.DROP) {
             for (Journal.Entry entry : stuck) {

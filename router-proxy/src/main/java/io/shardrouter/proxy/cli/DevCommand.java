@@ -153,6 +153,7 @@ final class DevCommand extends BaseCommand {
                 all.reads(),
                 all.writes(),
                 all.limits(),
+                all.reshard(),
                 all.budget(),
                 proxy);
     }

@@ -1,8 +1,8 @@
 package io.shardrouter.proxy.cli;
 
-import io.shardrouter.budget.SchemaSizes;
 import io.shardrouter.catalog.CatalogView;
 import io.shardrouter.catalog.PhysicalNames;
+import io.shardrouter.catalog.SchemaSizes;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.config.Units;

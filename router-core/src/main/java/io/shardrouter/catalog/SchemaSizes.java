@@ -1,4 +1,4 @@
-package io.shardrouter.budget;
+package io.shardrouter.catalog;
 
 import java.sql.Connection;
 import java.sql.PreparedStatement;

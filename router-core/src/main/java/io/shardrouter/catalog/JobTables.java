@@ -1,0 +1,57 @@
+package io.shardrouter.catalog;
+
+import io.shardrouter.backend.Errors;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+
+/** Where resharding jobs are stored, and the little that changes of tables must know of them. Times are in UTC. */
+public final class JobTables {
+    /** A job is open, and may still cut over, until {@code ended_at} is set. */
+    static final String JOBS = """
+            jobs (
+              id BIGINT PRIMARY KEY AUTO_INCREMENT,
+              kind VARCHAR(16) NOT NULL,
+              command TEXT NOT NULL,
+              reason TEXT,
+              phase VARCHAR(16) NOT NULL,
+              epoch BIGINT NOT NULL DEFAULT 0,
+              runner VARCHAR(300),
+              done_bytes BIGINT NOT NULL DEFAULT 0,
+              total_bytes BIGINT NOT NULL DEFAULT 0,
+              bytes_per_second BIGINT NOT NULL DEFAULT 0,
+              lag_millis BIGINT NOT NULL DEFAULT 0,
+              note TEXT,
+              failure TEXT,
+              created_at DATETIME(3) NOT NULL,
+              updated_at DATETIME(6) NOT NULL,
+              ended_at DATETIME(3),
+              KEY (ended_at))""";
+
+    static final String SHARDS = """
+            job_shards (
+              job_id BIGINT NOT NULL,
+              name VARCHAR(64) NOT NULL,
+              is_source BOOL NOT NULL,
+              first_hash BIGINT UNSIGNED NOT NULL,
+              last_hash BIGINT UNSIGNED NOT NULL,
+              replica_set VARCHAR(64) NOT NULL,
+              schema_name VARCHAR(64) NOT NULL,
+              expected_bytes BIGINT NOT NULL,
+              PRIMARY KEY (job_id, name),
+              KEY (name))""";
+
+    private JobTables() {}
+
+    /** Call it under the {@link CatalogLock}, which a new job needs too. {@code what} begins the error's sentence. */
+    public static void requireNoneOpen(Connection home, PhysicalNames names, String what) throws SQLException {
+        List<String> open = Sql.strings(
+                home,
+                "SELECT CONCAT(id, ' (', command, ')') FROM %s WHERE ended_at IS NULL ORDER BY id LIMIT 1"
+                        .formatted(names.table("jobs")));
+        if (!open.isEmpty()) {
+            String message = "%s must wait for resharding job %s. Let it finish, or cancel it: see shard-router jobs.";
+            throw Errors.of(Errors.LOCK_WAIT_TIMEOUT, "HY000", message.formatted(what, open.get(0)));
+        }
+    }
+}
