@@ -33,11 +33,19 @@ record Difference(String kind, String detail) {
             Result.Column expected = mysql.columns().get(i);
             Result.Column actual = router.columns().get(i);
             boolean stored = query == null || query.outputs().get(i).type().stored();
-            if (!expected.kind().equals(actual.kind()) || (stored && expected.type() != actual.type())) {
+            boolean alike = expected.kind().equals(actual.kind()) && (!stored || expected.type() == actual.type());
+            if (!alike && !isBitFromTemporaryTable(expected, actual, query)) {
                 return of("types", expected, actual);
             }
         }
         return Optional.empty();
+    }
+
+    /** In a sorted DISTINCT or a window MySQL turns a BIT into an integer, unless its plan can skip that step. */
+    private static boolean isBitFromTemporaryTable(Result.Column one, Result.Column other, @Nullable Query query) {
+        return query != null
+                && query.sql().matches(".*(SELECT DISTINCT .* ORDER BY | OVER ).*")
+                && List.of(one.kind(), other.kind()).containsAll(List.of("BIT", "integer"));
     }
 
     private static Optional<Difference> rows(Result mysql, Result router, @Nullable Query query) {

@@ -4,6 +4,7 @@ import com.mysql.cj.jdbc.result.ResultSetMetaData;
 import com.mysql.cj.result.Field;
 import io.shardrouter.backend.FieldType;
 import io.shardrouter.sql.Refusal;
+import java.math.BigInteger;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -15,7 +16,7 @@ import java.util.HexFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What one side answered. Values are kept as the server printed them. */
+/** What one side answered. Values are kept as the server printed them, and a BIT as its number. */
 record Result(
         @Nullable SQLException error, long affectedRows, List<Column> columns, List<List<@Nullable String>> rows) {
 
@@ -101,7 +102,8 @@ record Result(
         }
         return switch (column.kind()) {
             case "text", "JSON" -> result.getString(index);
-            case "binary", "BIT", "GEOMETRY" -> "0x" + HexFormat.of().formatHex(bytes);
+            case "BIT" -> new BigInteger(1, bytes).toString();
+            case "binary", "GEOMETRY" -> "0x" + HexFormat.of().formatHex(bytes);
             default -> new String(bytes, StandardCharsets.ISO_8859_1);
         };
     }

@@ -17,6 +17,7 @@ final class Round {
     private static final String FORCE_GATHER = "SET shard_router_force_gather = ";
     private static final List<String> OTHER_PLANS = List.of(
             "sql_buffer_result = 1",
+            "optimizer_switch = DEFAULT",
             "optimizer_switch = 'semijoin=off'",
             "optimizer_switch = 'materialization=off'",
             "optimizer_switch = 'derived_merge=off'",

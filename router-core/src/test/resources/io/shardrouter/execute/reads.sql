@@ -169,3 +169,8 @@ SELECT o.id FROM orders o JOIN products p ON p.id = o.product_id AND p.price > 9
 -- case: unread-common-table-expression
 WITH a AS (SELECT id FROM orders WHERE status COLLATE utf8mb4_bin < note COLLATE utf8mb4_general_ci), b AS (TABLE a) SELECT AVG(price) FROM products;
 WITH a AS (SELECT * FROM missing) SELECT AVG(price) FROM products;
+
+-- case: order-by-an-aggregate-of-an-enum
+SELECT id, MIN(tier) FROM customers GROUP BY id ORDER BY 2 DESC, 1 LIMIT 1;
+SELECT id FROM customers GROUP BY id ORDER BY MAX(tier), id;
+SELECT id, MAX(tier) OVER (PARTITION BY id) AS top FROM customers ORDER BY top, id;

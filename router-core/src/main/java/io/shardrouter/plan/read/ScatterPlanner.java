@@ -217,13 +217,29 @@ final class ScatterPlanner {
             Term term = order.get(i).term();
             TableColumn origin = origin(term);
             Form form = origin != null ? Form.of(origin) : Form.of(described.get(next++));
-            if (form == null || (varies(term) && !form.sortsByItsText())) {
+            if (form == null
+                    || (varies(term) && !form.sortsByItsText())
+                    || (form == Form.TEXT && origin == null && picksMember(term))) {
                 return null;
             }
             keys.add(
                     columns.key(form, values.get(i), term.output(), order.get(i).descending()));
         }
         return keys;
+    }
+
+    /** Such as MIN of an ENUM. It is announced as text, but sorts by position once it is in a temporary table. */
+    private boolean picksMember(Term term) {
+        Expr expr = term.expr();
+        if (expr == null || expr.unwrapped() instanceof Expr.Call) {
+            return false;
+        }
+        return Nodes.all(expr, Expr.ColumnRef.class).stream()
+                .map(column -> reading.resolution().field(column))
+                .map(field -> field == null ? null : field.origin())
+                .anyMatch(column -> column != null
+                        && (column.dataType().equals("enum")
+                                || column.dataType().equals("set")));
     }
 
     private static @Nullable TableColumn origin(Term term) {
