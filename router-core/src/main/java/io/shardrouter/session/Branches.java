@@ -93,6 +93,7 @@ final class Branches {
         Branch branch = isClients() ? destinations.branch(set) : open.branch(set.name());
         while (branch == null) {
             Member member = destinations.member(set, location, OptionalLong.empty());
+            session.router.turns.await(session.links, member, true);
             try {
                 branch = open.open(set, member, settings);
             } catch (SQLException e) {

@@ -78,6 +78,9 @@ final class ForwardedStatement implements Forward {
         }
         Transaction transaction = demand.transaction();
         joining = branch == null ? transaction : null;
+        if (joining != null) {
+            session.router.turns.await(links, member, mayBlock);
+        }
         settings = transaction == null ? demand.settings() : transaction.settingsOn(set.name(), demand.settings());
         link = branch != null ? branch.link() : session.reserves() ? links.reserved(member.server()) : null;
         sql = keepsParameters() ? route.sql(location) : route.textSql(location);

@@ -107,6 +107,7 @@ final class Reads implements Lane.Owner {
         if (member == null) {
             ReplicaSetState set = destinations.set(location);
             member = destinations.member(set, location, OptionalLong.empty());
+            session.router.turns.await(links, member, true);
             chosen.put(location, member);
             branches.used(set, member.server());
         }

@@ -40,11 +40,13 @@ public final class Router implements AutoCloseable {
     final SchemaChanges schemaChanges;
     final StatementMeters meters;
     final LogicalNames names;
+    final Turns turns;
 
     /** Each needs further connections to finish, so they must not have a whole pool. */
     final Semaphore workbenches;
 
     private final Settings settings;
+    private final MeterRegistry registry;
     private final Topology topology;
     private final Catalog catalog;
     private final Commits commits;
@@ -56,6 +58,7 @@ public final class Router implements AutoCloseable {
 
     private Router(Settings settings, Topology topology, Catalog catalog, MeterRegistry registry) {
         this.settings = settings;
+        this.registry = registry;
         this.topology = topology;
         this.catalog = catalog;
         this.marks = new WriteMarks();
@@ -63,6 +66,7 @@ public final class Router implements AutoCloseable {
         this.schemaChanges = new SchemaChanges(catalog, topology);
         this.meters = new StatementMeters(registry);
         this.names = new LogicalNames(catalog.names());
+        this.turns = new Turns(settings.pool());
         this.workbenches = new Semaphore(Math.max(1, settings.pool().maxSize() / 2), true);
         this.commits = new Commits(
                 settings.writes(),
@@ -89,6 +93,10 @@ public final class Router implements AutoCloseable {
 
     public Settings settings() {
         return settings;
+    }
+
+    public MeterRegistry registry() {
+        return registry;
     }
 
     public Catalog catalog() {

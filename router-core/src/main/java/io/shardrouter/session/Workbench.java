@@ -5,6 +5,7 @@ import io.shardrouter.backend.Link;
 import io.shardrouter.backend.SessionSettings;
 import io.shardrouter.config.Server;
 import io.shardrouter.execute.transaction.Branch;
+import io.shardrouter.replica.Member;
 import io.shardrouter.replica.ReplicaSetState;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.shard.Location;
@@ -52,10 +53,9 @@ final class Workbench {
             Location location = destinations.anywhere(layout, false);
             ReplicaSetState set = destinations.set(location);
             Branch branch = destinations.branch(set);
-            Server server = (branch != null
-                            ? branch.member()
-                            : destinations.member(set, location, OptionalLong.empty()))
-                    .server();
+            Member member = branch != null ? branch.member() : destinations.member(set, location, OptionalLong.empty());
+            Server server = member.server();
+            session.router.turns.await(session.links, member, true);
             branches.used(set, server);
             awaitPermit(server);
             Link link = session.links.borrow(server, settings);

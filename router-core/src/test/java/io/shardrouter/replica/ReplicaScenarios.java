@@ -61,6 +61,7 @@ public abstract class ReplicaScenarios extends ReplicaFixture {
                     .until(() -> lastNumber(front, script.getKey())
                             == script.getValue().port());
         }
+        assertThat(meters.get("shardrouter.pool.idle").gauges()).anyMatch(idle -> idle.value() > 0);
         assertThat(meters.counter("shardrouter.reads", "outcome", "near").count())
                 .isPositive();
         assertThat(meters.get("shardrouter.statements")

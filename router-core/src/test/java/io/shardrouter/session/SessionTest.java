@@ -151,6 +151,16 @@ class SessionTest {
     }
 
     @Test
+    void safeUpdatesStopAWriteWithoutAKeyHoweverItWouldRun() throws SQLException {
+        try (Connection connection = front.connect()) {
+            run(connection, "SET sql_safe_updates = 1");
+            assertThat(error(connection, "DELETE FROM items").getErrorCode()).isEqualTo(1175);
+            assertThat(error(connection, "UPDATE items SET id = id + 100").getMessage())
+                    .contains("sql_safe_updates");
+        }
+    }
+
+    @Test
     void showsOnlyItsOwnDatabase() throws SQLException {
         try (Connection connection = front.connect()) {
             assertThat(column(connection, "SHOW DATABASES")).containsExactly("information_schema", database.name());
@@ -174,6 +184,22 @@ class SessionTest {
                 }
             }
         })) {
+            load.awaitSteps(200);
+        }
+    }
+
+    @Test
+    void transactionsThatTakeTheSetsInEitherOrderDoNotExhaustThePools() throws Exception {
+        int[] keys = {front.keysOn("one", "items", 1)[0], front.keysOn("two", "items", 1)[0]};
+        String read = "SELECT n FROM items WHERE id = ";
+        try (Load load = new Load(
+                16,
+                (worker, random) -> front.run(
+                        worker < 12 ? "BEGIN" : "DO 0",
+                        read + keys[worker % 2],
+                        read + keys[1 - worker % 2],
+                        "SELECT SUM(n) FROM items",
+                        "COMMIT"))) {
             load.awaitSteps(200);
         }
     }

@@ -8,6 +8,7 @@ import io.shardrouter.config.Server;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +19,7 @@ public final class Links {
     private final Backend backend;
     private final List<Link> held = new ArrayList<>(2);
     private final List<Link> tainted = new ArrayList<>(0);
+    private @Nullable Semaphore turn;
     private boolean closed;
     private boolean running;
     private boolean repeatable;
@@ -128,6 +130,7 @@ public final class Links {
         held.clear();
         tainted.clear();
         reserved = null;
+        endTurn();
     }
 
     /** Cancels what runs and rolls back what is open, but lets a commit that has begun come to its end. */
@@ -136,6 +139,22 @@ public final class Links {
         if (!committing) {
             cancel();
             discardAll();
+        }
+    }
+
+    public synchronized boolean hasTurn() {
+        return turn != null;
+    }
+
+    /** Takes over one permit, until a statement ends with no link held. */
+    public synchronized void keepTurn(Semaphore acquired) {
+        turn = acquired;
+    }
+
+    private void endTurn() {
+        if (turn != null) {
+            turn.release();
+            turn = null;
         }
     }
 
@@ -170,6 +189,8 @@ public final class Links {
         cancelled = false;
         if (closed) {
             discardAll();
+        } else if (held.size() == (reserved == null ? 0 : 1)) {
+            endTurn();
         }
     }
 

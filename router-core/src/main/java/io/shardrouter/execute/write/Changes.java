@@ -97,6 +97,12 @@ final class Changes {
 
     private void byKey() throws SQLException {
         writing.validate(plan);
+        if ("1".equals(writing.scope.settings().get("sql_safe_updates"))
+                && plan.analysis().resolution().writeBlock().limit() == null) {
+            // MySQL would see only our own statements, which always name keys.
+            throw Refusal.of("sql_safe_updates cannot be checked for a write that spans shards in this way."
+                    + " Add a LIMIT, or SET sql_safe_updates = 0.");
+        }
         RowChoice choice = new RowChoice(plan.analysis(), plan.bindings(), writing.sharedLocks());
         try (Rows rows = writing.select(choice.items(), choice::sql)) {
             if (choice.joins()) {

@@ -5,6 +5,7 @@ import static io.shardrouter.testing.Jdbc.error;
 import static io.shardrouter.testing.Jdbc.number;
 import static io.shardrouter.testing.Jdbc.run;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -16,7 +17,9 @@ import io.shardrouter.testing.PrivateServers;
 import io.shardrouter.testing.TcpRelay;
 import java.io.IOException;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -183,6 +186,26 @@ class AtomicCommitTest {
             assertThat(number(connection, "SELECT COUNT(*) FROM wallets")).isEqualTo(2);
         }
         assertSettled(false);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", " ORDER BY 1"})
+    void aShardLostInTheMiddleOfAResultIsAnErrorNotAShorterAnswer(String order) throws SQLException {
+        String many =
+                "SELECT j.n, REPEAT('x', 100000) FROM wallets, JSON_TABLE('[%s0]', '$[*]' COLUMNS (n FOR ORDINALITY)) j";
+        try (Connection connection = victim.connect();
+                Statement statement = connection.createStatement()) {
+            statement.setFetchSize(Integer.MIN_VALUE);
+            ResultSet rows = statement.executeQuery(many.formatted("0,".repeat(500)) + order);
+            assertThat(rows.next()).isTrue();
+            relays.get(1).cut();
+            assertThatThrownBy(() -> {
+                        while (rows.next()) {
+                            rows.getInt(1);
+                        }
+                    })
+                    .hasMessageContaining("Lost the connection");
+        }
     }
 
     @Test

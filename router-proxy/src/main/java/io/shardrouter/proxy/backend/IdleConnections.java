@@ -19,6 +19,10 @@ final class IdleConnections {
         idle.add(connection);
     }
 
+    int size() {
+        return idle.size();
+    }
+
     void remove(ServerConnection connection) {
         idle.remove(connection);
     }

@@ -96,6 +96,18 @@ final class Pool {
         return true;
     }
 
+    synchronized int lent() {
+        return open.size() - idle.size();
+    }
+
+    synchronized int idle() {
+        return idle.size();
+    }
+
+    synchronized int waiting() {
+        return waiters.size();
+    }
+
     /** Whether the waiter was still in the queue; if so, nothing will call it. */
     synchronized boolean withdraw(Waiter waiter) {
         return waiters.remove(waiter);

@@ -1,15 +1,20 @@
 package io.shardrouter.proxy.backend;
 
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.Future;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.ToDoubleFunction;
 
 /** A pool for each server, opened on first use. Clients reach them through a {@link Borrower} each. */
 public final class Pools implements AutoCloseable {
@@ -18,6 +23,8 @@ public final class Pools implements AutoCloseable {
 
     private final Settings settings;
     private final Transport transport;
+    private final MeterRegistry meters;
+    private final List<Gauge> gauges = new CopyOnWriteArrayList<>();
     private final Map<Server, Pool> pools = new ConcurrentHashMap<>();
     private final ThreadPoolExecutor lookups = new ThreadPoolExecutor(
             LOOKUP_THREADS,
@@ -28,7 +35,8 @@ public final class Pools implements AutoCloseable {
             new DefaultThreadFactory("shard-router-lookup", true));
     private final Future<?> sweeper;
 
-    public Pools(Settings settings, Transport transport) {
+    public Pools(Settings settings, Transport transport, MeterRegistry meters) {
+        this.meters = meters;
         this.settings = settings;
         this.transport = transport;
         lookups.allowCoreThreadTimeOut(true);
@@ -47,6 +55,7 @@ public final class Pools implements AutoCloseable {
         sweeper.cancel(false);
         pools.values().forEach(Pool::close);
         lookups.shutdown();
+        gauges.forEach(meters::remove);
     }
 
     Pool of(Server server) {
@@ -56,6 +65,16 @@ public final class Pools implements AutoCloseable {
 
     private Pool create(Server server) {
         Connector connector = new Connector(settings, server, transport, lookups);
-        return new Pool(server, settings.pool(), connector, transport.nextLoop());
+        Pool pool = new Pool(server, settings.pool(), connector, transport.nextLoop());
+        measure("active", pool, Pool::lent);
+        measure("idle", pool, Pool::idle);
+        measure("waiting", pool, Pool::waiting);
+        return pool;
+    }
+
+    private void measure(String name, Pool pool, ToDoubleFunction<Pool> count) {
+        gauges.add(Gauge.builder("shardrouter.pool." + name, pool, count)
+                .tag("server", pool.server.address())
+                .register(meters));
     }
 }

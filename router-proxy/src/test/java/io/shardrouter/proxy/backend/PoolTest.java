@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import io.shardrouter.backend.Errors;
 import io.shardrouter.backend.Link;
@@ -49,7 +50,7 @@ class PoolTest {
 
     @BeforeEach
     void open() {
-        pools = new Pools(database.settings(), transport);
+        pools = new Pools(database.settings(), transport, new SimpleMeterRegistry());
     }
 
     @AfterEach
@@ -115,7 +116,8 @@ class PoolTest {
         pools = new Pools(
                 SettingsLoader.parse(
                         Files.readString(database.configFile()).replace("borrow-timeout: 60s", "borrow-timeout: 20ms")),
-                transport);
+                transport,
+                new SimpleMeterRegistry());
         borrow();
         assertThat(errorCode(this::borrow)).isEqualTo(Errors.TOO_MANY_CONNECTIONS);
     }

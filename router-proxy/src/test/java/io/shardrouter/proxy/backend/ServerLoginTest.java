@@ -3,6 +3,7 @@ package io.shardrouter.proxy.backend;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import io.shardrouter.backend.Link;
 import io.shardrouter.backend.SessionSettings;
@@ -98,7 +99,7 @@ class ServerLoginTest {
                   pool: {connect-timeout: 60s}
                 """.formatted(user, password, host, mysql.port(), mode, folder.resolve(ca + ".crt")));
         try (Transport transport = new Transport(1, UnpooledByteBufAllocator.DEFAULT);
-                Pools pools = new Pools(settings, transport)) {
+                Pools pools = new Pools(settings, transport, new SimpleMeterRegistry())) {
             Link link = pools.borrower(transport.nextLoop())
                     .borrow(settings.replicaSets().get(0).servers().get(0), SessionSettings.DEFAULT);
             return PoolTest.value(

@@ -74,7 +74,7 @@ class ClusterCommandTest {
     @Test
     void aBusyPortIsNamedBeforeAnythingIsMade() throws IOException {
         int port = PrivateServers.freePorts(4);
-        try (ServerSocket other = new ServerSocket(port + 2, 1, InetAddress.getByName("127.0.0.1"))) {
+        try (ServerSocket other = new ServerSocket(port + 2, 1, InetAddress.getLoopbackAddress())) {
             Run.of("cluster", "up", "--dir", folder, "--first-port", port)
                     .failedWith("Port " + other.getLocalPort(), "--first-port");
         }

@@ -53,7 +53,7 @@ class DevCommandTest {
 
     @Test
     void aBusyPortIsNamedBeforeServersAreMade() throws IOException {
-        try (ServerSocket other = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"))) {
+        try (ServerSocket other = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             Run.of("dev", "--dir", folder, "--port", other.getLocalPort())
                     .failedWith("Port " + other.getLocalPort(), "--port");
         }

@@ -43,7 +43,7 @@ class ServeCommandTest {
 
     @Test
     void aBusyPortIsNamed() throws Exception {
-        try (ServerSocket other = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"));
+        try (ServerSocket other = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
                 TestDatabase database =
                         TestDatabase.create("proxy: {listen: '127.0.0.1:" + other.getLocalPort() + "'}")) {
             Run.of("serve", "--config", database.configFile()).failedWith(":" + other.getLocalPort(), "proxy.listen");
