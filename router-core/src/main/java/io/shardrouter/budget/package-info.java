@@ -1,4 +1,4 @@
-/** Internal: measures shards. */
+/** Internal: keeps shards within their budget, by measuring, deciding and running jobs, and reports on it all. */
 @NullMarked
 package io.shardrouter.budget;
 

@@ -1,137 +1,150 @@
 package io.shardrouter.proxy.cli;
 
-import io.shardrouter.catalog.CatalogView;
-import io.shardrouter.catalog.PhysicalNames;
-import io.shardrouter.catalog.SchemaSizes;
-import io.shardrouter.config.Server;
+import io.shardrouter.budget.Overview;
+import io.shardrouter.budget.decide.Words;
 import io.shardrouter.config.Settings;
-import io.shardrouter.config.Units;
 import io.shardrouter.replica.Topology;
-import io.shardrouter.replica.Topology.ServerStatus;
-import io.shardrouter.shard.Shard;
-import java.sql.Connection;
 import java.sql.SQLException;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
-@Command(name = "status", description = "Shows the shards with their sizes, and the servers with their roles.")
-final class StatusCommand extends ReportCommand<StatusCommand.Report> {
+@Command(name = "status", description = "Shows the shards against their budget, the servers and the jobs.")
+final class StatusCommand extends ReportCommand<Overview> {
     @Mixin
     private ConfigFile config = new ConfigFile();
 
-    record Report(
-            String database,
-            long mapVersion,
-            long schemaVersion,
-            List<ShardReport> shards,
-            List<ServerReport> servers,
-            List<String> problems) {}
-
-    /** {@code bytes} is null while none of the shard's servers answers. */
-    record ShardReport(
-            String name,
-            String range,
-            String replicaSet,
-            String schema,
-            @Nullable Long bytes) {
-
-        static ShardReport of(Shard shard, @Nullable Map<String, Long> sizes) {
-            Long bytes = sizes == null ? null : sizes.getOrDefault(shard.schema(), 0L);
-            return new ShardReport(shard.name(), shard.range().toString(), shard.replicaSet(), shard.schema(), bytes);
-        }
-    }
-
-    /** {@code lagMillis} is an upper bound, and null if there is none to give. */
-    record ServerReport(
-            String replicaSet,
-            String address,
-            @Nullable String zone,
-            String role,
-            @Nullable Long lagMillis) {
-
-        static ServerReport of(ServerStatus status) {
-            Duration lag = status.role().equals("down") ? null : status.lag();
-            return new ServerReport(
-                    status.replicaSet(),
-                    status.server().address(),
-                    status.server().zone(),
-                    status.role(),
-                    lag == null ? null : lag.toMillis());
-        }
-    }
+    @Option(names = "--tables", description = "Also list each shard's tables.")
+    private boolean withTables;
 
     @Override
-    Report report() throws SQLException {
+    Overview report() throws SQLException {
         Settings settings = config.load();
         try (Topology topology = new Topology(settings)) {
-            CatalogView catalog = CatalogView.read(settings, topology);
-            List<String> problems = new ArrayList<>();
-            Map<String, Map<String, Long>> sizes = measure(topology, new PhysicalNames(settings.database()), problems);
-            for (String set : topology.replicaSets()) {
-                Optional.ofNullable(topology.set(set).problem()).ifPresent(problems::add);
-            }
-            if (catalog.unfinishedChange()) {
-                problems.add("A schema change is running, or waits for a router to finish it.");
-            }
-            return new Report(
-                    settings.database(),
-                    catalog.shards().version(),
-                    catalog.schemaVersion(),
-                    catalog.shards().shards().stream()
-                            .map(shard -> ShardReport.of(shard, sizes.get(shard.replicaSet())))
-                            .toList(),
-                    topology.status().stream().map(ServerReport::of).toList(),
-                    problems);
+            return Overview.read(settings, topology);
         }
-    }
-
-    /** The sizes of the schemas of each replica set that answers. */
-    private static Map<String, Map<String, Long>> measure(Topology topology, PhysicalNames names, List<String> problems)
-            throws SQLException {
-        List<ServerStatus> servers = topology.status();
-        Map<String, Map<String, Long>> sizes = new HashMap<>();
-        for (String set : topology.replicaSets()) {
-            Optional<Server> server = CatalogView.bestInformed(servers, set);
-            if (server.isPresent()) {
-                try (Connection connection = topology.control(server.get())) {
-                    sizes.put(set, SchemaSizes.measure(connection, names.prefix()));
-                } catch (SQLException e) {
-                    problems.add("Cannot measure the shards on " + server.get() + ": " + e.getMessage());
-                }
-            }
-        }
-        return sizes;
     }
 
     @Override
-    String describe(Report report) {
-        TextTable shards = new TextTable("SHARD", "RANGE", "REPLICA SET", "SCHEMA", "SIZE");
-        for (ShardReport shard : report.shards()) {
-            Long bytes = shard.bytes();
-            shards.add(
+    String describe(Overview overview) {
+        return Stream.of(
+                        shards(overview),
+                        withTables ? tables(overview) : "",
+                        sets(overview),
+                        servers(overview),
+                        jobs(overview),
+                        String.join("\n", overview.problems()),
+                        outlook(overview))
+                .filter(part -> !part.isEmpty())
+                .map(String::stripTrailing)
+                .collect(Collectors.joining("\n\n"));
+    }
+
+    private static String shards(Overview overview) {
+        String limit = "OF " + Words.size(overview.budget().maxShardBytes());
+        TextTable table = new TextTable("SHARD", "RANGE", "REPLICA SET", "SIZE", limit, "ROWS", "PER DAY", "FULL IN");
+        for (Overview.ShardLine shard : overview.shards()) {
+            table.add(
                     shard.name(),
                     shard.range(),
                     shard.replicaSet(),
-                    shard.schema(),
-                    bytes == null ? null : Units.formatSize(bytes));
+                    shown(shard.bytes(), Words::size),
+                    shown(shard.fill(), Words::percent),
+                    shard.rows(),
+                    shown(shard.bytesPerDay(), Words::size),
+                    shown(shard.daysToLimit(), StatusCommand::timeLeft));
         }
-        TextTable servers = new TextTable("REPLICA SET", "SERVER", "ZONE", "ROLE", "LAG AT MOST");
-        for (ServerReport server : report.servers()) {
-            Long lag = server.lagMillis();
-            servers.add(
+        return table.toString();
+    }
+
+    private static String tables(Overview overview) {
+        TextTable table = new TextTable("SCHEMA", "TABLE", "SIZE", "ROWS", "PER DAY", "DEPTH");
+        for (Overview.ShardLine shard : overview.shards()) {
+            for (Overview.TableLine line : shard.tables()) {
+                table.add(
+                        shard.schema(),
+                        line.name(),
+                        Words.size(line.bytes()),
+                        line.rows(),
+                        shown(line.bytesPerDay(), Words::size),
+                        line.depth());
+            }
+        }
+        return table.toString();
+    }
+
+    private static String sets(Overview overview) {
+        String limit = "OF " + Words.seconds(overview.budget().restoreSeconds());
+        TextTable table = new TextTable("REPLICA SET", "SIZE", "RESTORE", limit, "PER DAY", "FULL IN");
+        for (Overview.SetLine set : overview.replicaSets()) {
+            table.add(
+                    set.name(),
+                    shown(set.bytes(), Words::size),
+                    shown(set.restoreSeconds(), Words::seconds),
+                    shown(set.fill(), Words::percent),
+                    shown(set.bytesPerDay(), Words::size),
+                    shown(set.daysToLimit(), StatusCommand::timeLeft));
+        }
+        return table.toString();
+    }
+
+    private static String servers(Overview overview) {
+        TextTable table = new TextTable(
+                "REPLICA SET", "SERVER", "ZONE", "ROLE", "LAG AT MOST", "BUFFER POOL", "HIT RATE", "READ", "WRITE");
+        for (Overview.ServerLine server : overview.servers()) {
+            table.add(
                     server.replicaSet(),
                     server.address(),
                     server.zone(),
                     server.role(),
-                    lag == null ? null : lag + "ms");
+                    shown(server.lagMillis(), StatusCommand::millis),
+                    shown(server.bufferPoolBytes(), Words::size),
+                    shown(server.hitRate(), Words::hitRate),
+                    shown(server.readMillis(), StatusCommand::millis),
+                    shown(server.writeMillis(), StatusCommand::millis));
         }
-        return shards + "\n" + servers + "\n" + String.join("\n", report.problems());
+        return table.toString();
+    }
+
+    private static String jobs(Overview overview) {
+        TextTable table = new TextTable("JOB", "DOES", "PHASE", "DONE", "NOTE");
+        boolean any = false;
+        for (Overview.JobLine job : overview.jobs()) {
+            if (!job.finished()) {
+                table.add(job.name(), job.what(), job.phase(), shown(job.progress(), Words::percent), job.note());
+                any = true;
+            }
+        }
+        return any ? table.toString() : "";
+    }
+
+    private static String outlook(Overview overview) {
+        int steps = overview.steps().size();
+        int notices = overview.notices().size();
+        if (steps + notices == 0) {
+            return "";
+        }
+        String next = steps == 0 ? "" : "Next: " + overview.steps().get(0).what() + ". ";
+        return next + "plan shows " + counted(steps, "step") + " and " + counted(notices, "warning") + ".";
+    }
+
+    private static String counted(int count, String noun) {
+        return count + " " + noun + (count == 1 ? "" : "s");
+    }
+
+    private static String millis(double millis) {
+        return Words.number(millis) + "ms";
+    }
+
+    private static String timeLeft(double days) {
+        return days == 0 ? "now" : Words.days(days);
+    }
+
+    private static @Nullable String shown(@Nullable Number figure, Function<Double, String> form) {
+        return figure == null ? null : form.apply(figure.doubleValue());
     }
 }

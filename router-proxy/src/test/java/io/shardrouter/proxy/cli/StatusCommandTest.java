@@ -51,7 +51,7 @@ class StatusCommandTest {
                         tuple("s3", "8000000000000000-bfffffffffffffff", "two", name + "__s3"),
                         tuple("s4", "c000000000000000-ffffffffffffffff", "two", name + "__s4"));
         assertThat(Run.of("status", "--config", database.configFile()).succeeded())
-                .contains("SHARD", name + "__s4", TestServers.two().address(), "primary");
+                .contains("SHARD", "OF 250GB", "HIT RATE", TestServers.two().address(), "primary");
     }
 
     @Test
@@ -63,7 +63,7 @@ class StatusCommandTest {
             statement.execute("INSERT INTO big VALUES (1, REPEAT('x', 3000000))");
         }
         List<Map<String, Object>> shards = shards(database.configFile());
-        assertThat((int) shards.get(2).get("bytes")).isGreaterThan(3_000_000);
+        assertThat((int) shards.get(2).get("bytes")).isBetween(2_000_000, 5_000_000);
         assertThat(shards.get(3)).containsEntry("bytes", 0);
     }
 

@@ -1,0 +1,111 @@
+package io.shardrouter.budget;
+
+import io.shardrouter.budget.Overview.NoticeLine;
+import io.shardrouter.budget.Overview.ServerLine;
+import io.shardrouter.budget.Overview.SetLine;
+import io.shardrouter.budget.Overview.ShardLine;
+import io.shardrouter.budget.Overview.StepLine;
+import io.shardrouter.budget.Overview.TableLine;
+import io.shardrouter.budget.decide.Bounds;
+import io.shardrouter.budget.measure.Growth;
+import io.shardrouter.budget.measure.Usage;
+import io.shardrouter.budget.measure.Vitals;
+import io.shardrouter.config.Settings.Budget;
+import io.shardrouter.replica.Topology.ServerStatus;
+import io.shardrouter.shard.Shard;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Puts a review into the plain form of an {@link Overview}. */
+final class Overviews {
+    private Overviews() {}
+
+    static Overview of(Review review) {
+        Budget budget = review.settings().budget();
+        Bounds bounds = new Bounds(budget);
+        Usage usage = review.usage();
+        return new Overview(
+                review.settings().database(),
+                review.catalog().shards().version(),
+                review.catalog().schemaVersion(),
+                new Overview.Limits(
+                        bounds.shardBytes(),
+                        bounds.serverBytes(),
+                        budget.restoreWithin().toSeconds(),
+                        budget.minHitRate(),
+                        budget.auto()),
+                usage.shards().stream().map(shard -> line(shard, bounds)).toList(),
+                usage.sets().stream().map(set -> line(set, bounds)).toList(),
+                usage.sets().stream()
+                        .flatMap(set -> set.servers().stream())
+                        .map(Overviews::line)
+                        .toList(),
+                List.of(),
+                review.decisions().steps().stream()
+                        .map(step -> new StepLine(
+                                step.action().word(), step.shards(), step.to(), step.what(), step.reason()))
+                        .toList(),
+                review.decisions().notices().stream()
+                        .map(notice -> new NoticeLine(notice.kind().word(), notice.subject(), notice.text()))
+                        .toList(),
+                review.problems());
+    }
+
+    private static ShardLine line(Usage.OfShard usage, Bounds bounds) {
+        Shard shard = usage.shard();
+        boolean known = usage.measured();
+        return new ShardLine(
+                shard.name(),
+                shard.range().toString(),
+                shard.replicaSet(),
+                shard.schema(),
+                known ? usage.bytes() : null,
+                usage.keyShare(),
+                known ? (double) usage.bytes() / bounds.shardBytes() : null,
+                known ? usage.rows() : null,
+                perDay(usage.growth()),
+                usage.growth().daysUntil(usage.bytes(), bounds.shardBytes()),
+                usage.load(),
+                usage.tables().stream()
+                        .map(table -> new TableLine(
+                                table.name(), table.bytes(), table.rows(), perDay(table.growth()), table.depth()))
+                        .toList());
+    }
+
+    private static SetLine line(Usage.OfSet set, Bounds bounds) {
+        if (!set.measured()) {
+            return new SetLine(set.name(), null, null, null, null, null);
+        }
+        return new SetLine(
+                set.name(),
+                set.bytes(),
+                (double) set.bytes() / bounds.serverBytes(),
+                bounds.restoreSeconds(set.bytes()),
+                perDay(set.growth()),
+                set.growth().daysUntil(set.bytes(), bounds.serverBytes()));
+    }
+
+    private static ServerLine line(Usage.OfServer server) {
+        ServerStatus status = server.status();
+        Duration lag = status.role().equals("down") ? null : status.lag();
+        Vitals vitals = server.vitals();
+        return new ServerLine(
+                status.replicaSet(),
+                status.server().address(),
+                status.server().zone(),
+                status.role(),
+                lag == null ? null : lag.toMillis(),
+                server.host(),
+                vitals == null ? null : vitals.memory().poolBytes(),
+                vitals == null ? null : vitals.memory().hitRate(),
+                vitals == null ? null : vitals.memory().daysToMinHitRate(),
+                vitals == null ? null : vitals.reads().millis(),
+                vitals == null ? null : vitals.writes().millis(),
+                vitals == null ? null : vitals.windowSeconds());
+    }
+
+    private static @Nullable Long perDay(Growth growth) {
+        return growth.known() ? Math.round(growth.bytesPerDay()) : null;
+    }
+}

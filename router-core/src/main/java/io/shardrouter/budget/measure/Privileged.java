@@ -1,0 +1,32 @@
+package io.shardrouter.budget.measure;
+
+import io.shardrouter.catalog.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+
+/** Reads the server's own tables, which an account may not be allowed to see. */
+public final class Privileged {
+    private static final Set<Integer> DENIED = Set.of(1044, 1142, 1143, 1227);
+
+    private Privileged() {}
+
+    /** No rows if the privilege is missing. */
+    public static <T> List<T> list(Connection server, String sql, Sql.Mapper<T> mapper, Object... arguments)
+            throws SQLException {
+        try {
+            return Sql.list(server, sql, mapper, arguments);
+        } catch (SQLException e) {
+            if (DENIED.contains(e.getErrorCode())) {
+                return List.of();
+            }
+            throw e;
+        }
+    }
+
+    /** For {@code LIKE ? ESCAPE '!'}. */
+    public static String startingWith(String prefix) {
+        return prefix.replaceAll("[!%_]", "!$0") + "%";
+    }
+}

@@ -1,0 +1,66 @@
+package io.shardrouter.budget.measure;
+
+import io.shardrouter.replica.Topology.ServerStatus;
+import io.shardrouter.shard.Shard;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the shards and servers use now, and how that has been changing. Immutable.
+ *
+ * @param shards in the order of their ranges
+ * @param problems sentences on what could not be measured
+ */
+public record Usage(List<OfShard> shards, List<OfSet> sets, List<String> problems) {
+
+    /**
+     * One shard.
+     *
+     * @param measured false while none of its servers answers; its figures are then 0
+     * @param fixedBytes what each part of it would hold again: broadcast tables, and the first page of every index
+     * @param load rows read and written per second, on all its servers
+     */
+    public record OfShard(
+            Shard shard,
+            boolean measured,
+            long bytes,
+            long fixedBytes,
+            Growth growth,
+            double load,
+            List<OfTable> tables) {
+
+        public String name() {
+            return shard.name();
+        }
+
+        public long rows() {
+            return tables.stream().mapToLong(OfTable::rows).sum();
+        }
+
+        /** Its part of the key space, from 0 to 1. */
+        public double keyShare() {
+            return (((shard.range().last() - shard.range().first()) >>> 1) + 1.0) / 0x1p63;
+        }
+    }
+
+    /** One table in one schema; {@code depth} estimates the levels of its primary key's B-tree. */
+    public record OfTable(String name, long bytes, long rows, Growth growth, int depth) {}
+
+    /**
+     * One replica set.
+     *
+     * @param bytes of its shards and of home; retired and unfinished shards pass, and do not count
+     * @param homeTables empty unless it holds home
+     */
+    public record OfSet(
+            String name,
+            boolean measured,
+            long bytes,
+            Growth growth,
+            List<OfTable> homeTables,
+            List<OfServer> servers) {}
+
+    /** One server; those of one machine have the same {@code host}. Without an answer it has no {@code vitals}. */
+    public record OfServer(
+            ServerStatus status, String host, @Nullable Vitals vitals) {}
+}
