@@ -23,7 +23,8 @@
     <zstd.version>1.5.7-4</zstd.version>
     <shardingsphere.version>5.5.2</shardingsphere.version>
     <!-- Long runs carry the JUnit tag "soak": -Dgroups=soak -DexcludedGroups=none runs them. -->
-    <excludedGroups>soak</excludedGroups>
+    <!-- Tests that need Chromium carry "browser": .ci/run installs it and runs them. -->
+    <excludedGroups>soak,browser</excludedGroups>
     <argLine>-Xmx1g</argLine>
     <lint.strict>true</lint.strict>
     <!-- The launcher builds in a folder of its own, so that it disturbs no other build. -->

@@ -97,10 +97,12 @@ final class DevCommand extends BaseCommand {
             Folders.write(loaded, "");
         }
         ProxyApplication.serve(
-                settings, address -> print(welcome(settings, address, config, mysql)), () -> progress("Stopping"));
+                settings,
+                (address, page) -> print(welcome(settings, address, page, config, mysql)),
+                () -> progress("Stopping"));
     }
 
-    private static String welcome(Settings settings, Server proxy, Path config, MysqlInstallation mysql) {
+    private static String welcome(Settings settings, Server proxy, String page, Path config, MysqlInstallation mysql) {
         Settings.User user = settings.proxy().users().get(0);
         // A password of the user's own is asked for, not shown.
         String password = user.password().reveal().equals(PASSWORD) ? "-p" + PASSWORD : "-p";
@@ -113,6 +115,7 @@ final class DevCommand extends BaseCommand {
                 and try:
 
                 %s
+                The status page: %s
                 The shards and servers: %s
                 Ctrl-C stops everything.
                 """.formatted(
@@ -124,6 +127,7 @@ final class DevCommand extends BaseCommand {
                                 password,
                                 settings.database()),
                         SampleShop.EXAMPLES.indent(2),
+                        page,
                         Shell.self("status", "--config", Shell.brief(config)));
     }
 
@@ -131,7 +135,10 @@ final class DevCommand extends BaseCommand {
         Settings.Proxy old = all.proxy();
         Settings.Proxy proxy = new Settings.Proxy(
                 new Settings.Endpoint(old.listen().host(), port),
-                old.http(),
+                // The page is no reason to fail, since its address is printed.
+                Ports.isFree(old.http().port()) && old.http().port() != port
+                        ? old.http()
+                        : new Settings.Endpoint(old.http().host(), 0),
                 old.users(),
                 old.certificate(),
                 old.privateKey(),

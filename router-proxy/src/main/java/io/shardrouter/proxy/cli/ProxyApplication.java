@@ -1,14 +1,15 @@
 package io.shardrouter.proxy.cli;
 
-import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import io.shardrouter.budget.BudgetKeeper;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.proxy.frontend.ProxyServer;
+import io.shardrouter.proxy.web.Metrics;
+import io.shardrouter.proxy.web.WebServer;
 import io.shardrouter.session.Router;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import org.springframework.boot.Banner;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.WebApplicationType;
@@ -20,8 +21,12 @@ import org.springframework.context.annotation.Configuration;
 @Configuration(proxyBeanMethods = false)
 class ProxyApplication {
 
-    /** Serves until the process is told to stop, and then lets open transactions end. */
-    static void serve(Settings settings, Consumer<Server> onListening, Runnable onStopping) {
+    /**
+     * Serves until the process is told to stop, and then lets open transactions end.
+     *
+     * @param onListening gets the address for MySQL clients, and that of the status page
+     */
+    static void serve(Settings settings, BiConsumer<Server, String> onListening, Runnable onStopping) {
         SpringApplication application = new SpringApplication(ProxyApplication.class);
         application.setWebApplicationType(WebApplicationType.NONE);
         application.setBannerMode(Banner.Mode.OFF);
@@ -31,26 +36,39 @@ class ProxyApplication {
         application.setListeners(List.of());
         application.addInitializers(context -> context.getBeanFactory().registerSingleton("settings", settings));
         try (ConfigurableApplicationContext context = application.run()) {
-            int port = context.getBean(ProxyServer.class).port();
-            onListening.accept(new Server(settings.proxy().listen().host(), port, null));
+            ProxyServer proxy = context.getBean(ProxyServer.class);
+            WebServer web = context.getBean(WebServer.class);
+            onListening.accept(new Server(settings.proxy().listen().host(), proxy.port(), null), web.url());
             Termination.await();
+            web.stopping();
             onStopping.run();
+            // First, so that probes are answered while transactions end.
+            proxy.close();
         }
     }
 
-    /** Records nothing until a registry that publishes is added to it. */
     @Bean
-    CompositeMeterRegistry metrics() {
-        return new CompositeMeterRegistry();
+    Metrics metrics() {
+        return new Metrics();
     }
 
     @Bean
-    Router router(Settings settings, MeterRegistry metrics) throws SQLException {
-        return Router.open(settings, metrics);
+    Router router(Settings settings, Metrics metrics) throws SQLException {
+        return Router.open(settings, metrics.registry());
     }
 
     @Bean
     ProxyServer proxyServer(Router router) {
         return ProxyServer.start(router);
+    }
+
+    @Bean
+    BudgetKeeper budgetKeeper(Router router) {
+        return BudgetKeeper.start(router);
+    }
+
+    @Bean
+    WebServer webServer(Router router, Metrics metrics, ProxyServer proxy) {
+        return WebServer.start(router, metrics, proxy::clientCount);
     }
 }

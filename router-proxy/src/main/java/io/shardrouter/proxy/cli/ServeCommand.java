@@ -19,7 +19,8 @@ final class ServeCommand extends BaseCommand {
         Settings settings = config.loadForProxy();
         ProxyApplication.serve(
                 settings,
-                address -> print("Serving " + settings.database() + " on " + address),
+                (address, page) ->
+                        print("Serving " + settings.database() + " on " + address + "\nStatus page: " + page),
                 () -> progress("Stopping"));
     }
 }

@@ -2,6 +2,7 @@ package io.shardrouter.proxy.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.shardrouter.proxy.web.Http;
 import io.shardrouter.testing.PrivateServers;
 import io.shardrouter.testing.TestDatabase;
 import java.net.InetAddress;
@@ -13,6 +14,8 @@ import java.sql.DriverManager;
 import java.sql.Statement;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ServeCommandTest {
     @TempDir
@@ -24,6 +27,8 @@ class ServeCommandTest {
         try (TestDatabase database = TestDatabase.create("tables: {orders: {shard-key: id}}");
                 Child proxy = Child.shardRouter(folder, "serve", "--config", database.configFile())) {
             String address = proxy.awaitOutput("Serving \\w+ on (\\S+)\\n");
+            String page = proxy.awaitOutput("Status page: (\\S+)\\n");
+            assertThat(Http.get(page + "ready").statusCode()).isEqualTo(200);
             try (Connection client = DriverManager.getConnection(
                             "jdbc:mysql://" + address + "/" + database.name() + "?allowPublicKeyRetrieval=true",
                             TestDatabase.USER,
@@ -34,19 +39,23 @@ class ServeCommandTest {
                 statement.execute("INSERT INTO orders VALUES (1)");
                 proxy.terminate();
                 proxy.awaitOutput("(Stopping)");
+                assertThat(Http.get(page + "ready").statusCode()).isEqualTo(503);
+                assertThat(Http.get(page + "health").statusCode()).isEqualTo(200);
                 statement.execute("COMMIT");
             }
             assertThat(proxy.exitsWith(0).lines())
-                    .containsExactly("Serving " + database.name() + " on " + address, "Stopping");
+                    .containsExactly(
+                            "Serving " + database.name() + " on " + address, "Status page: " + page, "Stopping");
         }
     }
 
-    @Test
-    void aBusyPortIsNamed() throws Exception {
+    @ParameterizedTest
+    @ValueSource(strings = {"listen", "http"})
+    void aBusyPortIsNamed(String key) throws Exception {
         try (ServerSocket other = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
                 TestDatabase database =
-                        TestDatabase.create("proxy: {listen: '127.0.0.1:" + other.getLocalPort() + "'}")) {
-            Run.of("serve", "--config", database.configFile()).failedWith(":" + other.getLocalPort(), "proxy.listen");
+                        TestDatabase.create("proxy: {" + key + ": '127.0.0.1:" + other.getLocalPort() + "'}")) {
+            Run.of("serve", "--config", database.configFile()).failedWith(":" + other.getLocalPort(), "proxy." + key);
         }
     }
 

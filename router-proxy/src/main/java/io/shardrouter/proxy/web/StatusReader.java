@@ -1,0 +1,104 @@
+package io.shardrouter.proxy.web;
+
+import io.shardrouter.budget.Overview;
+import io.shardrouter.config.Settings;
+import io.shardrouter.replica.Topology;
+import io.shardrouter.replica.Topology.ServerStatus;
+import io.shardrouter.session.Router;
+import io.shardrouter.shard.ShardMap;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.IntSupplier;
+
+/** Joins what the router knows now with what was last measured, so that there is a status whichever servers are down. */
+final class StatusReader implements AutoCloseable {
+    private static final Duration FOR_THE_PAGE = Duration.ofMillis(1500);
+
+    private final Router router;
+    private final IntSupplier clients;
+    private final Recent<Overview> overviews;
+
+    StatusReader(Router router, IntSupplier clients) {
+        this.router = router;
+        this.clients = clients;
+        this.overviews = new Recent<>("web-overview", () -> Overview.read(router.settings(), router.topology()));
+    }
+
+    Status forPage() {
+        return read(FOR_THE_PAGE);
+    }
+
+    /** Scraping never ends, so it measures no more often than the budget is checked. */
+    Status forMetrics() {
+        return read(router.settings().budget().checkEvery());
+    }
+
+    private Status read(Duration maxAge) {
+        Recent.Answer<Overview> measured = overviews.get(maxAge);
+        Optional<Overview> overview = Optional.ofNullable(measured).map(Recent.Answer::value);
+        Settings settings = router.settings();
+        ShardMap map = router.catalog().layout().shards();
+        return new Status(
+                settings.database(),
+                settings.zone(),
+                map.version(),
+                clients.getAsInt(),
+                settings.budget().maxSize(),
+                settings.budget().auto(),
+                Instant.now(),
+                measured == null ? null : measured.at(),
+                shards(map, overview.map(Overview::shards).orElse(List.of())),
+                servers(),
+                List.of(),
+                overview.map(Overview::steps).orElse(List.of()).stream()
+                        .map(step -> new Status.Step(step.what(), step.reason()))
+                        .toList(),
+                problems(),
+                overview.map(Overview::notices).orElse(List.of()).stream()
+                        .map(Overview.NoticeLine::text)
+                        .toList());
+    }
+
+    private static List<Status.ShardFill> shards(ShardMap map, List<Overview.ShardLine> measured) {
+        Map<String, Long> bytes = new HashMap<>();
+        for (Overview.ShardLine shard : measured) {
+            Optional.ofNullable(shard.bytes()).ifPresent(size -> bytes.put(shard.name(), size));
+        }
+        return map.shards().stream()
+                .map(shard -> new Status.ShardFill(
+                        shard.name(), shard.range(), shard.replicaSet(), bytes.get(shard.name()), false))
+                .toList();
+    }
+
+    private List<ServerStatus> servers() {
+        try {
+            return router.topology().status();
+        } catch (SQLException interrupted) {
+            return List.of();
+        }
+    }
+
+    private List<String> problems() {
+        Topology topology = router.topology();
+        Set<String> problems = new LinkedHashSet<>();
+        for (String set : topology.replicaSets()) {
+            Optional.ofNullable(topology.set(set).problem()).ifPresent(problems::add);
+        }
+        if (overviews.isFailing()) {
+            problems.add("The shards cannot be measured now; shard-router status says why.");
+        }
+        return List.copyOf(problems);
+    }
+
+    @Override
+    public void close() {
+        overviews.close();
+    }
+}

@@ -1,0 +1,139 @@
+package io.shardrouter.proxy.web;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.shardrouter.jdbc.ShardRouterDataSource;
+import io.shardrouter.proxy.backend.TestCertificate;
+import io.shardrouter.session.Router;
+import io.shardrouter.testing.Jdbc;
+import io.shardrouter.testing.TcpRelay;
+import io.shardrouter.testing.TestDatabase;
+import io.shardrouter.testing.TestServers;
+import java.io.InputStream;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.KeyStore;
+import java.security.cert.CertificateFactory;
+import java.sql.Connection;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.List;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManagerFactory;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class WebServerTest {
+    private static final Duration PATIENCE = Duration.ofMinutes(2);
+    private static final String LOGIN = basic(TestDatabase.USER + ":" + TestDatabase.PASSWORD);
+
+    private final Metrics metrics = new Metrics();
+
+    @Test
+    void showsARouterWithoutItsSecretsOrValues() throws Exception {
+        try (TestDatabase database = TestDatabase.create(
+                        "{tables: {notes: {shard-key: id}}, budget: {max-size: 64MB, check-every: 1s}}");
+                ShardRouterDataSource source = ShardRouterDataSource.open(database.settings(), metrics.registry());
+                WebServer web = WebServer.start(source.unwrap(Router.class), metrics, () -> 5);
+                Connection connection = source.getConnection()) {
+            Jdbc.run(
+                    connection,
+                    "CREATE TABLE notes (id INT PRIMARY KEY, body TEXT)",
+                    "INSERT INTO notes VALUES (1, 'private words')",
+                    "SELECT * FROM notes WHERE body = 'private words'");
+            String page = awaitText(web.url(), "each shard against its budget");
+            assertThat(page).contains(database.name(), "64MB", TestServers.two().address(), "<b>s3</b>");
+            String scraped = awaitText(web.url() + "metrics", "shardrouter_shard_size_bytes{");
+            assertThat(scraped)
+                    .contains("shardrouter_clients 5.0", "shardrouter_shards 4.0", "jvm_memory_used_bytes{")
+                    .containsPattern("shardrouter_statements_seconds_count\\{.*tier=\"scatter\"} 1\n");
+            assertThat(page + scraped).doesNotContain(TestDatabase.PASSWORD, "private words");
+
+            for (String path : List.of("", "metrics")) {
+                try (WebServer exposed = WebServer.startExposed(source.unwrap(Router.class), metrics, () -> 0)) {
+                    assertNeedsLogin(exposed.url() + path);
+                    assertThat(Http.get(exposed.url() + "ready").body()).isEqualTo("ready\n");
+                }
+            }
+        }
+    }
+
+    private static void assertNeedsLogin(String url) throws Exception {
+        HttpResponse<String> refused = Http.get(url);
+        assertThat(refused.statusCode()).isEqualTo(401);
+        assertThat(refused.headers().firstValue("www-authenticate").orElseThrow())
+                .startsWith("Basic ");
+        for (String wrong : List.of(
+                basic("app:"),
+                basic("app"),
+                basic("root:"),
+                basic("other:" + TestDatabase.PASSWORD),
+                "Basic ?",
+                "Basic")) {
+            assertThat(Http.get(url, "authorization", wrong).statusCode())
+                    .as(wrong)
+                    .isEqualTo(401);
+        }
+        assertThat(Http.get(url, "authorization", LOGIN).statusCode()).isEqualTo(200);
+    }
+
+    @Test
+    void aLoginTravelsOverTlsAndThePageOutlivesTheServers(@TempDir Path folder) throws Exception {
+        TestCertificate pair = TestCertificate.create(folder, "proxy");
+        String settings = """
+                initial-shards: 1
+                replica-sets: {one: {servers: ["%s"]}}
+                proxy: {certificate: "%s", private-key: "%s"}""";
+        try (TcpRelay relay = new TcpRelay(TestServers.one());
+                TestDatabase database =
+                        TestDatabase.create(settings.formatted(relay.address(), pair.certificate(), pair.key()));
+                Router router = Router.open(database.settings(), metrics.registry());
+                WebServer exposed = WebServer.startExposed(router, metrics, () -> 0);
+                WebServer local = WebServer.start(router, metrics, () -> 0)) {
+            HttpRequest request = HttpRequest.newBuilder(
+                            URI.create(exposed.url().replace("127.0.0.1", "localhost")))
+                    .header("authorization", LOGIN)
+                    .build();
+            assertThat(request.uri()).hasScheme("https");
+            assertThat(trusting(pair.certificate())
+                            .send(request, HttpResponse.BodyHandlers.ofString())
+                            .body())
+                    .contains(database.name());
+
+            relay.cut();
+            awaitText(local.url() + "ready", "no server answers");
+            assertThat(Http.get(local.url() + "ready").statusCode()).isEqualTo(503);
+            assertThat(Http.get(local.url() + "health").statusCode()).isEqualTo(200);
+            assertThat(awaitText(local.url(), "Replica set one has no primary")).contains("tag down", "<b>s0</b>");
+            assertThat(Http.get(local.url() + "metrics").body()).containsPattern("shardrouter_server_up\\{.*} 0.0");
+        }
+    }
+
+    private static HttpClient trusting(Path certificate) throws Exception {
+        KeyStore store = KeyStore.getInstance("PKCS12");
+        store.load(null, null);
+        try (InputStream in = Files.newInputStream(certificate)) {
+            store.setCertificateEntry(
+                    "proxy", CertificateFactory.getInstance("X.509").generateCertificate(in));
+        }
+        TrustManagerFactory trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+        trust.init(store);
+        SSLContext tls = SSLContext.getInstance("TLS");
+        tls.init(null, trust.getTrustManagers(), null);
+        return HttpClient.newBuilder().sslContext(tls).build();
+    }
+
+    private static String awaitText(String url, String text) {
+        return await().atMost(PATIENCE).until(() -> Http.get(url).body(), body -> body.contains(text));
+    }
+
+    private static String basic(String login) {
+        return "Basic " + Base64.getEncoder().encodeToString(login.getBytes(UTF_8));
+    }
+}
