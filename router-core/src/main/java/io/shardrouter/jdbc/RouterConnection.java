@@ -2,6 +2,7 @@ package io.shardrouter.jdbc;
 
 import io.shardrouter.backend.Column;
 import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.session.Describable;
 import io.shardrouter.session.Session;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Tokens;
@@ -80,12 +81,12 @@ final class RouterConnection implements Connection {
         return conversation.call(this, 0, () -> {
             JdbcLink link = null;
             try {
-                String sql = session.describable(statement);
-                if (sql.isEmpty()) {
+                Describable what = session.describable(statement);
+                if (what == null) {
                     return List.of();
                 }
-                link = borrowHome(session.settings());
-                return link.describe(sql);
+                link = shared.backend().borrowBriefly(what.server(), session.settings());
+                return link.describe(what.sql());
             } catch (SQLException e) {
                 throw JdbcErrors.asDriver(e);
             } finally {

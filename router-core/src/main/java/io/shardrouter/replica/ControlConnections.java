@@ -36,7 +36,13 @@ final class ControlConnections implements AutoCloseable {
             throw Errors.unreachable(server, "the router is closed", null);
         }
         try {
-            return pools.computeIfAbsent(server, this::newPool).getConnection();
+            HikariDataSource pool = pools.computeIfAbsent(server, this::newPool);
+            Connection connection = pool.getConnection();
+            if (pool.isClosed()) {
+                // A pool that is closing can lend a wrapper with no connection in it.
+                throw new SQLException("it has stopped answering");
+            }
+            return connection;
         } catch (SQLException | UncheckedIOException e) {
             throw Errors.unreachable(server, reason(e), e);
         }

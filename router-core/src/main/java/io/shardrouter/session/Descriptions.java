@@ -9,10 +9,14 @@ import io.shardrouter.execute.transaction.Links;
 import io.shardrouter.execute.transaction.Transaction;
 import io.shardrouter.plan.Analysis;
 import io.shardrouter.plan.Bindings;
+import io.shardrouter.plan.Plan;
+import io.shardrouter.plan.PlanCache;
 import io.shardrouter.plan.Planner;
 import io.shardrouter.replica.Member;
 import io.shardrouter.replica.ReplicaSetState;
 import io.shardrouter.schema.Layout;
+import io.shardrouter.shard.Shard;
+import io.shardrouter.sql.Lexer;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Parameters;
 import io.shardrouter.sql.Refusal;
@@ -25,6 +29,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -87,7 +92,7 @@ final class Descriptions {
     private SQLException errorOrRefusal(Tokens tokens, Refusal refusal) {
         if (tokens.sql().length() <= LONGEST_SECOND_OPINION) {
             try {
-                var unused = describe(tokens.sql());
+                var unused = describe(new Describable(server(), tokens.sql()), true);
             } catch (SQLException e) {
                 if (MALFORMED.contains(e.getErrorCode())) {
                     return e;
@@ -97,7 +102,8 @@ final class Descriptions {
         return refusal.toSqlException();
     }
 
-    String describable(Tokens tokens) throws SQLException {
+    @Nullable
+    Describable describable(Tokens tokens) throws SQLException {
         try {
             Analyzed analyzed = analyze(tokens);
             Statement statement = analyzed.analysis.statement();
@@ -105,14 +111,46 @@ final class Descriptions {
                     || statement instanceof Write
                     || statement instanceof Command.Do
                     || statement instanceof Command.Call) {
-                return Planner.describable(
-                        analyzed.analysis,
-                        new Bindings(tokens, Parameters.NONE, new Facts(session, true), analyzed.layout));
+                Bindings bindings = new Bindings(tokens, Parameters.NONE, new Facts(session, true), analyzed.layout);
+                Describable onShard = isHomeDown() ? onShard(analyzed.analysis, bindings) : null;
+                return onShard != null
+                        ? onShard
+                        : new Describable(server(), Planner.describable(analyzed.analysis, bindings));
             }
-            return "";
+            return null;
         } catch (Refusal refusal) {
             throw refusal.toSqlException();
         }
+    }
+
+    private boolean isHomeDown() {
+        return router.homeSet().primary() == null;
+    }
+
+    /** Any shard's tables are as good as home's empty ones. Null if the statement needs more, or no shard is up. */
+    private @Nullable Describable onShard(Analysis analysis, Bindings bindings) {
+        for (Shard shard : analysis.needsHome()
+                ? List.<Shard>of()
+                : bindings.layout().shards().shards()) {
+            Member primary = router.topology().set(shard.replicaSet()).primary();
+            if (primary != null) {
+                return new Describable(
+                        primary.server(), new Plan.Route(analysis, bindings, shard, OptionalLong.empty()).sql(shard));
+            }
+        }
+        return null;
+    }
+
+    /** Where to prepare SQL that is written for home. */
+    Describable place(String sql) throws SQLException {
+        Describable onShard = null;
+        if (isHomeDown()) {
+            Tokens tokens = Lexer.lex(sql, session.variables.lexing());
+            Layout layout = router.catalog().layout();
+            Bindings bindings = new Bindings(tokens, Parameters.NONE, new Facts(session, true), layout);
+            onShard = onShard(NotLoaded.loading(() -> PlanCache.analyzeOnce(tokens, layout.schema())), bindings);
+        }
+        return onShard != null ? onShard : new Describable(server(), sql);
     }
 
     Server server() throws SQLException {
@@ -126,27 +164,25 @@ final class Descriptions {
                 .server();
     }
 
-    /** On a link of the session's own, if it has an idle one to that server. */
-    List<Column> describe(String sql) throws SQLException {
+    /** {@code ownLinksIdle}: a link that the session holds to that server may be used. */
+    List<Column> describe(Describable what, boolean ownLinksIdle) throws SQLException {
         Transaction open = session.transaction();
-        Branch branch = open == null ? null : open.branch(router.homeSet().name());
-        if (open == null || branch == null) {
-            return describeOnAnotherLink(sql, true);
-        }
-        try {
-            branch.link().apply(open.settingsOn(branch.set().name(), session.variables.settings()));
-            return branch.link().describe(sql);
-        } catch (SQLException e) {
-            throw open.failed(branch, e);
-        }
-    }
-
-    List<Column> describeOnAnotherLink(String sql, boolean orReserved) throws SQLException {
-        Links links = session.links;
         SessionSettings settings = session.variables.settings();
-        Link link = orReserved ? links.reservedOrBorrow(server(), settings) : links.borrow(server(), settings);
+        for (Branch branch : open == null || !ownLinksIdle ? List.<Branch>of() : open.branches()) {
+            if (open != null && branch.member().server().equals(what.server())) {
+                try {
+                    branch.link().apply(open.settingsOn(branch.set().name(), settings));
+                    return branch.link().describe(what.sql());
+                } catch (SQLException e) {
+                    throw open.failed(branch, e);
+                }
+            }
+        }
+        Links links = session.links;
+        Link link =
+                ownLinksIdle ? links.reservedOrBorrow(what.server(), settings) : links.borrow(what.server(), settings);
         try {
-            List<Column> columns = link.describe(sql);
+            List<Column> columns = link.describe(what.sql());
             links.release(link);
             return columns;
         } catch (SQLException e) {

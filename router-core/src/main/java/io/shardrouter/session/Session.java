@@ -54,8 +54,8 @@ public final class Session implements AutoCloseable {
         return new Execution(state, tokens, parameters).run();
     }
 
-    /** What to prepare on {@link #home} to learn the statement's columns; empty if only running it tells. Blocks. */
-    public String describable(Tokens tokens) throws SQLException {
+    /** Null if only running the statement tells its columns. Blocks. */
+    public @Nullable Describable describable(Tokens tokens) throws SQLException {
         return new Descriptions(state).describable(tokens);
     }
 

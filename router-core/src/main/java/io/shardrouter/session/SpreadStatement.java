@@ -226,8 +226,9 @@ final class SpreadStatement implements Scope {
     @Override
     public List<Column> describeOnHome(String sql) throws SQLException {
         Descriptions descriptions = new Descriptions(session);
-        branches.used(session.router.homeSet(), descriptions.server());
-        return reads.isIdle() ? descriptions.describe(sql) : descriptions.describeOnAnotherLink(sql, false);
+        Describable what = descriptions.place(sql);
+        branches.used(session.router.homeSet(), what.server());
+        return session.router.names.columns(descriptions.describe(what, reads.isIdle()));
     }
 
     @Override

@@ -12,6 +12,7 @@ import io.shardrouter.replica.Zones.Site;
 import io.shardrouter.testing.Front;
 import io.shardrouter.testing.Load;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Arrays;
@@ -178,6 +179,9 @@ public abstract class ReplicaScenarios extends ReplicaFixture {
     void aDeadHomeSetDoesNotStopTheOthers() throws Exception {
         Front front = router("writes: {primary-wait: 1s}");
         awaitReadsOn(front, zones.near);
+        String others = IntStream.of(front.keysOn("two", "notes", 20))
+                .mapToObj(Integer::toString)
+                .collect(Collectors.joining(","));
         List.of(zones.primary, zones.near, zones.far)
                 .forEach(site -> site.relay().cut());
         try (Connection connection = front.connect()) {
@@ -192,6 +196,11 @@ public abstract class ReplicaScenarios extends ReplicaFixture {
                     raise(otherKey),
                     "SELECT 1");
             assertThat(number(connection, versionOf(otherKey))).isEqualTo(old + 2);
+            assertThat(number(connection, "SELECT COUNT(*) FROM notes WHERE id IN (" + others + ")"))
+                    .isEqualTo(20);
+            try (PreparedStatement prepared = connection.prepareStatement("SELECT version FROM notes WHERE id = ?")) {
+                assertThat(prepared.getMetaData().getCatalogName(1)).isEqualTo("notes");
+            }
         }
     }
 

@@ -3,7 +3,6 @@ package io.shardrouter.proxy.frontend;
 import io.shardrouter.backend.Column;
 import io.shardrouter.backend.Errors;
 import io.shardrouter.backend.Outcome;
-import io.shardrouter.config.Server;
 import io.shardrouter.proxy.backend.Description;
 import io.shardrouter.proxy.backend.NettyLink;
 import io.shardrouter.proxy.wire.BinaryRows;
@@ -11,6 +10,7 @@ import io.shardrouter.proxy.wire.BoundParameters;
 import io.shardrouter.proxy.wire.Payload;
 import io.shardrouter.proxy.wire.PrepareOk;
 import io.shardrouter.proxy.wire.Status;
+import io.shardrouter.session.Describable;
 import io.shardrouter.session.Session;
 import io.shardrouter.session.SpooledRows;
 import io.shardrouter.sql.Refusal;
@@ -103,20 +103,19 @@ final class PreparedCommands {
 
     /** Has home, whose tables are empty copies, say whether the statement is valid and what it returns. Blocks. */
     Description describe(Tokens tokens) throws SQLException {
-        String sql = session.describable(tokens);
-        if (sql.isEmpty()) {
+        Describable what = session.describable(tokens);
+        if (what == null) {
             return Description.UNKNOWN;
         }
-        Server home = session.home();
         // A transaction uses its own link: if all did wait for a second, none would get one.
-        NettyLink held = client.borrower.heldOn(home);
+        NettyLink held = client.borrower.heldOn(what.server());
         if (held != null) {
             held.apply(session.settings());
-            return held.prepare(sql);
+            return held.prepare(what.sql());
         }
-        NettyLink link = client.borrower.borrow(home, session.settings());
+        NettyLink link = client.borrower.borrow(what.server(), session.settings());
         try {
-            return link.prepare(sql);
+            return link.prepare(what.sql());
         } finally {
             link.release();
         }

@@ -17,7 +17,7 @@ public final class ProxyFront implements Front {
 
     @Override
     public Connection connect() throws SQLException {
-        return proxy.connect();
+        return proxy.connect("useServerPrepStmts=true&emulateUnsupportedPstmts=false");
     }
 
     @Override
