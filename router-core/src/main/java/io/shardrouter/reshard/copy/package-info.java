@@ -14,12 +14,12 @@
  *   <li><b>A change is acted on only once it is visible.</b> Rows are read from a server that has executed every
  *       transaction whose keys were taken. The keys of an XA branch count from its commit.
  *   <li><b>Every difference is on record.</b> If a row differs between sources and targets, then its change is still
- *       ahead in the binlog, or its key or its parent's is in the backlog, or its table is <i>in doubt</i>. Whatever yields
- *       no keys puts tables in doubt: the start of a run, a statement in the binlog, a gap in it, a full backlog, a server
+ *       ahead in the binlog, or its key or its parent's is in the backlog, or the tables are <i>in doubt</i>. Whatever yields
+ *       no keys puts them in doubt: the start of a run, a statement in the binlog, a gap in it, a full backlog, a server
  *       that restarted or was replaced. A changed definition stops the run.
- *   <li><b>Only a comparison ends a doubt:</b> of all the table's rows, on the primaries, begun after the cause became
- *       visible, and after that of the table's parents. Any later write is read back before it commits. So each row's last
- *       version has been compared, and {@code applyLastChanges} says no while a table is in doubt.
+ *   <li><b>Only a comparison ends a doubt:</b> of all rows, on the primaries, begun after the cause became
+ *       visible, with parents before their children. Any later write is read back before it commits. So each row's last
+ *       version has been compared, and {@code applyLastChanges} says no while there is a doubt.
  *   <li><b>Only the newest runner writes.</b> Each target transaction first locks the job's epoch on its own server, and
  *       goes on only if that is the runner's. Epochs only rise, and their row is never deleted.
  *   <li><b>Checkpoints save work, and nothing else.</b> By 5, a run is right whatever the targets held when it began.

@@ -1,0 +1,66 @@
+package io.shardrouter.reshard.copy;
+
+import io.shardrouter.reshard.copy.wire.Channel;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Cuts a table into ranges of its primary key, one at a time. They leave no gap and the last has no end, so they cover
+ * every row that the table has or will have.
+ */
+final class Chunks {
+    final TableCopy table;
+    private final String filter;
+    private List<String> after;
+    private long count;
+    private boolean ended;
+
+    /**
+     * One range.
+     *
+     * @param number counted from 0
+     * @param upTo its last key; empty for the last range
+     */
+    record Chunk(long number, List<String> upTo, String condition) {}
+
+    /** Gives the connection on which to read a replica set. */
+    interface Reading {
+        Channel from(String replicaSet) throws SQLException;
+    }
+
+    /** Of the rows that meet the filter and follow the key, which may be empty. */
+    Chunks(TableCopy table, String filter, List<String> after) {
+        this.table = table;
+        this.filter = filter;
+        this.after = after;
+    }
+
+    /** Null after the last. */
+    synchronized @Nullable Chunk next(Reading reading) throws SQLException {
+        if (ended) {
+            return null;
+        }
+        int share = Math.max(1, table.chunkRows() / table.origins.size());
+        List<String> upTo = List.of();
+        // Each source can only lower the bound.
+        for (TableCopy.Origin origin : table.origins) {
+            List<List<String>> found = new ArrayList<>();
+            String sql = "SELECT %s FROM %s WHERE %s ORDER BY %s LIMIT 1 OFFSET %d"
+                    .formatted(table.key.selectList(), origin.sql(), condition(upTo), table.key.orderBy(), share - 1);
+            reading.from(origin.replicaSet()).query(sql, row -> found.add(table.key.of(row)));
+            upTo = found.isEmpty() ? upTo : found.get(0);
+        }
+        // MySQL compares some floating-point values more loosely than it orders them, and we must not go in circles.
+        upTo = upTo.equals(after) ? List.of() : upTo;
+        Chunk chunk = new Chunk(count++, upTo, condition(upTo));
+        after = upTo;
+        ended = upTo.isEmpty();
+        return chunk;
+    }
+
+    private String condition(List<String> upTo) {
+        return filter + " AND " + table.key.isWithin(after, upTo);
+    }
+}

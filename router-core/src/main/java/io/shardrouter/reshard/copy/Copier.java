@@ -1,0 +1,125 @@
+package io.shardrouter.reshard.copy;
+
+import io.shardrouter.backend.Errors;
+import io.shardrouter.reshard.copy.JobState.Checkpoint;
+import io.shardrouter.reshard.copy.wire.Row;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.locks.Lock;
+
+/** The first phase: copies each table from its checkpoint on, each chunk in a statement and a snapshot of its own. */
+final class Copier {
+    /** Rows can be far larger than those that a chunk was sized by. */
+    private static final int MOST_CHUNKS_IN_A_TRANSACTION = 4;
+
+    private final Run run;
+    private final Throttle throttle;
+    private final Follower follower;
+    private final List<Chunks> unfinished = new ArrayList<>();
+    private final Map<TableCopy, Watermark> watermarks = new HashMap<>();
+
+    Copier(Run run, Throttle throttle, Follower follower, Map<String, Checkpoint> checkpoints) {
+        this.run = run;
+        this.throttle = throttle;
+        this.follower = follower;
+        for (TableCopy table : run.tables) {
+            Checkpoint checkpoint = checkpoints.getOrDefault(table.name(), Checkpoint.START);
+            run.tally.copiedBytes.addAndGet(checkpoint.bytes());
+            if (!checkpoint.finished()) {
+                unfinished.add(new Chunks(table, "TRUE", checkpoint.copiedTo()));
+                watermarks.put(table, new Watermark(run, table, checkpoint));
+            }
+        }
+    }
+
+    void copy() throws CopyStopped {
+        new Workers(run, throttle, unfinished).runAll("copy", Worker::new);
+        run.tally.estimatedBytes = 0;
+    }
+
+    private final class Worker implements Workers.Worker {
+        private final Links links;
+        private final TargetWriter writer;
+        private long rows;
+        private long bytes;
+        private long uncommitted;
+
+        Worker(Links links) {
+            this.links = links;
+            this.writer = new TargetWriter(run, links);
+        }
+
+        @Override
+        public Chunks.Reading reading() {
+            return replicaSet -> Replicas.toRead(run, links, replicaSet, follower.actedOn(replicaSet));
+        }
+
+        @Override
+        public long handle(TableCopy table, Chunks.Chunk chunk) throws CopyStopped {
+            run.retry(links, () -> {
+                Lock shared = table.writers.readLock();
+                shared.lockInterruptibly();
+                try {
+                    copy(table, chunk.condition());
+                } finally {
+                    shared.unlock();
+                }
+            });
+            table.measured(rows, bytes);
+            run.tally.copiedBytes.addAndGet(bytes);
+            Watermark watermark = Objects.requireNonNull(watermarks.get(table));
+            watermark.copied(chunk, bytes);
+            run.retry(links, () -> watermark.saveIfDue(links));
+            return bytes;
+        }
+
+        private void copy(TableCopy table, String condition) throws SQLException {
+            try {
+                copy(table, condition, "");
+            } catch (SQLException e) {
+                if (e.getErrorCode() != Errors.DUPLICATE_KEY) {
+                    throw e;
+                }
+                // The row in the way is not this chunk's to delete. The comparison will find the one that is left out.
+                links.reset();
+                copy(table, condition, Collisions.ignoring(table));
+            }
+        }
+
+        private void copy(TableCopy table, String condition, String onDuplicate) throws SQLException {
+            rows = 0;
+            bytes = 0;
+            uncommitted = 0;
+            writer.begin(onDuplicate);
+            for (int target = 0; target < run.targets.shards.size(); target++) {
+                // Even with nothing to delete, a DELETE could wait for the first row of the next chunk.
+                String any = "SELECT 1 FROM %s WHERE %s LIMIT 1"
+                        .formatted(table.on(run.targets.shards.get(target)), condition);
+                if (!writer.channel(target).string(any).isEmpty()) {
+                    writer.delete(table, target, condition);
+                }
+            }
+            for (TableCopy.Origin origin : table.origins) {
+                String select = "SELECT %s FROM %s WHERE %s".formatted(table.format.values(), origin.sql(), condition);
+                reading().from(origin.replicaSet()).query(select, row -> write(table, row, onDuplicate));
+            }
+            writer.commit();
+        }
+
+        private void write(TableCopy table, Row row, String onDuplicate) throws SQLException {
+            if (uncommitted > MOST_CHUNKS_IN_A_TRANSACTION * run.spec.options().chunkBytes()) {
+                writer.commit();
+                writer.begin(onDuplicate);
+                uncommitted = 0;
+            }
+            writer.insert(table, row, TargetWriter.owner(run, table, row));
+            rows++;
+            bytes += row.size();
+            uncommitted += row.size();
+        }
+    }
+}

@@ -1,0 +1,185 @@
+package io.shardrouter.reshard.copy;
+
+import io.shardrouter.backend.Errors;
+import io.shardrouter.catalog.Sql;
+import io.shardrouter.reshard.copy.CopyStopped.Reason;
+import io.shardrouter.reshard.copy.wire.Incarnation;
+import io.shardrouter.reshard.copy.wire.Servers;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What the threads of one migration share, and how they stop: the first cause ends all work. */
+final class Run {
+    private static final Logger LOG = LoggerFactory.getLogger(Run.class);
+    private static final long LONGEST_BACKOFF_MILLIS = 1000;
+
+    final CopySpec spec;
+    final Servers sourceServers;
+    final Servers targetServers;
+    final Targets targets;
+    final JobState state;
+    final List<TableCopy> tables;
+    final Tally tally = new Tally();
+
+    private final CompletableFuture<CopyStopped> stopped = new CompletableFuture<>();
+    private final AtomicReference<@Nullable String> doubt = new AtomicReference<>();
+    private final Set<Links> links = ConcurrentHashMap.newKeySet();
+    private final Map<String, Incarnation> primaries = new ConcurrentHashMap<>();
+
+    /** Something that can be done again from its start. */
+    interface Step<T> {
+        T run() throws SQLException, InterruptedException;
+    }
+
+    /** A step without a result. */
+    interface Action {
+        void run() throws SQLException, InterruptedException;
+    }
+
+    Run(CopySpec spec, Servers sourceServers, Servers targetServers, String stateSchema) {
+        this.spec = spec;
+        this.sourceServers = sourceServers;
+        this.targetServers = targetServers;
+        this.targets = new Targets(spec.targets());
+        this.state = new JobState(stateSchema, spec.job(), spec.epoch());
+        this.tables = TableCopy.parentsFirst(spec);
+    }
+
+    Links openLinks() {
+        Links opened = new Links(this, links::remove);
+        links.add(opened);
+        return opened;
+    }
+
+    void doubtAll(String reason) {
+        LOG.debug("Job {} compares all tables, because {}", spec.job(), reason);
+        doubt.set(reason);
+    }
+
+    /** Why the tables are in doubt, if they are. */
+    @Nullable
+    String doubt() {
+        return doubt.get();
+    }
+
+    /** Call before a comparison reads its first row, so that a doubt that comes meanwhile stays. */
+    void clearDoubt() {
+        doubt.set(null);
+    }
+
+    /** Nobody may use the connection before the doubt is on record. */
+    synchronized void sawPrimary(String role, Incarnation incarnation) {
+        Incarnation before = primaries.put(role, incarnation);
+        if (before != null && !before.equals(incarnation)) {
+            doubtAll("the primary of %s restarted or was replaced".formatted(role));
+        }
+    }
+
+    void retry(Links used, Action action) throws CopyStopped {
+        compute(used, () -> {
+            action.run();
+            return true;
+        });
+    }
+
+    /** Repeats a step through outages and lock conflicts, each time on new connections. Any other error ends the run. */
+    <T> T compute(Links used, Step<T> step) throws CopyStopped {
+        long failingSince = 0;
+        for (int failures = 0; ; failures++) {
+            requireRunning();
+            try {
+                T result = step.run();
+                if (failures > 0) {
+                    tally.trouble = null;
+                }
+                return result;
+            } catch (SQLException e) {
+                used.reset();
+                if (!isPassing(e)) {
+                    throw stop(e);
+                }
+                failingSince = failures == 0 ? System.nanoTime() : failingSince;
+                if (System.nanoTime() - failingSince > spec.options().patience().toNanos()) {
+                    String message = "%s. Trying again did not help. Resume the job when that is mended.";
+                    throw stop(new CopyStopped(Reason.UNAVAILABLE, message.formatted(sentence(e)), e));
+                }
+                LOG.debug("Job {} tries a step again", spec.job(), e);
+                tally.trouble = "trying again: " + e.getMessage();
+                long most = Math.min(LONGEST_BACKOFF_MILLIS, 4L << Math.min(failures, 10));
+                pause(Duration.ofMillis(ThreadLocalRandom.current().nextLong(most / 2, most)));
+            } catch (InterruptedException e) {
+                throw interrupted();
+            } catch (RuntimeException e) {
+                throw stop(e);
+            }
+        }
+    }
+
+    private static boolean isPassing(SQLException error) {
+        return Sql.isOutage(error)
+                || error.getErrorCode() == Errors.DEADLOCK
+                || error.getErrorCode() == Errors.LOCK_WAIT_TIMEOUT
+                || error.getErrorCode() == Errors.INTERRUPTED
+                || error.getErrorCode() == Errors.TOO_MANY_CONNECTIONS;
+    }
+
+    private static String sentence(Throwable error) {
+        return (error instanceof SQLException ? String.valueOf(error.getMessage()) : error.toString())
+                .replaceFirst("\\.$", "");
+    }
+
+    /** Returns the first cause, to be thrown. */
+    CopyStopped stop(Throwable cause) {
+        stopped.complete(
+                cause instanceof CopyStopped known
+                        ? known
+                        : new CopyStopped(
+                                Reason.NEEDS_REPAIR,
+                                sentence(cause) + ". Mend that and resume the job, or cancel it.",
+                                cause));
+        links.forEach(Links::reset);
+        return stopped.join();
+    }
+
+    CopyStopped interrupted() {
+        Thread.currentThread().interrupt();
+        return stop(new CopyStopped(Reason.CLOSED, "The job was interrupted. It can be resumed."));
+    }
+
+    void onStop(Runnable listener) {
+        var unused = stopped.thenRun(listener);
+    }
+
+    void requireRunning() throws CopyStopped {
+        @Nullable CopyStopped cause = stopped.getNow(null);
+        if (cause != null) {
+            throw cause;
+        }
+    }
+
+    /** Throws as soon as the run stops. */
+    void pause(Duration time) throws CopyStopped {
+        try {
+            throw stopped.get(time.toNanos(), TimeUnit.NANOSECONDS);
+        } catch (TimeoutException e) {
+            requireRunning();
+        } catch (InterruptedException e) {
+            throw interrupted();
+        } catch (ExecutionException e) {
+            throw stop(e);
+        }
+    }
+}

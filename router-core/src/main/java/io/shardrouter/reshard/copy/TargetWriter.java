@@ -1,0 +1,152 @@
+package io.shardrouter.reshard.copy;
+
+import io.shardrouter.reshard.copy.CopyStopped.Reason;
+import io.shardrouter.reshard.copy.wire.Buffer;
+import io.shardrouter.reshard.copy.wire.Channel;
+import io.shardrouter.reshard.copy.wire.Row;
+import java.sql.SQLException;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * One thread's transactions on the targets: one on each replica set, all under the epoch. Rows go out as multi-row
+ * {@code INSERT}s, which need no {@code local_infile}, and the next is put together while MySQL runs the last.
+ */
+final class TargetWriter {
+    static final int ALL = -1;
+
+    private static final int BUFFERED_BYTES = 2 << 20;
+    private static final int LARGEST_STATEMENT = 256 << 10;
+
+    private final Run run;
+    private final Links links;
+    private final Buffer[] statements;
+    private final int statementBytes;
+    private final Map<String, Channel> channels = new LinkedHashMap<>();
+    private String onDuplicate = "";
+    private long largestPacket = Long.MAX_VALUE;
+
+    TargetWriter(Run run, Links links) {
+        this.run = run;
+        this.links = links;
+        this.statements = new Buffer[run.targets.shards.size()];
+        this.statementBytes = Math.min(LARGEST_STATEMENT, BUFFERED_BYTES / statements.length);
+        for (int i = 0; i < statements.length; i++) {
+            statements[i] = new Buffer();
+        }
+    }
+
+    /** The target that a source's row belongs on, or {@link #ALL}. */
+    static int owner(Run run, TableCopy table, Row row) throws CopyStopped {
+        if (!table.format.isSharded()) {
+            return ALL;
+        }
+        int owner = run.targets.owner(table.format.hash(row));
+        if (owner < 0) {
+            String message = "The row %s of %s lies on a shard that does not own its key, so it was not written through"
+                    + " the router. Delete it there, insert it through the router, and resume the job.";
+            throw new CopyStopped(Reason.NEEDS_REPAIR, message.formatted(table.format.key(row), table.name()));
+        }
+        return owner;
+    }
+
+    /** The assignment is what an insert does on meeting a duplicate; if it is empty, the insert fails. */
+    void begin(String assignment) throws SQLException {
+        onDuplicate = assignment.isEmpty() ? "" : " ON DUPLICATE KEY UPDATE " + assignment;
+        for (Buffer statement : statements) {
+            statement.clear();
+        }
+        for (String replicaSet : run.targets.replicaSets) {
+            Channel channel = links.target(replicaSet);
+            if (!channel.equals(channels.put(replicaSet, channel))) {
+                largestPacket = Math.min(largestPacket, Long.parseLong(channel.string("SELECT @@max_allowed_packet")));
+            }
+            run.state.begin(channel);
+        }
+    }
+
+    /** The one that the transaction runs on. */
+    Channel channel(String replicaSet) {
+        return Objects.requireNonNull(channels.get(replicaSet));
+    }
+
+    Channel channel(int target) {
+        return channel(run.targets.shards.get(target).replicaSet());
+    }
+
+    void delete(TableCopy table, int target, String condition) throws SQLException {
+        String from = table.on(run.targets.shards.get(target));
+        channel(target).submit(new Buffer().add("DELETE FROM " + from + " WHERE " + condition));
+    }
+
+    void insert(TableCopy table, Row row, int owner) throws SQLException {
+        if (owner != ALL) {
+            append(table, row, owner);
+            return;
+        }
+        for (int target = 0; target < statements.length; target++) {
+            append(table, row, target);
+        }
+    }
+
+    private void append(TableCopy table, Row row, int target) throws SQLException {
+        Buffer sql = statements[target];
+        if (sql.length() + row.size() > statementBytes) {
+            send(target);
+        }
+        if (sql.length() == 0) {
+            sql.add("INSERT INTO ").add(table.on(run.targets.shards.get(target)));
+            sql.add(table.format.insertColumns()).add(" VALUES ");
+        } else {
+            sql.add(',');
+        }
+        table.format.appendValues(sql, row);
+        if (sql.length() + onDuplicate.length() + Long.BYTES > largestPacket) {
+            String message = "The row %s of %s takes %d bytes as a statement. Raise max_allowed_packet on the targets,"
+                    + " and resume the job.";
+            throw new CopyStopped(
+                    Reason.NEEDS_REPAIR, message.formatted(table.format.key(row), table.name(), sql.length()));
+        }
+        if (sql.length() >= statementBytes) {
+            send(target);
+        }
+    }
+
+    private void send(int target) throws SQLException {
+        Buffer sql = statements[target];
+        if (sql.length() > 0) {
+            channel(target).submit(sql.add(onDuplicate));
+            sql.clear();
+        }
+    }
+
+    /** Waits until every row has been inserted. */
+    void flush() throws SQLException {
+        for (int target = 0; target < statements.length; target++) {
+            send(target);
+        }
+        for (Channel channel : channels.values()) {
+            channel.await();
+        }
+    }
+
+    /** Not atomic across replica sets, which does no harm to a write that can be repeated. */
+    void commit() throws SQLException {
+        flush();
+        end("COMMIT");
+    }
+
+    void rollback() throws SQLException {
+        end("ROLLBACK");
+    }
+
+    private void end(String verb) throws SQLException {
+        for (Channel channel : channels.values()) {
+            channel.submit(new Buffer().add(verb));
+        }
+        for (Channel channel : channels.values()) {
+            channel.await();
+        }
+    }
+}

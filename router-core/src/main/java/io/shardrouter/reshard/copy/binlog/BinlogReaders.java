@@ -1,0 +1,35 @@
+package io.shardrouter.reshard.copy.binlog;
+
+import io.shardrouter.reshard.copy.wire.Servers;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Keeps one reader for each replica set, for as long as anybody watches a schema there. */
+public final class BinlogReaders {
+    private final Servers servers;
+    private final Map<String, BinlogReader> readers = new HashMap<>();
+
+    public BinlogReaders(Servers servers) {
+        this.servers = servers;
+    }
+
+    /** The watch gets the changes of every transaction that is not {@linkplain BinlogReader#begun begun} on return. */
+    public synchronized BinlogReader add(String replicaSet, Watch watch) throws SQLException {
+        BinlogReader reader = readers.get(replicaSet);
+        if (reader == null) {
+            reader = new BinlogReader(servers, replicaSet);
+            reader.start();
+            readers.put(replicaSet, reader);
+        }
+        reader.add(watch);
+        return reader;
+    }
+
+    public synchronized void remove(String replicaSet, Watch watch) {
+        BinlogReader reader = readers.get(replicaSet);
+        if (reader != null && reader.remove(watch)) {
+            readers.remove(replicaSet);
+        }
+    }
+}

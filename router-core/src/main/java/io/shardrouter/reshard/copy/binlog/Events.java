@@ -1,0 +1,264 @@
+package io.shardrouter.reshard.copy.binlog;
+
+import io.shardrouter.replica.GtidSet;
+import io.shardrouter.reshard.copy.wire.Bytes;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Follows transactions through a server's events, and hands each watch its changes. An event is understood, or is known to
+ * change no row, or becomes a doubt; or this throws, and the reader makes it a doubt for all.
+ */
+final class Events {
+    static final int HEADER = 19;
+    /** Of a longer event only the start is kept. */
+    static final int LARGEST = 40 << 20;
+
+    static final String EARLY_BRANCH = "an XA transaction committed that was prepared before this run began";
+
+    private static final int QUERY = 2;
+    private static final int FORMAT = 15;
+    private static final int XID = 16;
+    private static final int LOAD_QUERY = 18;
+    private static final int TABLE_MAP = 19;
+    private static final int FIRST_ROWS_WITH_EXTRA_DATA = 30;
+    private static final int GTID = 33;
+    private static final int XA_PREPARE = 38;
+    private static final int COMPRESSED = 40;
+    private static final int TAGGED_GTID = 42;
+    private static final int IGNORABLE = 0x80;
+    private static final int CHECKSUM_BYTES = 4;
+    private static final int TABLE_ID_BYTES = 6;
+
+    private final Position position;
+    private final Supplier<Watches> current;
+    private final Map<String, Branch> prepared = new HashMap<>();
+    private final Map<Long, List<Mapped>> tables = new HashMap<>();
+    private final CRC32 crc = new CRC32();
+    private boolean checksums;
+
+    // The transaction that is being read.
+    private Watches watches = Watches.NONE;
+    private boolean open;
+    private @Nullable Branch branch;
+
+    private record Mapped(Watch watch, String table, RowDecoder decoder) {}
+
+    Events(Position position, Supplier<Watches> current) {
+        this.position = position;
+        this.current = current;
+    }
+
+    /** An event as the server sends it. */
+    void accept(Bytes event, boolean truncated) throws InterruptedException, IOException {
+        byte[] bytes = event.array();
+        int start = event.position();
+        int type = bytes[start + 4] & 0xFF;
+        if (type == FORMAT) {
+            checksums = bytes[start + event.remaining() - CHECKSUM_BYTES - 1] != 0;
+        } else if (!changesNothing(type)) {
+            if (checksums && !truncated) {
+                requireChecksum(event);
+            }
+            interpret(event, truncated);
+        }
+    }
+
+    private void requireChecksum(Bytes event) throws IOException {
+        event.shorten(CHECKSUM_BYTES);
+        int end = event.position() + event.remaining();
+        crc.reset();
+        crc.update(event.array(), event.position(), event.remaining());
+        Bytes stored = new Bytes(event.array(), end + CHECKSUM_BYTES);
+        stored.skip(end);
+        if (stored.littleEndian(CHECKSUM_BYTES) != crc.getValue()) {
+            throw new IOException("an event's checksum is wrong");
+        }
+    }
+
+    /** Ends and starts of files, heartbeats, and what only accompanies a statement. */
+    private static boolean changesNothing(int type) {
+        return switch (type) {
+            case 3, 4, 5, 9, 11, 13, 14, 17, 27, 28, 29, 35, 36, 37, 41 -> true;
+            default -> false;
+        };
+    }
+
+    /** An event without its checksum. */
+    void interpret(Bytes event, boolean truncated) throws InterruptedException, IOException {
+        event.skip(4);
+        int type = event.unsignedByte();
+        event.skip(12);
+        boolean ignorable = (event.littleEndian(2) & IGNORABLE) != 0;
+        switch (type) {
+            case GTID -> begin(Gtids.read(event));
+            case TAGGED_GTID -> begin(Gtids.readTagged(event));
+            case QUERY -> statement(LoggedStatement.read(event));
+            case TABLE_MAP -> map(event);
+            case 23, 30 -> rows(RowDecoder.Kind.INSERT, type, event, truncated);
+            case 24, 31 -> rows(RowDecoder.Kind.UPDATE, type, event, truncated);
+            case 25, 32 -> rows(RowDecoder.Kind.DELETE, type, event, truncated);
+            case 39 -> rows(RowDecoder.Kind.PARTIAL_UPDATE, type, event, truncated);
+            case XID -> finish();
+            case XA_PREPARE -> prepare(event.unsignedByte() != 0);
+            case COMPRESSED -> {
+                if (truncated) {
+                    throw new IOException("a compressed transaction takes over %d MB".formatted(LARGEST >> 20));
+                }
+                CompressedEvents.unpack(event, this);
+            }
+            case LOAD_QUERY -> doubtAll("LOAD DATA was logged as a statement; set binlog_format to ROW");
+            default -> {
+                if (!ignorable && !changesNothing(type)) {
+                    throw new IOException("it has an event of type " + type);
+                }
+            }
+        }
+    }
+
+    /** A watch that comes later misses this transaction, but it starts in doubt and waits until this is visible. */
+    private void begin(GtidSet id) {
+        position.begun = position.finished.union(id);
+        watches = current.get();
+        open = false;
+        branch = null;
+        tables.clear();
+    }
+
+    private void finish() {
+        position.finished = position.begun;
+    }
+
+    private void statement(LoggedStatement statement) throws InterruptedException {
+        String sql = statement.sql();
+        if (sql.equals("BEGIN")) {
+            open = true;
+        } else if (sql.startsWith("XA START ")) {
+            open = true;
+            branch = new Branch(xid(sql), watches);
+        } else if (sql.startsWith("XA COMMIT ")) {
+            commit(prepared.remove(xid(sql)));
+        } else if (sql.startsWith("XA ROLLBACK ")) {
+            prepared.remove(xid(sql));
+        } else if (sql.equals("COMMIT") || sql.equals("ROLLBACK")) {
+            open = false;
+        } else if (!statement.isHarmless()) {
+            doubt(statement);
+        }
+        if (!open) {
+            finish();
+        }
+    }
+
+    private static String xid(String sql) {
+        return sql.substring(sql.indexOf(' ', "XA ".length()));
+    }
+
+    private void prepare(boolean onePhase) throws InterruptedException {
+        if (onePhase) {
+            commit(branch);
+        } else if (branch != null) {
+            prepared.put(branch.xid, branch);
+        }
+        finish();
+    }
+
+    private void commit(@Nullable Branch committed) throws InterruptedException {
+        if (committed == null) {
+            watches.doubt(EARLY_BRANCH);
+        } else {
+            committed.commit(watches);
+        }
+    }
+
+    private void doubt(LoggedStatement statement) throws InterruptedException {
+        if (branch != null) {
+            branch.changesUnknownSchemas();
+        }
+        for (Watch watch : watches.all()) {
+            if (statement.mayChange(watch.schema, open)) {
+                String reason = open
+                        ? "a write to %s was logged as a statement; set binlog_format to ROW in every session"
+                        : "DDL ran on %s";
+                hand(watch, changes -> changes.addDoubt(reason.formatted(watch.schema)));
+            }
+        }
+    }
+
+    private void doubtAll(String reason) throws InterruptedException {
+        if (branch != null) {
+            branch.changesUnknownSchemas();
+        }
+        for (Watch watch : watches.all()) {
+            hand(watch, changes -> changes.addDoubt(reason));
+        }
+    }
+
+    private void map(Bytes event) throws InterruptedException {
+        long id = event.littleEndian(TABLE_ID_BYTES);
+        event.skip(2); // Flags.
+        String schema = name(event);
+        String name = name(event);
+        if (branch != null) {
+            branch.changesSchema(schema);
+        }
+        List<Mapped> mapped = new ArrayList<>();
+        for (Watch watch : watches.on(schema)) {
+            Watch.Table table = watch.tables.get(name);
+            if (table != null) {
+                try {
+                    mapped.add(new Mapped(watch, name, new RowDecoder(table, event.rest())));
+                } catch (IllegalArgumentException e) {
+                    hand(watch, changes -> changes.addDoubt(unreadable(name, e)));
+                }
+            }
+        }
+        tables.put(id, mapped);
+    }
+
+    private static String name(Bytes event) {
+        String name = event.text((int) event.packed());
+        event.skip(1);
+        return name;
+    }
+
+    private void rows(RowDecoder.Kind kind, int type, Bytes event, boolean truncated) throws InterruptedException {
+        // Rows without a map only mark the end of a statement.
+        List<Mapped> mapped = tables.getOrDefault(event.littleEndian(TABLE_ID_BYTES), List.of());
+        event.skip(2); // Flags.
+        if (type >= FIRST_ROWS_WITH_EXTRA_DATA) {
+            event.skip((int) event.littleEndian(2) - 2);
+        }
+        for (Mapped table : mapped) {
+            hand(table.watch(), changes -> {
+                try {
+                    if (truncated) {
+                        throw new IllegalArgumentException("it takes over %d MB".formatted(LARGEST >> 20));
+                    }
+                    table.decoder().decode(kind, event.rest(), changes);
+                } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
+                    changes.addDoubt(unreadable(table.table(), e));
+                }
+            });
+        }
+    }
+
+    private static String unreadable(String table, RuntimeException cause) {
+        return "a change of %s cannot be read from the binlog: %s".formatted(table, cause.getMessage());
+    }
+
+    private void hand(Watch watch, Consumer<Changes> addition) throws InterruptedException {
+        if (branch == null) {
+            watch.backlog.add(addition);
+        } else {
+            addition.accept(branch.changesFor(watch));
+        }
+    }
+}

@@ -1,0 +1,12 @@
+package io.shardrouter.reshard.copy.binlog;
+
+import io.shardrouter.replica.GtidSet;
+
+/** How far a reader has come. Only the reader moves it. */
+final class Position {
+    /** Holds every transaction of which a change has been handed over. It is raised first. */
+    volatile GtidSet begun = GtidSet.EMPTY;
+
+    /** Holds only transactions whose changes have all been handed over. */
+    volatile GtidSet finished = GtidSet.EMPTY;
+}
