@@ -11,6 +11,7 @@ import io.shardrouter.proxy.wire.Payload;
 import io.shardrouter.proxy.wire.PrepareOk;
 import io.shardrouter.proxy.wire.Status;
 import io.shardrouter.session.Describable;
+import io.shardrouter.session.Router;
 import io.shardrouter.session.Session;
 import io.shardrouter.session.SpooledRows;
 import io.shardrouter.sql.Refusal;
@@ -111,14 +112,23 @@ final class PreparedCommands {
         NettyLink held = client.borrower.heldOn(what.server());
         if (held != null) {
             held.apply(session.settings());
-            return held.prepare(what.sql());
+            return withLogicalNames(held.prepare(what.sql()));
         }
         NettyLink link = client.borrower.borrow(what.server(), session.settings());
         try {
-            return link.prepare(what.sql());
+            return withLogicalNames(link.prepare(what.sql()));
         } finally {
             link.release();
         }
+    }
+
+    private Description withLogicalNames(Description physical) {
+        Router router = client.services.router();
+        return new Description(
+                physical.parameters(),
+                physical.columns().stream()
+                        .map(column -> column.withOrigin(router.logicalSchema(column.schema()), column.originalTable()))
+                        .toList());
     }
 
     private void answerPrepare(Tokens tokens) throws SQLException {
