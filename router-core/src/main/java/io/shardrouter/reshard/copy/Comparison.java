@@ -1,6 +1,5 @@
 package io.shardrouter.reshard.copy;
 
-import io.shardrouter.reshard.copy.wire.Channel;
 import io.shardrouter.reshard.copy.wire.Row;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -9,7 +8,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.IntFunction;
 
 /**
  * Compares some rows of the sources with those of each target, by key and checksum. That finds a row that differs, is
@@ -34,7 +32,9 @@ final class Comparison {
         this.run = run;
         this.table = table;
         this.condition = condition;
-        run.targets.shards.forEach(shard -> expected.add(new HashMap<>()));
+        for (int target = 0; target < run.targets.count(); target++) {
+            expected.add(new HashMap<>());
+        }
     }
 
     /** Reads both sides on their primaries, where no replica's lag or drift can hide anything. */
@@ -47,11 +47,7 @@ final class Comparison {
                 comparison.bytes += table.format.size(row);
             });
         }
-        List<Channel> channels = new ArrayList<>();
-        for (int target = 0; target < run.targets.shards.size(); target++) {
-            channels.add(links.target(run.targets.shards.get(target).replicaSet()));
-        }
-        comparison.readTargets(channels::get);
+        comparison.readTargets(links::target);
         return comparison;
     }
 
@@ -61,13 +57,13 @@ final class Comparison {
                 .merge(table.format.key(row), table.format.checksum(row), (first, second) -> ON_TWO_SOURCES);
     }
 
-    void readTargets(IntFunction<Channel> channels) throws SQLException {
-        for (int target = 0; target < expected.size() && complete; target++) {
+    void readTargets(Chunks.Reading reading) throws SQLException {
+        for (int target : table.targets) {
             Map<List<String>, Long> missing = everywhere.isEmpty() ? expected.get(target) : new HashMap<>(everywhere);
             int limit = missing.size() + MOST_EXTRA_ROWS;
             int[] read = {0};
-            String sql = summaries(table.on(run.targets.shards.get(target))) + " LIMIT " + limit;
-            channels.apply(target).query(sql, row -> {
+            String sql = summaries(run.targets.name(target, table)) + " LIMIT " + limit;
+            reading.from(run.targets.replicaSet(target)).query(sql, row -> {
                 List<String> key = table.format.key(row);
                 Long checksum = missing.remove(key);
                 if (checksum == null || checksum != table.format.checksum(row)) {
@@ -75,10 +71,11 @@ final class Comparison {
                 }
                 read[0]++;
             });
-            complete = read[0] < limit;
-            if (complete) {
-                differing.addAll(missing.keySet());
+            if (read[0] == limit) {
+                complete = false;
+                return;
             }
+            differing.addAll(missing.keySet());
         }
     }
 

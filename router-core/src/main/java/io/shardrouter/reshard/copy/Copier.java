@@ -95,10 +95,9 @@ final class Copier {
             bytes = 0;
             uncommitted = 0;
             writer.begin(onDuplicate);
-            for (int target = 0; target < run.targets.shards.size(); target++) {
+            for (int target : table.targets) {
                 // Even with nothing to delete, a DELETE could wait for the first row of the next chunk.
-                String any = "SELECT 1 FROM %s WHERE %s LIMIT 1"
-                        .formatted(table.on(run.targets.shards.get(target)), condition);
+                String any = "SELECT 1 FROM %s WHERE %s LIMIT 1".formatted(run.targets.name(target, table), condition);
                 if (!writer.channel(target).string(any).isEmpty()) {
                     writer.delete(table, target, condition);
                 }

@@ -1,18 +1,27 @@
 package io.shardrouter.reshard.copy;
 
 import io.shardrouter.schema.Table;
+import io.shardrouter.shard.Location;
 import io.shardrouter.shard.Shard;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What one runner of a job is to move.
  *
  * @param job names the job for good, in at most 64 characters
  * @param epoch positive, and higher than that of any earlier runner of the job
- * @param targets their schemas and tables exist; a target gets the sharded rows in its range, and all other rows
+ * @param targets their schemas and tables exist; a target gets the sharded rows in its range, and all broadcast rows
+ * @param home a further target, for the broadcast tables and those that live in home
  */
-public record CopySpec(String job, long epoch, List<Source> sources, List<Shard> targets, Options options) {
+public record CopySpec(
+        String job,
+        long epoch,
+        List<Source> sources,
+        List<Shard> targets,
+        Location.@Nullable Home home,
+        Options options) {
 
     /** Replaces shards by others. The tables are the sharded and the broadcast ones. */
     public static CopySpec ofShards(
@@ -22,7 +31,7 @@ public record CopySpec(String job, long epoch, List<Source> sources, List<Shard>
         List<Source> from = sources.stream()
                 .map(shard -> new Source(shard.replicaSet(), shard.schema(), feeds))
                 .toList();
-        return new CopySpec(job, epoch, from, targets, options);
+        return new CopySpec(job, epoch, from, targets, null, options);
     }
 
     /** A schema that rows come from. */

@@ -5,7 +5,7 @@ import io.shardrouter.replica.Topology;
 import io.shardrouter.reshard.copy.binlog.BinlogReaders;
 import io.shardrouter.reshard.copy.wire.Channel;
 import io.shardrouter.reshard.copy.wire.Servers;
-import io.shardrouter.shard.Shard;
+import io.shardrouter.shard.Location;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -52,9 +52,9 @@ public final class DataPlane {
     }
 
     /** Shuts all runners of a job out for good. Call it after the swap, or before the targets are dropped. */
-    public void seal(String job, List<Shard> shards) throws SQLException {
+    public void seal(String job, List<? extends Location> locations) throws SQLException {
         JobState state = new JobState(stateSchema, job, JobState.SEALED);
-        for (String replicaSet : new Targets(shards).replicaSets) {
+        for (String replicaSet : Targets.replicaSetsOf(locations)) {
             try (Channel channel = targets.connect(targets.primary(replicaSet), LONGEST_SILENCE)) {
                 state.claim(channel);
                 state.forgetCheckpoints(channel);

@@ -168,7 +168,7 @@ final class Follower {
     }
 
     private Round beginRound(Links links) throws SQLException, InterruptedException {
-        // After an error the goal is dropped, since its server may be gone for good.
+        // After an error or a doubt the goal is dropped, since its server may be gone for good.
         Goal aim = goal == null || askedAt - goal.time() > 0 ? newGoal(links) : goal;
         goal = null;
         boolean passed = true;
@@ -178,12 +178,9 @@ final class Follower {
             reader.await(position.getValue(), backlog, LONGEST_WAIT);
             passed &= reader.hasRead(position.getValue());
         }
-        goal = passed
-                        || System.nanoTime() - aim.time()
-                                > run.spec.options().patience().toNanos()
-                ? null
-                : aim;
-        return new Round(backlog.take(), passed ? aim : null);
+        Changes changes = backlog.take();
+        goal = passed || changes.doubt() != null ? null : aim;
+        return new Round(changes, passed ? aim : null);
     }
 
     private Goal newGoal(Links links) throws SQLException {

@@ -19,6 +19,7 @@ final class JobState {
     static final long SEALED = Long.MAX_VALUE;
 
     private static final int NO_SUCH_THREAD = 1094;
+    private static final int NOT_OUR_THREAD = 1095;
     private static final String JOBS = """
             (job VARBINARY(256) PRIMARY KEY, epoch BIGINT NOT NULL, definitions VARBINARY(64)) ENGINE = InnoDB""";
     private static final String TABLES = """
@@ -82,7 +83,7 @@ final class JobState {
             try {
                 channel.execute("KILL " + id);
             } catch (SQLException e) {
-                if (e.getErrorCode() != NO_SUCH_THREAD) {
+                if (e.getErrorCode() != NO_SUCH_THREAD && e.getErrorCode() != NOT_OUR_THREAD) {
                     throw e;
                 }
             }

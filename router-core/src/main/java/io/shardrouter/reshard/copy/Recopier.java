@@ -196,7 +196,7 @@ final class Recopier {
 
     /** Returns what the targets should hold now. */
     private Comparison transfer(TableCopy table, Set<List<String>> keys, String doomed) throws SQLException {
-        for (int target = 0; target < run.targets.shards.size(); target++) {
+        for (int target : table.targets) {
             writer.delete(table, target, doomed);
         }
         String condition = table.key.isAnyOf(keys);
@@ -224,9 +224,9 @@ final class Recopier {
         }
         for (Cascade cascade : table.toChildren) {
             Key referenced = new Key(cascade.parentColumns());
-            for (int target = 0; target < run.targets.shards.size(); target++) {
+            for (int target : table.targets) {
                 String sql = "SELECT %s FROM %s WHERE %s"
-                        .formatted(referenced.selectList(), table.on(run.targets.shards.get(target)), condition);
+                        .formatted(referenced.selectList(), run.targets.name(target, table), condition);
                 writer.channel(target).query(sql, row -> pending.addParent(cascade, referenced.of(row)));
             }
         }

@@ -53,9 +53,9 @@ final class Run {
         this.spec = spec;
         this.sourceServers = sourceServers;
         this.targetServers = targetServers;
-        this.targets = new Targets(spec.targets());
+        this.targets = new Targets(spec);
         this.state = new JobState(stateSchema, spec.job(), spec.epoch());
-        this.tables = TableCopy.parentsFirst(spec);
+        this.tables = TableCopy.parentsFirst(spec, targets);
     }
 
     Links openLinks() {

@@ -6,7 +6,6 @@ import io.shardrouter.schema.ForeignKey;
 import io.shardrouter.schema.Index;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
-import io.shardrouter.shard.Shard;
 import io.shardrouter.sql.Quote;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -28,6 +27,7 @@ final class TableCopy {
     final Table table;
     final Key key;
     final RowFormat format;
+    final int[] targets;
     final List<Origin> origins = new ArrayList<>();
 
     /** The cascades that lead into this table, with its own columns in each. */
@@ -45,13 +45,17 @@ final class TableCopy {
     /** A table on a source, by its qualified name. */
     record Origin(String replicaSet, String sql) {}
 
-    private TableCopy(Table table, CopySpec.Options options) {
+    private TableCopy(Table table, CopySpec.Options options, Targets all) {
         Index primaryKey = table.primaryKey();
         if (primaryKey == null) {
             throw new IllegalArgumentException(
                     "Table %s has no primary key, so its rows cannot be followed. Add one.".formatted(table));
         }
         this.table = table;
+        this.targets = all.holding(table.placement());
+        if (targets.length == 0) {
+            throw new IllegalArgumentException("No target of the job is for table %s.".formatted(table));
+        }
         this.key = new Key(columns(primaryKey.columns()));
         this.format = new RowFormat(table, key);
         long rate = options.bytesPerSecond();
@@ -60,12 +64,12 @@ final class TableCopy {
     }
 
     /** A table comes after all from which a cascade can reach it, unless it can reach them too. */
-    static List<TableCopy> parentsFirst(CopySpec spec) {
+    static List<TableCopy> parentsFirst(CopySpec spec, Targets targets) {
         Map<String, TableCopy> byName = new LinkedHashMap<>();
         for (CopySpec.Source source : spec.sources()) {
             for (CopySpec.Feed feed : source.feeds()) {
                 TableCopy copy = byName.computeIfAbsent(
-                        feed.table().name(), name -> new TableCopy(feed.table(), spec.options()));
+                        feed.table().name(), name -> new TableCopy(feed.table(), spec.options(), targets));
                 if (copy.format.isSharded() || copy.origins.isEmpty()) {
                     copy.origins.add(new Origin(source.replicaSet(), Quote.name(source.schema(), feed.sourceTable())));
                 }
@@ -102,10 +106,6 @@ final class TableCopy {
 
     String name() {
         return table.name();
-    }
-
-    String on(Shard target) {
-        return Quote.name(target.schema(), name());
     }
 
     /** Higher than that of any table above it. */

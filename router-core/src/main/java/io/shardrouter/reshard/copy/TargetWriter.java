@@ -30,7 +30,7 @@ final class TargetWriter {
     TargetWriter(Run run, Links links) {
         this.run = run;
         this.links = links;
-        this.statements = new Buffer[run.targets.shards.size()];
+        this.statements = new Buffer[run.targets.count()];
         this.statementBytes = Math.min(LARGEST_STATEMENT, BUFFERED_BYTES / statements.length);
         for (int i = 0; i < statements.length; i++) {
             statements[i] = new Buffer();
@@ -72,11 +72,11 @@ final class TargetWriter {
     }
 
     Channel channel(int target) {
-        return channel(run.targets.shards.get(target).replicaSet());
+        return channel(run.targets.replicaSet(target));
     }
 
     void delete(TableCopy table, int target, String condition) throws SQLException {
-        String from = table.on(run.targets.shards.get(target));
+        String from = run.targets.name(target, table);
         channel(target).submit(new Buffer().add("DELETE FROM " + from + " WHERE " + condition));
     }
 
@@ -85,7 +85,7 @@ final class TargetWriter {
             append(table, row, owner);
             return;
         }
-        for (int target = 0; target < statements.length; target++) {
+        for (int target : table.targets) {
             append(table, row, target);
         }
     }
@@ -96,7 +96,7 @@ final class TargetWriter {
             send(target);
         }
         if (sql.length() == 0) {
-            sql.add("INSERT INTO ").add(table.on(run.targets.shards.get(target)));
+            sql.add("INSERT INTO ").add(run.targets.name(target, table));
             sql.add(table.format.insertColumns()).add(" VALUES ");
         } else {
             sql.add(',');

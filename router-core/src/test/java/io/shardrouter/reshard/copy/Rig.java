@@ -17,6 +17,7 @@ import io.shardrouter.shard.KeyRange;
 import io.shardrouter.shard.Shard;
 import io.shardrouter.testing.Configs;
 import io.shardrouter.testing.Jdbc;
+import io.shardrouter.testing.TcpRelay;
 import io.shardrouter.testing.TestServers;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -27,6 +28,10 @@ import java.util.List;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
@@ -43,6 +48,7 @@ final class Rig implements AutoCloseable {
     final List<Shard> sources = new ArrayList<>();
     final List<Shard> targets = new ArrayList<>();
     final List<Table> tables = new ArrayList<>();
+    final Settings settings;
     final Topology topology;
     final DataPlane plane;
     private final List<AutoCloseable> opened = new CopyOnWriteArrayList<>();
@@ -59,8 +65,7 @@ final class Rig implements AutoCloseable {
     /** A definition is what follows {@code CREATE TABLE}. The first target lies on set {@code two}. */
     Rig(List<Server> one, List<Server> two, int sourceCount, int targetCount, String... definitions)
             throws SQLException {
-        Settings settings = Configs.of("database: %s\nreplica-sets: {one: {servers: [%s]}, two: {servers: [%s]}}"
-                .formatted(name, addresses(one), addresses(two)));
+        settings = settings(one, two);
         topology = new Topology(settings);
         plane = new DataPlane(settings, topology, name);
         for (KeyRange range : KeyRange.ALL.divide(sourceCount)) {
@@ -83,6 +88,39 @@ final class Rig implements AutoCloseable {
         for (String definition : definitions) {
             String table = definition.substring(0, definition.indexOf(' ')).replace("`", "");
             tables.add(table(reader, new TableReader(reader, sources.get(0).schema()).read(table)));
+        }
+    }
+
+    private Settings settings(List<Server> one, List<Server> two) {
+        return Configs.of("database: %s\nreplica-sets: {one: {servers: [%s]}, two: {servers: [%s]}}"
+                .formatted(name, addresses(one), addresses(two)));
+    }
+
+    /** For a runner that reaches set {@code two} through the relay. */
+    Settings through(TcpRelay relay) {
+        return settings(settings.replicaSets().get(0).servers(), List.of(serverAt(relay)));
+    }
+
+    static Server serverAt(TcpRelay relay) {
+        String[] address = relay.address().split(":", -1);
+        return new Server(address[0], Integer.parseInt(address[1]), null);
+    }
+
+    static Future<?> inBackground(Run.Action action) {
+        FutureTask<Boolean> task = new FutureTask<>(() -> {
+            action.run();
+            return true;
+        });
+        new Thread(task).start();
+        return task;
+    }
+
+    /** Throws what the work threw. */
+    static void join(Future<?> work) throws Exception {
+        try {
+            work.get(LONG.toSeconds(), TimeUnit.SECONDS);
+        } catch (ExecutionException e) {
+            throw e.getCause() instanceof SQLException cause ? cause : e;
         }
     }
 
