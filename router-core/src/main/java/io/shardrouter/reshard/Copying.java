@@ -1,0 +1,32 @@
+package io.shardrouter.reshard;
+
+import io.shardrouter.catalog.Sql;
+import io.shardrouter.reshard.copy.Migration;
+import io.shardrouter.schema.Table;
+import io.shardrouter.shard.Shard;
+import io.shardrouter.sql.Quote;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+
+/** Fills the targets, while the binlog is followed. */
+record Copying(Site site, Claim claim, Migration migration) {
+
+    void run(List<Table> tables) throws SQLException {
+        claim.enter(Job.Phase.COPYING);
+        migration.copy();
+        for (Shard target : claim.job().targets()) {
+            for (Table table : tables) {
+                Site.patiently(() -> analyze(target, table));
+            }
+        }
+    }
+
+    /** Otherwise the first queries after the cut-over may be planned for an empty table. */
+    private boolean analyze(Shard target, Table table) throws SQLException {
+        try (Connection primary = site.control(target.replicaSet())) {
+            Sql.execute(primary, "ANALYZE TABLE " + Quote.name(target.schema(), table.name()));
+            return true;
+        }
+    }
+}

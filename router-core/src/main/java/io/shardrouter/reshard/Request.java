@@ -1,0 +1,90 @@
+package io.shardrouter.reshard;
+
+import io.shardrouter.reshard.Job.Kind;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a job is to do. Whatever is left open, it chooses. {@link Jobs#submit} judges whether it makes sense.
+ *
+ * @param parts the number of new shards; 0 for as many as the cuts or the places imply, or else two
+ * @param cuts the first hash of each new shard but the first; empty to give each the same bytes
+ * @param places the replica set of each new shard in the order of their ranges, or one for all; empty to go by room
+ */
+public record Request(
+        Kind kind, List<String> shards, int parts, List<Long> cuts, List<String> places, @Nullable String reason) {
+
+    public static Request split(String shard) {
+        return new Request(Kind.SPLIT, List.of(shard), 0, List.of(), List.of(), null);
+    }
+
+    /** Of neighbours, in any order. */
+    public static Request merge(List<String> shards) {
+        return new Request(Kind.MERGE, shards.stream().sorted().toList(), 0, List.of(), List.of(), null);
+    }
+
+    public static Request move(String shard, String replicaSet) {
+        return new Request(Kind.MOVE, List.of(shard), 0, List.of(), List.of(replicaSet), null);
+    }
+
+    public Request into(int count) {
+        return new Request(kind, shards, count, cuts, places, reason);
+    }
+
+    public Request at(List<Long> hashes) {
+        return new Request(kind, shards, parts, hashes.stream().sorted(Long::compareUnsigned).toList(), places, reason);
+    }
+
+    public Request to(List<String> replicaSets) {
+        return new Request(kind, shards, parts, cuts, List.copyOf(replicaSets), reason);
+    }
+
+    public Request because(String why) {
+        return new Request(kind, shards, parts, cuts, places, why);
+    }
+
+    /** The number of new shards. */
+    int count() {
+        if (kind != Kind.SPLIT) {
+            return 1;
+        }
+        return parts != 0 ? parts : cuts.isEmpty() ? Math.max(2, places.size()) : cuts.size() + 1;
+    }
+
+    /** Of the new shard with this index, if places are given. */
+    String place(int index) {
+        return places.get(places.size() == 1 ? 0 : index);
+    }
+
+    /** Whether the job does all that this insists on. */
+    boolean isMetBy(Job job) {
+        boolean sameSources = job.sources().size() == shards.size()
+                && job.sources().stream().allMatch(source -> shards.contains(source.name()));
+        boolean countIsGiven = parts != 0 || !cuts.isEmpty() || places.size() > 1;
+        if (job.kind() != kind || !sameSources || (countIsGiven && job.targets().size() != count())) {
+            return false;
+        }
+        for (int i = 0; i < job.targets().size(); i++) {
+            if (!places.isEmpty() && !place(i).equals(job.targets().get(i).replicaSet())) {
+                return false;
+            }
+        }
+        return cuts.isEmpty()
+                || cuts.equals(job.targets().stream()
+                        .skip(1)
+                        .map(target -> target.range().first())
+                        .toList());
+    }
+
+    /** As words of the command line. */
+    public String command() {
+        return kind.word() + " " + String.join(" ", shards)
+                + (parts == 0 ? "" : " --into " + parts)
+                + cuts.stream()
+                        .map(cut -> " --at-hash " + HexFormat.of().toHexDigits(cut))
+                        .collect(Collectors.joining())
+                + (places.isEmpty() ? "" : " --to " + String.join(",", places));
+    }
+}

@@ -1,0 +1,81 @@
+package io.shardrouter.reshard;
+
+import io.shardrouter.reshard.copy.CopySpec;
+import io.shardrouter.reshard.copy.CopyStopped;
+import io.shardrouter.reshard.copy.Migration;
+import io.shardrouter.schema.Table;
+import java.sql.SQLException;
+import java.util.List;
+
+/** Takes a job through its phases. While another process has the job, it watches, ready to take over. */
+record Runner(Site site, long id, CopySpec.Options options, JobListener listener) {
+
+    /** The job, once it has ended. */
+    Job run() throws SQLException {
+        while (true) {
+            Job job = site.storePatiently(store -> store.get(id));
+            if (!job.isOpen()) {
+                return job;
+            }
+            if (job.runner() != null) {
+                listener.progress(job);
+                Site.pause(Claim.HEARTBEAT);
+                continue;
+            }
+            try (Claim claim = Site.patiently(() -> Claim.take(site, id, listener))) {
+                if (claim != null) {
+                    runClaimed(claim);
+                }
+            }
+        }
+    }
+
+    private void runClaimed(Claim claim) throws SQLException {
+        try {
+            runPhases(claim);
+        } catch (Superseded e) {
+            // The catalog says how it goes on.
+        } catch (SQLException e) {
+            if (Thread.currentThread().isInterrupted()) {
+                claim.fail("Its runner was told to stop.");
+                throw e;
+            }
+            if (!wasSuperseded(claim, e)) {
+                claim.fail(String.valueOf(e.getMessage()));
+                throw e;
+            }
+        } catch (RuntimeException e) {
+            claim.fail(e.toString());
+            throw e;
+        }
+    }
+
+    /** A runner that has lost its job meets all kinds of errors, such as that its targets are gone. */
+    private static boolean wasSuperseded(Claim claim, SQLException error) {
+        boolean away = error instanceof CopyStopped stop
+                ? stop.reason() == CopyStopped.Reason.UNAVAILABLE
+                : Site.isPassing(error);
+        if (away) {
+            return false;
+        }
+        try {
+            claim.confirm();
+            return false;
+        } catch (SQLException e) {
+            return e instanceof Superseded;
+        }
+    }
+
+    private void runPhases(Claim claim) throws SQLException {
+        Job job = claim.job();
+        List<Table> tables = new Preparing(site, claim).run();
+        CopySpec spec =
+                CopySpec.ofShards(site.copyName(id), claim.epoch(), job.sources(), job.targets(), tables, options);
+        try (Migration migration = Site.patiently(() -> site.plane().open(spec))) {
+            claim.watch(migration);
+            new Copying(site, claim, migration).run(tables);
+            new Verifying(claim, migration).run();
+            new CuttingOver(site, claim, migration, listener).run();
+        }
+    }
+}

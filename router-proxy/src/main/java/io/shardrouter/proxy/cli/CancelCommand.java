@@ -1,0 +1,27 @@
+package io.shardrouter.proxy.cli;
+
+import io.shardrouter.reshard.Job;
+import io.shardrouter.reshard.Jobs;
+import io.shardrouter.session.Router;
+import java.sql.SQLException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "cancel", description = "Stops a job that has not cut over, and drops what it has copied.")
+final class CancelCommand extends BaseCommand {
+    @Mixin
+    private ConfigFile config = new ConfigFile();
+
+    @Parameters(paramLabel = "JOB", description = "Its number, as jobs shows it.")
+    private long id;
+
+    @Override
+    void run() throws SQLException {
+        try (Router router = config.openRouter()) {
+            Jobs jobs = new Jobs(router);
+            Job job = jobs.cancel(id);
+            print("Job %d (%s) is cancelled, and what it had copied is dropped.".formatted(job.id(), job.command()));
+        }
+    }
+}

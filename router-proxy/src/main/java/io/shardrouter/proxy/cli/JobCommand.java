@@ -1,0 +1,124 @@
+package io.shardrouter.proxy.cli;
+
+import io.shardrouter.config.Units;
+import io.shardrouter.reshard.Job;
+import io.shardrouter.reshard.Jobs;
+import io.shardrouter.reshard.Request;
+import io.shardrouter.reshard.copy.CopySpec;
+import io.shardrouter.session.Router;
+import io.shardrouter.shard.Shard;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.TypeConversionException;
+
+/** Starts or resumes a resharding job, and runs it to its end. */
+abstract class JobCommand extends BaseCommand {
+    @Mixin
+    private ConfigFile config = new ConfigFile();
+
+    @Option(names = "--threads", paramLabel = "N", description = "Chunks to copy at once (default: reshard.threads).")
+    private @Nullable Integer threads;
+
+    @Option(
+            names = "--max-rate",
+            paramLabel = "SIZE",
+            converter = Size.class,
+            description = "Bytes to read in a second, such as 50MB; 0 for no limit (default: reshard.max-rate).")
+    private @Nullable Long maxRate;
+
+    abstract Request request(Jobs jobs) throws SQLException;
+
+    /** Says so, if the shards are as asked without any job. */
+    @Nullable
+    String needless(Router router) {
+        return null;
+    }
+
+    @Override
+    final void run() throws SQLException {
+        try (Router router = config.openRouter()) {
+            Jobs jobs = new Jobs(router);
+            CopySpec.Options pace = pace(jobs.pace());
+            String needless = needless(router);
+            if (needless != null) {
+                print(needless);
+                return;
+            }
+            Job job = jobs.submit(request(jobs));
+            if (job.isOpen()) {
+                progress(opening(job));
+            }
+            print(closing(runToEnd(jobs, job, pace)));
+        }
+    }
+
+    private CopySpec.Options pace(CopySpec.Options settings) {
+        try {
+            return settings.withThreads(threads == null ? settings.threads() : threads)
+                    .withBytesPerSecond(maxRate == null ? settings.bytesPerSecond() : maxRate);
+        } catch (IllegalArgumentException e) {
+            throw new CommandFailure(String.valueOf(e.getMessage()), e);
+        }
+    }
+
+    private Job runToEnd(Jobs jobs, Job job, CopySpec.Options pace) throws SQLException {
+        try (JobDisplay display = JobDisplay.on(errors())) {
+            return jobs.run(job.id(), pace, display);
+        } catch (SQLException e) {
+            // Clearing the flag lets the router close in good order.
+            boolean interrupted = Thread.interrupted();
+            if (!interrupted && wasCancelled(jobs, job)) {
+                throw e;
+            }
+            throw new CommandFailure(
+                    "Job %d stopped. %s\nThe same command resumes it, and \"shard-router cancel %1$d\" undoes it."
+                            .formatted(job.id(), interrupted ? "It was interrupted." : e.getMessage()),
+                    e);
+        }
+    }
+
+    private static boolean wasCancelled(Jobs jobs, Job job) {
+        try {
+            return !jobs.get(job.id()).isOpen();
+        } catch (SQLException unknown) {
+            return false;
+        }
+    }
+
+    private static String opening(Job job) {
+        String replaces = "Job %d replaces %s by %s.".formatted(job.id(), Job.places(job.sources()), Job.places(job.targets()));
+        if (job.runner() != null) {
+            return replaces + " Watching " + job.runner() + ", which runs it, to take over if that stops.";
+        }
+        return job.phase() == Job.Phase.PREPARING ? replaces : replaces + " Resuming it.";
+    }
+
+    private static String closing(Job job) {
+        String sources = String.join(", ", job.sources().stream().map(Shard::name).toList());
+        Instant dropAt = job.dropAt();
+        return "Job %d is done: %s replaced %s. %s"
+                .formatted(
+                        job.id(),
+                        Job.places(job.targets()),
+                        sources,
+                        dropAt == null
+                                ? "The old rows are dropped."
+                                : "The old rows stay, read-only, until " + dropAt.truncatedTo(ChronoUnit.SECONDS) + ".");
+    }
+
+    static final class Size implements ITypeConverter<Long> {
+        @Override
+        public Long convert(String text) {
+            try {
+                return Units.parseSize(text);
+            } catch (IllegalArgumentException e) {
+                throw new TypeConversionException(String.valueOf(e.getMessage()));
+            }
+        }
+    }
+}

@@ -1,0 +1,24 @@
+package io.shardrouter.proxy.cli;
+
+import io.shardrouter.reshard.Jobs;
+import io.shardrouter.reshard.Request;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "merge", description = "Replaces neighbouring shards by one, under traffic.")
+final class MergeCommand extends JobCommand {
+    @Parameters(paramLabel = "SHARD", arity = "2..*", description = "Shards whose ranges touch.")
+    private List<String> shards = new ArrayList<>();
+
+    @Option(names = "--to", paramLabel = "SET", description = "The replica set (default: that of the largest shard).")
+    private @Nullable String place;
+
+    @Override
+    Request request(Jobs jobs) {
+        return Request.merge(shards).to(place == null ? List.of() : List.of(place));
+    }
+}
