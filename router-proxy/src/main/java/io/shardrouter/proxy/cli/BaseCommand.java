@@ -30,8 +30,11 @@ abstract class BaseCommand implements Callable<Integer> {
     }
 
     final void progress(String text) {
-        PrintWriter err = requireNonNull(spec).commandLine().getErr();
-        err.println(text);
-        err.flush();
+        errors().println(text);
+        errors().flush();
+    }
+
+    final PrintWriter errors() {
+        return requireNonNull(spec).commandLine().getErr();
     }
 }

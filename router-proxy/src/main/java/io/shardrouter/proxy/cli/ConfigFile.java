@@ -1,8 +1,13 @@
 package io.shardrouter.proxy.cli;
 
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.shardrouter.catalog.CatalogView;
 import io.shardrouter.config.Settings;
 import io.shardrouter.config.SettingsLoader;
+import io.shardrouter.replica.Topology;
+import io.shardrouter.session.Router;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import picocli.CommandLine.Option;
 
 /** The option that says which database a command means. */
@@ -12,6 +17,15 @@ final class ConfigFile {
 
     Settings load() {
         return SettingsLoader.load(file);
+    }
+
+    /** A router for the command's own use. Unlike any other, it does not create a database that is missing. */
+    Router openRouter() throws SQLException {
+        Settings settings = load();
+        try (Topology topology = new Topology(settings)) {
+            CatalogView.read(settings, topology);
+        }
+        return Router.open(settings, new SimpleMeterRegistry());
     }
 
     Settings loadForProxy() {

@@ -21,6 +21,11 @@ import picocli.CommandLine.ScopeType;
             ServeCommand.class,
             StatusCommand.class,
             ExplainCommand.class,
+            SplitCommand.class,
+            MergeCommand.class,
+            MoveCommand.class,
+            JobsCommand.class,
+            CancelCommand.class,
             ClusterCommand.class,
             HelpCommand.class
         })
