@@ -14,18 +14,23 @@
     <module>router-spring-starter</module>
     <module>router-proxy</module>
     <module>benchmarks</module>
+    <module>docs/shop</module>
+    <module>framework-tests</module>
   </modules>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <spring-boot.version>4.2.0</spring-boot.version>
+    <spring-boot-3.version>3.5.16</spring-boot-3.version>
     <zstd.version>1.5.7-4</zstd.version>
     <shardingsphere.version>5.5.2</shardingsphere.version>
     <!-- Long runs carry the JUnit tag "soak": -Dgroups=soak -DexcludedGroups=none runs them. -->
     <!-- Tests that need Chromium carry "browser": .ci/run installs it and runs them. -->
     <excludedGroups>soak,browser</excludedGroups>
     <argLine>-Xmx1g</argLine>
+    <!-- The source files that get Javadoc: a module's public API. -->
+    <public.api>**/*.java</public.api>
     <lint.strict>true</lint.strict>
     <!-- The launcher builds in a folder of its own, so that it disturbs no other build. -->
     <build.folder>target</build.folder>
@@ -157,6 +162,55 @@
         </plugin>
       </plugins>
     </pluginManagement>
+    <!-- Sources and Javadoc are packed only to be installed, so that verify does not wait for them. -->
+    <plugins>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <version>3.3.1</version>
+        <executions>
+          <execution>
+            <phase>install</phase>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <version>3.12.0</version>
+        <configuration>
+          <sourceFileIncludes>${public.api}</sourceFileIncludes>
+          <doclint>all,-missing</doclint>
+          <detectOfflineLinks>false</detectOfflineLinks>
+          <quiet>true</quiet>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>install</phase>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-install-plugin</artifactId>
+        <executions>
+          <!-- It would run before the two above. -->
+          <execution>
+            <id>default-install</id>
+            <phase>none</phase>
+          </execution>
+          <execution>
+            <id>install-all</id>
+            <goals>
+              <goal>install</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
   </build>
 
   <profiles>

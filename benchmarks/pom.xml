@@ -13,6 +13,9 @@
 
   <properties>
     <jmh.version>1.37</jmh.version>
+    <maven.install.skip>true</maven.install.skip>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+    <maven.source.skip>true</maven.source.skip>
   </properties>
 
   <dependencies>

@@ -11,6 +11,10 @@
   <artifactId>router-core</artifactId>
   <description>The routing engine and its JDBC front end.</description>
 
+  <properties>
+    <public.api>**/jdbc/ShardRouter*.java,**/jdbc/ReadScope.java,**/config/Settings.java,**/config/SettingsLoader.java,**/config/SettingsException.java,**/config/Server.java</public.api>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>com.zaxxer</groupId>

@@ -11,6 +11,10 @@
   <artifactId>router-proxy</artifactId>
   <description>The MySQL-protocol proxy and the command line.</description>
 
+  <properties>
+    <public.api>**/cli/Main.java</public.api>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.shardrouter</groupId>

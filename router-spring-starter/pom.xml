@@ -11,10 +11,6 @@
   <artifactId>router-spring-starter</artifactId>
   <description>Makes shard-router the DataSource of a Spring Boot application.</description>
 
-  <properties>
-    <spring-boot-3.version>3.5.16</spring-boot-3.version>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.shardrouter</groupId>

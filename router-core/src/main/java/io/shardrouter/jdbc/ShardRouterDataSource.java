@@ -81,7 +81,8 @@ public final class ShardRouterDataSource implements DataSource, AutoCloseable {
 
     /** Like {@link #open(Settings)}, and reports the router's metrics to the registry. */
     public static ShardRouterDataSource open(Settings settings, MeterRegistry metrics) throws SQLException {
-        return open(settings, metrics, ShardRouterDriver.PREFIX);
+        // No URL leads here. Frameworks tell the vendor from this one, whose host can never resolve.
+        return open(settings, metrics, "jdbc:mysql://shard-router.invalid/" + settings.database());
     }
 
     private static ShardRouterDataSource open(Settings settings, MeterRegistry metrics, String url)

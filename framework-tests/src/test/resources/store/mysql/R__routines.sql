@@ -1,0 +1,8 @@
+DROP PROCEDURE IF EXISTS with_tax;
+
+DELIMITER //
+CREATE PROCEDURE with_tax(IN net INT, OUT gross INT)
+BEGIN
+  SET gross = net * 120 / 100;
+END //
+DELIMITER ;
