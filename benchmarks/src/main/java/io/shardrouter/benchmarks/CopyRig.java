@@ -1,0 +1,155 @@
+package io.shardrouter.benchmarks;
+
+import io.shardrouter.catalog.Sql;
+import io.shardrouter.catalog.TableReader;
+import io.shardrouter.config.Settings;
+import io.shardrouter.config.SettingsLoader;
+import io.shardrouter.local.Folders;
+import io.shardrouter.local.LocalServer;
+import io.shardrouter.local.MysqlInstallation;
+import io.shardrouter.replica.Topology;
+import io.shardrouter.reshard.copy.CopySpec;
+import io.shardrouter.reshard.copy.DataPlane;
+import io.shardrouter.reshard.copy.Migration;
+import io.shardrouter.schema.Table;
+import io.shardrouter.shard.KeyHasher;
+import io.shardrouter.shard.KeyRange;
+import io.shardrouter.shard.Shard;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+
+/** Two servers of its own, as durable as MySQL is by default: one with a shard, and one with the two halves of it. */
+final class CopyRig implements AutoCloseable {
+    private static final String STATE = "bench";
+    private static final List<String> OPTIONS =
+            List.of("innodb-buffer-pool-size=2G", "innodb-redo-log-capacity=1G", "binlog-expire-logs-seconds=120");
+
+    final Path folder = Files.createTempDirectory("shard-router-copy-");
+    final Shard source = new Shard("whole", KeyRange.ALL, "from", "bench_whole");
+    final List<Shard> targets = new ArrayList<>();
+    final List<Table> tables = new ArrayList<>();
+    private final List<LocalServer> servers = new ArrayList<>();
+    private final Topology topology;
+    private final DataPlane plane;
+    private int jobs;
+
+    CopyRig(int tableCount) throws IOException, SQLException {
+        Runtime.getRuntime().addShutdownHook(new Thread(this::removeServers));
+        MysqlInstallation mysql = MysqlInstallation.findOrInstall(System.err::println);
+        mysql.createTemplate(folder.resolve("template"), "");
+        for (String name : List.of("from", "to")) {
+            LocalServer server = new LocalServer(folder.resolve(name), freePort(), "");
+            servers.add(server);
+            server.createFrom(folder.resolve("template"));
+            server.configure(mysql, List.of(), OPTIONS);
+            server.start();
+            server.execute("CREATE DATABASE " + STATE);
+        }
+        Settings settings = SettingsLoader.parse(
+                """
+                shard-router:
+                  database: bench
+                  username: root
+                  replica-sets: {from: {servers: [{address: "%s"}]}, to: {servers: [{address: "%s"}]}}
+                """.formatted(servers.get(0).server(), servers.get(1).server()));
+        topology = new Topology(settings);
+        plane = new DataPlane(settings, topology, STATE);
+        for (KeyRange half : KeyRange.ALL.divide(2)) {
+            targets.add(new Shard("half", half, "to", "bench_half" + targets.size()));
+        }
+        create(source, tableCount);
+        try (Connection connection = connect(source)) {
+            for (int i = 0; i < tableCount; i++) {
+                tables.add(new Table(
+                        Objects.requireNonNull(new TableReader(connection, source.schema()).read("t" + i)),
+                        new Settings.TableRule("id", false),
+                        KeyHasher.integer(Long.SIZE, false, false)));
+            }
+        }
+    }
+
+    private static int freePort() throws IOException {
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return socket.getLocalPort();
+        }
+    }
+
+    void emptyTargets() throws SQLException {
+        for (Shard target : targets) {
+            create(target, tables.size());
+        }
+    }
+
+    private void create(Shard shard, int tableCount) throws SQLException {
+        try (Connection connection = connect(shard)) {
+            Sql.execute(connection, "DROP DATABASE IF EXISTS " + shard.schema());
+            Sql.execute(connection, "CREATE DATABASE " + shard.schema());
+            for (int i = 0; i < tableCount; i++) {
+                Sql.execute(
+                        connection,
+                        "CREATE TABLE %s.t%d (id BIGINT PRIMARY KEY, n INT, at DATETIME, body MEDIUMTEXT)"
+                                .formatted(shard.schema(), i));
+            }
+        }
+    }
+
+    Connection connect(Shard shard) throws SQLException {
+        String url = "jdbc:mysql://%s/?sslMode=DISABLED&allowLoadLocalInfile=true";
+        return DriverManager.getConnection(url.formatted(topology.primary(shard.replicaSet())), "root", "");
+    }
+
+    Migration open(int threads) throws SQLException {
+        CopySpec.Options options = CopySpec.Options.DEFAULT.withThreads(threads);
+        return plane.open(CopySpec.ofShards("job" + jobs++, 1, List.of(source), targets, tables, options));
+    }
+
+    /** MySQL's checksum is a sum over the rows, so those of the halves add up to the whole's. */
+    void requireSameRows() throws SQLException {
+        for (Table table : tables) {
+            if (checksum(source, table) != checksum(targets.get(0), table) + checksum(targets.get(1), table)) {
+                throw new IllegalStateException("The targets do not have the rows of " + table + ".");
+            }
+        }
+    }
+
+    private int checksum(Shard shard, Table table) throws SQLException {
+        try (Connection connection = connect(shard)) {
+            return Sql.list(connection, "CHECKSUM TABLE " + shard.schema() + "." + table, row -> (int) row.getLong(2))
+                    .get(0);
+        }
+    }
+
+    /** So far, of the source, the target and this process. */
+    double[] cpuSeconds() {
+        List<ProcessHandle> processes = new ArrayList<>();
+        for (LocalServer server : servers) {
+            processes.add(ProcessHandle.of(server.processId().orElseThrow()).orElseThrow());
+        }
+        processes.add(ProcessHandle.current());
+        return processes.stream()
+                .mapToDouble(process ->
+                        process.info().totalCpuDuration().orElseThrow().toMillis() / 1e3)
+                .toArray();
+    }
+
+    private synchronized void removeServers() {
+        servers.forEach(LocalServer::kill);
+        servers.clear();
+        Folders.delete(folder);
+    }
+
+    @Override
+    public void close() {
+        topology.close();
+        removeServers();
+    }
+}
