@@ -15,7 +15,7 @@
     <module>router-proxy</module>
     <module>benchmarks</module>
     <module>docs/shop</module>
-    <module>framework-tests</module>
+    <module>router-spring-starter/frameworks</module>
   </modules>
 
   <properties>

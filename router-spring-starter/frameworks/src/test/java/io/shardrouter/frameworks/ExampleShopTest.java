@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 
 /** Keeps the manual's example true. */
 class ExampleShopTest {
-    private static final Path DOCS = Path.of("../../docs");
+    private static final Path DOCS = Path.of("../../../docs");
 
     @Test
     void printsWhatTheManualShows() throws IOException {

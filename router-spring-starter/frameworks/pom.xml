@@ -6,6 +6,7 @@
     <groupId>io.shardrouter</groupId>
     <artifactId>shard-router</artifactId>
     <version>0.1.0-SNAPSHOT</version>
+    <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>framework-tests</artifactId>
