@@ -53,7 +53,8 @@ public final class Claim implements AutoCloseable {
         }
         try {
             JobStore store = site.storeOn(lock);
-            long epoch = store.takeOver(id, "process " + ManagementFactory.getRuntimeMXBean().getName());
+            long epoch = store.takeOver(
+                    id, "process " + ManagementFactory.getRuntimeMXBean().getName());
             if (epoch != 0) {
                 Claim claim = new Claim(site, store.get(id), epoch, listener, lock);
                 long interval = HEARTBEAT.toMillis();
@@ -114,21 +115,22 @@ public final class Claim implements AutoCloseable {
 
     /** Marks the job done, in the caller's transaction on home's primary, which must be rolled back if this throws. */
     public void finish(Connection home) throws SQLException {
-        if (!site.storeOn(home).finish(job.id(), epoch, site.settings().reshard().keepRetired())) {
+        if (!site.storeOn(home)
+                .finish(job.id(), epoch, site.settings().reshard().keepRetired())) {
             throw new Superseded(job.id());
         }
     }
 
-    /** Records why the runner stops, if the catalog can be reached. */
-    public void fail(String reason) {
+    /** Records why the runner stops, if the catalog can be reached. False if that says that the job is not ours. */
+    public boolean fail(String reason) {
         // The connection pool serves no thread that is interrupted.
         boolean interrupted = Thread.interrupted();
         try {
-            if (site.topology().set(site.homeSet()).primary() != null) {
-                site.store(store -> store.fail(job.id(), epoch, reason));
-            }
+            return site.topology().set(site.homeSet()).primary() == null
+                    || site.store(store -> store.fail(job.id(), epoch, reason));
         } catch (SQLException e) {
             LOG.debug("Could not record why {} stopped.", job.title(), e);
+            return true;
         } finally {
             if (interrupted) {
                 Thread.currentThread().interrupt();

@@ -1,7 +1,6 @@
 package io.shardrouter.reshard;
 
 import io.shardrouter.reshard.copy.CopySpec;
-import io.shardrouter.reshard.copy.CopyStopped;
 import io.shardrouter.reshard.copy.Migration;
 import io.shardrouter.schema.Table;
 import java.sql.SQLException;
@@ -40,29 +39,13 @@ record Runner(Site site, long id, CopySpec.Options options, JobListener listener
                 claim.fail("Its runner was told to stop.");
                 throw e;
             }
-            if (!wasSuperseded(claim, e)) {
-                claim.fail(String.valueOf(e.getMessage()));
+            // A runner that has lost its job meets all kinds of errors, such as that its targets are gone.
+            if (claim.fail(String.valueOf(e.getMessage()))) {
                 throw e;
             }
         } catch (RuntimeException e) {
             claim.fail(e.toString());
             throw e;
-        }
-    }
-
-    /** A runner that has lost its job meets all kinds of errors, such as that its targets are gone. */
-    private static boolean wasSuperseded(Claim claim, SQLException error) {
-        boolean away = error instanceof CopyStopped stop
-                ? stop.reason() == CopyStopped.Reason.UNAVAILABLE
-                : Site.isPassing(error);
-        if (away) {
-            return false;
-        }
-        try {
-            claim.confirm();
-            return false;
-        } catch (SQLException e) {
-            return e instanceof Superseded;
         }
     }
 
