@@ -98,8 +98,8 @@ public record Overview(
      * One resharding job.
      *
      * @param what such as "split s1"
-     * @param progress from 0 to 1
-     * @param note why it waits or has stopped
+     * @param progress of its phase, from 0 to 1
+     * @param note says so if it has stopped
      */
     public record JobLine(
             String name,

@@ -1,5 +1,6 @@
 package io.shardrouter.budget;
 
+import io.shardrouter.budget.Overview.JobLine;
 import io.shardrouter.budget.Overview.NoticeLine;
 import io.shardrouter.budget.Overview.ServerLine;
 import io.shardrouter.budget.Overview.SetLine;
@@ -7,24 +8,31 @@ import io.shardrouter.budget.Overview.ShardLine;
 import io.shardrouter.budget.Overview.StepLine;
 import io.shardrouter.budget.Overview.TableLine;
 import io.shardrouter.budget.decide.Bounds;
+import io.shardrouter.budget.decide.Decisions;
+import io.shardrouter.budget.decide.Words;
 import io.shardrouter.budget.measure.Growth;
 import io.shardrouter.budget.measure.Usage;
 import io.shardrouter.budget.measure.Vitals;
 import io.shardrouter.config.Settings.Budget;
 import io.shardrouter.replica.Topology.ServerStatus;
+import io.shardrouter.reshard.Job;
 import io.shardrouter.shard.Shard;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Puts a review into the plain form of an {@link Overview}. */
 final class Overviews {
+    private static final int RECENT_JOBS = 5;
+
     private Overviews() {}
 
     static Overview of(Review review) {
         Budget budget = review.settings().budget();
         Bounds bounds = new Bounds(budget);
         Usage usage = review.usage();
+        Decisions decisions = review.decisions();
         return new Overview(
                 review.settings().database(),
                 review.catalog().shards().version(),
@@ -41,15 +49,34 @@ final class Overviews {
                         .flatMap(set -> set.servers().stream())
                         .map(Overviews::line)
                         .toList(),
-                List.of(),
-                review.decisions().steps().stream()
+                jobs(review.jobs()),
+                decisions.steps().stream()
                         .map(step -> new StepLine(
                                 step.action().word(), step.shards(), step.to(), step.what(), step.reason()))
                         .toList(),
-                review.decisions().notices().stream()
+                decisions.notices().stream()
                         .map(notice -> new NoticeLine(notice.kind().word(), notice.subject(), notice.text()))
                         .toList(),
                 review.problems());
+    }
+
+    private static List<JobLine> jobs(List<Job> jobs) {
+        return IntStream.range(0, jobs.size())
+                .filter(i -> jobs.get(i).isOpen() || i >= jobs.size() - RECENT_JOBS)
+                .mapToObj(i -> line(jobs.get(i)))
+                .toList();
+    }
+
+    /** A job's own notes and errors can quote rows, so they are left to the jobs command. */
+    private static JobLine line(Job job) {
+        List<String> sources = job.sources().stream().map(Shard::name).toList();
+        return new JobLine(
+                Long.toString(job.id()),
+                (job.kind().word() + " " + Words.list(sources)).strip(),
+                job.phase().words(),
+                !job.isOpen(),
+                job.isOpen() ? job.progress().fraction() : null,
+                job.isOpen() && job.runner() == null ? "Nothing runs it; see shard-router jobs." : null);
     }
 
     private static ShardLine line(Usage.OfShard usage, Bounds bounds) {

@@ -185,7 +185,9 @@ final class ForwardedStatement implements Forward {
     @Override
     public Outcome finish(Outcome outcome, long rowsSent) throws SQLException {
         member.readEnded();
-        session.router.meters.routed(location, member, System.nanoTime() - execution.startedAt);
+        long nanos = System.nanoTime() - execution.startedAt;
+        session.router.meters.routed(location, member, nanos);
+        session.router.counts.routed(execution.tokens, nanos);
         if (branch != null && demand.transaction() != null) {
             branch.entered(location, demand.use() == Demand.Use.LOCK);
         }

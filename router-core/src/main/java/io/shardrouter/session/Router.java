@@ -4,6 +4,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.shardrouter.backend.Backend;
 import io.shardrouter.backend.SessionSettings;
 import io.shardrouter.catalog.Catalog;
+import io.shardrouter.catalog.StatementCounts;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.execute.ddl.SchemaChanges;
@@ -39,6 +40,7 @@ public final class Router implements AutoCloseable {
     final ReadChoice readChoice;
     final SchemaChanges schemaChanges;
     final StatementMeters meters;
+    final StatementCounts counts;
     final LogicalNames names;
     final Turns turns;
 
@@ -65,6 +67,7 @@ public final class Router implements AutoCloseable {
         this.readChoice = new ReadChoice(settings, registry);
         this.schemaChanges = new SchemaChanges(catalog, topology);
         this.meters = new StatementMeters(registry);
+        this.counts = new StatementCounts(catalog, topology, settings.budget().checkEvery());
         this.names = new LogicalNames(catalog.names());
         this.turns = new Turns(settings.pool());
         this.workbenches = new Semaphore(Math.max(1, settings.pool().maxSize() / 2), true);
@@ -195,6 +198,7 @@ public final class Router implements AutoCloseable {
         sessions.forEach(Links::close);
         commits.close();
         schemaChanges.close();
+        counts.close();
         catalog.close();
         topology.close();
     }

@@ -130,6 +130,7 @@ final class SpreadStatement implements Scope {
         foldWarnings();
         lastInsertId.ifPresent(id -> session.variables.lastInsertId = id);
         session.router.meters.spread(tier, System.nanoTime() - execution.startedAt);
+        session.router.counts.spread(tier, execution.tokens, System.nanoTime() - execution.startedAt);
         return execution.succeeded(outcome, rowsSent >= 0 && foundRows >= 0 ? foundRows : rowsSent);
     }
 

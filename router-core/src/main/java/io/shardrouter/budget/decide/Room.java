@@ -1,7 +1,6 @@
 package io.shardrouter.budget.decide;
 
 import io.shardrouter.budget.measure.Usage;
-import io.shardrouter.budget.measure.Vitals;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -38,14 +37,11 @@ final class Room {
                 .filter(server -> server.status().role().equals("primary"))
                 .count();
         this.usable = set.measured() && primaries == 1;
-        List<Vitals.Memory> memories = set.servers().stream()
+        this.missing = set.servers().stream()
                 .map(Usage.OfServer::vitals)
                 .filter(Objects::nonNull)
-                .map(Vitals::memory)
-                .toList();
-        this.missing = memories.stream().anyMatch(Vitals.Memory::missing);
-        this.poolBytes =
-                memories.stream().mapToLong(Vitals.Memory::poolBytes).min().orElse(1);
+                .anyMatch(vitals -> vitals.memory().missing());
+        this.poolBytes = set.poolBytes();
     }
 
     String name() {

@@ -1,6 +1,7 @@
 package io.shardrouter.budget.measure;
 
 import io.shardrouter.catalog.PhysicalNames;
+import io.shardrouter.catalog.Privileged;
 import io.shardrouter.catalog.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -86,6 +86,14 @@ final class History {
         return List.copyOf(samples.headMap(now.at(), true).values());
     }
 
+    @Nullable
+    Sample latest(String subject) {
+        return stored.getOrDefault(subject, List.of()).stream()
+                .map(Stored::sample)
+                .max(Comparator.comparingLong(Sample::at))
+                .orElse(null);
+    }
+
     /** Stores the samples that are due, and forgets every subject that is not among the {@code living}. */
     void record(Connection home, Map<String, Sample> samples, Set<String> living) throws SQLException {
         if (stored.isEmpty()) {

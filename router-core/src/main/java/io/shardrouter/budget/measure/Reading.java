@@ -3,6 +3,7 @@ package io.shardrouter.budget.measure;
 import io.shardrouter.backend.Errors;
 import io.shardrouter.catalog.CatalogView;
 import io.shardrouter.catalog.PhysicalNames;
+import io.shardrouter.catalog.SchemaSizes;
 import io.shardrouter.replica.Topology;
 import io.shardrouter.replica.Topology.ServerStatus;
 import java.net.InetAddress;
@@ -29,7 +30,7 @@ record Reading(
         ServerStatus status,
         String host,
         @Nullable Map<String, Long> counters,
-        @Nullable Map<String, List<TableSizes.Size>> sizes,
+        @Nullable Map<String, List<SchemaSizes.Size>> sizes,
         @Nullable String problem) {
 
     private static final int AT_ONCE = 8;
@@ -74,7 +75,7 @@ record Reading(
                     status,
                     host,
                     Counters.read(server, names),
-                    withSizes ? TableSizes.measure(server, names) : null,
+                    withSizes ? SchemaSizes.tables(server, names) : null,
                     null);
         } catch (SQLException e) {
             return new Reading(status, host, null, null, "Cannot measure " + status.server() + ": " + e.getMessage());

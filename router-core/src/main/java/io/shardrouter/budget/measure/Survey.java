@@ -2,6 +2,7 @@ package io.shardrouter.budget.measure;
 
 import io.shardrouter.catalog.CatalogView;
 import io.shardrouter.catalog.PhysicalNames;
+import io.shardrouter.catalog.SchemaSizes;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
@@ -24,6 +25,7 @@ import java.util.stream.Collectors;
 /** One measurement of every shard and server, set beside their history. */
 public final class Survey {
     private static final String BYTES = "bytes";
+    private static final String HEAVIEST_KEY = "heaviestKey";
     private static final String CLOCK = "SELECT ROUND(UNIX_TIMESTAMP(NOW(3)) * 1000)";
 
     private final Settings settings;
@@ -81,6 +83,31 @@ public final class Survey {
                 List.copyOf(problems));
     }
 
+    /** By shard, the bytes of its heaviest key, where it was weighed within a day and has hardly changed since. */
+    public Map<String, Long> heaviestKeys() {
+        Map<String, Long> keys = new HashMap<>();
+        for (Usage.OfShard shard : shards.values()) {
+            String subject = keysOf(shard.shard());
+            Sample weighed = samples.containsKey(subject) ? samples.get(subject) : history.latest(subject);
+            if (weighed != null
+                    && now - weighed.at() < Growth.DAY_MILLIS
+                    && Math.abs(shard.bytes() - weighed.get(BYTES)) <= shard.bytes() / 10) {
+                keys.put(shard.name(), weighed.get(HEAVIEST_KEY));
+            }
+        }
+        return keys;
+    }
+
+    /** Takes note that one key has this share of the shard's sharded bytes. */
+    public void weighed(Usage.OfShard shard, double heaviestShare) {
+        long bytes = Math.round(heaviestShare * (shard.bytes() - shard.fixedBytes()));
+        samples.put(keysOf(shard.shard()), new Sample(now, Map.of(BYTES, shard.bytes(), HEAVIEST_KEY, bytes)));
+    }
+
+    private static String keysOf(Shard shard) {
+        return shard.schema() + "/keys";
+    }
+
     /** Adds this measurement to the history, on a connection to home's primary. */
     public void record(Connection home) throws SQLException {
         history.record(home, samples, subjects);
@@ -89,7 +116,7 @@ public final class Survey {
     private void addSet(String name, List<Reading> readings, List<Shard> held) {
         List<Rates> rates = new ArrayList<>();
         List<Usage.OfServer> servers = new ArrayList<>();
-        Map<String, List<TableSizes.Size>> sizes = null;
+        Map<String, List<SchemaSizes.Size>> sizes = null;
         for (Reading reading : readings) {
             servers.add(server(reading, held, rates));
             sizes = reading.sizes() == null ? sizes : reading.sizes();
@@ -97,7 +124,7 @@ public final class Survey {
         long bytes = 0;
         Growth growth = Growth.UNKNOWN;
         for (Shard shard : held) {
-            subjects.add(shard.schema());
+            subjects.addAll(List.of(shard.schema(), keysOf(shard)));
             Usage.OfShard usage = sizes == null
                     ? new Usage.OfShard(shard, false, 0, 0, Growth.UNKNOWN, 0, List.of())
                     : shard(shard, sizes.getOrDefault(shard.schema(), List.of()), rates);
@@ -133,7 +160,7 @@ public final class Survey {
         return new Usage.OfServer(reading.status(), reading.host(), own.vitals());
     }
 
-    private Usage.OfShard shard(Shard shard, List<TableSizes.Size> sizes, List<Rates> servers) {
+    private Usage.OfShard shard(Shard shard, List<SchemaSizes.Size> sizes, List<Rates> servers) {
         Measured measured = schema(shard.schema(), sizes);
         return new Usage.OfShard(
                 shard,
@@ -149,8 +176,8 @@ public final class Survey {
 
     private record Measured(long bytes, Growth growth, List<Usage.OfTable> tables) {}
 
-    private Measured schema(String schema, List<TableSizes.Size> sizes) {
-        long bytes = sizes.stream().mapToLong(TableSizes.Size::bytes).sum();
+    private Measured schema(String schema, List<SchemaSizes.Size> sizes) {
+        long bytes = sizes.stream().mapToLong(SchemaSizes.Size::bytes).sum();
         Map<String, Long> figures = new HashMap<>(Map.of(BYTES, bytes));
         sizes.forEach(size -> figures.put(bytesOf(size), size.bytes()));
         List<Sample> series = withPresent(schema, figures);
@@ -161,13 +188,14 @@ public final class Survey {
                         .map(size -> new Usage.OfTable(
                                 size.table(),
                                 size.bytes(),
+                                size.dataBytes(),
                                 size.rows(),
                                 growth(series, bytesOf(size)),
                                 shapes.depth(size)))
                         .toList());
     }
 
-    private static String bytesOf(TableSizes.Size size) {
+    private static String bytesOf(SchemaSizes.Size size) {
         return BYTES + "." + size.table();
     }
 

@@ -1,6 +1,7 @@
 package io.shardrouter.budget.measure;
 
 import io.shardrouter.catalog.PhysicalNames;
+import io.shardrouter.catalog.SchemaSizes;
 import io.shardrouter.catalog.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -38,11 +39,11 @@ final class TableShapes {
     }
 
     /** What every part of a split shard would hold of this table again. */
-    long fixedBytes(TableSizes.Size size) {
+    long fixedBytes(SchemaSizes.Size size) {
         return broadcast.contains(size.table().toLowerCase(Locale.ROOT)) ? size.bytes() : Math.min(size.bytes(), PAGE);
     }
 
-    int depth(TableSizes.Size size) {
+    int depth(SchemaSizes.Size size) {
         return depth(size.dataBytes(), size.rows(), keyBytes.getOrDefault(size.table(), ROW_ID_BYTES));
     }
 

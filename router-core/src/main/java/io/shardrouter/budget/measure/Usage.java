@@ -3,6 +3,7 @@ package io.shardrouter.budget.measure;
 import io.shardrouter.replica.Topology.ServerStatus;
 import io.shardrouter.shard.Shard;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,8 +44,13 @@ public record Usage(List<OfShard> shards, List<OfSet> sets, List<String> problem
         }
     }
 
-    /** One table in one schema; {@code depth} estimates the levels of its primary key's B-tree. */
-    public record OfTable(String name, long bytes, long rows, Growth growth, int depth) {}
+    /**
+     * One table in one schema.
+     *
+     * @param dataBytes the part of its bytes that is in no secondary index
+     * @param depth an estimate of the levels of its primary key's B-tree
+     */
+    public record OfTable(String name, long bytes, long dataBytes, long rows, Growth growth, int depth) {}
 
     /**
      * One replica set.
@@ -58,7 +64,18 @@ public record Usage(List<OfShard> shards, List<OfSet> sets, List<String> problem
             long bytes,
             Growth growth,
             List<OfTable> homeTables,
-            List<OfServer> servers) {}
+            List<OfServer> servers) {
+
+        /** The smallest buffer pool of its servers that answer, or 1 if none does. */
+        public long poolBytes() {
+            return servers.stream()
+                    .map(OfServer::vitals)
+                    .filter(Objects::nonNull)
+                    .mapToLong(vitals -> vitals.memory().poolBytes())
+                    .min()
+                    .orElse(1);
+        }
+    }
 
     /** One server; those of one machine have the same {@code host}. Without an answer it has no {@code vitals}. */
     public record OfServer(

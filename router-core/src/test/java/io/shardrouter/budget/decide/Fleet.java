@@ -96,7 +96,7 @@ final class Fleet {
 
     /** On the first set. */
     Fleet home(long size) {
-        homeTables = List.of(new Usage.OfTable("log", size * GB, 1, Growth.UNKNOWN, 3));
+        homeTables = List.of(new Usage.OfTable("log", size * GB, size * GB, 1, Growth.UNKNOWN, 3));
         return this;
     }
 

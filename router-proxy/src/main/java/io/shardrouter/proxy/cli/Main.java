@@ -26,6 +26,9 @@ import picocli.CommandLine.ScopeType;
             MoveCommand.class,
             JobsCommand.class,
             CancelCommand.class,
+            PlanCommand.class,
+            ApplyCommand.class,
+            AdviseCommand.class,
             ClusterCommand.class,
             HelpCommand.class
         })

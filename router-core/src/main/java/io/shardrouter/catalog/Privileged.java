@@ -1,6 +1,5 @@
-package io.shardrouter.budget.measure;
+package io.shardrouter.catalog;
 
-import io.shardrouter.catalog.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;

@@ -1,0 +1,35 @@
+package io.shardrouter.proxy.cli;
+
+import io.shardrouter.budget.Steward;
+import io.shardrouter.budget.advise.Advice;
+import io.shardrouter.budget.advise.Advisor;
+import io.shardrouter.session.Router;
+import java.sql.SQLException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(name = "advise", description = "Names what in the tables and statements will not scale, and how to mend it.")
+final class AdviseCommand extends ReportCommand<Advisor.Report> {
+    @Mixin
+    private ConfigFile config = new ConfigFile();
+
+    @Override
+    Advisor.Report report() throws SQLException {
+        try (Router router = config.openRouter()) {
+            return new Steward(router, this::progress).advise();
+        }
+    }
+
+    @Override
+    String describe(Advisor.Report report) {
+        Paragraphs text = new Paragraphs();
+        for (Advice advice : report.advice()) {
+            text.add(advice.kind() + ": " + advice.subject(), advice.evidence(), "Fix: " + advice.fix());
+        }
+        if (report.advice().isEmpty()) {
+            text.add("Nothing to advise.");
+        }
+        report.problems().forEach(problem -> text.add("Problem:", problem));
+        return text.toString();
+    }
+}
