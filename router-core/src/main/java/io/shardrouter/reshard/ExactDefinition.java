@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 
 /**
  * Puts back what {@code SHOW CREATE TABLE} loses: it rounds a {@code FLOAT}'s default to six digits, and prints characters
- * of four bytes as question marks. The true values are read from a temporary table with the same column.
+ * of four bytes as question marks.
  */
 record ExactDefinition(Connection source, String database, String schema, Table table) {
     private static final Pattern MEMBER = Pattern.compile("x?'(?:[^'\\\\]|''|\\\\.)*+'");
@@ -32,46 +32,50 @@ record ExactDefinition(Connection source, String database, String schema, Table 
             }
         }
         if (shown.contains(LOST_IN_EXPRESSION) && hasWideExpression()) {
-            problems.add(("Table %s has an expression with a character of four bytes, which MySQL cannot print. Write that"
-                            + " text as CONVERT(x'...' USING utf8mb4).")
-                    .formatted(table.name()));
+            problems.add(
+                    ("Table %s has an expression with a character of four bytes, which MySQL cannot print. Write that"
+                                    + " text as CONVERT(x'...' USING utf8mb4).")
+                            .formatted(table.name()));
         }
         return String.join("\n", lines);
     }
 
     private String exact(TableColumn column, String definition) throws SQLException {
         String type = column.fullType();
-        boolean hasMembers = column.dataType().equals("enum") || column.dataType().equals("set");
+        boolean hasMembers =
+                column.dataType().equals("enum") || column.dataType().equals("set");
         if (hasMembers && type.contains("?") && !"binary".equals(column.charset()) && definition.startsWith(type)) {
-            return column.dataType() + "(" + String.join(",", members(column)) + ")" + definition.substring(type.length());
+            return column.dataType() + "(" + String.join(",", members(column)) + ")"
+                    + definition.substring(type.length());
         }
         String rounded = "DEFAULT '" + column.defaultValue() + "'";
         if (column.dataType().equals("float") && !column.defaultIsExpression() && definition.contains(rounded)) {
-            String value = sample(column, List.of("(DEFAULT)"), "CAST(v AS DOUBLE)").get(0);
-            return definition.replaceFirst(Pattern.quote(rounded), "DEFAULT " + value);
+            // MySQL rounds it in a copy of the column too, and for a NOT NULL column it answers only beside a row.
+            String value = Sql.string(
+                    source,
+                    "SELECT CAST(DEFAULT(t.%s) AS DOUBLE) FROM (SELECT 1) one LEFT JOIN %s t ON TRUE LIMIT 1"
+                            .formatted(Quote.name(column.name()), Quote.name(schema, table.name())));
+            return value == null ? definition : definition.replaceFirst(Pattern.quote(rounded), "DEFAULT " + value);
         }
         return definition;
     }
 
+    /** Read from a temporary table with the same column. */
     private List<String> members(TableColumn column) throws SQLException {
         List<String> numbers = new ArrayList<>();
         for (Matcher member = MEMBER.matcher(column.fullType()); member.find(); ) {
             int index = numbers.size();
             numbers.add("(" + Long.toUnsignedString(column.dataType().equals("set") ? 1L << index : index + 1L) + ")");
         }
-        // In the column's own character set, which is how MySQL reads a member that is written in hex.
-        return sample(column, numbers, "CONCAT('x''', HEX(CONCAT(v)), '''')");
-    }
-
-    /** Stores the rows in a copy of the column, and selects the expression for each. */
-    private List<String> sample(TableColumn column, List<String> rows, String expression) throws SQLException {
         String probe = Quote.name(database, "~probe");
         Sql.execute(
                 source,
                 "CREATE TEMPORARY TABLE %s (n SERIAL PRIMARY KEY) SELECT %s AS v FROM %s LIMIT 0"
                         .formatted(probe, Quote.name(column.name()), Quote.name(schema, table.name())));
-        Sql.execute(source, "INSERT INTO " + probe + " (v) VALUES " + String.join(", ", rows));
-        List<String> values = Sql.strings(source, "SELECT " + expression + " FROM " + probe + " ORDER BY n");
+        Sql.execute(source, "INSERT INTO " + probe + " (v) VALUES " + String.join(", ", numbers));
+        // In the column's own character set, which is how MySQL reads a member that is written in hex.
+        List<String> values =
+                Sql.strings(source, "SELECT CONCAT('x''', HEX(CONCAT(v)), '''') FROM " + probe + " ORDER BY n");
         Sql.execute(source, "DROP TEMPORARY TABLE " + probe);
         return values;
     }

@@ -20,8 +20,8 @@ import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * Interrupts jobs under the load of a {@link Ledger}. Half of the key space stays on home's set; the other half is split
- * onto set three and merged back onto set two, in turn.
+ * Interrupts jobs under the load of a {@link Ledger}. Most of the key space stays where it is; its last quarter is split
+ * onto set two and merged back onto set three, in turn.
  */
 final class Interruptions implements AutoCloseable {
     private final PrivateServers servers = new PrivateServers();
@@ -46,7 +46,6 @@ final class Interruptions implements AutoCloseable {
         yaml = Ledger.RULES
                 + """
                 database: shop
-                initial-shards: 2
                 reshard: {keep-retired: 1s}
                 writes: {primary-wait: 60s}
                 replica-sets:
@@ -142,10 +141,10 @@ final class Interruptions implements AutoCloseable {
     }
 
     private Request nextRequest() throws SQLException {
-        List<Shard> moving = shards().stream().skip(1).toList();
+        List<Shard> moving = shards().stream().skip(3).toList();
         return moving.size() == 1
-                ? Request.split(moving.get(0).name()).to(List.of("three"))
-                : Request.merge(moving.stream().map(Shard::name).toList()).to(List.of("two"));
+                ? Request.split(moving.get(0).name()).to(List.of("two"))
+                : Request.merge(moving.stream().map(Shard::name).toList()).to(List.of("three"));
     }
 
     private List<Shard> shards() throws SQLException {

@@ -54,7 +54,7 @@ public final class Ledger {
     private final AtomicLong commits = new AtomicLong();
     private final AtomicLong longestNanos = new AtomicLong();
 
-    /** Creates the tables, with a megabyte of rows that never change. */
+    /** Creates the tables, with two megabytes of rows that never change. */
     public Ledger(Front auditor) throws SQLException {
         this.auditor = auditor;
         auditor.run(
@@ -68,7 +68,7 @@ public final class Ledger {
                 "CREATE TABLE rates (id INT PRIMARY KEY, version BIGINT NOT NULL)",
                 "INSERT INTO accounts VALUES " + rows(ACCOUNTS, "0"),
                 "INSERT INTO rates VALUES " + rows(RATES, "0"),
-                "INSERT INTO ballast VALUES " + rows(1000, "RANDOM_BYTES(1000)"));
+                "INSERT INTO ballast VALUES " + rows(2000, "RANDOM_BYTES(1000)"));
         try (Connection connection = auditor.connect()) {
             ballast = column(connection, BALLAST);
         }
