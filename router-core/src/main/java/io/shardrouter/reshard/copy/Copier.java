@@ -1,6 +1,5 @@
 package io.shardrouter.reshard.copy;
 
-import io.shardrouter.backend.Errors;
 import io.shardrouter.reshard.copy.JobState.Checkpoint;
 import io.shardrouter.reshard.copy.wire.Row;
 import java.sql.SQLException;
@@ -77,24 +76,12 @@ final class Copier {
             return bytes;
         }
 
+        /** A row in the way of another is not this chunk's to delete. The comparison finds the one that is left out. */
         private void copy(TableCopy table, String condition) throws SQLException {
-            try {
-                copy(table, condition, "");
-            } catch (SQLException e) {
-                if (e.getErrorCode() != Errors.DUPLICATE_KEY) {
-                    throw e;
-                }
-                // The row in the way is not this chunk's to delete. The comparison will find the one that is left out.
-                links.reset();
-                copy(table, condition, Collisions.ignoring(table));
-            }
-        }
-
-        private void copy(TableCopy table, String condition, String onDuplicate) throws SQLException {
             rows = 0;
             bytes = 0;
             uncommitted = 0;
-            writer.begin(onDuplicate);
+            writer.beginBulk(table);
             for (int target : table.targets) {
                 // Even with nothing to delete, a DELETE could wait for the first row of the next chunk.
                 String any = "SELECT 1 FROM %s WHERE %s LIMIT 1".formatted(run.targets.name(target, table), condition);
@@ -104,15 +91,15 @@ final class Copier {
             }
             for (TableCopy.Origin origin : table.origins) {
                 String select = "SELECT %s FROM %s WHERE %s".formatted(table.format.values(), origin.sql(), condition);
-                reading().from(origin.replicaSet()).query(select, row -> write(table, row, onDuplicate));
+                reading().from(origin.replicaSet()).query(select, row -> write(table, row));
             }
             writer.commit();
         }
 
-        private void write(TableCopy table, Row row, String onDuplicate) throws SQLException {
+        private void write(TableCopy table, Row row) throws SQLException {
             if (uncommitted > MOST_CHUNKS_IN_A_TRANSACTION * run.spec.options().chunkBytes()) {
                 writer.commit();
-                writer.begin(onDuplicate);
+                writer.beginBulk(table);
                 uncommitted = 0;
             }
             writer.insert(table, row, TargetWriter.owner(run, table, row));

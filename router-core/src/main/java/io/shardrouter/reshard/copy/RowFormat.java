@@ -10,7 +10,9 @@ import io.shardrouter.sql.Quote;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.StringJoiner;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How a table's rows are selected, compared and inserted. Every select list begins with the primary key, so that {@link
@@ -26,10 +28,12 @@ final class RowFormat {
     private final String checkedValues;
     private final String summary;
     private final String insertColumns;
+    private final @Nullable String loadClauses;
 
     /** The common types go from packet to packet as they are. */
     private enum Way {
         BARE,
+        ORDINAL,
         QUOTED,
         STRING,
         JSON,
@@ -61,6 +65,23 @@ final class RowFormat {
         summary = head + ", " + checksum(table) + ", " + size(written);
         insertColumns =
                 written.stream().map(column -> Quote.name(column.name())).collect(Collectors.joining(", ", "(", ")"));
+        loadClauses = written.stream().anyMatch(column -> way(column) == Way.JSON) ? null : loadClauses(written);
+    }
+
+    private static String loadClauses(List<TableColumn> columns) {
+        StringJoiner fields = new StringJoiner(", ", "(", ")");
+        StringJoiner numbers = new StringJoiner(", ", " SET ", "").setEmptyValue("");
+        for (TableColumn column : columns) {
+            String name = Quote.name(column.name());
+            if (way(column) == Way.ORDINAL) {
+                // As text, the digits would be a member's name or a string of bits.
+                numbers.add("%s = CAST(@c%d AS UNSIGNED)".formatted(name, column.position()));
+                name = "@c" + column.position();
+            }
+            fields.add(name);
+        }
+        return " CHARACTER SET binary FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' " + fields
+                + numbers;
     }
 
     /** The select item for a column. Results are not converted, so text needs no cast, which would copy it. */
@@ -75,8 +96,8 @@ final class RowFormat {
 
     private static Way way(TableColumn column) {
         return switch (column.dataType()) {
-            case "tinyint", "smallint", "mediumint", "int", "bigint", "decimal", "year", "enum", "set", "bit" ->
-                Way.BARE;
+            case "tinyint", "smallint", "mediumint", "int", "bigint", "decimal", "year" -> Way.BARE;
+            case "enum", "set", "bit" -> Way.ORDINAL;
             case "date", "time", "datetime" -> Way.QUOTED;
             case "float", "double", "timestamp" -> Way.CONVERTED;
             case "json" -> Way.JSON;
@@ -129,6 +150,12 @@ final class RowFormat {
         return insertColumns;
     }
 
+    /** What follows the table's name in {@code LOAD DATA}; null if values need expressions. */
+    @Nullable
+    String loadClauses() {
+        return loadClauses;
+    }
+
     List<String> key(Row row) {
         return key.of(row);
     }
@@ -149,6 +176,20 @@ final class RowFormat {
         return row.number(checksumAt + 1);
     }
 
+    void appendLine(Buffer lines, Row row) {
+        for (int i = 0; i < stored.length; i++) {
+            Stored column = stored[i];
+            if (row.isNull(column.at)) {
+                lines.add("\\N");
+            } else if (column.way == Way.CONVERTED) {
+                lines.add(column.transfer.literal(row.bytes(column.at)).replace("'", ""));
+            } else {
+                row.fieldTo(lines, column.at);
+            }
+            lines.add(i == stored.length - 1 ? '\n' : '\t');
+        }
+    }
+
     void appendValues(Buffer sql, Row row) {
         char separator = '(';
         for (Stored column : stored) {
@@ -159,7 +200,7 @@ final class RowFormat {
                 continue;
             }
             switch (column.way) {
-                case BARE -> row.copyTo(sql, column.at);
+                case BARE, ORDINAL -> row.copyTo(sql, column.at);
                 case QUOTED -> row.quoteTo(sql, column.at);
                 case STRING -> row.quoteTo(sql.add("_binary"), column.at);
                 case JSON -> JsonValues.append(sql, Objects.requireNonNull(row.bytes(column.at)));

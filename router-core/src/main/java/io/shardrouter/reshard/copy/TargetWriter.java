@@ -8,16 +8,17 @@ import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
- * One thread's transactions on the targets: one on each replica set, all under the epoch. Rows go out as multi-row
- * {@code INSERT}s, which need no {@code local_infile}, and the next is put together while MySQL runs the last.
+ * One thread's transactions on the targets: one on each replica set, all under the epoch. Rows go out in batches, and
+ * the next is put together while MySQL stores the last.
  */
 final class TargetWriter {
     static final int ALL = -1;
 
     private static final int BUFFERED_BYTES = 2 << 20;
-    private static final int LARGEST_STATEMENT = 256 << 10;
+    private static final int LARGEST_STATEMENT = 512 << 10;
 
     private final Run run;
     private final Links links;
@@ -26,6 +27,8 @@ final class TargetWriter {
     private final Map<String, Channel> channels = new LinkedHashMap<>();
     private String onDuplicate = "";
     private long largestPacket = Long.MAX_VALUE;
+    private boolean localInfile = true;
+    private @Nullable TableCopy loading;
 
     TargetWriter(Run run, Links links) {
         this.run = run;
@@ -53,6 +56,7 @@ final class TargetWriter {
 
     /** The assignment is what an insert does on meeting a duplicate; if it is empty, the insert fails. */
     void begin(String assignment) throws SQLException {
+        loading = null;
         onDuplicate = assignment.isEmpty() ? "" : " ON DUPLICATE KEY UPDATE " + assignment;
         for (Buffer statement : statements) {
             statement.clear();
@@ -60,10 +64,22 @@ final class TargetWriter {
         for (String replicaSet : run.targets.replicaSets) {
             Channel channel = links.target(replicaSet);
             if (!channel.equals(channels.put(replicaSet, channel))) {
-                largestPacket = Math.min(largestPacket, Long.parseLong(channel.string("SELECT @@max_allowed_packet")));
+                channel.query("SELECT @@max_allowed_packet, @@local_infile", row -> {
+                    largestPacket = Math.min(largestPacket, row.number(0));
+                    localInfile &= row.number(1) != 0;
+                });
             }
             run.state.begin(channel);
         }
+    }
+
+    /**
+     * Begins a transaction that leaves out a row whose unique key is taken. It uses {@code LOAD DATA} where it can, which
+     * costs MySQL far less for each row than {@code INSERT} does.
+     */
+    void beginBulk(TableCopy table) throws SQLException {
+        begin(Collisions.ignoring(table));
+        loading = localInfile && table.format.loadClauses() != null ? table : null;
     }
 
     /** The one that the transaction runs on. */
@@ -95,6 +111,17 @@ final class TargetWriter {
         if (sql.length() + row.size() > statementBytes) {
             send(target);
         }
+        if (loading == null) {
+            appendToInsert(table, row, target, sql);
+        } else {
+            table.format.appendLine(sql, row);
+        }
+        if (sql.length() >= statementBytes) {
+            send(target);
+        }
+    }
+
+    private void appendToInsert(TableCopy table, Row row, int target, Buffer sql) throws CopyStopped {
         if (sql.length() == 0) {
             sql.add("INSERT INTO ").add(run.targets.name(target, table));
             sql.add(table.format.insertColumns()).add(" VALUES ");
@@ -108,17 +135,21 @@ final class TargetWriter {
             throw new CopyStopped(
                     Reason.NEEDS_REPAIR, message.formatted(table.format.key(row), table.name(), sql.length()));
         }
-        if (sql.length() >= statementBytes) {
-            send(target);
-        }
     }
 
     private void send(int target) throws SQLException {
         Buffer sql = statements[target];
-        if (sql.length() > 0) {
-            channel(target).submit(sql.add(onDuplicate));
-            sql.clear();
+        TableCopy table = loading;
+        if (sql.length() == 0) {
+            return;
         }
+        if (table == null) {
+            channel(target).submit(sql.add(onDuplicate));
+        } else {
+            String into = run.targets.name(target, table) + table.format.loadClauses();
+            channel(target).submitLoad("LOAD DATA LOCAL INFILE 'rows' IGNORE INTO TABLE " + into, sql);
+        }
+        sql.clear();
     }
 
     /** Waits until every row has been inserted. */

@@ -32,7 +32,7 @@ class MigrationTest {
     void aRowThatIsCorruptMissingExtraOrMisplacedIsFoundAndMended() throws Exception {
         try (Rig rig = filled(Rig.split(TABLE, "everywhere (id INT PRIMARY KEY, v CHAR(1))"), 300)) {
             rig.run(Rig.fill("everywhere", 20, "n, ''"));
-            Migration migration = rig.open(Rig.SMALL_CHUNKS);
+            Migration migration = rig.open(Rig.SMALL_CHUNKS.withChunkBytes(20_000));
             migration.copy();
             Connection first = rig.on(rig.targets.get(0));
             List<String> ids = Jdbc.column(first, "SELECT id FROM t ORDER BY id");
@@ -111,9 +111,8 @@ class MigrationTest {
             DataPlane far = new DataPlane(rig.through(relay), relayed, rig.name);
             try (Migration frozen = far.open(rig.nextSpec(Rig.SMALL_CHUNKS))) {
                 Future<?> copying = Rig.inBackground(frozen::copy);
-                String inserting =
-                        "SELECT COUNT(*) FROM information_schema.processlist WHERE info LIKE 'INSERT INTO `%s%%'"
-                                .formatted(rig.name);
+                String inserting = "SELECT COUNT(*) FROM information_schema.processlist WHERE info LIKE 'LOAD %%`%s%%'"
+                        .formatted(rig.name);
                 await().atMost(Rig.LONG).until(() -> Jdbc.number(blocker, inserting) > 0);
                 relay.freeze();
                 Jdbc.run(blocker, "COMMIT");

@@ -10,6 +10,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Every type arrives bit for bit, by the copy and by the follower, as a value and as a part of the primary key. */
 class ValuesTest {
@@ -52,7 +54,7 @@ class ValuesTest {
             FLOAT(7,2) | 0.1 | -0e0 | NULL | 99999.99
             DOUBLE | -0e0 | 1e15 | 123456789012345678e0 | NULL
             BIT(64) | 18446744073709551615 | 0 | NULL | 9223372036854775808
-            TINYTEXT CHARACTER SET latin1 | 'NULL' | NULL | '' | _latin1 X'000a0d1a5c27'
+            TINYTEXT CHARACTER SET latin1 | 'NULL' | NULL | '' | _latin1 X'000a0d1a5c4e0927'
             LONGBLOB | UNHEX(SHA2('a', 512)) | '' | NULL | X'5c'
             GEOMETRY | ST_GeomFromText('POINT(1.1 2)', 4326) | NULL | ST_GeomFromText('GEOMETRYCOLLECTION EMPTY') | POINT(1e-300, 2)
             JSON | '{"a": [1, 2.0, "it''s 😀", null, true], "": {}}' | 'null' | NULL | '[5000000000, 18446744073709551615, -0.0]'
@@ -104,10 +106,13 @@ class ValuesTest {
         }
     }
 
-    @Test
-    void everyValueSurvivesAndIsSteppedOverInTheBinlog() throws Exception {
+    /** A table with JSON is copied by {@code INSERT}, and any other by {@code LOAD DATA}. */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void everyValueSurvivesAndIsSteppedOverInTheBinlog(boolean withJson) throws Exception {
         List<Map.Entry<String, List<String>>> types = new ArrayList<>(KEY_TYPES.entrySet());
         types.addAll(OTHER_TYPES.entrySet());
+        types.removeIf(type -> !withJson && type.getKey().equals("JSON"));
         StringBuilder definition = new StringBuilder("`tä'ble` (");
         for (int i = 0; i < types.size(); i++) {
             definition.append("`ç%d` %s, ".formatted(i, types.get(i).getKey()));
@@ -207,6 +212,7 @@ class ValuesTest {
         try (Rig rig = Rig.split("t (k INT PRIMARY KEY, body LONGBLOB)")) {
             rig.run("INSERT INTO t VALUES (1, 'small'), (2, REPEAT(RANDOM_BYTES(1024), 17000))");
             Migration migration = rig.verified();
+            assertThat(migration.progress().repairedRows()).isZero();
             rig.run("UPDATE t SET k = 3 WHERE k = 2", "INSERT INTO t VALUES (4, REPEAT('''', 3000000))");
             rig.assertFollowed(migration);
         }

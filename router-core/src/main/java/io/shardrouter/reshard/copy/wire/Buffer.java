@@ -1,10 +1,15 @@
 package io.shardrouter.reshard.copy.wire;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 
 /** A request as it is put together. */
 public final class Buffer {
+    private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.nativeOrder());
+    private static final long ONES = 0x0101010101010101L;
     private static final int SMALL = 256;
     private static final int LARGEST_KEPT = 2 << 20;
 
@@ -61,24 +66,42 @@ public final class Buffer {
 
     /** A string literal of any bytes. It needs a {@link Channel}'s session, where only the quote is special. */
     public Buffer addQuoted(byte[] bytes, int from, int count) {
-        reserve(count + 2);
-        add('\'');
-        int start = from;
-        int end = from + count;
-        for (int i = nextQuote(bytes, from, end); i < end; i = nextQuote(bytes, i + 1, end)) {
-            add(bytes, start, i + 1 - start);
-            start = i;
-        }
-        return add(bytes, start, end - start).add('\'');
+        return add('\'').addEscaped(bytes, from, count, '\'', '\'', '\'').add('\'');
     }
 
-    private static int nextQuote(byte[] bytes, int from, int end) {
-        for (int i = from; i < end; i++) {
-            if (bytes[i] == '\'') {
-                return i;
+    /** A field for {@code LOAD DATA}, between tabs and line breaks. */
+    public Buffer addField(byte[] bytes, int from, int count) {
+        return addEscaped(bytes, from, count, '\\', '\t', '\n');
+    }
+
+    /** Puts the escape before itself and before the two others. */
+    private Buffer addEscaped(byte[] bytes, int from, int count, char escape, char second, char third) {
+        reserve(count + 1);
+        int start = from;
+        int end = from + count;
+        int at = from;
+        while (at < end) {
+            // Eight bytes at a time, since this loop sees every byte that is copied.
+            for (; at <= end - Long.BYTES; at += Long.BYTES) {
+                long word = (long) WORDS.get(bytes, at);
+                if ((has(word, escape) | has(word, second) | has(word, third)) != 0) {
+                    break;
+                }
+            }
+            for (int stop = Math.min(end, at + Long.BYTES); at < stop; at++) {
+                if (bytes[at] == escape || bytes[at] == second || bytes[at] == third) {
+                    add(bytes, start, at - start).add(escape);
+                    start = at;
+                }
             }
         }
-        return end;
+        return add(bytes, start, end - start);
+    }
+
+    /** Not zero if one of the word's bytes is this one. */
+    private static long has(long word, char ascii) {
+        long difference = word ^ (ONES * ascii);
+        return (difference - ONES) & ~difference & (ONES << 7);
     }
 
     private void reserve(int count) {

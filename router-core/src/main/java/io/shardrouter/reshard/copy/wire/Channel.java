@@ -32,6 +32,7 @@ public final class Channel implements AutoCloseable {
     private static final int MORE_RESULTS = 0x0008;
     private static final int FULL_FRAME = 0xFFFFFF;
     private static final int STREAM_BUFFER = 64 << 10;
+    private static final int LOAD_FRAME = 256 << 10;
     private static final int LARGEST_KEPT = 1 << 20;
 
     private final Server server;
@@ -92,6 +93,28 @@ public final class Channel implements AutoCloseable {
     public void submit(Buffer sql) throws SQLException {
         await();
         send(queryPrefix, sql);
+        unanswered = true;
+    }
+
+    /** As {@link #submit}, for {@code LOAD DATA LOCAL}. Whatever file the server asks for, it gets these lines. */
+    public void submitLoad(String sql, Buffer lines) throws SQLException {
+        submit(new Buffer().add(sql));
+        unanswered = false;
+        next();
+        try {
+            int sequence = header[3] + 1;
+            int sent = 0;
+            int frame;
+            do {
+                frame = Math.min(LOAD_FRAME, lines.length() - sent);
+                writeHeader(frame, sequence++);
+                out.write(lines.array(), sent, frame);
+                sent += frame;
+            } while (frame > 0);
+            out.flush();
+        } catch (IOException e) {
+            throw lost(e);
+        }
         unanswered = true;
     }
 
@@ -192,7 +215,7 @@ public final class Channel implements AutoCloseable {
             for (int sequence = 0; frame == FULL_FRAME; sequence++) {
                 int ahead = sequence == 0 ? prefix.length : 0;
                 frame = Math.min(FULL_FRAME, ahead + body.length() - sent);
-                out.write(new byte[] {(byte) frame, (byte) (frame >> 8), (byte) (frame >> 16), (byte) sequence});
+                writeHeader(frame, sequence);
                 out.write(prefix, 0, ahead);
                 out.write(body.array(), sent, frame - ahead);
                 sent += frame - ahead;
@@ -201,6 +224,10 @@ public final class Channel implements AutoCloseable {
         } catch (IOException e) {
             throw lost(e);
         }
+    }
+
+    private void writeHeader(int frame, int sequence) throws IOException {
+        out.write(new byte[] {(byte) frame, (byte) (frame >> 8), (byte) (frame >> 16), (byte) sequence});
     }
 
     private SQLException error(Bytes bytes) {

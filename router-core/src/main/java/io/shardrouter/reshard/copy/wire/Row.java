@@ -58,6 +58,10 @@ public final class Row {
         sql.add(array, starts[column], lengths[column]);
     }
 
+    public void fieldTo(Buffer lines, int column) {
+        lines.addField(array, starts[column], lengths[column]);
+    }
+
     public void quoteTo(Buffer sql, int column) {
         sql.addQuoted(array, starts[column], lengths[column]);
     }

@@ -15,6 +15,7 @@ import java.sql.SQLTransientConnectionException;
 import java.time.Duration;
 import java.util.Properties;
 import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** Connects to the servers of a topology, and closes the channels to one that is lost. */
@@ -68,6 +69,8 @@ public final class Servers {
         Properties properties = DriverSettings.properties(settings, server);
         properties.setProperty("socketTimeout", properties.getProperty("connectTimeout"));
         properties.setProperty("allowMultiQueries", "true");
+        // Announces LOAD DATA LOCAL, yet leaves the driver no file to give away while it logs in.
+        properties.setProperty("allowLoadLocalInfileInPath", "no-such-folder-" + UUID.randomUUID());
         Channel channel;
         try {
             Connection connection = new NonRegisteringDriver().connect(DriverSettings.url(server), properties);
