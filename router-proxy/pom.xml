@@ -98,6 +98,12 @@
     </dependency>
     <dependency>
       <groupId>org.apache.shardingsphere</groupId>
+      <artifactId>shardingsphere-infra-url-core</artifactId>
+      <version>${shardingsphere.version}</version>
+      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.shardingsphere</groupId>
       <artifactId>shardingsphere-infra-common</artifactId>
       <version>${shardingsphere.version}</version>
       <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>

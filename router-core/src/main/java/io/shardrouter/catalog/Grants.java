@@ -1,5 +1,6 @@
 package io.shardrouter.catalog;
 
+import io.shardrouter.sql.Quote;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -34,6 +35,12 @@ record Grants(List<String> lines) {
     List<String> missingOnServer(List<String> needed) {
         List<String> missing = new ArrayList<>();
         addMissing(missing, needed, "", "*.*");
+        return missing;
+    }
+
+    List<String> missingOn(String schema, List<String> needed) {
+        List<String> missing = new ArrayList<>();
+        addMissing(missing, needed, schema, Quote.name(schema) + ".*");
         return missing;
     }
 

@@ -16,12 +16,12 @@ import java.util.regex.Pattern;
  * Puts back what {@code SHOW CREATE TABLE} loses: it rounds a {@code FLOAT}'s default to six digits, and prints characters
  * of four bytes as question marks.
  */
-record ExactDefinition(Connection source, String database, String schema, Table table) {
+public record ExactDefinition(Connection source, String database, String schema, Table table) {
     private static final Pattern MEMBER = Pattern.compile("x?'(?:[^'\\\\]|''|\\\\.)*+'");
     private static final String LOST_IN_EXPRESSION = "????";
 
     /** Adds to {@code problems} what cannot be put back. */
-    String from(String shown, List<String> problems) throws SQLException {
+    public String from(String shown, List<String> problems) throws SQLException {
         List<String> lines = new ArrayList<>(List.of(shown.split("\n", -1)));
         for (TableColumn column : table.columns()) {
             String start = "  " + Quote.name(column.name()) + " ";

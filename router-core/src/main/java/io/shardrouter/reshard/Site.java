@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /** What all jobs of a process work with. */
-record Site(Settings settings, Topology topology, Catalog catalog, DataPlane plane) {
+public record Site(Settings settings, Topology topology, Catalog catalog, DataPlane plane) {
     /** MySQL takes a holder of one of our locks for dead after this. */
     static final Duration SILENCE = Duration.ofSeconds(5);
 
@@ -54,7 +54,7 @@ record Site(Settings settings, Topology topology, Catalog catalog, DataPlane pla
     }
 
     /** Repeats the work while a server is away or a lock is taken, for two minutes at most. */
-    static <T> T patiently(Sql.Work<T> work) throws SQLException {
+    public static <T> T patiently(Sql.Work<T> work) throws SQLException {
         long deadline = System.nanoTime() + PATIENCE.toNanos();
         while (true) {
             try {
@@ -74,7 +74,7 @@ record Site(Settings settings, Topology topology, Catalog catalog, DataPlane pla
                 || error.getErrorCode() == Errors.DEADLOCK;
     }
 
-    static void pause(Duration time) throws SQLException {
+    public static void pause(Duration time) throws SQLException {
         try {
             TimeUnit.MILLISECONDS.sleep(time.toMillis());
         } catch (InterruptedException e) {
@@ -84,11 +84,11 @@ record Site(Settings settings, Topology topology, Catalog catalog, DataPlane pla
     }
 
     /** An error whose message names the cause and the remedy. */
-    static SQLException failure(String message) {
+    public static SQLException failure(String message) {
         return new SQLException(message, "HY000");
     }
 
-    static void stopOn(String heading, List<String> problems) throws SQLException {
+    public static void stopOn(String heading, List<String> problems) throws SQLException {
         if (!problems.isEmpty()) {
             throw failure(heading + ":\n  - " + String.join("\n  - ", problems));
         }

@@ -2,6 +2,7 @@ package io.shardrouter.proxy.cli;
 
 import io.shardrouter.reshard.Job;
 import io.shardrouter.reshard.Jobs;
+import io.shardrouter.reshard.importing.Importer;
 import io.shardrouter.session.Router;
 import java.sql.SQLException;
 import picocli.CommandLine.Command;
@@ -16,11 +17,16 @@ final class CancelCommand extends BaseCommand {
     @Parameters(paramLabel = "JOB", description = "Its number, as jobs shows it.")
     private long id;
 
+    @Mixin
+    private SourcePassword sourcePassword = new SourcePassword();
+
     @Override
     void run() throws SQLException {
         try (Router router = config.openRouter()) {
             Jobs jobs = new Jobs(router);
-            Job job = jobs.cancel(id);
+            Job job = jobs.get(id).kind() == Job.Kind.IMPORT
+                    ? Importer.cancel(router, id, sourcePassword.read())
+                    : jobs.cancel(id);
             print("Job %d (%s) is cancelled, and what it had copied is dropped.".formatted(job.id(), job.command()));
         }
     }

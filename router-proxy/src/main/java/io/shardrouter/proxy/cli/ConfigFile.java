@@ -15,6 +15,10 @@ final class ConfigFile {
     @Option(names = "--config", paramLabel = "FILE", description = "The settings (default: ${DEFAULT-VALUE}).")
     private Path file = Path.of("shard-router.yml");
 
+    Path file() {
+        return file;
+    }
+
     Settings load() {
         return SettingsLoader.load(file);
     }

@@ -155,9 +155,9 @@ final class Page {
             progress = Html.of(
                     "<progress max=\"%s\" value=\"%s\"></progress><small>%s · %s of %s%s</small>",
                     Math.max(1, job.totalBytes()),
-                    job.copiedBytes(),
+                    job.doneBytes(),
                     job.phase(),
-                    Units.formatSize(job.copiedBytes()),
+                    Units.formatSize(job.doneBytes()),
                     Units.formatSize(job.totalBytes()),
                     job.state() == JobState.STOPPED
                             ? " · shard-router jobs says why it stopped"

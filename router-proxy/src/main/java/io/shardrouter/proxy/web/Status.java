@@ -58,7 +58,7 @@ record Status(
             String title,
             JobState state,
             String phase,
-            long copiedBytes,
+            long doneBytes,
             long totalBytes,
             @Nullable Duration lag) {}
 

@@ -2,13 +2,18 @@ package io.shardrouter.proxy.web;
 
 import io.shardrouter.budget.Overview;
 import io.shardrouter.config.Settings;
+import io.shardrouter.proxy.web.Status.JobState;
 import io.shardrouter.replica.Topology;
 import io.shardrouter.replica.Topology.ServerStatus;
+import io.shardrouter.reshard.Job;
+import io.shardrouter.reshard.Jobs;
 import io.shardrouter.session.Router;
+import io.shardrouter.shard.Shard;
 import io.shardrouter.shard.ShardMap;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -16,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntSupplier;
+import java.util.stream.Collectors;
 
 /** Joins what the router knows now with what was last measured, so that there is a status whichever servers are down. */
 final class StatusReader implements AutoCloseable {
@@ -24,11 +30,13 @@ final class StatusReader implements AutoCloseable {
     private final Router router;
     private final IntSupplier clients;
     private final Recent<Overview> overviews;
+    private final Recent<List<Job>> jobs;
 
     StatusReader(Router router, IntSupplier clients) {
         this.router = router;
         this.clients = clients;
         this.overviews = new Recent<>("web-overview", () -> Overview.read(router.settings(), router.topology()));
+        this.jobs = new Recent<>("web-jobs", () -> Jobs.list(router.settings(), router.topology()));
     }
 
     Status forPage() {
@@ -43,6 +51,9 @@ final class StatusReader implements AutoCloseable {
     private Status read(Duration maxAge) {
         Recent.Answer<Overview> measured = overviews.get(maxAge);
         Optional<Overview> overview = Optional.ofNullable(measured).map(Recent.Answer::value);
+        List<Job> recentJobs = Optional.ofNullable(jobs.get(FOR_THE_PAGE))
+                .map(Recent.Answer::value)
+                .orElse(List.of());
         Settings settings = router.settings();
         ShardMap map = router.catalog().layout().shards();
         return new Status(
@@ -54,9 +65,9 @@ final class StatusReader implements AutoCloseable {
                 settings.budget().auto(),
                 Instant.now(),
                 measured == null ? null : measured.at(),
-                shards(map, overview.map(Overview::shards).orElse(List.of())),
+                shards(map, overview.map(Overview::shards).orElse(List.of()), recentJobs),
                 servers(),
-                List.of(),
+                lines(recentJobs),
                 overview.map(Overview::steps).orElse(List.of()).stream()
                         .map(step -> new Status.Step(step.what(), step.reason()))
                         .toList(),
@@ -66,15 +77,57 @@ final class StatusReader implements AutoCloseable {
                         .toList());
     }
 
-    private static List<Status.ShardFill> shards(ShardMap map, List<Overview.ShardLine> measured) {
+    private static List<Status.ShardFill> shards(ShardMap map, List<Overview.ShardLine> measured, List<Job> jobs) {
+        Set<String> busy = jobs.stream()
+                .filter(Job::isOpen)
+                .flatMap(job -> job.sources().stream())
+                .map(Shard::name)
+                .collect(Collectors.toSet());
         Map<String, Long> bytes = new HashMap<>();
         for (Overview.ShardLine shard : measured) {
             Optional.ofNullable(shard.bytes()).ifPresent(size -> bytes.put(shard.name(), size));
         }
         return map.shards().stream()
                 .map(shard -> new Status.ShardFill(
-                        shard.name(), shard.range(), shard.replicaSet(), bytes.get(shard.name()), false))
+                        shard.name(),
+                        shard.range(),
+                        shard.replicaSet(),
+                        bytes.get(shard.name()),
+                        busy.contains(shard.name())))
                 .toList();
+    }
+
+    /** The open ones first, and then the newest. */
+    private static List<Status.JobLine> lines(List<Job> jobs) {
+        return jobs.stream()
+                .sorted(Comparator.comparing(Job::isOpen).thenComparing(Job::id).reversed())
+                .map(job -> new Status.JobLine(
+                        "job " + job.id(),
+                        titleOf(job),
+                        stateOf(job),
+                        job.phase().words(),
+                        job.progress().doneBytes(),
+                        job.progress().totalBytes(),
+                        job.progress().lag()))
+                .toList();
+    }
+
+    /** Not a split's command, which may hold a key. */
+    private static String titleOf(Job job) {
+        return job.kind() == Job.Kind.IMPORT
+                ? job.command()
+                : job.kind().word() + " " + names(job.sources()) + " → " + names(job.targets());
+    }
+
+    private static String names(List<Shard> shards) {
+        return shards.stream().map(Shard::name).collect(Collectors.joining(", "));
+    }
+
+    private static JobState stateOf(Job job) {
+        if (job.isOpen()) {
+            return job.runner() == null ? JobState.STOPPED : JobState.RUNNING;
+        }
+        return job.phase() == Job.Phase.DONE ? JobState.DONE : JobState.CANCELLED;
     }
 
     private List<ServerStatus> servers() {
@@ -100,5 +153,6 @@ final class StatusReader implements AutoCloseable {
     @Override
     public void close() {
         overviews.close();
+        jobs.close();
     }
 }

@@ -1,0 +1,57 @@
+package io.shardrouter.catalog;
+
+import io.shardrouter.config.Server;
+import io.shardrouter.config.Settings.TableRule;
+import io.shardrouter.replica.Topology;
+import io.shardrouter.schema.Schema;
+import io.shardrouter.schema.ShardKeys;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** What a router does at its start, for tables and servers that come from outside. */
+public final class ImportSupport {
+    private ImportSupport() {}
+
+    /** What is wrong with a server's version and binary log, and which privileges the connection's account lacks. */
+    public static List<String> serverProblems(
+            Connection connection, Server server, List<String> onServer, String schema, List<String> onSchema)
+            throws SQLException {
+        Map<String, String> variables = new HashMap<>();
+        Sql.list(
+                        connection,
+                        "SHOW GLOBAL VARIABLES WHERE variable_name IN ('version', 'gtid_mode', 'log_bin', 'binlog_format')",
+                        row -> Map.entry(row.getString(1), row.getString(2)))
+                .forEach(variable -> variables.put(variable.getKey(), variable.getValue()));
+        List<String> problems = new ArrayList<>(ServerChecks.judge(server, variables));
+        Grants grants = new Grants(Sql.strings(connection, "SHOW GRANTS"));
+        List<String> missing = new ArrayList<>(grants.missingOnServer(onServer));
+        missing.addAll(grants.missingOn(schema, onSchema));
+        for (String grant : missing) {
+            problems.add("The account on %s lacks privileges. GRANT it %s.".formatted(server, grant));
+        }
+        return problems;
+    }
+
+    /** The catalog's rules with those that the settings add, by folded name. Conflicts go into {@code problems}. */
+    public static Map<String, TableRule> mergeRules(
+            Catalog catalog, Map<String, TableRule> wanted, List<String> problems) throws SQLException {
+        Schema schema = catalog.reload().schema();
+        RuleChanges changes = new RuleChanges(wanted, schema.rules(), schema.defaults());
+        problems.addAll(changes.conflicts(catalog.names()));
+        return changes.merged();
+    }
+
+    /** For a table that does not exist yet. It counts from the next schema version on. */
+    public static void putRule(Catalog catalog, CatalogLock lock, String table, TableRule rule) throws SQLException {
+        new CatalogStore(lock.connection(), catalog.names())
+                .putRule(catalog.layout().schema().defaults().fold(table), rule);
+    }
+
+    public static ShardKeys.Collations collations(Catalog catalog, Topology topology) {
+        return new WeightReader(new Reach(topology), catalog.layout().home().replicaSet());
+    }
+}

@@ -1,0 +1,150 @@
+package io.shardrouter.reshard.importing;
+
+import io.shardrouter.reshard.Claim;
+import io.shardrouter.reshard.Job.Phase;
+import io.shardrouter.reshard.Site;
+import io.shardrouter.reshard.copy.CopySpec;
+import io.shardrouter.reshard.copy.Migration;
+import io.shardrouter.reshard.importing.ImportListener.Step;
+import io.shardrouter.reshard.importing.ImportStore.Entry;
+import io.shardrouter.reshard.importing.ImportStore.State;
+import io.shardrouter.schema.Table;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/** One runner's way through an import's phases. */
+record ImportRun(Workplace place, Origins origins, ImportRequest request, Claim claim, ImportListener listener) {
+    private static final Duration POLL = Duration.ofMillis(200);
+    private static final Duration CATCH_UP = Duration.ofSeconds(5);
+    private static final Duration GIVE_UP = Duration.ofMinutes(10);
+    private static final int LONGEST_PAUSE_SECONDS = 15;
+
+    /** Returns once the job is done. Unless {@code finish} is set, it follows until another process tells it to finish. */
+    void run(Survey survey, CopySpec.Options pace, boolean finish) throws SQLException {
+        Entry entry = place.store(job(), ImportStore::ensure);
+        if (entry.state() == State.COMMITTED) {
+            claim.enter(Phase.CUTTING_OVER);
+            finishing(survey, new Staging(place, job(), entry.stagedEpoch())).complete();
+            return;
+        }
+        liftLeftoverFences();
+        claim.enter(Phase.PREPARING);
+        if (entry.state() == State.NEW) {
+            entry = stage(survey);
+        }
+        requireAsStaged(entry, survey);
+        listener.reached(Step.STAGED);
+        Staging staging = new Staging(place, job(), entry.stagedEpoch());
+        CopySpec spec = spec(survey, staging, pace);
+        try (Migration migration = Site.patiently(
+                () -> origins.asSourcesOf(place.jobs().dataPlane()).open(spec))) {
+            claim.watch(migration);
+            claim.enter(Phase.COPYING);
+            migration.copy();
+            staging.analyze(survey);
+            claim.enter(Phase.VERIFYING);
+            migration.verify();
+            follow(migration, finish);
+            finish(migration, entry, staging);
+        }
+    }
+
+    /** Those of a runner that died behind them. The application gets its database back while we verify again. */
+    private void liftLeftoverFences() throws SQLException {
+        if (!place.store(job(), ImportStore::fenced).isEmpty()) {
+            try (SourceFence fence = SourceFence.acquire(place, job(), origins, request.origins())) {
+                claim.confirm();
+                fence.lift();
+            }
+        }
+    }
+
+    private Entry stage(Survey survey) throws SQLException {
+        try {
+            new Staging(place, job(), claim.epoch()).create(survey);
+            return place.store(job(), store -> store.stage(claim.epoch(), survey, request));
+        } finally {
+            // A cancel may have swept up before all these schemas were there.
+            if (!Thread.currentThread().isInterrupted()
+                    && place.store(job(), ImportStore::read).state() == State.CANCELLED) {
+                Staging.remove(place, job());
+            }
+        }
+    }
+
+    private void requireAsStaged(Entry entry, Survey survey) throws SQLException {
+        claim.confirm();
+        if (entry.state() == State.CANCELLED) {
+            throw Site.failure("It is being cancelled. Complete that with shard-router cancel " + job() + ".");
+        }
+        if (!entry.digest().equals(survey.digest())) {
+            throw Site.failure(("The source's tables, their rules or the skipped ones are not as when the import began."
+                            + " Change them back, or run shard-router cancel %d and import again.")
+                    .formatted(job()));
+        }
+    }
+
+    private CopySpec spec(Survey survey, Staging staging, CopySpec.Options pace) throws SQLException {
+        Map<String, Table> tables = staging.tables(survey);
+        List<CopySpec.Source> sources = new ArrayList<>();
+        for (Origin origin : request.origins()) {
+            List<CopySpec.Feed> feeds = survey.tables.stream()
+                    .flatMap(table -> table.nodes().stream()
+                            .filter(node -> node.origin().equals(origin))
+                            .map(node ->
+                                    new CopySpec.Feed(node.table(), Objects.requireNonNull(tables.get(table.name())))))
+                    .toList();
+            if (!feeds.isEmpty()) {
+                sources.add(new CopySpec.Source(Origins.setOf(origin), origin.schema(), feeds));
+            }
+        }
+        return new CopySpec(
+                place.jobs().copyName(job()), claim.epoch(), sources, staging.shards(), staging.home(), pace);
+    }
+
+    private void follow(Migration migration, boolean finish) throws SQLException {
+        claim.enter(Phase.FOLLOWING);
+        listener.reached(Step.FOLLOWING);
+        while (!finish && place.store(job(), ImportStore::read).finishEpoch() != claim.epoch()) {
+            Site.pause(POLL);
+            // Ends any doubt at once, so that finishing stays quick; and throws if the follower has stopped.
+            migration.verify();
+        }
+    }
+
+    private void finish(Migration migration, Entry entry, Staging staging) throws SQLException {
+        long deadline = System.nanoTime() + GIVE_UP.toNanos();
+        for (int failures = 1; ; failures++) {
+            // Views and stored programs may have changed while we followed.
+            Survey latest = new Surveyor(place, origins, request).survey(false);
+            Site.stopOn("The import cannot finish", latest.problems());
+            requireAsStaged(entry, latest);
+            String obstacle = "the shards or their replicas are too far behind";
+            if (migration.catchUp(CATCH_UP)) {
+                claim.enter(Phase.CUTTING_OVER);
+                obstacle = finishing(latest, staging).attempt(migration);
+            }
+            if (obstacle == null) {
+                return;
+            }
+            if (System.nanoTime() - deadline > 0) {
+                throw Site.failure("It could not finish for ten minutes: " + obstacle + ". The source takes writes.");
+            }
+            claim.note("finishing was put off: " + obstacle);
+            claim.enter(Phase.FOLLOWING);
+            Site.pause(Duration.ofSeconds(Math.min(failures, LONGEST_PAUSE_SECONDS)));
+        }
+    }
+
+    private Finishing finishing(Survey survey, Staging staging) {
+        return new Finishing(place, origins, request, survey, staging, claim, listener);
+    }
+
+    private long job() {
+        return claim.job().id();
+    }
+}

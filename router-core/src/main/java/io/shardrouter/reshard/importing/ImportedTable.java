@@ -1,0 +1,28 @@
+package io.shardrouter.reshard.importing;
+
+import io.shardrouter.config.Settings.TableRule;
+import io.shardrouter.reshard.importing.ImportRequest.Node;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table as it will be.
+ *
+ * @param rule null for a table in home
+ * @param create the statement that makes it in any schema
+ * @param nodes where its rows come from
+ * @param copies further tables that should hold the same rows as its only node
+ * @param idColumn its {@code AUTO_INCREMENT} column
+ */
+record ImportedTable(
+        String name,
+        @Nullable TableRule rule,
+        String create,
+        List<Node> nodes,
+        List<Node> copies,
+        @Nullable String idColumn) {
+
+    boolean isSharded() {
+        return rule != null && rule.shardKey() != null;
+    }
+}

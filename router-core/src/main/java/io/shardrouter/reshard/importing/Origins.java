@@ -1,0 +1,82 @@
+package io.shardrouter.reshard.importing;
+
+import io.shardrouter.catalog.Sql;
+import io.shardrouter.catalog.TableReader;
+import io.shardrouter.config.Settings;
+import io.shardrouter.replica.Topology;
+import io.shardrouter.reshard.copy.DataPlane;
+import io.shardrouter.sql.Quote;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+
+/** Connections to the servers that are imported from. Each is watched as a replica set of its own, unknown to the catalog. */
+final class Origins implements AutoCloseable {
+    private static final Duration READ_TIMEOUT = Duration.ofMinutes(2);
+
+    private final Settings settings;
+    private final Topology topology;
+
+    Origins(Settings ours, Login login, List<Origin> origins) {
+        List<Settings.ReplicaSet> sets = origins.stream()
+                .map(origin -> new Settings.ReplicaSet(setOf(origin), List.of(origin.server())))
+                .distinct()
+                .toList();
+        this.settings = with(ours, login.username(), login.password(), login.tls(), sets);
+        this.topology = new Topology(settings);
+    }
+
+    /** The settings without their table rules, which an import stores only when it commits. */
+    static Settings withoutRules(Settings all) {
+        return with(all, all.username(), all.password(), all.tls(), all.replicaSets());
+    }
+
+    private static Settings with(
+            Settings all, String username, Settings.Secret password, Settings.Tls tls, List<Settings.ReplicaSet> sets) {
+        return new Settings(
+                all.database(),
+                all.zone(),
+                username,
+                password,
+                all.initialShards(),
+                sets,
+                Map.of(),
+                tls,
+                all.pool(),
+                all.reads(),
+                all.writes(),
+                all.limits(),
+                all.reshard(),
+                all.budget(),
+                all.proxy());
+    }
+
+    static String setOf(Origin origin) {
+        return origin.server().address();
+    }
+
+    DataPlane asSourcesOf(DataPlane plane) {
+        return plane.withSources(settings, topology);
+    }
+
+    /** In the origin's schema, with settings under which definitions read alike on every server. */
+    Connection connect(Origin origin) throws SQLException {
+        Connection connection = topology.dedicated(origin.server());
+        try {
+            connection.setNetworkTimeout(Runnable::run, (int) READ_TIMEOUT.toMillis());
+            Sql.execute(connection, TableReader.PLAIN_SESSION);
+            Sql.execute(connection, "USE " + Quote.name(origin.schema()));
+            return connection;
+        } catch (SQLException e) {
+            connection.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public void close() {
+        topology.close();
+    }
+}

@@ -1,0 +1,200 @@
+package io.shardrouter.reshard.importing;
+
+import io.shardrouter.catalog.Catalog;
+import io.shardrouter.catalog.ImportSupport;
+import io.shardrouter.catalog.Sql;
+import io.shardrouter.catalog.TableReader;
+import io.shardrouter.config.Settings;
+import io.shardrouter.config.Settings.TableRule;
+import io.shardrouter.execute.ddl.CreateCheck;
+import io.shardrouter.reshard.ExactDefinition;
+import io.shardrouter.reshard.importing.ImportRequest.Node;
+import io.shardrouter.schema.Schema;
+import io.shardrouter.schema.ServerDefaults;
+import io.shardrouter.schema.Table;
+import io.shardrouter.schema.TableDefinition;
+import io.shardrouter.sql.Lexer;
+import io.shardrouter.sql.SqlMode;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+
+/** Looks at the origins and at home, once. It changes nothing. */
+final class Surveyor {
+    private static final List<String> ON_SERVER = List.of("REPLICATION CLIENT", "REPLICATION SLAVE");
+
+    /** Without the last four, MySQL would hide what the schema has. */
+    private static final List<String> ON_SCHEMA =
+            List.of("SELECT", "ALTER", "CREATE TEMPORARY TABLES", "SHOW VIEW", "TRIGGER", "EVENT", "EXECUTE");
+
+    private final Workplace place;
+    private final Settings settings;
+    private final Catalog catalog;
+    private final Origins origins;
+    private final ImportRequest request;
+    private final Findings findings = new Findings();
+    private final List<SourceTable> tables = new ArrayList<>();
+    private final List<Map.Entry<Origin, Program>> programs = new ArrayList<>();
+
+    /** Otherwise what needs more than {@code SELECT} is not tried, so that all else can still be reported. */
+    private boolean serversAreFit = true;
+
+    Surveyor(Workplace place, Origins origins, ImportRequest request) {
+        this.place = place;
+        this.settings = place.settings();
+        this.catalog = place.catalog();
+        this.origins = origins;
+        this.request = request;
+    }
+
+    /** {@code arrived} says that home may have the tables already, because this very import has committed. */
+    Survey survey(boolean arrived) throws SQLException {
+        for (Origin origin : request.origins()) {
+            try (Connection source = origins.connect(origin)) {
+                checkServer(origin, source);
+                read(origin, source);
+            } catch (SQLException e) {
+                throw new SQLException("Cannot read the source %s: %s".formatted(origin, e.getMessage()), e);
+            }
+        }
+        List<String> conflicts = new ArrayList<>();
+        Map<String, TableRule> configured = ImportSupport.mergeRules(catalog, settings.tables(), conflicts);
+        findings.problems.addAll(conflicts);
+        ServerDefaults defaults = catalog.layout().schema().defaults();
+        TableSurvey planner = new TableSurvey(request, configured, defaults, findings);
+        List<ImportedTable> planned = planner.plan(tables);
+        checkNames(planner, planned, defaults);
+        Schema future = new Schema(settings.database(), 0, defaults, planner.rules(), Set.of(), name -> null);
+        try (Connection home = place.connect(catalog.layout().home())) {
+            for (ImportedTable table : planned) {
+                checkOptions(table, future, home);
+            }
+            List<Program> accepted = choosePrograms(planned, future, home);
+            if (!arrived) {
+                new Clashes(home, defaults, findings).check(planned, accepted);
+            }
+            return new Survey(planned, accepted, findings);
+        }
+    }
+
+    private void checkServer(Origin origin, Connection source) throws SQLException {
+        List<String> unfit =
+                ImportSupport.serverProblems(source, origin.server(), ON_SERVER, origin.schema(), ON_SCHEMA);
+        findings.problems.addAll(unfit);
+        serversAreFit &= unfit.isEmpty();
+        if ("1".equals(Sql.string(source, "SELECT @@GLOBAL.read_only"))) {
+            findings.problems.add(
+                    "%s is read-only, as a replica is. Import from the primary, where writes can be stopped."
+                            .formatted(origin.server()));
+        }
+        String prefix = catalog.names().prefix();
+        boolean namedLikeOurs = origin.schema().equalsIgnoreCase(settings.database())
+                || origin.schema().regionMatches(true, 0, prefix, 0, prefix.length());
+        if (namedLikeOurs && isOurServer(source)) {
+            findings.problems.add(
+                    "%s belongs to the database that it would be imported into. Give that another name, or other servers."
+                            .formatted(origin));
+        }
+    }
+
+    private boolean isOurServer(Connection source) throws SQLException {
+        String identity = "SELECT @@server_uuid";
+        for (String set : place.topology().replicaSets()) {
+            try (Connection ours = place.control(set)) {
+                if (Sql.strings(ours, identity).equals(Sql.strings(source, identity))) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    private void read(Origin origin, Connection source) throws SQLException {
+        TableReader reader = new TableReader(source, origin.schema());
+        String listing = "SELECT table_name FROM information_schema.tables"
+                + " WHERE table_schema = DATABASE() AND table_type = 'BASE TABLE' ORDER BY 1";
+        for (String name : Sql.strings(source, listing)) {
+            TableDefinition definition = reader.read(name);
+            String create = reader.createStatement(name);
+            if (definition != null && create != null) {
+                Node node = new Node(origin, name);
+                tables.add(new SourceTable(node, definition, exact(node, source, definition, create)));
+            }
+        }
+        if (serversAreFit) {
+            Program.readAll(source).forEach(program -> programs.add(Map.entry(origin, program)));
+        }
+    }
+
+    private String exact(Node node, Connection source, TableDefinition definition, String shown) throws SQLException {
+        if (request.skips(node.origin(), node.table()) || !serversAreFit) {
+            return shown;
+        }
+        String schema = node.origin().schema();
+        List<String> problems = new ArrayList<>();
+        String create =
+                new ExactDefinition(source, schema, schema, new Table(definition, null, null)).from(shown, problems);
+        findings.problems.addAll(problems);
+        return create;
+    }
+
+    /** A misspelt name would otherwise put a large table into home, or bring what was to stay. */
+    private void checkNames(TableSurvey planner, List<ImportedTable> planned, ServerDefaults defaults) {
+        if (planned.isEmpty()) {
+            findings.problems.add("There is no table to import. Check the source's name.");
+        }
+        Set<String> unknown = new TreeSet<>(request.skipped());
+        List<Node> known =
+                new ArrayList<>(tables.stream().map(SourceTable::node).toList());
+        request.merges().values().forEach(merge -> known.addAll(merge.nodes()));
+        programs.forEach(program ->
+                known.add(new Node(program.getKey(), program.getValue().name())));
+        for (Node node : known) {
+            Node merged = new Node(node.origin(), planner.nameOf(node));
+            List.of(node.table(), node.toString(), merged.table(), merged.toString())
+                    .forEach(unknown::remove);
+        }
+        if (serversAreFit) {
+            unknown.forEach(
+                    name -> findings.problems.add("The source has no " + name + " to skip. Check the spelling."));
+        }
+        Set<String> imported =
+                planned.stream().map(table -> defaults.fold(table.name())).collect(Collectors.toSet());
+        for (String table : new TreeSet<>(settings.tables().keySet())) {
+            if (!imported.contains(defaults.fold(table))) {
+                findings.notes.add(
+                        "The settings have a rule for " + table + ", which is not among the imported tables.");
+            }
+        }
+    }
+
+    /** Faults of foreign keys have been named already, and would be again in other words. */
+    private void checkOptions(ImportedTable table, Schema future, Connection home) throws SQLException {
+        Schema unruled = Schema.of(future.database(), 0, future.defaults(), List.of());
+        findings.passes(
+                "Table " + table.name() + ": ",
+                () -> CreateCheck.check(Lexer.lex(table.create(), SqlMode.DEFAULT), unruled, home));
+    }
+
+    private List<Program> choosePrograms(List<ImportedTable> planned, Schema future, Connection home)
+            throws SQLException {
+        Set<String> absent = new HashSet<>();
+        tables.forEach(table -> absent.add(table.node().table()));
+        planned.forEach(table -> absent.remove(table.name()));
+        ProgramSurvey survey = new ProgramSurvey(future, home, absent, findings);
+        for (Map.Entry<Origin, Program> program : programs) {
+            if (request.skips(program.getKey(), program.getValue().name())) {
+                survey.skip(program.getValue());
+            } else {
+                survey.consider(program.getValue());
+            }
+        }
+        return survey.accepted();
+    }
+}

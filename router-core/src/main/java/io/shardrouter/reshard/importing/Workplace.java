@@ -1,0 +1,64 @@
+package io.shardrouter.reshard.importing;
+
+import io.shardrouter.catalog.Catalog;
+import io.shardrouter.catalog.Sql;
+import io.shardrouter.catalog.TableReader;
+import io.shardrouter.config.Settings;
+import io.shardrouter.replica.Topology;
+import io.shardrouter.reshard.Jobs;
+import io.shardrouter.reshard.Site;
+import io.shardrouter.session.Router;
+import io.shardrouter.shard.Location;
+import io.shardrouter.sql.Quote;
+import java.sql.Connection;
+import java.sql.SQLException;
+
+/** The database that is imported into. The settings are the user's, with the table rules that the catalog may still lack. */
+record Workplace(Settings settings, Topology topology, Catalog catalog, Jobs jobs) {
+
+    Workplace(Settings settings, Router router) {
+        this(settings, router.topology(), router.catalog(), new Jobs(router));
+    }
+
+    /** Work on what the catalog has of one import. */
+    interface StoreWork<T> {
+        T run(ImportStore store) throws SQLException;
+    }
+
+    Connection control(String set) throws SQLException {
+        return topology.control(topology.primary(set));
+    }
+
+    /** For DDL, with the settings under which the sources' definitions were read. */
+    Connection connect(String set) throws SQLException {
+        Connection primary = topology.dedicated(topology.primary(set));
+        try {
+            Sql.execute(primary, TableReader.PLAIN_SESSION + ", lock_wait_timeout = 30");
+            return primary;
+        } catch (SQLException e) {
+            primary.close();
+            throw e;
+        }
+    }
+
+    /** With the location as its default schema. */
+    Connection connect(Location location) throws SQLException {
+        Connection primary = connect(location.replicaSet());
+        try {
+            Sql.execute(primary, "USE " + Quote.name(location.schema()));
+            return primary;
+        } catch (SQLException e) {
+            primary.close();
+            throw e;
+        }
+    }
+
+    /** Outlasts a restart of home. The work must be safe to repeat. */
+    <T> T store(long job, StoreWork<T> work) throws SQLException {
+        return Site.patiently(() -> {
+            try (Connection home = control(catalog.layout().home().replicaSet())) {
+                return work.run(new ImportStore(home, catalog.names(), job));
+            }
+        });
+    }
+}

@@ -1,0 +1,192 @@
+package io.shardrouter.proxy.cli;
+
+import io.shardrouter.config.Settings;
+import io.shardrouter.config.Settings.TableRule;
+import io.shardrouter.reshard.Job;
+import io.shardrouter.reshard.copy.CopySpec;
+import io.shardrouter.reshard.importing.ImportListener;
+import io.shardrouter.reshard.importing.ImportRequest;
+import io.shardrouter.reshard.importing.Importer;
+import io.shardrouter.reshard.importing.Survey;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "import",
+        description = {
+            "Copies a live MySQL database, or a ShardingSphere deployment, into the shards.",
+            "It follows the source's changes until it is told to --finish, which makes the source read-only."
+        })
+final class ImportCommand extends BaseCommand {
+    @Mixin
+    private ConfigFile config = new ConfigFile();
+
+    @Mixin
+    private ImportSource source = new ImportSource();
+
+    @Option(names = "--check", description = "Only report what would be imported, and what cannot be.")
+    private boolean check;
+
+    @Option(
+            names = "--finish",
+            description = "Finish as soon as possible. Without a source: have the running import do so.")
+    private boolean finish;
+
+    @Mixin
+    private PaceOptions pace = new PaceOptions();
+
+    @Override
+    void run() throws SQLException {
+        if (check && finish) {
+            throw new CommandFailure("Give either --check or --finish.");
+        }
+        if (!source.isGiven() && !finish) {
+            throw new CommandFailure(
+                    "Name the source with --from or --shardingsphere. See: shard-router import --help");
+        }
+        Settings settings = config.load();
+        ImportRequest request = source.isGiven() ? source.request(settings) : null;
+        try (Importer importer = new Importer(settings)) {
+            if (request != null) {
+                importFrom(importer, request);
+            } else {
+                try (Watcher watcher = new Watcher()) {
+                    print(closing(importer.finishRunning(watcher)));
+                }
+            }
+        }
+    }
+
+    private void importFrom(Importer importer, ImportRequest request) throws SQLException {
+        CopySpec.Options options = pace.applyTo(importer.pace());
+        Optional<Job> done = importer.findDone(request);
+        if (done.isPresent()) {
+            print("Job %d (%s) is done already."
+                    .formatted(done.get().id(), done.get().command()));
+            return;
+        }
+        Survey survey = importer.survey(request);
+        if (!survey.problems().isEmpty()) {
+            throw new CommandFailure(
+                    printable("Cannot " + request.command() + ":\n  - " + String.join("\n  - ", survey.problems())));
+        }
+        describe(survey);
+        if (source.isShardingSphere()) {
+            print(printable(settingsFor(survey.rules())));
+        }
+        if (check) {
+            progress("Nothing stands in the way of the import.");
+            return;
+        }
+        Job job = runToEnd(importer, request, survey, options);
+        importer.differingCopies(request, survey).forEach(sentence -> progress(printable("Note: " + sentence)));
+        // With a rule file, standard output is the settings alone, so that it can be redirected.
+        if (source.isShardingSphere()) {
+            progress(closing(job));
+        } else {
+            print(closing(job));
+        }
+    }
+
+    private Job runToEnd(Importer importer, ImportRequest request, Survey survey, CopySpec.Options options)
+            throws SQLException {
+        Watcher watcher = new Watcher();
+        try (watcher) {
+            return importer.run(request, survey, options, finish, watcher);
+        } catch (SQLException e) {
+            // Clearing the flag lets the router close in good order.
+            boolean interrupted = Thread.interrupted();
+            Job job = watcher.latest;
+            if (job == null || e instanceof Importer.Cancelled) {
+                throw e;
+            }
+            throw new CommandFailure(
+                    "Job %d stopped. %s\nThe same command resumes it, and \"shard-router cancel %1$d\" undoes it."
+                            .formatted(job.id(), interrupted ? "It was interrupted." : e.getMessage()),
+                    e);
+        }
+    }
+
+    private void describe(Survey survey) {
+        list(
+                "Sharded",
+                survey.rules().entrySet().stream()
+                        .filter(table -> table.getValue().shardKey() != null)
+                        .map(table -> table.getKey() + " by " + table.getValue().shardKey())
+                        .toList());
+        list(
+                "Broadcast",
+                survey.rules().entrySet().stream()
+                        .filter(table -> table.getValue().shardKey() == null)
+                        .map(Map.Entry::getKey)
+                        .toList());
+        list("In home", survey.homeTables());
+        list("Created in home at the end", survey.programs());
+        survey.notes().forEach(note -> progress(printable("Note: " + note)));
+    }
+
+    private void list(String heading, List<String> names) {
+        if (!names.isEmpty()) {
+            progress(printable(heading + ": " + String.join(", ", names)));
+        }
+    }
+
+    private static String settingsFor(Map<String, TableRule> rules) {
+        StringBuilder yaml = new StringBuilder("shard-router:\n  tables:" + (rules.isEmpty() ? " {}\n" : "\n"));
+        rules.forEach((table, rule) -> {
+            String key = rule.shardKey();
+            String keys = key == null
+                    ? "type: broadcast"
+                    : "shard-key: " + scalar(key) + (rule.uniquePerShard() ? ", unique-per-shard: true" : "");
+            yaml.append("    %s: {%s}\n".formatted(scalar(table), keys));
+        });
+        return yaml.toString();
+    }
+
+    private static String scalar(String name) {
+        boolean plain = name.matches("[A-Za-z_]\\w*") && !name.matches("(?i)null|true|false|yes|no|on|off");
+        return plain ? name : "'" + name.replace("'", "''").replace("${", "\\${") + "'";
+    }
+
+    /** Names come from another database, and must not steer the terminal. */
+    private static String printable(String text) {
+        return text.replaceAll("[\\p{Cc}&&[^\\n]]", " ");
+    }
+
+    private static String closing(Job job) {
+        return "Job %d (%s) is done. The source is read-only: point the application at the router."
+                .formatted(job.id(), job.command());
+    }
+
+    private final class Watcher implements ImportListener, AutoCloseable {
+        private final JobDisplay display = JobDisplay.on(errors());
+        private volatile @Nullable Job latest;
+
+        @Override
+        public void progress(Job job) {
+            latest = job;
+            display.progress(job);
+        }
+
+        @Override
+        public void reached(Step step) {
+            if (step == Step.FOLLOWING && !finish) {
+                ImportCommand.this.progress(
+                        "\nAll rows are copied and verified, and changes are being followed. To make the"
+                                + " source read-only and finish, run this beside it: "
+                                + Shell.self("import", "--finish", "--config", config.file()));
+            }
+        }
+
+        @Override
+        public void close() {
+            display.close();
+        }
+    }
+}
