@@ -63,6 +63,13 @@ public final class Schema {
         return schema;
     }
 
+    /** This schema and some more tables, by folded name. */
+    public Schema with(Map<String, Table> more) {
+        Schema schema = new Schema(database, version, defaults, rules, functions, this::loadTable);
+        schema.tables.putAll(more);
+        return schema;
+    }
+
     public String database() {
         return database;
     }

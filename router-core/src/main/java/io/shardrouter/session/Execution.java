@@ -12,8 +12,10 @@ import io.shardrouter.execute.write.Writes;
 import io.shardrouter.plan.Analysis;
 import io.shardrouter.plan.Bindings;
 import io.shardrouter.plan.Plan;
+import io.shardrouter.plan.PlanCache;
 import io.shardrouter.plan.Planner;
 import io.shardrouter.schema.Layout;
+import io.shardrouter.schema.Schema;
 import io.shardrouter.sql.Lexer;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Parameters;
@@ -136,8 +138,11 @@ final class Execution {
     }
 
     /** Runs a statement that MySQL evaluates, in the place that the planner finds for it. */
-    Reply plan(Analysis analysis, Layout layout, boolean mayBlock) throws SQLException {
-        Bindings bindings = new Bindings(tokens, parameters, new Facts(session, mayBlock), layout);
+    Reply plan(Analysis shared, Layout layout, boolean mayBlock) throws SQLException {
+        Schema own = TemporaryTables.visibleTo(shared, session);
+        Analysis analysis = own == null ? shared : loading(mayBlock, () -> PlanCache.analyzeOnce(tokens, own));
+        Layout visible = own == null ? layout : new Layout(own, layout.shards(), layout.home());
+        Bindings bindings = new Bindings(tokens, parameters, new Facts(session, mayBlock), visible);
         Plan plan = loading(mayBlock, () -> Planner.plan(analysis, bindings));
         if (!(plan instanceof Plan.Route || plan instanceof Plan.Numbered)) {
             requireBlocking(mayBlock);

@@ -10,12 +10,13 @@ import io.shardrouter.replica.Member;
 import io.shardrouter.replica.Reader;
 import io.shardrouter.replica.Token;
 import io.shardrouter.schema.Schema;
+import io.shardrouter.schema.Table;
 import io.shardrouter.sql.ClientCharset;
 import io.shardrouter.sql.Refusal;
 import java.sql.SQLException;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What one client's statements leave for the next. */
@@ -27,7 +28,8 @@ final class SessionState {
     final Client client;
     final Links links;
     final Reader reader = new Reader();
-    final Set<String> temporaryTables = new HashSet<>(0);
+    /** By folded name. */
+    final Map<String, Table> temporaryTables = new HashMap<>(0);
 
     SessionSettings loginSettings;
     Variables variables;

@@ -9,11 +9,13 @@ import io.shardrouter.plan.Access;
 import io.shardrouter.plan.Analysis;
 import io.shardrouter.plan.Bindings;
 import io.shardrouter.plan.Planner;
+import io.shardrouter.plan.Source;
 import io.shardrouter.plan.Traits;
 import io.shardrouter.replica.ReplicaSetState;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Placement;
 import io.shardrouter.schema.Schema;
+import io.shardrouter.schema.Table;
 import io.shardrouter.sql.Lexer;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Parameters;
@@ -21,11 +23,15 @@ import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Ddl;
 import io.shardrouter.sql.ast.Query;
+import io.shardrouter.sql.ast.TableRef;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** DDL on a session's temporary tables, which live on a connection to home's primary that the session then keeps. */
 final class TemporaryTables {
@@ -49,8 +55,35 @@ final class TemporaryTables {
                 .toList();
     }
 
+    /**
+     * Where a statement reads temporary tables and cannot run in home alone, gives a schema in which they are tables of
+     * home, so that their rows are fetched like any others. Otherwise null.
+     */
+    static @Nullable Schema visibleTo(Analysis analysis, SessionState session) {
+        Traits traits = analysis.traits();
+        if (session.temporaryTables.isEmpty()
+                || (traits.read().stream().noneMatch(table -> table.placement() == Placement.SHARDED)
+                        && traits.written().stream().allMatch(table -> table.placement() == Placement.HOME))) {
+            return null;
+        }
+        Schema schema = analysis.schema();
+        Map<String, Table> read = new HashMap<>();
+        for (Source source : analysis.resolution().sources()) {
+            if (source.kind() == Source.Kind.UNKNOWN
+                    && !analysis.resolution().written().contains(source)) {
+                String name = schema.defaults()
+                        .fold(((TableRef.Table) source.ref()).name().name().text());
+                Table table = session.temporaryTables.get(name);
+                if (table != null) {
+                    read.put(name, table);
+                }
+            }
+        }
+        return read.isEmpty() ? null : schema.with(read);
+    }
+
     boolean concerned() {
-        return ddl.temporary() || targets.stream().anyMatch(session.temporaryTables::contains);
+        return ddl.temporary() || targets.stream().anyMatch(session.temporaryTables::containsKey);
     }
 
     Reply run() throws SQLException {
@@ -71,12 +104,13 @@ final class TemporaryTables {
         try {
             link.apply(settings);
             Outcome outcome = link.execute(sql);
-            if (ddl.kind() == Ddl.Kind.CREATE_TABLE) {
-                session.temporaryTables.addAll(targets);
-            } else if (ddl.kind() == Ddl.Kind.DROP_TABLE) {
-                targets.forEach(session.temporaryTables::remove);
-            }
             execution.warnings.addAll(Warnings.fetch(link, outcome));
+            if (ddl.kind() == Ddl.Kind.DROP_TABLE) {
+                targets.forEach(session.temporaryTables::remove);
+            } else {
+                link.apply(SessionSettings.DEFAULT.withFoundRows(settings.foundRows()));
+                session.temporaryTables.put(targets.get(0), TemporaryDefinition.read(link, targets.get(0)));
+            }
             return new Reply.Done(execution.succeeded(outcome, -1));
         } catch (SQLException e) {
             if (open != null && branch != null) {
@@ -116,7 +150,8 @@ final class TemporaryTables {
     private boolean changesOnlyTemporaryTables() {
         return switch (ddl.kind()) {
             case ALTER_TABLE, DROP_TABLE, TRUNCATE_TABLE, CREATE_INDEX, DROP_INDEX ->
-                targets.size() == ddl.tables().size() && session.temporaryTables.containsAll(targets);
+                targets.size() == ddl.tables().size()
+                        && session.temporaryTables.keySet().containsAll(targets);
             default -> false;
         };
     }

@@ -114,7 +114,7 @@ final class GatherPlanner {
                 ? "A stored function"
                 : traits.namedLocks()
                         ? "A named lock"
-                        : traits.systemViews() ? "information_schema" : temporary ? "A temporary table" : null;
+                        : traits.systemViews() ? "information_schema" : temporary ? "This temporary table" : null;
         if (what != null) {
             throw Refusal.of(what + " cannot be used in one statement with sharded tables. Use two statements.");
         }

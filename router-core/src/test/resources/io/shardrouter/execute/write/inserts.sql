@@ -132,6 +132,21 @@ INSERT INTO scratch (name, f) SELECT l, f FROM samples ORDER BY k;
 INSERT INTO scratch SELECT id + 10, name, score FROM owners;
 SELECT * FROM scratch;
 DROP TEMPORARY TABLE scratch;
+-- case: temporary-tables-are-read-beside-sharded-ones
+CREATE TEMPORARY TABLE chosen (id INT PRIMARY KEY, label VARCHAR(8) COLLATE utf8mb4_0900_ai_ci, e ENUM('y', 'x'), f FLOAT);
+INSERT INTO chosen VALUES (1, 'ANN', 'x', 0.1), (3, 'nobody', 'y', NULL), (7, 'Gus', NULL, 2.5), (99, NULL, 'x', 1);
+SELECT c.*, o.score FROM chosen c LEFT JOIN owners o ON o.id = c.id ORDER BY c.e, c.id;
+SELECT c.label, COUNT(p.n) FROM chosen c JOIN pets p ON p.owner = c.id GROUP BY c.id ORDER BY c.id;
+SELECT o.id FROM owners o WHERE o.name IN (SELECT label FROM chosen) ORDER BY o.id;
+SELECT o.name, c.label FROM owners o JOIN chosen c USING (id) WHERE o.id = 7;
+UPDATE owners SET score = score + 1 WHERE id IN (SELECT * FROM (SELECT id FROM chosen) sub);
+UPDATE kinds k JOIN chosen c ON c.id = k.weight SET k.label = c.label;
+INSERT INTO events SELECT id, label FROM chosen;
+ALTER TABLE chosen ADD extra INT DEFAULT 4 FIRST;
+SELECT * FROM chosen JOIN owners USING (id) ORDER BY id;
+DELETE FROM pets WHERE owner IN (SELECT id FROM chosen);
+DROP TEMPORARY TABLE chosen;
+SELECT * FROM chosen JOIN owners USING (id);
 -- case: every-type-is-copied
 INSERT INTO samples SELECT k + 10, f, d, j, e, s, b, bin, l, t, dt, ts, y, g, u FROM samples;
 INSERT INTO shared_samples SELECT * FROM samples;
