@@ -26,6 +26,7 @@ public record Settings(
         Reads reads,
         Writes writes,
         Limits limits,
+        Log log,
         Reshard reshard,
         Budget budget,
         Proxy proxy) {
@@ -96,12 +97,16 @@ public record Settings(
     }
 
     /**
-     * What one statement may use, in bytes.
+     * What one statement may use; sizes are in bytes.
      *
      * @param maxGather rows moved into one MySQL
      * @param maxSpool rows parked on this host's disk while their connection serves another shard
+     * @param maxTableLock how long {@code LOCK TABLES} may hold up writers, DDL and cut-overs
      */
-    public record Limits(long maxGather, long maxSpool) {}
+    public record Limits(long maxGather, long maxSpool, Duration maxTableLock) {}
+
+    /** What is logged. A statement that takes {@code slowStatement} or longer is, unless that is zero. */
+    public record Log(Duration slowStatement) {}
 
     /**
      * How hard a resharding job works, and what it may cost.

@@ -68,6 +68,7 @@ final class SettingsReader {
                 reads(root.section("reads")),
                 writes(root.section("writes")),
                 limits(root.section("limits")),
+                new Settings.Log(root.section("log").value("slow-statement", "10s", duration("0s"))),
                 reshard(root.section("reshard")),
                 budget(root.section("budget")),
                 proxy(root.section("proxy")));
@@ -163,7 +164,8 @@ final class SettingsReader {
     private static Limits limits(Section limits) {
         return new Limits(
                 limits.value("max-gather", "256MB", size("1KB", "1024TB")),
-                limits.value("max-spool", "4GB", size("1KB", "1024TB")));
+                limits.value("max-spool", "4GB", size("1KB", "1024TB")),
+                limits.value("max-table-lock", "1h", duration("1s")));
     }
 
     private static Reshard reshard(Section reshard) {

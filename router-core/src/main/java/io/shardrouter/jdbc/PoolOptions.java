@@ -46,8 +46,8 @@ final class PoolOptions {
                     "autoReconnect autoReconnectForPools reconnectAtTxEnd",
                     "The router reconnects when no transaction is lost by it."),
             new Fixed(
-                    "allowLoadLocalInfile allowLoadLocalInfileInPath allowUrlInLocalInfile",
-                    "The library does not send files. Use batches of INSERT."),
+                    "allowLoadLocalInfile allowUrlInLocalInfile",
+                    "Name the folder of the files in allowLoadLocalInfileInPath."),
             new Fixed(
                     "queryInterceptors connectionLifecycleInterceptors",
                     "They would see the shards' statements. Wrap the data source instead."),
@@ -71,6 +71,8 @@ final class PoolOptions {
         this.settings = settings;
         this.hikari = allowed("pool.hikari", settings.pool().hikari(), PoolOptions::camelCase, FIXED_IN_HIKARI);
         this.driver = allowed("pool.driver", settings.pool().driver(), PoolOptions::driverName, FIXED_IN_DRIVER);
+        // The router reads these files itself, so no server may ask for them.
+        driver.remove(PropertyKey.allowLoadLocalInfileInPath.getKeyName());
         if (!driver.getProperty("characterEncoding", "UTF-8").matches("(?i)utf-?8")) {
             throw new SQLException("pool.driver.characterEncoding must be UTF-8, or left out.", "HY000");
         }

@@ -36,6 +36,7 @@ public final class Rewrites {
             "SESSION_USER",
             "SYSTEM_USER");
     private static final int MAX_COLUMN_NAME = 64;
+    private static final long CLIENT_OF_ANOTHER_ROUTER = 0xFFFF_FFFFL;
 
     /** The tokens before which a shard's schema goes. */
     private final List<Integer> unqualified = new ArrayList<>();
@@ -72,7 +73,7 @@ public final class Rewrites {
                         call.first(),
                         call.first(),
                         Quote.name(schema.database(), call.name().text())));
-            } else if ((node instanceof Expr.Call call && isSessionFact(call))
+            } else if ((node instanceof Expr.Call call && (isSessionFact(call) || namesLockHolder(call)))
                     || (node instanceof Expr.SystemVariable variable && variable.scope() != VariableScope.GLOBAL)) {
                 facts.add((Expr) node);
             }
@@ -198,6 +199,10 @@ public final class Rewrites {
             splicer.replace(fixed.get(i).first, fixed.get(i).last, fixed.get(i).text);
         }
         for (int i = 0; i < facts.size(); i++) {
+            if (facts.get(i) instanceof Expr.Call call && namesLockHolder(call)) {
+                translateLockHolder(splicer, call, bindings.facts());
+                continue;
+            }
             String value = valueOf(facts.get(i), bindings.facts());
             if (value != null) {
                 splicer.replace(facts.get(i), value);
@@ -210,6 +215,19 @@ public final class Rewrites {
             }
         }
         return splicer;
+    }
+
+    private static boolean namesLockHolder(Expr.Call call) {
+        return call.name().equals("IS_USED_LOCK");
+    }
+
+    /** MySQL names the pooled connection, where a client expects the holder's {@code CONNECTION_ID()}. */
+    private static void translateLockHolder(Splicer splicer, Expr.Call call, SessionFacts facts) {
+        StringBuilder cases =
+                new StringBuilder("), 0) WHEN 0 THEN NULL WHEN CONNECTION_ID() THEN " + facts.connectionId());
+        facts.lockHolders().forEach((thread, client) -> cases.append(" WHEN " + thread + " THEN " + client));
+        splicer.replace(call.first(), call.first(), "CAST(CASE COALESCE(IS_USED_LOCK");
+        splicer.replace(call.last(), call.last(), cases + " ELSE " + CLIENT_OF_ANOTHER_ROUTER + " END AS UNSIGNED)");
     }
 
     private static String nameOf(Label label, Tokens tokens) {

@@ -1,6 +1,7 @@
 package io.shardrouter.plan;
 
 import io.shardrouter.sql.Value;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What a plan needs from the client's session. Pooled connections do not know these, so plans splice them in. */
@@ -13,6 +14,11 @@ public interface SessionFacts {
     long foundRows();
 
     long connectionId();
+
+    /** The ids of this router's clients that hold named locks, by MySQL's id of the connection that each uses. */
+    default Map<Long, Long> lockHolders() {
+        return Map.of();
+    }
 
     /** For {@code USER()} and its kin, as {@code name@host}; null where MySQL's own answer is right. */
     @Nullable

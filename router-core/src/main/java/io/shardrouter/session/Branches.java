@@ -47,6 +47,7 @@ final class Branches {
         this.demand = demand;
         this.destinations = destinations;
         this.leftovers = leftovers;
+        execution.locations = admitted;
         boolean needsOne = demand.use() == Demand.Use.WRITE || demand.use() == Demand.Use.LOCK;
         this.transaction = demand.transaction() == null && needsOne
                 ? new Transaction(session.router.commits(), session.links, false, null)

@@ -33,6 +33,10 @@ final class Commands {
     Reply run() throws SQLException {
         Statement statement = analysis.statement();
         if (statement instanceof Command.Begin begin) {
+            if (session.tableLocks.isActive()) {
+                Execution.requireBlocking(mayBlock);
+                session.tableLocks.release();
+            }
             return new TransactionCommands(execution, mayBlock).begin(begin);
         } else if (statement instanceof Command.End end) {
             return new TransactionCommands(execution, mayBlock).end(end);
@@ -66,19 +70,30 @@ final class Commands {
         } else if (statement instanceof Command.Kill kill) {
             return kill(kill);
         } else if (statement instanceof Command.UnlockTables) {
+            return unlockTables();
+        } else if (statement instanceof Command.LockTables lock) {
+            session.tableLocks.lock(lock, layout, execution.warnings);
             return execution.done();
+        } else if (statement instanceof Command.LoadData load) {
+            return new LoadStatement(execution, load, layout).run();
+        } else if (statement instanceof Command.Unsupported named && named.kind() == Command.Unsupported.Kind.PREPARE) {
+            return session.namedStatements.run(execution);
         } else if (statement instanceof Command.Unsupported && createsOwnDatabaseIfAbsent()) {
             String message = "Can't create database '%s'; database exists"
                     .formatted(layout.schema().database());
             execution.warnings.add(new Warning("Note", DATABASE_EXISTS, message));
             return new Reply.Done(execution.succeeded(new Outcome(1, 0, 1, "", null), -1));
-        } else if (statement instanceof Command.Unsupported unsupported) {
-            throw Refusal.of(unsupported.words() + " does not run through the router. " + remedy(unsupported.kind()));
-        } else if (statement instanceof Command.LockTables) {
-            throw Refusal.of(
-                    "LOCK TABLES does not run through the router. Use a transaction with SELECT … FOR UPDATE.");
         }
-        throw Refusal.of("LOAD DATA does not run through the router. Use INSERT with many rows.");
+        Command.Unsupported unsupported = (Command.Unsupported) statement;
+        throw Refusal.of(unsupported.words() + " does not run through the router. " + remedy(unsupported.kind()));
+    }
+
+    private Reply unlockTables() throws SQLException {
+        if (session.tableLocks.isActive()) {
+            session.tableLocks.release();
+            session.commitFirst();
+        }
+        return execution.done();
     }
 
     /** Dumps and drivers send this. */
@@ -95,10 +110,11 @@ final class Commands {
         return switch (kind) {
             case ACCOUNT -> "The proxy's users are set in proxy.users; for MySQL's own, connect to each server.";
             case XA -> "Use an ordinary transaction: it commits atomically on all shards.";
-            case PREPARE -> "Use your driver's prepared statements.";
+
             case HANDLER -> "Use SELECT with ORDER BY and LIMIT.";
             case DATABASE -> "The router makes its one database itself, from the setting database.";
-            case REPLICATION, FLUSH, ADMINISTRATION, OTHER -> "Connect to the MySQL server that it is meant for.";
+            case REPLICATION, FLUSH, ADMINISTRATION, PREPARE, OTHER ->
+                "Connect to the MySQL server that it is meant for.";
         };
     }
 

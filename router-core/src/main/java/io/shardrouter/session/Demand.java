@@ -63,7 +63,11 @@ record Demand(
             settings = settings.with("transaction_read_only", "1");
         }
         Transaction transaction = usesTables ? transaction(session) : null;
-        boolean needsPrimary = use != Use.READ;
+        boolean needsPrimary = use != Use.READ || session.tableLocks.holdsAny();
+        if (session.tableLocks.holdsAny()) {
+            // A read would queue behind DDL that is waiting for this very session's locks.
+            settings = session.router.commits().withBoundedLockWait(settings);
+        }
         boolean readsSnapshot = false;
         if (transaction != null) {
             String isolation = session.variables.isolation(transaction);

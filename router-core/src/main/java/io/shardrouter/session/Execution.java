@@ -16,6 +16,7 @@ import io.shardrouter.plan.PlanCache;
 import io.shardrouter.plan.Planner;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Schema;
+import io.shardrouter.shard.Location;
 import io.shardrouter.sql.Lexer;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Parameters;
@@ -25,6 +26,8 @@ import io.shardrouter.sql.ast.Query;
 import io.shardrouter.sql.ast.Statement;
 import io.shardrouter.sql.ast.Write;
 import java.sql.SQLException;
+import java.util.Collection;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One statement of a session: finds out what kind it is, starts it, tries it again, and records how it ended. */
@@ -38,6 +41,10 @@ final class Execution {
     final long startedAt = System.nanoTime();
     Warnings warnings = new Warnings();
     long[] generatedIds = SessionState.NO_IDS;
+
+    // For the slow log.
+    String tier = "none";
+    Collection<Location> locations = List.of();
 
     /** The statement that this one evaluates something for. */
     private final @Nullable Execution outer;
@@ -130,6 +137,11 @@ final class Execution {
         if (session.reserves()) {
             session.requireReservation(mayBlock);
         }
+        if (session.tableLocks.holdsAny()) {
+            requireBlocking(mayBlock);
+            session.tableLocks.requireHeld(layout);
+            session.tableLocks.admit(analysis, tokens);
+        }
         Statement statement = analysis.statement();
         if (statement instanceof Query || statement instanceof Write) {
             return plan(analysis, layout, mayBlock);
@@ -152,6 +164,9 @@ final class Execution {
 
     Reply start(Plan plan, Analysis analysis, Layout layout, boolean mayBlock) throws SQLException {
         Demand demand = loading(mayBlock, () -> Demand.of(session, analysis, tokens));
+        if (analysis.traits().namedLocks()) {
+            session.namedLocks.expect(analysis, tokens, parameters);
+        }
         if (plan instanceof Plan.Route route) {
             return new ForwardedStatement(this, route, demand, mayBlock);
         }
@@ -215,6 +230,7 @@ final class Execution {
         if (foundRows >= 0) {
             session.foundRows = foundRows;
         }
+        session.router.slowLog.ended(this, false);
         end(foundRows >= 0 ? -1 : outcome.affectedRows());
         return outcome.warnings() == warnings.count() ? outcome : outcome.withWarnings(warnings.count());
     }
@@ -223,6 +239,7 @@ final class Execution {
         SQLException visible = session.router.names.error(Admission.explain(error, session));
         if (outer == null) {
             warnings.add(new Warning("Error", visible.getErrorCode(), String.valueOf(visible.getMessage())));
+            session.router.slowLog.ended(this, true);
             generatedIds = SessionState.NO_IDS;
             end(-1);
         }

@@ -5,6 +5,8 @@ import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.Value;
 import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +44,13 @@ final class Facts implements SessionFacts {
     @Override
     public long connectionId() {
         return session.client.connectionId();
+    }
+
+    @Override
+    public Map<Long, Long> lockHolders() {
+        Map<Long, Long> holders = new HashMap<>();
+        session.router.lockHolders.forEach((holder, thread) -> holders.put(thread, holder.client.connectionId()));
+        return holders;
     }
 
     @Override

@@ -65,6 +65,8 @@ final class ForwardedStatement implements Forward {
         Location pinned = route.location();
         location =
                 pinned != null ? pinned : destinations.anywhere(route.bindings().layout(), route.needsTables());
+        execution.tier = "route";
+        execution.locations = List.of(location);
         set = destinations.set(location);
         branch = destinations.branch(set);
         member = branch != null ? branch.member() : destinations.member(set, location, route.keyHash());
@@ -105,7 +107,7 @@ final class ForwardedStatement implements Forward {
 
     @Override
     public boolean keepsParameters() {
-        return route.generatedId() == 0;
+        return route.generatedId() == 0 && !(execution.parameters instanceof NamedStatements.Arguments);
     }
 
     @Override

@@ -18,7 +18,8 @@ final class Leftovers {
     private final Set<String> variables;
     private final boolean lastInsertId;
     private final boolean taints;
-    private final boolean reserves;
+    private final boolean namedLocks;
+    private final boolean routineKeepsConnection;
     private final SessionSettings before;
     private final long idBefore;
 
@@ -33,7 +34,8 @@ final class Leftovers {
         this.lastInsertId =
                 lastInsertId || traits.setsLastInsertId() || (programs != null && programs.useLastInsertId());
         this.taints = programs != null && programs.changeSettings();
-        this.reserves = traits.namedLocks() || (programs != null && programs.keepConnection());
+        this.namedLocks = traits.namedLocks();
+        this.routineKeepsConnection = programs != null && programs.keepConnection();
         this.before = session.variables.settings();
         this.idBefore = session.variables.lastInsertId;
     }
@@ -59,8 +61,9 @@ final class Leftovers {
         if (taints) {
             session.links.taint(link);
         }
-        if (reserves && onHome) {
+        if ((namedLocks || routineKeepsConnection) && onHome) {
             session.reserve(link);
+            session.routineKeepsConnection |= routineKeepsConnection;
         }
     }
 
@@ -90,6 +93,10 @@ final class Leftovers {
                     session.variables.set(name, literal);
                 }
             });
+            if (namedLocks && link.equals(session.links.reserved())) {
+                session.namedLocks.settle(link);
+                session.unreserveIfUnused();
+            }
         } catch (SQLException e) {
             session.links.taint(link);
             throw e;

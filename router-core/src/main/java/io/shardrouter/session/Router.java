@@ -42,6 +42,11 @@ public final class Router implements AutoCloseable {
     final StatementMeters meters;
     final StatementCounts counts;
     final LogicalNames names;
+    final SlowLog slowLog;
+
+    /** The sessions that hold named locks, and MySQL's id of the connection on which each does. */
+    final Map<SessionState, Long> lockHolders = new ConcurrentHashMap<>();
+
     final Turns turns;
 
     /** Each needs further connections to finish, so they must not have a whole pool. */
@@ -64,6 +69,7 @@ public final class Router implements AutoCloseable {
         this.topology = topology;
         this.catalog = catalog;
         this.marks = new WriteMarks();
+        this.slowLog = new SlowLog(settings.log().slowStatement());
         this.readChoice = new ReadChoice(settings, registry);
         this.schemaChanges = new SchemaChanges(catalog, topology);
         this.meters = new StatementMeters(registry);

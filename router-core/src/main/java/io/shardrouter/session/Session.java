@@ -137,6 +137,15 @@ public final class Session implements AutoCloseable {
         state.killHandler = handler;
     }
 
+    public void onProcessList(ProcessList list) {
+        state.processList = list;
+    }
+
+    /** Without it, {@code LOAD DATA LOCAL} reads from the folder on this host that the settings permit. */
+    public void onLocalFile(LocalFiles files) {
+        state.localFiles = files;
+    }
+
     /** Interrupts the running statement, if there is one, on every server. Never blocks. */
     public void cancel() {
         state.links.cancel();
@@ -157,5 +166,6 @@ public final class Session implements AutoCloseable {
         cancel();
         state.links.close();
         state.router.closed(state.links);
+        state.router.lockHolders.remove(state);
     }
 }

@@ -30,6 +30,9 @@ final class SessionState {
     final Reader reader = new Reader();
     /** By folded name. */
     final Map<String, Table> temporaryTables = new HashMap<>(0);
+    final NamedLocks namedLocks = new NamedLocks(this);
+    final TableLocks tableLocks = new TableLocks(this);
+    final NamedStatements namedStatements = new NamedStatements(this);
 
     SessionSettings loginSettings;
     Variables variables;
@@ -44,6 +47,19 @@ final class SessionState {
 
     @Nullable
     KillHandler killHandler;
+
+    @Nullable
+    ProcessList processList;
+
+    @Nullable
+    LocalFiles localFiles;
+
+    /** The file of the running {@code LOAD DATA}. */
+    @Nullable
+    Upload upload;
+
+    /** Whether a routine may have left a temporary table or a named lock that the router cannot see. */
+    boolean routineKeepsConnection;
 
     /** Cancels work that does not run on {@link #links}. */
     volatile @Nullable Runnable onCancel;
@@ -108,6 +124,21 @@ final class SessionState {
         reserves = true;
     }
 
+    /** Lets the kept link go back to its pool after this statement or transaction, if nothing lives on it any more. */
+    void unreserveIfUnused() {
+        if (!routineKeepsConnection && temporaryTables.isEmpty() && !namedLocks.mayHoldAny()) {
+            links.unreserve();
+            forgetReservation();
+        }
+    }
+
+    private void forgetReservation() {
+        reserves = false;
+        routineKeepsConnection = false;
+        temporaryTables.clear();
+        namedLocks.forget();
+    }
+
     boolean reserves() {
         return reserves;
     }
@@ -128,8 +159,7 @@ final class SessionState {
             if (link != null) {
                 links.discard(link);
             }
-            reserves = false;
-            temporaryTables.clear();
+            forgetReservation();
         }
         throw Errors.of(Errors.CONNECTION_LOST, "HY000", "The statement did not run: " + loss + " Make them again.");
     }
@@ -166,8 +196,9 @@ final class SessionState {
     void reset() {
         links.discardAll();
         transaction = null;
-        reserves = false;
-        temporaryTables.clear();
+        forgetReservation();
+        tableLocks.forget();
+        namedStatements.clear();
         warnings = new Warnings();
         rowCount = 0;
         foundRows = 0;

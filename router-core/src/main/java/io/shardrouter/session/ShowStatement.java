@@ -1,6 +1,8 @@
 package io.shardrouter.session;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.shardrouter.backend.Column;
 import io.shardrouter.backend.FieldType;
@@ -21,7 +23,11 @@ import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Command;
 import io.shardrouter.sql.ast.Limit;
 import io.shardrouter.sql.ast.Name;
+import java.nio.charset.Charset;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -57,6 +63,18 @@ final class ShowStatement {
             COLLATION_CONNECTION AS collation_connection, DATABASE_COLLATION AS `Database Collation` \
             FROM information_schema.ROUTINES WHERE ROUTINE_TYPE = '%s') AS routines%s ORDER BY Name""";
 
+    private static final int SHORT_STATEMENT = 100;
+    private static final int FULL_STATEMENT = 65_535;
+    private static final List<Column> PROCESS_COLUMNS = List.of(
+            Column.unsigned("Id", FieldType.LONGLONG, 21),
+            Column.text("User", 32),
+            Column.text("Host", 261),
+            Column.text("db", 64),
+            Column.text("Command", 16),
+            Column.unsigned("Time", FieldType.LONG, 10),
+            Column.text("State", 64),
+            Column.text("Info", FULL_STATEMENT));
+
     private final Execution execution;
     private final SessionState session;
     private final Tokens tokens;
@@ -88,6 +106,7 @@ final class ShowStatement {
             case "PROCEDURE STATUS", "FUNCTION STATUS" ->
                 execution.runInstead(ROUTINES.formatted(show.kind().replace(" STATUS", ""), filter(show, "Name")));
             case "VARIABLES" -> variables(show);
+            case "PROCESSLIST" -> processList(show);
             default -> {
                 if (!ANSWERED_BY_HOME.contains(show.kind())) {
                     throw Refusal.of(
@@ -114,6 +133,39 @@ final class ShowStatement {
         return execution.runInstead(
                 "SELECT `Database` AS %s FROM (SELECT SCHEMA_NAME AS `Database` FROM information_schema.SCHEMATA) AS names%s ORDER BY 1"
                         .formatted(Quote.name(label), filter(show, "`Database`")));
+    }
+
+    private Reply processList(Command.Show show) {
+        ProcessList clients = session.processList;
+        if (clients == null || show.like() >= 0 || show.where() != null) {
+            throw Refusal.of(
+                    "SHOW PROCESSLIST lists the proxy's clients, and takes no condition. For a server's, connect to MySQL itself.");
+        }
+        List<byte[][]> rows = clients.entries().stream()
+                .sorted(Comparator.comparingLong(ProcessList.Entry::id))
+                .map(entry -> processRow(entry, show.full() ? FULL_STATEMENT : SHORT_STATEMENT))
+                .toList();
+        var unused = execution.succeeded(Outcome.NONE, rows.size());
+        return new Reply.Result(Rows.of(PROCESS_COLUMNS, rows));
+    }
+
+    private byte[][] processRow(ProcessList.Entry entry, int longest) {
+        String statement = entry.statement();
+        List<String> values = new ArrayList<>(List.of(
+                Long.toString(entry.id()),
+                entry.user(),
+                entry.host(),
+                layout.schema().database(),
+                statement == null ? "Sleep" : "Query",
+                Long.toString(entry.age().toSeconds()),
+                statement == null ? "" : "executing"));
+        if (statement != null) {
+            values.add(statement.substring(0, Math.min(longest, statement.length())));
+        }
+        // Another client's text may hold characters that this one's character set lacks; they become question marks.
+        Charset charset = session.variables.settings().resultCharset() == ClientCharset.LATIN1 ? ISO_8859_1 : UTF_8;
+        return Arrays.copyOf(
+                values.stream().map(value -> value.getBytes(charset)).toArray(byte[][]::new), PROCESS_COLUMNS.size());
     }
 
     private String filter(Command.Show show, String column) {

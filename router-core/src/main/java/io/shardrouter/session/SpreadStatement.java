@@ -37,8 +37,6 @@ final class SpreadStatement implements Scope {
     /** For each call that ran legs, their warnings. */
     private final List<List<Warnings>> legWarnings = new ArrayList<>();
 
-    private String tier;
-
     /** Where warnings go that are not the client's. */
     private @Nullable Consumer<Warnings> diverted;
 
@@ -55,7 +53,7 @@ final class SpreadStatement implements Scope {
         this.layout = layout;
         this.demand = demand;
         boolean writes = analysis.statement() instanceof Write;
-        this.tier = writes ? "write" : "scatter";
+        execution.tier = writes ? "write" : "scatter";
         SessionSettings unlimited = demand.settings().with("sql_select_limit", null);
         // A write may read the clock through a column's default.
         this.settings = writes || analysis.traits().readsClock() ? withOneClock(unlimited) : unlimited;
@@ -129,8 +127,8 @@ final class SpreadStatement implements Scope {
         branches.keep();
         foldWarnings();
         lastInsertId.ifPresent(id -> session.variables.lastInsertId = id);
-        session.router.meters.spread(tier, System.nanoTime() - execution.startedAt);
-        session.router.counts.spread(tier, execution.tokens, System.nanoTime() - execution.startedAt);
+        session.router.meters.spread(execution.tier, System.nanoTime() - execution.startedAt);
+        session.router.counts.spread(execution.tier, execution.tokens, System.nanoTime() - execution.startedAt);
         return execution.succeeded(outcome, rowsSent >= 0 && foundRows >= 0 ? foundRows : rowsSent);
     }
 
@@ -249,7 +247,7 @@ final class SpreadStatement implements Scope {
 
     @Override
     public void tier(String name) {
-        tier = tier.equals("write") ? tier : name;
+        execution.tier = execution.tier.equals("write") ? execution.tier : name;
     }
 
     @Override

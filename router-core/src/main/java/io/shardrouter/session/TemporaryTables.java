@@ -111,8 +111,15 @@ final class TemporaryTables {
                 link.apply(SessionSettings.DEFAULT.withFoundRows(settings.foundRows()));
                 session.temporaryTables.put(targets.get(0), TemporaryDefinition.read(link, targets.get(0)));
             }
+            session.unreserveIfUnused();
+            if (branch == null) {
+                session.links.release(link);
+            }
             return new Reply.Done(execution.succeeded(outcome, -1));
         } catch (SQLException e) {
+            // It may have a table that was not recorded.
+            session.links.taint(link);
+            session.unreserveIfUnused();
             if (open != null && branch != null) {
                 throw open.failed(branch, e);
             }

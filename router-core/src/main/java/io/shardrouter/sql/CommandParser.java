@@ -3,6 +3,7 @@ package io.shardrouter.sql;
 import io.shardrouter.sql.ast.Command;
 import io.shardrouter.sql.ast.Command.Unsupported;
 import io.shardrouter.sql.ast.Expr;
+import io.shardrouter.sql.ast.FileFormat;
 import io.shardrouter.sql.ast.Name;
 import io.shardrouter.sql.ast.TableName;
 import io.shardrouter.sql.ast.Write;
@@ -205,20 +206,22 @@ final class CommandParser {
         in.acceptAny("REPLACE", "IGNORE");
         in.expect("INTO", "TABLE");
         TableName table = in.tableName();
-        queries.tables().partitions();
-        queries.skipFileFormat();
+        List<Name> partitions = queries.tables().partitions();
+        FileFormat format = queries.fileFormat();
+        int ignoredLines = -1;
         if (in.accept("IGNORE")) {
-            in.take(TokenKind.INTEGER);
+            ignoredLines = in.take(TokenKind.INTEGER);
             in.expectAny("LINES", "ROWS");
         }
+        List<Integer> fields = List.of();
         if (!in.accept("(", ")") && in.accept("(")) {
-            in.list(() -> in.kind() == TokenKind.USER_VARIABLE
+            fields = in.list(() -> in.kind() == TokenKind.USER_VARIABLE
                     ? in.take()
-                    : queries.exprs().operands().column().first());
+                    : queries.exprs().operands().column().last());
             in.expect(")");
         }
         List<Write.Assignment> set = in.accept("SET") ? new WriteParser(in, queries).assignments() : List.of();
-        List<Expr> values = set.stream().map(Write.Assignment::value).toList();
-        return new Command.LoadData(first, in.previous(), local, file, table, values);
+        return new Command.LoadData(
+                first, in.previous(), local, file, table, partitions, format, ignoredLines, fields, set);
     }
 }

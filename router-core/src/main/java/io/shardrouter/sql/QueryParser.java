@@ -1,6 +1,7 @@
 package io.shardrouter.sql;
 
 import io.shardrouter.sql.ast.Expr;
+import io.shardrouter.sql.ast.FileFormat;
 import io.shardrouter.sql.ast.Limit;
 import io.shardrouter.sql.ast.Name;
 import io.shardrouter.sql.ast.OrderBy;
@@ -13,7 +14,9 @@ import io.shardrouter.sql.ast.TableRef;
 import io.shardrouter.sql.ast.Window;
 import io.shardrouter.sql.ast.With;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -283,22 +286,34 @@ final class QueryParser {
         List<Expr.UserVariable> variables = file ? List.of() : in.list(exprs.operands()::userVariable);
         if (file) {
             in.take(TokenKind.STRING);
-            skipFileFormat();
+            fileFormat();
         }
         into = new Query.Into(first, in.previous(), file, variables);
     }
 
     /** The character set, FIELDS and LINES of a file. */
-    void skipFileFormat() {
+    FileFormat fileFormat() {
+        int charset = -1;
+        String part = "FIELDS ";
+        Map<String, Expr.Literal> marks = new HashMap<>();
         while (true) {
+            String word = in.keyword();
             if (in.accept("CHARACTER", "SET") || in.accept("CHARSET")) {
-                in.nameOrString();
+                charset = in.nameOrString();
             } else if (in.acceptAny("TERMINATED", "ENCLOSED", "ESCAPED", "STARTING")
                     || in.accept("ROWS", "IDENTIFIED")) {
                 in.expect("BY");
-                exprs.operands().literal();
-            } else if (!in.acceptAny("FIELDS", "COLUMNS", "LINES", "OPTIONALLY")) {
-                return;
+                marks.put(part + word, exprs.operands().literal());
+            } else if (in.accept("LINES")) {
+                part = "LINES ";
+            } else if (!in.acceptAny("FIELDS", "COLUMNS", "OPTIONALLY")) {
+                return new FileFormat(
+                        charset,
+                        marks.get("FIELDS TERMINATED"),
+                        marks.get("FIELDS ENCLOSED"),
+                        marks.get("FIELDS ESCAPED"),
+                        marks.get("LINES STARTING"),
+                        marks.get("LINES TERMINATED"));
             }
         }
     }

@@ -148,7 +148,7 @@ public final class Commits implements AutoCloseable {
         return new SQLException(message.formatted(server), "HY000", Errors.OUTCOME_UNKNOWN, cause);
     }
 
-    SessionSettings withBoundedLockWait(SessionSettings settings) {
+    public SessionSettings withBoundedLockWait(SessionSettings settings) {
         long seconds = Math.max(1, writes.lockWait().toSeconds());
         SessionSettings bounded = settings;
         for (String name : LOCK_WAITS) {

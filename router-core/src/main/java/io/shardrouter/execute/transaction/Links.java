@@ -117,6 +117,11 @@ public final class Links {
         reserved = link;
     }
 
+    /** The link stays held until whoever is using it gives it back. */
+    public synchronized void unreserve() {
+        reserved = null;
+    }
+
     public synchronized @Nullable Link reserved() {
         return reserved;
     }

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /** Passes warnings on to the client. Every part of a write repeats those about its text, which the client gets once. */
 final class ClientWarnings {
@@ -15,10 +16,17 @@ final class ClientWarnings {
     private static final Set<Integer> ABOUT_TEXT = Set.of(1064, 1287, 1364, 1681, 3005, 3128);
 
     private final Scope scope;
+    private Consumer<Scope.Condition> client;
     private final Set<Scope.Condition> told = new HashSet<>();
 
     ClientWarnings(Scope scope) {
         this.scope = scope;
+        this.client = warning -> scope.warn(warning.level(), warning.code(), warning.message());
+    }
+
+    /** For a caller that rewords them before it tells the client. */
+    void redirect(Consumer<Scope.Condition> to) {
+        client = to;
     }
 
     static boolean isAboutText(Scope.Condition warning) {
@@ -46,7 +54,7 @@ final class ClientWarnings {
     void tellAll(List<Scope.Condition> warnings) {
         for (Scope.Condition warning : warnings) {
             if (!told.contains(warning)) {
-                scope.warn(warning.level(), warning.code(), warning.message());
+                client.accept(warning);
             }
         }
         warnings.stream().filter(ClientWarnings::isAboutText).forEach(told::add);

@@ -52,7 +52,8 @@ final class Inserts {
         this.tally = tally;
     }
 
-    void run(Plan.SpreadWrite plan) throws SQLException {
+    /** {@code oneOfMany}: its rows are a batch of a larger statement. */
+    void run(Plan.SpreadWrite plan, boolean oneOfMany) throws SQLException {
         InsertShape shape = shapeOf(plan);
         Analysis analysis = plan.analysis();
         List<Shard> shards = NotLoaded.loading(
@@ -72,13 +73,13 @@ final class Inserts {
             local = withConstantsEvaluated(plan, shape);
         }
         if (shape.insert().query() == null) {
-            values(local, false);
+            values(local, oneOfMany);
         } else {
             selected(local);
         }
     }
 
-    private InsertShape shapeOf(Plan.SpreadWrite plan) throws SQLException {
+    InsertShape shapeOf(Plan.SpreadWrite plan) throws SQLException {
         InsertShape shape = plan.analysis().writeRouter().insert();
         if (shape == null && temporary == null) {
             writing.validate(plan);

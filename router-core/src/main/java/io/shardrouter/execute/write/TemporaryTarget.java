@@ -19,7 +19,8 @@ final class TemporaryTarget {
         List<TableColumn> columns = new ArrayList<>();
         for (byte[][] row : writing.read(new Leg(writing.layout().home(), "SHOW COLUMNS FROM " + Quote.name(name)))) {
             String type = charset.decode(row[1]);
-            boolean invisible = row[5] != null && Writing.ascii(row[5]).contains("INVISIBLE");
+            String extra = row[5] == null ? "" : Writing.ascii(row[5]);
+            boolean takesNull = Writing.ascii(row[2]).equals("YES") || extra.contains("auto_increment");
             columns.add(new TableColumn(
                     charset.decode(row[0]),
                     columns.size(),
@@ -28,12 +29,12 @@ final class TemporaryTarget {
                     null,
                     null,
                     0,
-                    true,
-                    null,
+                    takesNull,
+                    row[4] == null ? null : charset.decode(row[4]),
+                    extra.contains("DEFAULT_GENERATED"),
                     false,
-                    false,
-                    false,
-                    invisible,
+                    extra.contains(" GENERATED"),
+                    extra.contains("INVISIBLE"),
                     false));
         }
         return new Table(new TableDefinition(name, null, columns, List.of(), List.of(), List.of()), null, null);

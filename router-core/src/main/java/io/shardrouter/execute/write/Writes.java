@@ -27,18 +27,22 @@ public final class Writes {
     public static Outcome run(Plan.SpreadWrite plan, Scope scope, IdBlocks ids) throws SQLException {
         Write write = (Write) plan.analysis().statement();
         Writing writing = new Writing(plan, scope, ids);
+        requireStageableAssignments(plan, writing);
+        Tally tally = new Tally();
+        if (write instanceof Write.Insert) {
+            new Inserts(writing, tally).run(plan, false);
+        } else {
+            Changes.run(plan, writing, tally);
+        }
+        return tally.finish(write, writing);
+    }
+
+    static void requireStageableAssignments(Plan.SpreadWrite plan, Writing writing) throws SQLException {
         if (Assigning.isIn(plan.analysis()) && !Assigning.canBeStaged(plan.analysis())) {
             writing.validate(plan);
             throw Refusal.of(
                     "A write that spans shards can assign user variables only in the values for one table, without subqueries. "
                             + "Use SET before it, or a join with ROW_NUMBER() to number rows.");
         }
-        Tally tally = new Tally();
-        if (write instanceof Write.Insert) {
-            new Inserts(writing, tally).run(plan);
-        } else {
-            Changes.run(plan, writing, tally);
-        }
-        return tally.finish(write, writing);
     }
 }

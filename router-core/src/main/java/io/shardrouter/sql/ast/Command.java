@@ -143,11 +143,28 @@ public sealed interface Command extends Statement {
 
     record UnlockTables(int first, int last) implements Command {}
 
-    /** LOAD DATA or XML. {@code file} is the token of the file's name; {@code set} holds the values after SET. */
-    record LoadData(int first, int last, boolean local, int file, TableName table, List<Expr> set) implements Command {
+    /**
+     * LOAD DATA or XML.
+     *
+     * @param file the token of the file's name
+     * @param ignoredLines the token of their number, or -1
+     * @param fields the tokens of the columns and variables that take a line's fields
+     */
+    record LoadData(
+            int first,
+            int last,
+            boolean local,
+            int file,
+            TableName table,
+            List<Name> partitions,
+            FileFormat format,
+            int ignoredLines,
+            List<Integer> fields,
+            List<Write.Assignment> set)
+            implements Command {
         @Override
         public List<Node> children() {
-            return Nodes.of(table, set);
+            return Nodes.of(table, set.stream().map(Write.Assignment::value).toList());
         }
     }
 

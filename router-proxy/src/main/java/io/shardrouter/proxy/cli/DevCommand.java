@@ -160,6 +160,7 @@ final class DevCommand extends BaseCommand {
                 all.reads(),
                 all.writes(),
                 all.limits(),
+                all.log(),
                 all.reshard(),
                 all.budget(),
                 proxy);

@@ -10,6 +10,7 @@ import io.netty.channel.socket.DuplexChannel;
 import io.netty.handler.codec.DecoderException;
 import io.netty.handler.ssl.SslContext;
 import io.netty.util.concurrent.Future;
+import io.shardrouter.backend.Errors;
 import io.shardrouter.proxy.wire.ErrorPacket;
 import io.shardrouter.proxy.wire.Input;
 import io.shardrouter.proxy.wire.LoginRequest;
@@ -18,6 +19,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -59,6 +61,9 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
     private @Nullable Commands commands;
     private volatile @Nullable ClientSession client;
     private @Nullable Future<?> deadline;
+
+    /** The running command waits for a packet, and meanwhile leaves the responder alone. */
+    private @Nullable CompletableFuture<byte[]> awaited;
     /** What the command that is arriving or running has taken from the {@link Allowance}. */
     private int reserved;
 
@@ -82,6 +87,11 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
 
     String host() {
         return host;
+    }
+
+    /** With its port. */
+    String address() {
+        return channel.remoteAddress() instanceof InetSocketAddress address ? host + ":" + address.getPort() : host;
     }
 
     EventLoop loop() {
@@ -133,6 +143,18 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
         } else {
             readCommands();
         }
+    }
+
+    /** For a running command that reads more from the client. Any thread may call it. */
+    CompletableFuture<byte[]> nextPacket() {
+        CompletableFuture<byte[]> packet = new CompletableFuture<>();
+        int sequence = out.packets().sequence();
+        loop().execute(() -> {
+            packets.expect(sequence);
+            awaited = packet;
+            readCommands();
+        });
+        return packet;
     }
 
     void startTls(SslContext context) {
@@ -192,6 +214,7 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
         input.clear();
         out.roomChanged();
         if (busy) {
+            readCommands();
             interruptUntilEnded();
         } else {
             finish();
@@ -213,6 +236,9 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
         if (reading) {
             return;
         }
+        if (awaited != null) {
+            readAwaited(awaited);
+        }
         reading = true;
         try {
             while (!busy && !ending && out.hasRoom() && readOne()) {
@@ -233,6 +259,26 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
         if (full != paused) {
             paused = full;
             channel.config().setAutoRead(!full);
+        }
+    }
+
+    private void readAwaited(CompletableFuture<byte[]> wanted) {
+        try {
+            byte[] packet = ending || wanted.isDone() ? null : packets.read(input.bytes());
+            if (ending) {
+                throw Errors.interrupted();
+            } else if (!reserve(packet == null ? packets.held() : packet.length)) {
+                throw services.allowance().exhausted();
+            } else if (packet != null) {
+                out.packets().sequence(packets.sequence());
+                wanted.complete(packet);
+            }
+        } catch (SQLException | RuntimeException | OutOfMemoryError e) {
+            out.packets().sequence(packets.sequence());
+            wanted.completeExceptionally(e instanceof PacketReader.TooLarge ? largePacket() : e);
+        }
+        if (wanted.isDone()) {
+            awaited = null;
         }
     }
 
@@ -308,14 +354,17 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
     }
 
     private void refuseLargePacket() {
+        refuse(largePacket());
+    }
+
+    private SQLException largePacket() {
         String message = login != null
                 ? "Got a packet bigger than a login can be."
                 : "Got a packet bigger than proxy.max-packet, %d bytes. Send less at once, or raise it."
                         .formatted(services.limits().maxPacket());
-        refuse(
-                allowanceExhausted
-                        ? services.allowance().exhausted()
-                        : new SQLException(message, "08S01", PACKET_TOO_LARGE));
+        return allowanceExhausted
+                ? services.allowance().exhausted()
+                : new SQLException(message, "08S01", PACKET_TOO_LARGE);
     }
 
     private void refuse(Throwable failure) {

@@ -5,8 +5,11 @@ import io.shardrouter.config.Settings.User;
 import io.shardrouter.proxy.backend.Borrower;
 import io.shardrouter.proxy.wire.Capability;
 import io.shardrouter.session.Client;
+import io.shardrouter.session.ProcessList;
 import io.shardrouter.session.Session;
 import java.sql.SQLException;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /** A logged-in client: its session, and the ways in which a command moves between threads and ends. */
 final class ClientSession {
@@ -28,6 +31,10 @@ final class ClientSession {
     final PreparedStatements statements;
     private volatile boolean interrupted;
 
+    // For SHOW PROCESSLIST.
+    private volatile @Nullable String running;
+    private volatile long since = System.nanoTime();
+
     ClientSession(Services services, ClientConnection connection, Responder out, User account, int capabilities) {
         this.services = services;
         this.connection = connection;
@@ -41,6 +48,21 @@ final class ClientSession {
         this.session = services.router().openSession(borrower, client);
         this.statements = new PreparedStatements(services);
         session.onKill((id, queryOnly) -> services.clients().kill(this, id, queryOnly));
+        session.onProcessList(() -> services.clients().processesOf(user));
+        session.onLocalFile(new FileTransfer(this));
+    }
+
+    /** Null once it has ended. */
+    void runs(@Nullable String statement) {
+        running = statement;
+        since = System.nanoTime();
+    }
+
+    /** Any thread may call it. */
+    ProcessList.Entry process() {
+        long began = since;
+        return new ProcessList.Entry(
+                connection.id(), user, connection.address(), Duration.ofNanos(System.nanoTime() - began), running);
     }
 
     void beginCommand() {
@@ -76,6 +98,7 @@ final class ClientSession {
     }
 
     void end() {
+        runs(null);
         connection.commandEnded();
     }
 

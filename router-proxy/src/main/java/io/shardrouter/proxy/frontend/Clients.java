@@ -1,8 +1,10 @@
 package io.shardrouter.proxy.frontend;
 
 import io.shardrouter.backend.Errors;
+import io.shardrouter.session.ProcessList;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -52,6 +54,17 @@ final class Clients {
 
     synchronized int count() {
         return open.size();
+    }
+
+    synchronized List<ProcessList.Entry> processesOf(String user) {
+        List<ProcessList.Entry> entries = new ArrayList<>();
+        for (ClientConnection connection : open.values()) {
+            ClientSession client = connection.client();
+            if (client != null && client.user.equals(user)) {
+                entries.add(client.process());
+            }
+        }
+        return entries;
     }
 
     String statistics() {

@@ -51,6 +51,7 @@ final class Execution {
     }
 
     void start(boolean mayBlock) throws SQLException {
+        client.runs(tokens.sql());
         client.borrower.exactFloats(prepared != null && prepared.mayHaveFloats());
         if (mayBlock) {
             execute();

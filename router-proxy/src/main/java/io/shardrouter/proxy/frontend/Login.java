@@ -22,7 +22,8 @@ import org.slf4j.LoggerFactory;
  */
 final class Login {
     private static final Logger LOG = LoggerFactory.getLogger(Login.class);
-    private static final int OFFERED = Capability.COMMON | Capability.FOUND_ROWS | Capability.MULTI_STATEMENTS;
+    private static final int OFFERED =
+            Capability.COMMON | Capability.FOUND_ROWS | Capability.LOCAL_FILES | Capability.MULTI_STATEMENTS;
     private static final int ACCESS_DENIED = 1045;
     private static final int TLS_REQUIRED = 3159;
 

@@ -20,11 +20,13 @@ import java.sql.SQLException;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** The commands of the binary protocol. */
 final class PreparedCommands {
     private static final int MAX_PARAMETERS = 0xFFFF;
     private static final int READ_ONLY_CURSOR = 1;
+    private static final int NOT_PREPARABLE = 1295;
     private static final int TOO_MANY_PARAMETERS = 1390;
     private static final int NO_OPEN_CURSOR = 1421;
     private static final Column ANY_PARAMETER = Column.text("?", 16_383);
@@ -48,6 +50,13 @@ final class PreparedCommands {
             Tokens tokens = session.lex(sql);
             if (tokens.parameterCount() > MAX_PARAMETERS) {
                 throw Errors.of(TOO_MANY_PARAMETERS, "HY000", "Prepared statement contains too many placeholders");
+            }
+            if (Set.of("LOAD", "PREPARE", "EXECUTE").contains(tokens.keyword(0))) {
+                // Drivers then send it as text.
+                throw Errors.of(
+                        NOT_PREPARABLE,
+                        "HY000",
+                        "This command is not supported in the prepared statement protocol yet");
             }
             answerPrepare(tokens);
             client.end();

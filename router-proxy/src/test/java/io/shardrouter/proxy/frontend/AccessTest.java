@@ -95,6 +95,9 @@ class AccessTest {
                 "CHECKSUM TABLE other.secrets",
                 "HANDLER other.secrets OPEN",
                 "LOCK TABLES other.secrets WRITE",
+                "LOCK TABLES other.secrets READ",
+                "LOAD DATA LOCAL INFILE 'absent' INTO TABLE other.secrets",
+                "LOAD DATA LOCAL INFILE 'absent' INTO TABLE notes SET id = (SELECT 1 FROM other.secrets)",
                 "USE other",
                 "CREATE VIEW v AS SELECT * FROM other.secrets",
                 "CREATE TABLE copy LIKE other.secrets",
@@ -152,6 +155,8 @@ class AccessTest {
                 "SELECT added_note()",
                 "SET @a = added_note()",
                 "DO added_note()",
+                "LOAD DATA LOCAL INFILE 'absent' INTO TABLE notes",
+                "LOCK TABLES notes READ",
                 "LOCK TABLES notes WRITE"
             })
     void isRefusedToAReadOnlyUser(String sql) throws IOException {

@@ -1,0 +1,80 @@
+package io.shardrouter.execute.write;
+
+import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.plan.Bindings;
+import io.shardrouter.schema.ServerDefaults;
+import io.shardrouter.sql.ClientCharset;
+import io.shardrouter.sql.Quote;
+import io.shardrouter.sql.Refusal;
+import io.shardrouter.sql.Tokens;
+import io.shardrouter.sql.ast.FileFormat;
+import java.sql.SQLException;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Writes the fields of a file as SQL that has the same bytes in the same character set. */
+final class FileText {
+    private static final int INVALID_CHARACTER = 1300;
+
+    /** In these, an ASCII byte is always that character. */
+    private static final Pattern READABLE = Pattern.compile(
+            "utf8|utf8mb[34]|binary|ascii|latin[1257]|cp(125[0167]|85[02]|866)|koi8[ru]|greek|hebrew|macroman|macce|tis620");
+
+    private final String charset;
+
+    /** Null for the default of the character set. */
+    private final @Nullable String collation;
+
+    private final boolean backslashEscapes;
+    private final boolean plainAscii;
+    private final boolean plainUnicode;
+
+    FileText(FileFormat format, Tokens tokens, Bindings bindings, SessionSettings settings) {
+        ServerDefaults defaults = bindings.layout().schema().defaults();
+        boolean named = format.charset() >= 0;
+        charset = named ? tokens.name(format.charset()).toLowerCase(Locale.ROOT) : defaults.charset();
+        collation = named || defaults.collation().equals("utf8mb4_0900_ai_ci") ? null : defaults.collation();
+        if (!READABLE.matcher(charset).matches()) {
+            throw Refusal.of(
+                    "LOAD DATA cannot read %s through the router. Convert the file to utf8mb4.".formatted(charset));
+        }
+        backslashEscapes = tokens.mode().backslashEscapes();
+        plainAscii = bindings.facts().textIsExact() && !charset.equals("binary");
+        plainUnicode =
+                plainAscii && charset.equals("utf8mb4") && "'utf8mb4'".equals(settings.get("character_set_client"));
+    }
+
+    /** A plain string where it can be, since the router can then hash it without asking MySQL. */
+    String literal(byte[] field) throws SQLException {
+        boolean ascii = true;
+        boolean control = false;
+        for (byte b : field) {
+            ascii &= b >= 0;
+            control |= b >= 0 && b < ' ' && b != '\t' && b != '\n' && b != '\r';
+        }
+        String text = ClientCharset.UTF8.decode(field);
+        if (!ascii && charset.startsWith("utf8") && ClientCharset.hasEscapes(text)) {
+            throw Errors.of(
+                    INVALID_CHARACTER,
+                    "HY000",
+                    "Invalid %s character string in the file. Name its real CHARACTER SET, or binary."
+                            .formatted(charset));
+        }
+        return !control && (ascii ? plainAscii : plainUnicode)
+                ? Quote.text(text, backslashEscapes)
+                : "_" + charset + " " + Quote.bytes(field);
+    }
+
+    /** Acts in an expression as a variable with this value would. */
+    String variable(byte @Nullable [] field) throws SQLException {
+        String converted = "CONVERT(" + (field == null ? "NULL" : literal(field)) + " USING " + charset + ")";
+        return collation == null ? converted : "(" + converted + " COLLATE " + Quote.name(collation) + ")";
+    }
+
+    /** For {@link SessionSettings}. */
+    String setting(byte[] field) {
+        return "_" + charset + " " + Quote.bytes(field) + (collation == null ? "" : " COLLATE " + collation);
+    }
+}

@@ -1,0 +1,101 @@
+package io.shardrouter.execute.write;
+
+import io.shardrouter.backend.Errors;
+import io.shardrouter.execute.Scope;
+import io.shardrouter.schema.TableColumn;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Gives the warnings and errors of a load's batches the numbers of the file's rows, and adds those about its lines. */
+final class LoadWarnings {
+    private static final int NULL_IN_INSERT = 1048;
+    private static final int TOO_FEW_FIELDS = 1261;
+    private static final int TOO_MANY_FIELDS = 1262;
+    private static final int NULL_IN_LOAD = 1263;
+    private static final Pattern AT_ROW = Pattern.compile("(?<= at row )\\d{1,9}$");
+
+    private final Scope scope;
+    private final boolean strict;
+    private final List<Placed> ofBatch = new ArrayList<>();
+    private final Set<String> columnsGivenNull = new HashSet<>();
+    private long rowsBefore;
+    private long lastRow;
+
+    private record Placed(long row, Scope.Condition warning) {}
+
+    /** If {@code strict}, a faulty line fails the load. */
+    LoadWarnings(Scope scope, boolean strict) {
+        this.scope = scope;
+        this.strict = strict;
+    }
+
+    void missingField(long row) throws SQLException {
+        raise(row, TOO_FEW_FIELDS, "01000", "Row " + row + " doesn't contain data for all columns");
+    }
+
+    void surplusFields(long row) throws SQLException {
+        raise(
+                row,
+                TOO_MANY_FIELDS,
+                "01000",
+                "Row " + row + " was truncated; it contained more data than there were input columns");
+    }
+
+    void nullField(TableColumn column, long row) throws SQLException {
+        raise(
+                row,
+                NULL_IN_LOAD,
+                "22004",
+                "Column set to default value; NULL supplied to NOT NULL column '%s' at row %d"
+                        .formatted(column.name(), row));
+    }
+
+    /** NULL is how an INSERT asks for the zero of a type, so MySQL's complaint about it is not the client's. */
+    void expectNullIn(TableColumn column) {
+        columnsGivenNull.add("'" + column.name() + "'");
+    }
+
+    void addOfInsert(Scope.Condition warning) {
+        String message = warning.message();
+        if (warning.code() != NULL_IN_INSERT || columnsGivenNull.stream().noneMatch(message::contains)) {
+            String renumbered = renumber(message);
+            ofBatch.add(new Placed(lastRow, new Scope.Condition(warning.level(), warning.code(), renumbered)));
+        }
+    }
+
+    SQLException ofInsert(SQLException error) {
+        String message = String.valueOf(error.getMessage());
+        String renumbered = renumber(message);
+        return renumbered.equals(message) ? error : Errors.of(error.getErrorCode(), error.getSQLState(), renumbered);
+    }
+
+    void endBatch(long rowsSoFar) {
+        ofBatch.sort(Comparator.comparingLong(Placed::row));
+        ofBatch.forEach(it -> scope.warn(it.warning.level(), it.warning.code(), it.warning.message()));
+        ofBatch.clear();
+        columnsGivenNull.clear();
+        rowsBefore = rowsSoFar;
+    }
+
+    private String renumber(String message) {
+        Matcher number = AT_ROW.matcher(message);
+        if (!number.find()) {
+            return message;
+        }
+        lastRow = rowsBefore + Long.parseLong(number.group());
+        return number.replaceFirst(Long.toString(lastRow));
+    }
+
+    private void raise(long row, int code, String state, String message) throws SQLException {
+        if (strict) {
+            throw Errors.of(code, state, message);
+        }
+        ofBatch.add(new Placed(row, new Scope.Condition("Warning", code, message)));
+    }
+}

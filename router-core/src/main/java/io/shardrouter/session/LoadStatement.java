@@ -1,0 +1,115 @@
+package io.shardrouter.session;
+
+import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.Rows;
+import io.shardrouter.execute.write.FileLoad;
+import io.shardrouter.plan.Analysis;
+import io.shardrouter.plan.Bindings;
+import io.shardrouter.plan.Plan;
+import io.shardrouter.schema.Layout;
+import io.shardrouter.sql.Lexer;
+import io.shardrouter.sql.NotLoaded;
+import io.shardrouter.sql.Parameters;
+import io.shardrouter.sql.Refusal;
+import io.shardrouter.sql.Tokens;
+import io.shardrouter.sql.ast.Command;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.Objects;
+
+/** {@code LOAD DATA LOCAL}: takes the client's file, and runs the load as one write. Blocks. */
+final class LoadStatement {
+    private static final int FILE_ERROR = 1026;
+
+    private final Execution execution;
+    private final SessionState session;
+    private final Command.LoadData statement;
+    private final Layout layout;
+
+    LoadStatement(Execution execution, Command.LoadData statement, Layout layout) {
+        this.execution = execution;
+        this.session = execution.session;
+        this.statement = statement;
+        this.layout = layout;
+    }
+
+    Reply run() throws SQLException {
+        if (!statement.local()) {
+            throw Refusal.of("The servers' files cannot be read through the router. Use LOAD DATA LOCAL INFILE.");
+        }
+        if (execution.tokens.is(1, "XML")) {
+            throw Refusal.of("LOAD XML does not run through the router. Convert the file for LOAD DATA LOCAL INFILE.");
+        }
+        Facts facts = new Facts(session, true);
+        FileLoad load = new FileLoad(
+                statement,
+                new Bindings(execution.tokens, execution.parameters, facts, layout),
+                session.variables.settings());
+        Tokens tokens = Lexer.lex(load.outline(), execution.tokens.mode());
+        Descriptions.Analyzed analyzed = new Descriptions(session).analyze(tokens);
+        Plan.SpreadWrite outline = new Plan.SpreadWrite(
+                analyzed.analysis(), new Bindings(tokens, Parameters.NONE, facts, analyzed.layout()));
+        if (outline.analysis().traits().namedLocks()) {
+            throw Refusal.of("LOAD DATA cannot use a named lock. Use two statements.");
+        }
+        if (session.isReadOnly()) {
+            throw Demand.readOnly(session);
+        }
+        session.tableLocks.admit(outline.analysis(), tokens);
+        if (session.upload != null) {
+            // This is a further attempt, and the client sends its file only once.
+            return write(load, outline, session.upload);
+        }
+        // A mistake in the statement should not cost the transfer.
+        Descriptions descriptions = new Descriptions(session);
+        var unused = descriptions.describe(Objects.requireNonNull(descriptions.describable(tokens)), true);
+        return receiveAndWrite(load, outline);
+    }
+
+    private Reply receiveAndWrite(FileLoad load, Plan.SpreadWrite outline) throws SQLException {
+        LocalFiles files =
+                session.localFiles != null ? session.localFiles : new PermittedFolder(session.router.settings());
+        try (Upload upload = new Upload(session.router.settings().limits().maxSpool())) {
+            files.copy(execution.tokens.name(statement.file()), upload);
+            session.upload = upload;
+            // The shards may have changed during the transfer.
+            return execution.attempt();
+        } catch (IOException e) {
+            throw diskError(e);
+        } finally {
+            session.upload = null;
+        }
+    }
+
+    private Reply write(FileLoad load, Plan.SpreadWrite outline, Upload upload) throws SQLException {
+        Analysis analysis = outline.analysis();
+        Demand demand = NotLoaded.loading(
+                () -> Demand.of(session, analysis, outline.bindings().tokens()));
+        Reply reply = new SpreadStatement(
+                        execution, analysis, outline.bindings().layout(), demand)
+                .run(scope -> {
+                    try {
+                        return Rows.of(load.run(
+                                outline,
+                                upload.content(),
+                                scope,
+                                session.router.catalog().ids()));
+                    } catch (IOException e) {
+                        throw diskError(e);
+                    }
+                });
+        try {
+            load.variables().forEach((name, literal) -> session.variables.set(UserVariables.key(name), literal));
+        } catch (Refusal tooLarge) {
+            // The rows are stored, so the statement must not fail.
+            load.variables().keySet().forEach(name -> session.variables.set(UserVariables.key(name), null));
+        }
+        return reply;
+    }
+
+    private static SQLException diskError(IOException cause) {
+        String message =
+                "Cannot keep the file in the router's temporary folder: %s. Free space, or set java.io.tmpdir.";
+        return Errors.of(FILE_ERROR, "HY000", message.formatted(cause.getMessage()));
+    }
+}

@@ -1,0 +1,19 @@
+package io.shardrouter.session;
+
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Lists the clients for {@code SHOW PROCESSLIST}, since only a front end knows its connections. */
+public interface ProcessList {
+    /** Those that the asking client may see. */
+    List<Entry> entries();
+
+    /** {@code statement} is null for a client between commands; {@code age} is the time in that state. */
+    record Entry(
+            long id,
+            String user,
+            String host,
+            Duration age,
+            @Nullable String statement) {}
+}
