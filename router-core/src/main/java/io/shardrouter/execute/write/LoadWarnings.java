@@ -24,6 +24,7 @@ final class LoadWarnings {
     private final boolean strict;
     private final List<Placed> ofBatch = new ArrayList<>();
     private final Set<String> columnsGivenNull = new HashSet<>();
+    private final Set<Scope.Condition> aboutText = new HashSet<>();
     private long rowsBefore;
     private long lastRow;
 
@@ -62,6 +63,10 @@ final class LoadWarnings {
     }
 
     void addOfInsert(Scope.Condition warning) {
+        if (ClientWarnings.isAboutText(warning) && !aboutText.add(warning)) {
+            // Every row repeats the text of SET.
+            return;
+        }
         String message = warning.message();
         if (warning.code() != NULL_IN_INSERT || columnsGivenNull.stream().noneMatch(message::contains)) {
             String renumbered = renumber(message);

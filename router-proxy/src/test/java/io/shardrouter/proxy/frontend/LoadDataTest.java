@@ -81,7 +81,7 @@ class LoadDataTest {
             replace           | 1>new>1>1>x>0/2>a>1>1>x>0/2>b>1>1>x>0/ | REPLACE |
             short and long    | 2/3>a>1>1>x>0>more/4>b>1           |         |
             strict short      | 2>a>1>1>x>0/3>a/                   | REPLACE |
-            strict null       | 2>a/3>\\N/                         | REPLACE | (id, amount)
+            strict null       | 2>1/3>\\N/                         | REPLACE | (id, amount)
             null              | 2>\\N/3>1/                         |         | (id, amount)
             bad values        | 2>far too long>1/3>a>9999/4>a>x/   | IGNORE  | (id, note, amount)
             strict bad value  | 2>a/3>a/4>a/5>far too long/        | REPLACE | (id, note)
