@@ -48,6 +48,7 @@ final class Origins implements AutoCloseable {
                 all.reads(),
                 all.writes(),
                 all.limits(),
+                all.log(),
                 all.reshard(),
                 all.budget(),
                 all.proxy());

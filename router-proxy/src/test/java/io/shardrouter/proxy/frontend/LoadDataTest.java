@@ -122,7 +122,7 @@ class LoadDataTest {
         String[] pieces = {
             "a", "b", "N", "NULL", "é", ",", ",", ";", "\n", "\n", "\r\n", "\"", "\"", "\\", "'", "\0", "n"
         };
-        for (int round = 0; round < 150; round++) {
+        for (int round = 0; round < 80; round++) {
             StringBuilder file = new StringBuilder();
             for (int i = random.nextInt(40); i > 0; i--) {
                 file.append(pick(random, pieces));

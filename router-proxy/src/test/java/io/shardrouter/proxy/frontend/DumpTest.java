@@ -1,0 +1,98 @@
+package io.shardrouter.proxy.frontend;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.shardrouter.proxy.frontend.Tools.Target;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** {@code mysqldump} of the proxy, and the {@code mysql} client restoring it there. */
+class DumpTest {
+    private static final String TABLES = "every_type, customers, orders, countries, notes";
+    private static TestProxy proxy;
+    private static List<String> checksums;
+
+    @BeforeAll
+    static void start() throws SQLException {
+        proxy = TestProxy.start(
+                "tables: {every_type: {shard-key: id}, customers: {shard-key: id}, orders: {shard-key: customer}, countries: {type: broadcast}}");
+        try (Connection routed = proxy.connect();
+                Connection plain = proxy.database().oracle()) {
+            for (Connection connection : List.of(routed, plain)) {
+                Jdbc.run(
+                        connection,
+                        EveryType.TABLE,
+                        EveryType.ROWS,
+                        "CREATE TABLE countries (id INT PRIMARY KEY, name VARCHAR(9))",
+                        "CREATE TABLE customers (id INT AUTO_INCREMENT PRIMARY KEY, country INT, twice INT AS (country * 2), FOREIGN KEY (country) REFERENCES countries (id))",
+                        "CREATE TABLE orders (id INT AUTO_INCREMENT PRIMARY KEY, customer INT, FOREIGN KEY (customer) REFERENCES customers (id))",
+                        "CREATE TABLE notes (id INT AUTO_INCREMENT PRIMARY KEY, note TEXT)",
+                        "INSERT INTO countries" + Jdbc.values(3, "(#, 'c#')"),
+                        "INSERT INTO customers (id, country)" + Jdbc.values(50, "(#, 1 + # % 3)"),
+                        "INSERT INTO orders" + Jdbc.values(1500, "(#, 1 + # % 50)"),
+                        "INSERT INTO notes (note)" + Jdbc.values(3, "('n#')"));
+            }
+            Jdbc.run(
+                    routed,
+                    "CREATE VIEW recent AS SELECT * FROM notes WHERE id > 1",
+                    "CREATE TRIGGER shout BEFORE INSERT ON notes FOR EACH ROW SET NEW.note = UPPER(NEW.note)",
+                    "CREATE PROCEDURE forget() BEGIN DELETE FROM notes; END");
+        }
+        checksums = checksumsOnOracle();
+    }
+
+    @AfterAll
+    static void stop() {
+        proxy.close();
+    }
+
+    /** One MySQL is given the dump too, since it can tell the checksums. */
+    @ParameterizedTest
+    @ValueSource(strings = {"--opt", "--single-transaction --routines --events --hex-blob --no-autocommit --databases"})
+    void aDumpRestoresEveryRow(String options) throws Exception {
+        String dump = dump(options);
+        assertThat(dump).doesNotContain(proxy.database().name() + "__");
+
+        try (Connection routed = proxy.connect()) {
+            Jdbc.run(routed, "DELETE FROM orders", "UPDATE countries SET name = ''");
+            Tools.mysql("mysql", Target.proxy(proxy), dump, "--binary-mode");
+            Tools.mysql("mysql", Target.oracle(proxy), dump(options), "--binary-mode");
+            assertThat(checksumsOnOracle()).isEqualTo(checksums);
+            assertThat(Jdbc.value(routed, "SELECT COUNT(*) FROM recent")).isEqualTo("2");
+            assertThat(Jdbc.value(
+                            routed,
+                            "SELECT COUNT(*) FROM customers c JOIN countries n ON n.id = c.country AND n.name <> ''"))
+                    .isEqualTo("50");
+
+            Jdbc.run(routed, "BEGIN", "INSERT INTO orders (customer) VALUES (1)");
+            assertThat(Long.parseLong(Jdbc.value(routed, "SELECT LAST_INSERT_ID()")))
+                    .isGreaterThan(1500);
+            Jdbc.run(routed, "ROLLBACK");
+        }
+    }
+
+    private static String dump(String options) throws Exception {
+        return Tools.mysql("mysqldump", Target.proxy(proxy), "", ("--set-gtid-purged=OFF " + options).split(" "));
+    }
+
+    private static List<String> checksumsOnOracle() throws SQLException {
+        List<String> sums = new ArrayList<>();
+        try (Connection plain = proxy.database().oracle();
+                Statement statement = plain.createStatement();
+                ResultSet rows = statement.executeQuery("CHECKSUM TABLE " + TABLES)) {
+            while (rows.next()) {
+                sums.add(rows.getString(1) + " " + Objects.requireNonNull(rows.getString(2)));
+            }
+        }
+        return sums;
+    }
+}

@@ -1,0 +1,144 @@
+package io.shardrouter.proxy.frontend;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Named locks and table locks, which both tie MySQL connections to a client. */
+class LocksTest {
+    private static TestProxy proxy;
+    private static TestProxy narrow;
+
+    @BeforeAll
+    static void start() throws SQLException {
+        proxy = TestProxy.start("tables: {items: {shard-key: id}}");
+        try (Connection connection = proxy.connect()) {
+            Jdbc.run(
+                    connection,
+                    "CREATE TABLE items (id INT PRIMARY KEY, n INT)",
+                    "CREATE TABLE notes (id INT PRIMARY KEY)",
+                    "INSERT INTO items" + Jdbc.values(8, "(#, 0)"),
+                    "INSERT INTO notes VALUES (1)");
+        }
+        narrow = proxy.another("{pool: {max-size: 1, borrow-timeout: 1s}, limits: {max-table-lock: 1s}}");
+    }
+
+    @AfterAll
+    static void stop() {
+        narrow.close();
+        proxy.close();
+    }
+
+    /** With a pool of one, another client can use home only once the first has given its connection back. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
+            DO GET_LOCK('#', 0), GET_LOCK('#', 0), RELEASE_LOCK('#')                   | SELECT RELEASE_LOCK('#')
+            SET @n = '#'; SET @got = GET_LOCK(CONCAT(@n, 'x'), 0); SET @n = 'other'    | DO RELEASE_LOCK('#x')
+            SELECT GET_LOCK(CONCAT('#', id), 0) FROM notes; DO RELEASE_LOCK('#')       | DO RELEASE_ALL_LOCKS()
+            CREATE TEMPORARY TABLE t (id INT); DO GET_LOCK('#', 0); DO RELEASE_LOCK('#') | DROP TABLE t
+            BEGIN; SELECT * FROM notes; DO GET_LOCK('#', 0); COMMIT                    | BEGIN; SELECT * FROM notes; DO RELEASE_LOCK('#'); COMMIT
+            """)
+    void aConnectionIsKeptForJustAsLongAsItHoldsSomething(String taking, String releasing) throws SQLException {
+        String name = proxy.database().name();
+        try (Connection holder = narrow.connect();
+                Connection other = narrow.connect()) {
+            Jdbc.run(holder, taking.replace("#", name).split(";"));
+            assertThat(Jdbc.errorCode(() -> Jdbc.run(other, "SELECT * FROM notes")))
+                    .isEqualTo(1040);
+            Jdbc.run(holder, releasing.replace("#", name).split(";"));
+            assertThat(Jdbc.value(other, "SELECT RELEASE_ALL_LOCKS()")).isEqualTo("0");
+            assertThat(Jdbc.errorCode(() -> Jdbc.run(other, "DO GET_LOCK('', 0)")))
+                    .isNotEqualTo(1040);
+            assertThat(Jdbc.value(holder, "SELECT id FROM notes")).isEqualTo("1");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "useServerPrepStmts=true"})
+    void aLockNamesItsHolder(String options) throws SQLException {
+        String name = proxy.database().name() + options.length();
+        try (Connection holder = proxy.connect(options);
+                Connection other = proxy.connect(options);
+                Connection elsewhere = narrow.connect();
+                java.sql.PreparedStatement take =
+                        holder.prepareStatement("SELECT GET_LOCK(?, 0), IS_USED_LOCK(?) = CONNECTION_ID()")) {
+            String who = "SELECT IS_USED_LOCK('" + name + "')";
+            assertThat(Jdbc.value(other, who)).isEqualTo("null");
+            take.setString(1, name);
+            take.setString(2, name);
+            ResultSet taken = take.executeQuery();
+            assertThat(taken.next() && taken.getBoolean(1) && taken.getBoolean(2))
+                    .isTrue();
+            assertThat(taken.getMetaData().getColumnLabel(2)).matches("IS_USED_LOCK\\(.*\\) = CONNECTION_ID\\(\\)");
+            assertThat(Jdbc.value(other, who)).isEqualTo(Jdbc.value(holder, "SELECT CONNECTION_ID()"));
+            assertThat(Jdbc.value(elsewhere, who)).isEqualTo("4294967295");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"UNLOCK TABLES", "BEGIN", "LOCK TABLES notes READ", ""})
+    void aReadLockHoldsUpWritersOnEveryShardAndRouter(String ending) throws SQLException {
+        try (Connection holder = proxy.connect();
+                Connection writer = narrow.connect()) {
+            Jdbc.run(holder, "LOCK TABLES items READ, items AS i READ");
+            Jdbc.run(writer, "SET lock_wait_timeout = 1");
+            for (int id = 1; id <= (ending.isEmpty() ? 4 : 1); id++) {
+                String update = "UPDATE items SET n = n + 1 WHERE id = " + id;
+                assertThat(Jdbc.errorCode(() -> Jdbc.run(writer, update))).isEqualTo(1205);
+            }
+            assertThat(Jdbc.value(writer, "SELECT COUNT(*) FROM items")).isEqualTo("8");
+            assertThat(Jdbc.value(holder, "SELECT COUNT(*) FROM items JOIN items AS i USING (n)"))
+                    .isEqualTo("64");
+            assertThat(Jdbc.errorCode(() -> Jdbc.run(holder, "DELETE FROM items")))
+                    .isEqualTo(1099);
+            assertThat(Jdbc.errorCode(() -> Jdbc.run(holder, "SELECT * FROM items FOR UPDATE")))
+                    .isEqualTo(1099);
+            assertThat(Jdbc.errorCode(() -> Jdbc.run(holder, "SELECT * FROM notes")))
+                    .isEqualTo(1100);
+            assertThat(Jdbc.errorCode(() -> Jdbc.run(holder, "DROP TABLE items")))
+                    .isEqualTo(1192);
+            if (ending.isEmpty()) {
+                holder.abort(Runnable::run);
+            } else {
+                Jdbc.run(holder, ending);
+            }
+            Jdbc.run(writer, "SET lock_wait_timeout = 50", "UPDATE items SET n = n + 1");
+        }
+    }
+
+    @Test
+    void aForgottenLockEndsAndItsHolderIsTold() throws SQLException {
+        try (Connection holder = narrow.connect();
+                Connection other = proxy.connect()) {
+            Jdbc.run(holder, "LOCK TABLES items READ");
+            Jdbc.run(other, "SET lock_wait_timeout = 50", "ALTER TABLE items COMMENT 'changed'");
+            assertThat(Jdbc.errorCode(() -> Jdbc.run(holder, "UNLOCK TABLES"))).isEqualTo(1158);
+            assertThat(Jdbc.value(holder, "SELECT id FROM notes")).isEqualTo("1");
+        }
+    }
+
+    @Test
+    void aLockThatFailsHoldsNothingAndWriteIsOnlyForDumps() throws SQLException {
+        try (Connection connection = proxy.connect()) {
+            assertThat(Jdbc.errorCode(() -> Jdbc.run(connection, "LOCK TABLES items READ, absent READ")))
+                    .isEqualTo(1146);
+            assertThat(Jdbc.errorCode(() -> Jdbc.run(connection, "LOCK TABLES items WRITE")))
+                    .isEqualTo(1235);
+            Jdbc.run(
+                    connection,
+                    "SET foreign_key_checks = 0, unique_checks = 0, autocommit = 0",
+                    "LOCK TABLES items WRITE");
+            assertThat(Jdbc.column(connection, "SHOW WARNINGS")).containsExactly("Warning");
+            Jdbc.run(connection, "UPDATE items SET n = 100", "UNLOCK TABLES", "ROLLBACK");
+            assertThat(Jdbc.value(connection, "SELECT MIN(n) FROM items")).isEqualTo("100");
+        }
+    }
+}
