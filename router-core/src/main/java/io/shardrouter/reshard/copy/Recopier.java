@@ -55,8 +55,11 @@ final class Recopier {
 
     private void drainKeys(TableCopy table, Changes pending) throws SQLException, InterruptedException {
         Set<List<String>> displaced = new HashSet<>();
-        List<List<String>> keys;
-        while (!(keys = pending.keys(table.name(), batch(table))).isEmpty()) {
+        while (true) {
+            List<List<String>> keys = pending.keys(table.name(), batch(table));
+            if (keys.isEmpty()) {
+                return;
+            }
             Set<List<String>> removed = replace(table, keys, displaced, pending);
             pending.removeKeys(table.name(), keys);
             removed.forEach(key -> pending.addKey(table.name(), key));
@@ -66,8 +69,11 @@ final class Recopier {
 
     private void drainChildren(TableCopy child, Cascade cascade, Key columns, Changes pending)
             throws SQLException, InterruptedException {
-        List<List<String>> parents;
-        while (!(parents = pending.parents(cascade, MOST_PARENTS)).isEmpty()) {
+        while (true) {
+            List<List<String>> parents = pending.parents(cascade, MOST_PARENTS);
+            if (parents.isEmpty()) {
+                return;
+            }
             // First, because in a table that refers to itself the same parent may come up again meanwhile.
             pending.removeParents(cascade, parents);
             try {
@@ -101,8 +107,9 @@ final class Recopier {
         return comparison.bytes();
     }
 
-    private static int batch(TableCopy table) {
-        return Math.min(MOST_KEYS, table.chunkRows());
+    /** Not by the rows of a chunk, which a rate limit makes few. */
+    private int batch(TableCopy table) {
+        return Math.min(MOST_KEYS, table.rowsIn(run.spec.options().chunkBytes()));
     }
 
     /**

@@ -113,8 +113,7 @@ final class Run {
                 }
                 failingSince = failures == 0 ? System.nanoTime() : failingSince;
                 if (System.nanoTime() - failingSince > spec.options().patience().toNanos()) {
-                    String message = "%s. Trying again did not help. Resume the job when that is mended.";
-                    throw stop(new CopyStopped(Reason.UNAVAILABLE, message.formatted(sentence(e)), e));
+                    throw stop(e);
                 }
                 LOG.debug("Job {} tries a step again", spec.job(), e);
                 tally.trouble = "trying again: " + e.getMessage();
@@ -136,6 +135,13 @@ final class Run {
                 || error.getErrorCode() == Errors.TOO_MANY_CONNECTIONS;
     }
 
+    private static CopyStopped explained(Throwable cause) {
+        return cause instanceof SQLException error && isPassing(error)
+                ? new CopyStopped(Reason.UNAVAILABLE, sentence(cause) + ". Resume the job when that has passed.", cause)
+                : new CopyStopped(
+                        Reason.NEEDS_REPAIR, sentence(cause) + ". Mend that and resume the job, or cancel it.", cause);
+    }
+
     private static String sentence(Throwable error) {
         return (error instanceof SQLException ? String.valueOf(error.getMessage()) : error.toString())
                 .replaceFirst("\\.$", "");
@@ -143,13 +149,7 @@ final class Run {
 
     /** Returns the first cause, to be thrown. */
     CopyStopped stop(Throwable cause) {
-        stopped.complete(
-                cause instanceof CopyStopped known
-                        ? known
-                        : new CopyStopped(
-                                Reason.NEEDS_REPAIR,
-                                sentence(cause) + ". Mend that and resume the job, or cancel it.",
-                                cause));
+        stopped.complete(cause instanceof CopyStopped known ? known : explained(cause));
         links.forEach(Links::reset);
         return stopped.join();
     }
@@ -164,7 +164,7 @@ final class Run {
     }
 
     void requireRunning() throws CopyStopped {
-        @Nullable CopyStopped cause = stopped.getNow(null);
+        CopyStopped cause = stopped.getNow(null);
         if (cause != null) {
             throw cause;
         }

@@ -40,6 +40,7 @@ final class TableCopy {
 
     private final Set<TableCopy> ancestors = new HashSet<>();
     private final long chunkBytes;
+    private long rowBytes;
     private int chunkRows = FIRST_CHUNK_ROWS;
 
     /** A table on a source, by its qualified name. */
@@ -130,11 +131,16 @@ final class TableCopy {
         return chunkRows;
     }
 
+    /** At least one, and at most as many as a comparison may hold. */
+    synchronized int rowsIn(long bytes) {
+        return rowBytes == 0 ? FIRST_CHUNK_ROWS : (int) Math.max(1, Math.min(MOST_CHUNK_ROWS, bytes / rowBytes));
+    }
+
     /** Sizes the next chunks by the rows just read, since statistics can be far off. */
     synchronized void measured(long rows, long bytes) {
         if (rows > 0) {
-            long fitting = chunkBytes / Math.max(1, bytes / rows);
-            chunkRows = (int) Math.max(1, Math.min(fitting, Math.min(MOST_CHUNK_ROWS, chunkRows * MOST_GROWTH)));
+            rowBytes = Math.max(1, bytes / rows);
+            chunkRows = Math.min(rowsIn(chunkBytes), chunkRows * MOST_GROWTH);
         }
     }
 }

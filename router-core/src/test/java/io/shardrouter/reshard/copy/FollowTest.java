@@ -87,6 +87,10 @@ class FollowTest {
             boolean caughtUp = migration.applyLastChanges(Rig.LONG);
             rig.run("XA COMMIT " + xid(rig, "a"), "XA ROLLBACK " + xid(rig, "b"));
             assertThat(caughtUp).isTrue();
+            for (String nothing : List.of("SELECT * FROM t", "UPDATE t SET v = v", "DO 0")) {
+                prepare(rig, "empty", nothing);
+                rig.run("XA COMMIT " + xid(rig, "empty"));
+            }
             String c = xid(rig, "c");
             rig.run("XA START " + c, "DELETE FROM t WHERE id = 99", "XA END " + c, "XA COMMIT " + c + " ONE PHASE");
             rig.assertFollowed(migration);

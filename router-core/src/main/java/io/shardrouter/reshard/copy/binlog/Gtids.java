@@ -51,7 +51,7 @@ final class Gtids {
         // Servers that know no tags know only the older format.
         boolean tagged = bySource.keySet().stream().anyMatch(source -> source.length() > UUID_CHARACTERS);
         long count = bySource.size();
-        Buffer out = new Buffer().addLittleEndian(tagged ? 1L << 56 | count << 8 | 1 : count, 8);
+        Buffer out = new Buffer().addLittleEndian(tagged ? (1L << 56) | (count << 8) | 1 : count, 8);
         bySource.forEach((source, intervals) -> {
             String digits = source.substring(0, UUID_CHARACTERS).replace("-", "");
             out.add(HexFormat.of().parseHex(digits), 0, UUID_BYTES);

@@ -108,7 +108,7 @@ record LoggedColumn(Form form, int width, int digits, int scale) {
             case INTEGER ->
                 unsigned
                         ? Long.toUnsignedString(in.littleEndian(width))
-                        : Long.toString(in.littleEndian(width) << spare >> spare);
+                        : Long.toString((in.littleEndian(width) << spare) >> spare);
             case ORDINAL -> Long.toUnsignedString(in.littleEndian(width));
             case BIT -> Long.toUnsignedString(in.bigEndian(width));
             case FLOAT -> approximate(Float.intBitsToFloat((int) in.littleEndian(width)));
@@ -120,22 +120,22 @@ record LoggedColumn(Form form, int width, int digits, int scale) {
             }
             case DATE -> {
                 long date = in.littleEndian(width);
-                yield date(date >> 9, date >> 5 & 15, date & 31);
+                yield date(date >> 9, (date >> 5) & 15, date & 31);
             }
             case DATETIME -> {
                 long packed = in.bigEndian(5) - (1L << 39);
                 long months = packed >> 22;
-                yield date(months / 13, months % 13, packed >> 17 & 31) + " " + clock(packed & 0x1FFFF)
+                yield date(months / 13, months % 13, (packed >> 17) & 31) + " " + clock(packed & 0x1FFFF)
                         + fraction(in.bigEndian(width - 5));
             }
             case TIMESTAMP -> in.bigEndian(4) + fraction(in.bigEndian(width - 4));
             case TIME -> {
-                long signed = in.bigEndian(width) - (1L << 8 * width - 1);
+                long signed = in.bigEndian(width) - (1L << (8 * width - 1));
                 long packed = Math.abs(signed);
                 int fractionBits = 8 * (width - 3);
                 yield (signed < 0 ? "-" : "")
                         + clock(packed >> fractionBits)
-                        + fraction(packed & (1L << fractionBits) - 1);
+                        + fraction(packed & ((1L << fractionBits) - 1));
             }
             case STRING, JSON -> throw new IllegalStateException(form + " is not spelled");
         };
@@ -150,7 +150,7 @@ record LoggedColumn(Form form, int width, int digits, int scale) {
     }
 
     private static String clock(long packed) {
-        return padded(packed >> 12, 2) + ":" + padded(packed >> 6 & 63, 2) + ":" + padded(packed & 63, 2);
+        return padded(packed >> 12, 2) + ":" + padded((packed >> 6) & 63, 2) + ":" + padded(packed & 63, 2);
     }
 
     /** Each byte holds two digits. */

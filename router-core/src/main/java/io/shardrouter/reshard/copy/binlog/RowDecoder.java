@@ -123,6 +123,6 @@ final class RowDecoder {
     }
 
     private static boolean isSet(byte[] bits, int start, int index) {
-        return (bits[start + index / 8] >> index % 8 & 1) != 0;
+        return ((bits[start + index / 8] >> (index % 8)) & 1) != 0;
     }
 }

@@ -59,7 +59,7 @@ public final class Buffer {
 
     public Buffer addLittleEndian(long value, int width) {
         for (int i = 0; i < width; i++) {
-            add((char) (value >>> 8 * i & 0xFF));
+            add((char) ((value >>> (8 * i)) & 0xFF));
         }
         return this;
     }

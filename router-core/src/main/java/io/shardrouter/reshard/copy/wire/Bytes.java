@@ -59,7 +59,7 @@ public final class Bytes {
         int start = skip(width);
         long value = 0;
         for (int i = width - 1; i >= 0; i--) {
-            value = value << 8 | (array[start + i] & 0xFF);
+            value = (value << 8) | (array[start + i] & 0xFF);
         }
         return value;
     }
@@ -68,7 +68,7 @@ public final class Bytes {
         int start = skip(width);
         long value = 0;
         for (int i = 0; i < width; i++) {
-            value = value << 8 | (array[start + i] & 0xFF);
+            value = (value << 8) | (array[start + i] & 0xFF);
         }
         return value;
     }

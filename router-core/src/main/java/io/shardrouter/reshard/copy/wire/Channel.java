@@ -142,7 +142,7 @@ public final class Channel implements AutoCloseable {
             int frame;
             do {
                 in.readFully(header);
-                frame = (header[0] & 0xFF) | (header[1] & 0xFF) << 8 | (header[2] & 0xFF) << 16;
+                frame = (header[0] & 0xFF) | ((header[1] & 0xFF) << 8) | ((header[2] & 0xFF) << 16);
                 int kept = Math.min(frame, limit - length);
                 if (packet.length < length + kept) {
                     packet = Arrays.copyOf(packet, length + kept);
