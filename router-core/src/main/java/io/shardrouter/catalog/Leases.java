@@ -71,7 +71,9 @@ public final class Leases {
         }
         Phase phase = cutOver == null ? null : cutOver.phase();
         long lease = phase == Phase.ANNOUNCED ? SHORT.toNanos() : LONG.toNanos();
-        if (phase != Phase.HOLDING && (now - confirmed < lease || confirmed - arrived > 0)) {
+        // Its fence may still stand, and statements that kept running into it would keep it from being lifted.
+        boolean held = phase == Phase.HOLDING || (phase == Phase.ABORTED && reach.hasPrimary(shard.replicaSet()));
+        if (!held && (now - confirmed < lease || confirmed - arrived > 0)) {
             return true;
         }
         Long renewed = renewedByPrimary.get(shard);
@@ -86,6 +88,20 @@ public final class Leases {
     /** Whether a shard's fence may stand only for a moment. */
     public boolean anyCutOver() {
         return !catalog.cutOvers().isEmpty();
+    }
+
+    /** Whether a cut-over holds traffic, and will swap or be aborted in a moment. */
+    public boolean anyHolding() {
+        return anyIn(Phase.HOLDING);
+    }
+
+    /** Whether a fence may be waiting to be lifted. */
+    public boolean anyAborted() {
+        return anyIn(Phase.ABORTED);
+    }
+
+    private boolean anyIn(Phase phase) {
+        return catalog.cutOvers().values().stream().anyMatch(cutOver -> cutOver.phase() == phase);
     }
 
     /** Waits until the shard is admitted. If it has been replaced meanwhile, the error is {@link #SHARD_REPLACED}. */

@@ -52,7 +52,7 @@ final class Poller implements AutoCloseable {
         if (cutOvers.stream().anyMatch(CutOverStore.Entry::abandoned) && aborting.compareAndSet(false, true)) {
             Background.start("cut-over-abort", this::abortAbandoned);
         }
-        boolean hurry = cutOvers.stream().anyMatch(it -> it.phase() != CutOverStore.Phase.ABORTED);
+        boolean hurry = cutOvers.stream().anyMatch(it -> it.phase() != CutOverStore.Phase.ABORTED || !it.abandoned());
         try {
             thread.schedule(this::start, hurry ? CUT_OVER_INTERVAL_MILLIS : INTERVAL_MILLIS, TimeUnit.MILLISECONDS);
         } catch (RejectedExecutionException closed) {

@@ -1,5 +1,7 @@
 package io.shardrouter.reshard;
 
+import io.shardrouter.backend.Errors;
+import io.shardrouter.catalog.Background;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.config.Server;
 import io.shardrouter.replica.ReplicaSetState;
@@ -18,6 +20,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import java.util.stream.Collectors;
 
 /**
@@ -52,8 +56,24 @@ final class Sampler {
                 .filter(table -> table.placement() == Placement.SHARDED)
                 .toList();
         try (Connection server = site.topology().dedicated(quietest(site, shard))) {
-            server.setNetworkTimeout(Runnable::run, (int) TIME_LIMIT.multipliedBy(3).toMillis());
-            return new Sampler(server, shard).weigh(tables);
+            server.setNetworkTimeout(
+                    Runnable::run, (int) TIME_LIMIT.multipliedBy(3).toMillis());
+            return new Sampler(server, shard).weighUntilInterrupted(tables);
+        }
+    }
+
+    /** On another thread, since the driver ignores interrupts. */
+    private ByteSpread weighUntilInterrupted(List<Table> tables) throws SQLException {
+        FutureTask<ByteSpread> weighing = new FutureTask<>(() -> weigh(tables));
+        Background.start("sampler", weighing);
+        try {
+            return weighing.get();
+        } catch (InterruptedException e) {
+            server.abort(Runnable::run);
+            Thread.currentThread().interrupt();
+            throw Errors.interrupted();
+        } catch (ExecutionException e) {
+            throw e.getCause() instanceof SQLException cause ? cause : new SQLException(e.getCause());
         }
     }
 
@@ -119,10 +139,12 @@ final class Sampler {
         Index key = Objects.requireNonNull(table.primaryKey());
         String columns = key.columns().stream().map(Quote::name).collect(Collectors.joining(", "));
         String length = table.columns().stream().map(Sampler::length).collect(Collectors.joining(" + "));
-        String stored = table.hasher().storedForm("t." + Quote.name(table.shardKey().name()));
+        String stored =
+                table.hasher().storedForm("t." + Quote.name(table.shardKey().name()));
         String hints = "/*+ MAX_EXECUTION_TIME(" + millis + ") NO_MERGE(picked) JOIN_ORDER(picked, t) */";
         // The limit holds where the statistics are far off.
-        String picked = "SELECT " + columns + " FROM " + name + " WHERE RAND() < " + chance + " LIMIT " + 50 * MOST_ROWS;
+        String picked =
+                "SELECT " + columns + " FROM " + name + " WHERE RAND() < " + chance + " LIMIT " + 50 * MOST_ROWS;
         return "SELECT " + hints + " CAST(" + stored + " AS BINARY), " + ROW_BYTES + " + " + length + " FROM (" + picked
                 + ") picked JOIN " + name + " t USING (" + columns + ")";
     }
@@ -132,7 +154,8 @@ final class Sampler {
         if (column.dataType().equals("json")) {
             return "IFNULL(JSON_STORAGE_SIZE(" + value + "), 0)";
         }
-        boolean varies = column.isText() || column.isBinary() || column.dataType().matches("geom.*|multi.*|line.*|poly.*");
+        boolean varies =
+                column.isText() || column.isBinary() || column.dataType().matches("geom.*|multi.*|line.*|poly.*");
         return varies ? "IFNULL(LENGTH(" + value + "), 0)" : Integer.toString(VALUE_BYTES);
     }
 }

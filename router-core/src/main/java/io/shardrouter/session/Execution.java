@@ -119,7 +119,7 @@ final class Execution {
                 // Its shard was replaced while it was held, before anything was sent.
                 if (e.getErrorCode() != Leases.SHARD_REPLACED
                         || session.router.catalog().layout().equals(analyzed.layout())
-                        || !retries.withNewLayout(e, analyzed.layout())) {
+                        || !retries.onNewShards()) {
                     throw e;
                 }
             }

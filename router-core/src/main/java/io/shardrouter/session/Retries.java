@@ -2,6 +2,7 @@ package io.shardrouter.session;
 
 import io.shardrouter.backend.Errors;
 import io.shardrouter.catalog.Leases;
+import io.shardrouter.execute.transaction.Transaction;
 import io.shardrouter.schema.Layout;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -17,6 +18,8 @@ final class Retries {
     private static final Set<Integer> OLD_LAYOUT = Set.of(1049, 1054, 1136, 1146, Leases.SHARD_REPLACED);
 
     private static final Duration FENCE_PAUSE = Duration.ofMillis(10);
+    private static final Duration HOLD_RECHECK = Duration.ofMillis(1);
+    private static final Duration LONGEST_HOLD = Duration.ofSeconds(10);
 
     private final SessionState session;
     private int count;
@@ -39,9 +42,13 @@ final class Retries {
     }
 
     /** Whether the error may come from tables or shards that have changed since the statement was planned. Blocks. */
-    boolean withNewLayout(SQLException error, Layout used) {
+    boolean withNewLayout(SQLException error, Layout used) throws SQLException {
         if (!OLD_LAYOUT.contains(error.getErrorCode())) {
             return false;
+        }
+        Transaction open = session.transaction();
+        if (open != null && error.getErrorCode() == Leases.SHARD_REPLACED) {
+            outwaitFence(open);
         }
         if (!session.router.catalog().layout().equals(used)
                 || !Descriptions.reload(session.router).equals(used)) {
@@ -59,6 +66,31 @@ final class Retries {
         // Only the time bounds these attempts.
         count = Math.min(count, 1);
         return take("fenced");
+    }
+
+    /** For a statement that was held, and has sent nothing to the shard that was replaced meanwhile. */
+    boolean onNewShards() {
+        return take("layout-changed");
+    }
+
+    /** MySQL lets a transaction that met a fence keep a lock on its schema, so the fence cannot be lifted before it ends. */
+    private void outwaitFence(Transaction open) throws SQLException {
+        Leases leases = session.router.catalog().leases();
+        var unused = Descriptions.reload(session.router);
+        long deadline = System.nanoTime() + LONGEST_HOLD.toNanos();
+        while (leases.anyHolding()
+                && !leases.anyAborted()
+                && !session.links.cancelled()
+                && System.nanoTime() - deadline < 0) {
+            LockSupport.parkNanos(HOLD_RECHECK.toNanos());
+        }
+        if (leases.anyHolding() || leases.anyAborted()) {
+            open.rollback();
+            throw Errors.of(
+                    Errors.DEADLOCK,
+                    "40001",
+                    "This transaction met a shard's cut-over, which was put off; try restarting transaction");
+        }
     }
 
     private boolean wasInCutOver() {

@@ -1,6 +1,5 @@
 package io.shardrouter.proxy.cli;
 
-import io.shardrouter.config.Units;
 import io.shardrouter.reshard.Job;
 import io.shardrouter.reshard.Jobs;
 import io.shardrouter.reshard.Request;
@@ -11,25 +10,15 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.TypeConversionException;
 
 /** Starts or resumes a resharding job, and runs it to its end. */
 abstract class JobCommand extends BaseCommand {
     @Mixin
     private ConfigFile config = new ConfigFile();
 
-    @Option(names = "--threads", paramLabel = "N", description = "Chunks to copy at once (default: reshard.threads).")
-    private @Nullable Integer threads;
-
-    @Option(
-            names = "--max-rate",
-            paramLabel = "SIZE",
-            converter = Size.class,
-            description = "Bytes to read in a second, such as 50MB; 0 for no limit (default: reshard.max-rate).")
-    private @Nullable Long maxRate;
+    @Mixin
+    private PaceOptions paceOptions = new PaceOptions();
 
     abstract Request request(Jobs jobs) throws SQLException;
 
@@ -43,7 +32,7 @@ abstract class JobCommand extends BaseCommand {
     final void run() throws SQLException {
         try (Router router = config.openRouter()) {
             Jobs jobs = new Jobs(router);
-            CopySpec.Options pace = pace(jobs.pace());
+            CopySpec.Options pace = paceOptions.applyTo(jobs.pace());
             String needless = needless(router);
             if (needless != null) {
                 print(needless);
@@ -54,15 +43,6 @@ abstract class JobCommand extends BaseCommand {
                 progress(opening(job));
             }
             print(closing(runToEnd(jobs, job, pace)));
-        }
-    }
-
-    private CopySpec.Options pace(CopySpec.Options settings) {
-        try {
-            return settings.withThreads(threads == null ? settings.threads() : threads)
-                    .withBytesPerSecond(maxRate == null ? settings.bytesPerSecond() : maxRate);
-        } catch (IllegalArgumentException e) {
-            throw new CommandFailure(String.valueOf(e.getMessage()), e);
         }
     }
 
@@ -91,7 +71,8 @@ abstract class JobCommand extends BaseCommand {
     }
 
     private static String opening(Job job) {
-        String replaces = "Job %d replaces %s by %s.".formatted(job.id(), Job.places(job.sources()), Job.places(job.targets()));
+        String replaces =
+                "Job %d replaces %s by %s.".formatted(job.id(), Job.places(job.sources()), Job.places(job.targets()));
         if (job.runner() != null) {
             return replaces + " Watching " + job.runner() + ", which runs it, to take over if that stops.";
         }
@@ -99,7 +80,8 @@ abstract class JobCommand extends BaseCommand {
     }
 
     private static String closing(Job job) {
-        String sources = String.join(", ", job.sources().stream().map(Shard::name).toList());
+        String sources =
+                String.join(", ", job.sources().stream().map(Shard::name).toList());
         Instant dropAt = job.dropAt();
         return "Job %d is done: %s replaced %s. %s"
                 .formatted(
@@ -108,17 +90,7 @@ abstract class JobCommand extends BaseCommand {
                         sources,
                         dropAt == null
                                 ? "The old rows are dropped."
-                                : "The old rows stay, read-only, until " + dropAt.truncatedTo(ChronoUnit.SECONDS) + ".");
-    }
-
-    static final class Size implements ITypeConverter<Long> {
-        @Override
-        public Long convert(String text) {
-            try {
-                return Units.parseSize(text);
-            } catch (IllegalArgumentException e) {
-                throw new TypeConversionException(String.valueOf(e.getMessage()));
-            }
-        }
+                                : "The old rows stay, read-only, until " + dropAt.truncatedTo(ChronoUnit.SECONDS)
+                                        + ".");
     }
 }
