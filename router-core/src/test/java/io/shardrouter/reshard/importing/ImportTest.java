@@ -246,6 +246,8 @@ class ImportTest {
     @Test
     void aCancelBehindTheFenceWinsOverTheCommit() throws Exception {
         try (ImportRig rig = new ImportRig(NOTES, TWO_NOTES)) {
+            // A router that brings a new rule could not start while the import has the catalog's lock.
+            rig.router();
             FutureTask<Job> cancelling = new FutureTask<>(rig::cancel);
             Consumer<Step> cancelWhenFenced = step -> {
                 if (step == Step.FENCED) {
