@@ -31,7 +31,9 @@ async function main() {
   for (const row of rows) {
     console.log((await run(insert + markers, copy(row, 10)))[0].affectedRows);
   }
-  console.log((await run(insert + rows.map(() => markers), rows.flatMap((row) => copy(row, 20))))[0].info);
+  console.log((await run(insert + rows.map(() => markers), rows.flatMap((row) => copy(row, 20))))[0].affectedRows);
+  const [{ changedRows }] = await run('UPDATE every_type SET tiny = 127 WHERE id > ?', [20]);
+  console.log(changedRows);
 
   await connection.beginTransaction();
   console.log((await run('DELETE FROM every_type'))[0].affectedRows);

@@ -74,6 +74,8 @@ final class Commands {
         } else if (statement instanceof Command.LockTables lock) {
             session.tableLocks.lock(lock, layout, execution.warnings);
             return execution.done();
+        } else if (statement instanceof Command.Checksum checksum) {
+            return new ChecksumStatement(execution, checksum, layout).run(analysis);
         } else if (statement instanceof Command.LoadData load) {
             return new LoadStatement(execution, load, layout).run();
         } else if (statement instanceof Command.Unsupported named && named.kind() == Command.Unsupported.Kind.PREPARE) {

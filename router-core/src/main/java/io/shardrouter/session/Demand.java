@@ -94,7 +94,7 @@ record Demand(
 
     /** For the router's own reads on a client's behalf. */
     static Demand plainRead(SessionState session, @Nullable Transaction transaction) {
-        boolean primary = transaction != null && !transaction.readOnly();
+        boolean primary = (transaction != null && !transaction.readOnly()) || session.tableLocks.holdsAny();
         return new Demand(
                 Use.READ,
                 transaction,

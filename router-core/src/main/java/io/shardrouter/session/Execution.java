@@ -165,7 +165,7 @@ final class Execution {
     Reply start(Plan plan, Analysis analysis, Layout layout, boolean mayBlock) throws SQLException {
         Demand demand = loading(mayBlock, () -> Demand.of(session, analysis, tokens));
         if (analysis.traits().namedLocks()) {
-            session.namedLocks.expect(analysis, tokens, parameters);
+            session.namedLocks.expect(plan, analysis, tokens, parameters);
         }
         if (plan instanceof Plan.Route route) {
             return new ForwardedStatement(this, route, demand, mayBlock);

@@ -41,10 +41,12 @@ final class LoadStatement {
             throw Refusal.of("LOAD XML does not run through the router. Convert the file for LOAD DATA LOCAL INFILE.");
         }
         Facts facts = new Facts(session, true);
+        String charset = session.variables.inert.get("character_set_database");
         FileLoad load = new FileLoad(
                 statement,
                 new Bindings(execution.tokens, execution.parameters, facts, layout),
-                session.variables.settings());
+                session.variables.settings(),
+                charset == null ? null : charset.replace("'", ""));
         Tokens tokens = Lexer.lex(load.outline(), execution.tokens.mode());
         Descriptions.Analyzed analyzed = new Descriptions(session).analyze(tokens);
         Plan.SpreadWrite outline = new Plan.SpreadWrite(

@@ -5,8 +5,11 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import io.shardrouter.backend.Errors;
 import io.shardrouter.backend.Link;
 import io.shardrouter.plan.Analysis;
+import io.shardrouter.plan.Plan;
+import io.shardrouter.shard.Location;
 import io.shardrouter.sql.Parameters;
 import io.shardrouter.sql.Quote;
+import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.Splicer;
 import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Expr;
@@ -51,7 +54,15 @@ final class NamedLocks {
     }
 
     /** Before a statement that uses named locks. */
-    void expect(Analysis analysis, Tokens tokens, Parameters parameters) {
+    void expect(Plan plan, Analysis analysis, Tokens tokens, Parameters parameters) {
+        if (plan instanceof Plan.Explain) {
+            return;
+        }
+        if (!(plan instanceof Plan.Route route && route.location() instanceof Location.Home)) {
+            // It would be taken on a connection that goes back to its pool.
+            throw Refusal.of(
+                    "A named lock cannot be used in one statement with sharded tables, or in a write to a broadcast table. Use two statements.");
+        }
         releasingAll = tokens.count() == 4 && tokens.is(1, "RELEASE_ALL_LOCKS");
         for (Expr.Call call : Nodes.all(analysis.statement(), Expr.Call.class)) {
             releasing |= call.name().startsWith("RELEASE_");
@@ -69,8 +80,7 @@ final class NamedLocks {
 
     private @Nullable String lastingSql(Expr name, Analysis analysis, Splicer splicer) {
         for (Node node : Nodes.all(name, Node.class)) {
-            if (node instanceof Expr.UserVariable variable
-                    && analysis.traits().assignedVariables().isEmpty()) {
+            if (node instanceof Expr.UserVariable variable && keepsVariables(analysis)) {
                 String literal = session.variables.settings().get(UserVariables.key(variable.name()));
                 splicer.replace(variable, "(" + Objects.requireNonNullElse(literal, "NULL") + ")");
             } else if (!(node instanceof Expr.Literal || node instanceof Expr.Marker || isPure(node))) {
@@ -79,6 +89,11 @@ final class NamedLocks {
         }
         String sql = splicer.render(name);
         return sql.length() <= LONGEST_EXPRESSION ? sql : null;
+    }
+
+    private static boolean keepsVariables(Analysis analysis) {
+        return !analysis.traits().storedFunctions()
+                && Nodes.all(analysis.statement(), Expr.Assign.class).isEmpty();
     }
 
     private static boolean isPure(Node node) {

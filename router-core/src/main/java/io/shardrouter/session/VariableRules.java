@@ -26,6 +26,7 @@ final class VariableRules {
 
     /** They are about the client's own connection, so on a pooled one they would only do harm. They read back as set. */
     private static final Set<String> INERT = Set.of(
+            "character_set_database",
             "interactive_timeout",
             "net_read_timeout",
             "net_write_timeout",

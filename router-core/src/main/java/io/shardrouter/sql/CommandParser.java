@@ -45,7 +45,7 @@ final class CommandParser {
             case "HANDLER" -> Unsupported.Kind.HANDLER;
             case "SHUTDOWN", "RESTART", "RESET", "INSTALL", "UNINSTALL", "CLONE", "CACHE", "IMPORT", "REPAIR" ->
                 Unsupported.Kind.ADMINISTRATION;
-            case "CHECKSUM", "HELP", "SIGNAL", "RESIGNAL", "GET" -> Unsupported.Kind.OTHER;
+            case "HELP", "SIGNAL", "RESIGNAL", "GET" -> Unsupported.Kind.OTHER;
             default -> null;
         };
     }
@@ -94,7 +94,8 @@ final class CommandParser {
                 "KILL",
                 "LOCK",
                 "UNLOCK",
-                "LOAD");
+                "LOAD",
+                "CHECKSUM");
         return switch (verb) {
             case "BEGIN" -> {
                 in.accept("WORK");
@@ -126,6 +127,12 @@ final class CommandParser {
             case "UNLOCK" -> {
                 in.expectAny("TABLE", "TABLES");
                 yield new Command.UnlockTables(first, in.previous());
+            }
+            case "CHECKSUM" -> {
+                in.expectAny("TABLE", "TABLES");
+                List<TableName> tables = in.list(in::tableName);
+                boolean quick = !in.accept("EXTENDED") && in.accept("QUICK");
+                yield new Command.Checksum(first, in.previous(), tables, quick);
             }
             default -> loadData();
         };

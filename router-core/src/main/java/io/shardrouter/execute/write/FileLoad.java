@@ -38,12 +38,14 @@ public final class FileLoad {
     private Map<String, @Nullable String> variables = Map.of();
 
     /** Refuses a format that the router cannot read exactly. */
-    public FileLoad(Command.LoadData load, Bindings bindings, SessionSettings settings) throws SQLException {
+    public FileLoad(
+            Command.LoadData load, Bindings bindings, SessionSettings settings, @Nullable String databaseCharset)
+            throws SQLException {
         this.load = load;
         this.tokens = bindings.tokens();
         this.replace = tokens.is(load.file() + 1, "REPLACE");
         this.delimiters = new Delimiters(load.format(), tokens, settings.clientCharset());
-        this.text = new FileText(load.format(), tokens, bindings, settings);
+        this.text = new FileText(load.format(), bindings, settings, databaseCharset);
         this.ignoredLines = load.ignoredLines() < 0
                 ? 0
                 : tokens.value(load.ignoredLines()) instanceof Value.Int count ? count.value() : Long.MAX_VALUE;

@@ -31,11 +31,13 @@ final class FileText {
     private final boolean plainAscii;
     private final boolean plainUnicode;
 
-    FileText(FileFormat format, Tokens tokens, Bindings bindings, SessionSettings settings) {
+    /** {@code chosen} is the session's {@code character_set_database}, if it has set one. */
+    FileText(FileFormat format, Bindings bindings, SessionSettings settings, @Nullable String chosen) {
+        Tokens tokens = bindings.tokens();
         ServerDefaults defaults = bindings.layout().schema().defaults();
-        boolean named = format.charset() >= 0;
-        charset = named ? tokens.name(format.charset()).toLowerCase(Locale.ROOT) : defaults.charset();
-        collation = named || defaults.collation().equals("utf8mb4_0900_ai_ci") ? null : defaults.collation();
+        String named = format.charset() >= 0 ? tokens.name(format.charset()) : chosen;
+        charset = named != null ? named.toLowerCase(Locale.ROOT) : defaults.charset();
+        collation = named != null || defaults.collation().equals("utf8mb4_0900_ai_ci") ? null : defaults.collation();
         if (!READABLE.matcher(charset).matches()) {
             throw Refusal.of(
                     "LOAD DATA cannot read %s through the router. Convert the file to utf8mb4.".formatted(charset));

@@ -143,6 +143,13 @@ public sealed interface Command extends Statement {
 
     record UnlockTables(int first, int last) implements Command {}
 
+    record Checksum(int first, int last, List<TableName> tables, boolean quick) implements Command {
+        @Override
+        public List<Node> children() {
+            return Nodes.of(tables);
+        }
+    }
+
     /**
      * LOAD DATA or XML.
      *

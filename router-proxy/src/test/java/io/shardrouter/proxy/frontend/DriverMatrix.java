@@ -114,9 +114,8 @@ class DriverMatrix {
     /** A client leaves two copies of each row, with ids that are 10 and 20 higher. */
     private static void assertSame(Client client) throws Exception {
         onBoth("DELETE FROM every_type WHERE id > 3");
-        assertThat(shortened(client.run(Target.proxy(proxy))))
-                .isNotBlank()
-                .isEqualTo(shortened(client.run(Target.oracle(proxy))));
+        String expected = shortened(client.run(Target.oracle(proxy)));
+        assertThat(shortened(client.run(Target.proxy(proxy)))).isNotBlank().isEqualTo(expected);
         assertThat(stored(Target.proxy(proxy))).hasLineCount(9).isEqualTo(stored(Target.oracle(proxy)));
     }
 
@@ -156,10 +155,12 @@ class DriverMatrix {
                 Object[] row = new Object[result.getMetaData().getColumnCount()];
                 for (int i = 0; i < row.length; i++) {
                     String type = result.getMetaData().getColumnTypeName(i + 1);
-                    // No JDBC class holds a TIME beyond one day.
-                    row[i] = type.equals("TIME")
-                            ? result.getString(i + 1)
-                            : type.equals("BLOB") ? result.getBytes(i + 1) : result.getObject(i + 1);
+                    row[i] = switch (result.getMetaData().getColumnName(i + 1)) {
+                        // As objects, some driver cannot write these back to MySQL itself.
+                        case "span", "year", "doc" -> result.getString(i + 1);
+                        case "bytes" -> result.getBytes(i + 1);
+                        default -> result.getObject(i + 1);
+                    };
                     transcript
                             .append(type)
                             .append(Arrays.deepToString(new Object[] {row[i]}))

@@ -3,6 +3,8 @@ package io.shardrouter.proxy.frontend;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardrouter.proxy.frontend.Tools.Target;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -12,6 +14,8 @@ import java.util.List;
 import java.util.Objects;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -24,7 +28,7 @@ class DumpTest {
     @BeforeAll
     static void start() throws SQLException {
         proxy = TestProxy.start(
-                "tables: {every_type: {shard-key: id}, customers: {shard-key: id}, orders: {shard-key: customer}, countries: {type: broadcast}}");
+                "tables: {every_type: {shard-key: id}, customers: {shard-key: id}, orders: {shard-key: customer}, files: {shard-key: id}, countries: {type: broadcast}}");
         try (Connection routed = proxy.connect();
                 Connection plain = proxy.database().oracle()) {
             for (Connection connection : List.of(routed, plain)) {
@@ -46,8 +50,8 @@ class DumpTest {
                     "CREATE VIEW recent AS SELECT * FROM notes WHERE id > 1",
                     "CREATE TRIGGER shout BEFORE INSERT ON notes FOR EACH ROW SET NEW.note = UPPER(NEW.note)",
                     "CREATE PROCEDURE forget() BEGIN DELETE FROM notes; END");
+            checksums = checksums(plain);
         }
-        checksums = checksumsOnOracle();
     }
 
     @AfterAll
@@ -55,7 +59,6 @@ class DumpTest {
         proxy.close();
     }
 
-    /** One MySQL is given the dump too, since it can tell the checksums. */
     @ParameterizedTest
     @ValueSource(strings = {"--opt", "--single-transaction --routines --events --hex-blob --no-autocommit --databases"})
     void aDumpRestoresEveryRow(String options) throws Exception {
@@ -64,9 +67,9 @@ class DumpTest {
 
         try (Connection routed = proxy.connect()) {
             Jdbc.run(routed, "DELETE FROM orders", "UPDATE countries SET name = ''");
+            assertThat(checksums(routed)).isNotEqualTo(checksums);
             Tools.mysql("mysql", Target.proxy(proxy), dump, "--binary-mode");
-            Tools.mysql("mysql", Target.oracle(proxy), dump(options), "--binary-mode");
-            assertThat(checksumsOnOracle()).isEqualTo(checksums);
+            assertThat(checksums(routed)).isEqualTo(checksums);
             assertThat(Jdbc.value(routed, "SELECT COUNT(*) FROM recent")).isEqualTo("2");
             assertThat(Jdbc.value(
                             routed,
@@ -80,14 +83,32 @@ class DumpTest {
         }
     }
 
+    @Test
+    void mysqlimportLoadsAFile(@TempDir Path folder) throws Exception {
+        Path file = Files.write(folder.resolve("files.txt"), new byte[] {'1', '\t', (byte) 0xFF, '\n', '2', '\t', 'a'});
+        try (Connection routed = proxy.connect()) {
+            Jdbc.run(routed, "CREATE TABLE files (id INT PRIMARY KEY, body BLOB)");
+            assertThat(Tools.mysql(
+                            "mysqlimport",
+                            Target.proxy(proxy),
+                            "",
+                            "--local",
+                            proxy.database().name(),
+                            file.toString()))
+                    .contains("Records: 2");
+            assertThat(Jdbc.column(routed, "SELECT HEX(body) FROM files ORDER BY id"))
+                    .containsExactly("FF", "61");
+            Jdbc.run(routed, "DROP TABLE files");
+        }
+    }
+
     private static String dump(String options) throws Exception {
         return Tools.mysql("mysqldump", Target.proxy(proxy), "", ("--set-gtid-purged=OFF " + options).split(" "));
     }
 
-    private static List<String> checksumsOnOracle() throws SQLException {
+    private static List<String> checksums(Connection connection) throws SQLException {
         List<String> sums = new ArrayList<>();
-        try (Connection plain = proxy.database().oracle();
-                Statement statement = plain.createStatement();
+        try (Statement statement = connection.createStatement();
                 ResultSet rows = statement.executeQuery("CHECKSUM TABLE " + TABLES)) {
             while (rows.next()) {
                 sums.add(rows.getString(1) + " " + Objects.requireNonNull(rows.getString(2)));

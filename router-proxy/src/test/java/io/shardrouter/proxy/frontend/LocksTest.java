@@ -114,6 +114,20 @@ class LocksTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "INSERT INTO items VALUES (20, GET_LOCK('x', 0))",
+                "INSERT INTO items VALUES (GET_LOCK('x', 0), 0), (21, 0)",
+                "UPDATE items SET n = GET_LOCK('x', 0) WHERE id = 1",
+                "SELECT GET_LOCK('x', 0) FROM items"
+            })
+    void noNamedLockIsTakenOnAShard(String sql) throws SQLException {
+        try (Connection connection = proxy.connect()) {
+            assertThat(Jdbc.errorCode(() -> Jdbc.run(connection, sql))).isEqualTo(1235);
+        }
+    }
+
     @Test
     void aForgottenLockEndsAndItsHolderIsTold() throws SQLException {
         try (Connection holder = narrow.connect();

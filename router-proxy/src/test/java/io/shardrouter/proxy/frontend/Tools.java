@@ -31,7 +31,9 @@ final class Tools {
                 "--user=" + target.user,
                 "--default-character-set=utf8mb4"));
         command.addAll(List.of(options));
-        command.add(target.database);
+        if (!command.contains(target.database)) {
+            command.add(target.database);
+        }
         return run(command, target, input);
     }
 
