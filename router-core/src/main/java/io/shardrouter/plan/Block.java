@@ -107,6 +107,14 @@ public final class Block {
         return node instanceof Select select ? select.having() : null;
     }
 
+    /**
+     * When MySQL streams such a block as an operand of UNION ALL, it computes expressions of aggregates from no rows:
+     * {@code COALESCE(SUM(x), 0)} comes out as 0. A derived table around the union prevents that.
+     */
+    public boolean sortsGroups() {
+        return orderBy != null && !groupBy().isEmpty();
+    }
+
     /** By GROUP BY, or into one row by an aggregate. */
     public boolean grouped() {
         return !aggregates.isEmpty() || !groupBy().isEmpty();

@@ -52,6 +52,20 @@ record Result(
         }
     }
 
+    static List<Result> withFollowUp(Connection connection, Trial trial) {
+        Result result = of(connection, trial);
+        return trial.followUp() == null || result.error != null
+                ? List.of(result)
+                : List.of(result, of(connection, trial.followUp()));
+    }
+
+    static void require(Connection connection, String sql) {
+        Result result = of(connection, sql);
+        if (result.error != null) {
+            throw new IllegalStateException("Failed: " + sql, result.error);
+        }
+    }
+
     /** MySQL has the same code for what it does not support itself. */
     boolean refused() {
         return error != null

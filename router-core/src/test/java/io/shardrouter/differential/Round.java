@@ -1,5 +1,7 @@
 package io.shardrouter.differential;
 
+import static io.shardrouter.differential.Result.require;
+
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import java.sql.Connection;
@@ -15,14 +17,6 @@ final class Round {
     private static final String UNDETERMINED = "MySQL gives the router's answer under another plan";
 
     private static final String FORCE_GATHER = "SET shard_router_force_gather = ";
-    private static final List<String> OTHER_PLANS = List.of(
-            "sql_buffer_result = 1",
-            "optimizer_switch = DEFAULT",
-            "optimizer_switch = 'semijoin=off'",
-            "optimizer_switch = 'materialization=off'",
-            "optimizer_switch = 'derived_merge=off'",
-            "optimizer_switch = 'derived_condition_pushdown=off'",
-            "optimizer_switch = 'semijoin=off,materialization=off,derived_merge=off,block_nested_loop=off'");
 
     private final Connection router;
     private final MeterRegistry meters;
@@ -30,8 +24,9 @@ final class Round {
     private final Report report;
     private final long seed;
     private final Workload workload;
+    private final OtherPlans otherPlans;
     /** What has changed the database or the session since the rows were last replaced. */
-    private final List<String> history = new ArrayList<>();
+    private final List<Trial> history = new ArrayList<>();
 
     private int done;
 
@@ -42,26 +37,25 @@ final class Round {
         this.report = report;
         this.seed = seed;
         workload = new Workload(seed);
+        otherPlans = new OtherPlans(mysql);
     }
 
     /** Runs at least so many statements, not counting those that create and load the tables. */
     void run(int statements) {
-        avoidHashedSetOperations(router);
-        avoidHashedSetOperations(mysql);
+        OtherPlans.useUsual(router);
+        OtherPlans.useUsual(mysql);
         for (Table table : workload.tables()) {
             onBoth("DROP TABLE IF EXISTS " + table.name());
             onBoth(table.create());
         }
         while (done < statements) {
             history.clear();
-            workload.tables().forEach(table -> history.add(table.create()));
             List<Trial> load = workload.load();
             List<Trial> trials = workload.statements();
             boolean alike = load.stream().allMatch(trial -> check(trial, false));
             if (!alike || !trials.stream().allMatch(trial -> check(trial, true))) {
-                onBoth("ROLLBACK");
-                onBoth("SET autocommit = 1");
-                workload.tables().forEach(table -> onBoth("DELETE FROM " + table.name()));
+                empty(mysql);
+                empty(router);
             }
             if (!alike) {
                 return;
@@ -73,28 +67,28 @@ final class Round {
     private boolean check(Trial trial, boolean counted) {
         done += counted ? 1 : 0;
         long gathered = gathered();
-        List<Result> actual = answers(router, trial);
+        List<Result> actual = Result.withFollowUp(router, trial);
         if (actual.get(0).refused() && trial.query() == null) {
             // MySQL skips it too, so that the stored rows show whether the refusal changed anything.
             report.ran("refused writes");
             refuse(trial, actual.get(0), "");
-            return storedAlike(trial);
+            return storedAlike(trial, actual);
         }
-        List<Result> expected = answers(mysql, trial);
+        List<Result> expected = Result.withFollowUp(mysql, trial);
         if (counted) {
             report.ran(outcome(trial, expected.get(0)));
         }
         boolean right = judge(trial, expected, actual, "");
         if (trial.query() == null) {
-            boolean alike = right && storedAlike(trial);
-            history.add(trial.sql());
+            boolean alike = right && storedAlike(trial, actual);
+            history.add(trial);
             return alike;
         }
         if (gathered() > gathered) {
             report.count("queries that take tier 4 unforced");
         } else if (right) {
             require(router, FORCE_GATHER + 1);
-            judge(trial, expected, answers(router, trial), FORCE_GATHER + 1 + ";\n");
+            judge(trial, expected, Result.withFollowUp(router, trial), FORCE_GATHER + 1 + ";\n");
             require(router, FORCE_GATHER + 0);
         }
         return true;
@@ -116,13 +110,6 @@ final class Round {
         return result.affectedRows() > 0 ? WRITES_WITH_ROWS : "other statements";
     }
 
-    private static List<Result> answers(Connection side, Trial trial) {
-        Result result = Result.of(side, trial);
-        return trial.followUp() == null || result.error() != null
-                ? List.of(result)
-                : List.of(result, Result.of(side, trial.followUp()));
-    }
-
     /** Whether the answers are right. A fault or a refusal is reported. */
     private boolean judge(Trial trial, List<Result> expected, List<Result> actual, String setting) {
         Result answer = actual.get(0);
@@ -131,7 +118,7 @@ final class Round {
             return false;
         }
         Optional<Difference> difference = Difference.between(expected.get(0), answer, trial.query());
-        if (difference.isPresent() && trial.query() != null && isAnswerOfAnotherPlan(trial, answer)) {
+        if (difference.isPresent() && trial.query() != null && otherPlans.read(trial, expected.get(0), answer)) {
             report.count(UNDETERMINED + ": " + difference.get().kind());
             return true;
         }
@@ -146,19 +133,8 @@ final class Round {
             difference = Difference.between(expected.get(1), actual.get(1), null)
                     .map(found -> new Difference(Objects.requireNonNull(trial.followUp()), found.detail()));
         }
-        difference.ifPresent(found -> wrong(found, setting + trial.sql(), trial));
+        difference.ifPresent(found -> differs(found, setting + trial.sql(), trial, actual));
         return difference.isEmpty();
-    }
-
-    /** MySQL's optimizer has faults of its own, and where its plans disagree it determines no answer. */
-    private boolean isAnswerOfAnotherPlan(Trial trial, Result answer) {
-        return OTHER_PLANS.stream().anyMatch(setting -> {
-            require(mysql, "SET " + setting);
-            Result other = Result.of(mysql, trial);
-            require(mysql, "SET optimizer_switch = DEFAULT, sql_buffer_result = DEFAULT");
-            avoidHashedSetOperations(mysql);
-            return Difference.between(other, answer, trial.query()).isEmpty();
-        });
     }
 
     /** With IGNORE, MySQL goes on after a write's first fault and lists them all. */
@@ -176,17 +152,18 @@ final class Round {
         return warnings.rows().stream().anyMatch(row -> String.valueOf(code).equals(row.get(1)));
     }
 
-    private boolean storedAlike(Trial trial) {
+    private boolean storedAlike(Trial trial, List<Result> actual) {
         for (String table : trial.changes()) {
             String sql = "SELECT * FROM " + table;
             Optional<Difference> difference = Difference.between(Result.of(mysql, sql), Result.of(router, sql), null);
             if (difference.isPresent()) {
-                wrong(
+                differs(
                         new Difference(
                                 "stored " + difference.get().kind(),
                                 difference.get().detail()),
                         trial.sql() + ";\n" + sql,
-                        trial);
+                        trial,
+                        actual);
                 return false;
             }
         }
@@ -197,29 +174,32 @@ final class Round {
         report.refused(String.valueOf(Objects.requireNonNull(refusal.error()).getMessage()), setting + trial.sql());
     }
 
-    private void wrong(Difference difference, String sql, Trial trial) {
+    private void differs(Difference difference, String sql, Trial trial, List<Result> actual) {
+        if (trial.query() == null && otherPlans.write(trial, actual, router, this::repeatHistoryOnMysql)) {
+            report.count(UNDETERMINED + ": " + difference.kind());
+            return;
+        }
         String shown = sql + (trial.bound() ? " /* with parameters */" : "");
-        List<String> script = new ArrayList<>(history);
+        List<String> script = new ArrayList<>();
+        workload.tables().forEach(table -> script.add(table.create()));
+        history.forEach(earlier -> script.add(earlier.sql()));
         script.add(shown);
         report.wrong(difference, shown, seed + "-" + done, script);
     }
 
-    /** With them, MySQL 8.4.2 gives wrong rows for a correlated EXCEPT, and other wrong ones in another row order. */
-    private static void avoidHashedSetOperations(Connection side) {
-        if (Result.of(side, "SELECT @@optimizer_switch").rows().toString().contains("hash_set_operations")) {
-            require(side, "SET optimizer_switch = 'hash_set_operations=off'");
-        }
+    private void repeatHistoryOnMysql() {
+        empty(mysql);
+        history.forEach(earlier -> Result.of(mysql, earlier));
+    }
+
+    private void empty(Connection side) {
+        require(side, "ROLLBACK");
+        require(side, "SET autocommit = 1");
+        workload.tables().forEach(table -> require(side, "DELETE FROM " + table.name()));
     }
 
     private void onBoth(String sql) {
         require(mysql, sql);
         require(router, sql);
-    }
-
-    private static void require(Connection side, String sql) {
-        Result result = Result.of(side, sql);
-        if (result.error() != null) {
-            throw new IllegalStateException("Failed: " + sql, result.error());
-        }
     }
 }

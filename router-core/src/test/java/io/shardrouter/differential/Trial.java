@@ -4,6 +4,7 @@ import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +39,10 @@ record Trial(
 
     Trial withParameters() {
         return new Trial(marked, true, query, changes, followUp);
+    }
+
+    Trial rewritten(UnaryOperator<String> edit) {
+        return new Trial(edit.apply(marked), bound, query, changes, followUp);
     }
 
     Trial followedBy(String sql) {

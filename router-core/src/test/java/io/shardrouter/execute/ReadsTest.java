@@ -144,6 +144,14 @@ class ReadsTest {
                 .toArray(String[]::new));
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"yr", "bits"})
+    void rollsUpAnOuterJoinBy(String column) throws SQLException {
+        cases.assertSame(("SELECT k.%1$s, SUM(DISTINCT k.other) FROM customers c LEFT JOIN kinds k ON k.id = c.id "
+                        + "GROUP BY k.%1$s WITH ROLLUP")
+                .formatted(column));
+    }
+
     @ParameterizedTest(name = "{0}")
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
         one key           | SELECT * FROM orders WHERE customer_id = 3                                   | 1 route

@@ -174,3 +174,8 @@ WITH a AS (SELECT * FROM missing) SELECT AVG(price) FROM products;
 SELECT id, MIN(tier) FROM customers GROUP BY id ORDER BY 2 DESC, 1 LIMIT 1;
 SELECT id FROM customers GROUP BY id ORDER BY MAX(tier), id;
 SELECT id, MAX(tier) OVER (PARTITION BY id) AS top FROM customers ORDER BY top, id;
+-- case: sorted-groups-as-operands
+(SELECT quantity, COUNT(*), SUM(total), AVG(total) FROM orders GROUP BY quantity ORDER BY quantity LIMIT 3) UNION ALL SELECT 0, 0, 0, 0;
+SELECT 0, 0 UNION ALL ((SELECT quantity, COUNT(note) FROM orders GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 3) LIMIT 2);
+SELECT 0, 0 UNION ALL ((SELECT quantity, COUNT(note) FROM orders GROUP BY 1) ORDER BY 1 LIMIT 2);
+SELECT ((SELECT COUNT(*) FROM orders GROUP BY quantity ORDER BY quantity LIMIT 1) UNION ALL SELECT 0 FROM DUAL WHERE FALSE);

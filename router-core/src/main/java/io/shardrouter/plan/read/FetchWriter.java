@@ -54,8 +54,8 @@ final class FetchWriter {
         String where = Stream.concat(
                         unit.absorbed.stream().map(condition -> "(" + text.of(condition) + ")"), unit.implied.stream())
                 .collect(Collectors.joining(" AND "));
-        String head = "SELECT " + timeLimit() + String.join(", ", items) + unit.fromSql(reading) + " WHERE "
-                + (where.isEmpty() ? "TRUE" : where);
+        String head = "SELECT " + timeLimit() + groupingMethod() + String.join(", ", items) + unit.fromSql(reading)
+                + " WHERE " + (where.isEmpty() ? "TRUE" : where);
         List<? extends Location> locations = unit.anchor == null
                 ? List.of(reading.bindings().layout().home())
                 : reading.analysis().shards(unit.anchor, reading.bindings());
@@ -96,6 +96,14 @@ final class FetchWriter {
             return " GROUP BY " + String.join(", ", groupBy);
         }
         return unit.grouping.partials.isEmpty() ? " LIMIT 1" : " HAVING COUNT(*) > 0";
+    }
+
+    /** Grouping in a temporary table warns of a zero date when MIN or MAX meets a NULL TIMESTAMP; sorting does not. */
+    private String groupingMethod() {
+        boolean ofTimestamps = unit.grouping != null
+                && unit.grouping.partials.values().stream()
+                        .anyMatch(column -> column.dataType().equals("timestamp"));
+        return ofTimestamps && !groupBy.isEmpty() ? "SQL_BIG_RESULT " : "";
     }
 
     private String timeLimit() {

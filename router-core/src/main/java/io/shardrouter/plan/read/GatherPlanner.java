@@ -127,13 +127,25 @@ final class GatherPlanner {
                         .map(Filter::condition)
                         .allMatch(condition -> condition == null
                                 || Nodes.all(condition, Expr.Assign.class).isEmpty());
-        for (Unit unit : pushes ? types.of(block) : Units.apart(block)) {
+        for (Unit unit : pushes && !rollsUpYearOrBit(block) ? types.of(block) : Units.apart(block)) {
             unit.number = units.size();
             units.add(unit);
             if (pushes) {
                 new Conditions(reading, unit).pushFilters();
             }
         }
+    }
+
+    /** MySQL sends these as integers if it has to buffer a join for ROLLUP, so the final query needs that join. */
+    private boolean rollsUpYearOrBit(Block block) {
+        return block.rollup()
+                && block.groupBy().stream()
+                        .map(item -> Term.of(item, block, reading))
+                        .map(term -> term == null ? null : term.field())
+                        .map(field -> field == null ? null : field.origin())
+                        .anyMatch(column -> column != null
+                                && (column.dataType().equals("year")
+                                        || column.dataType().equals("bit")));
     }
 
     /** Lets the shards send fewer rows than pass the block's conditions. */
@@ -148,6 +160,10 @@ final class GatherPlanner {
         }
         Uses uses = new Uses(resolution, units);
         if (block.grouped()) {
+            // Adding up partial aggregates takes an expression.
+            if (block.sortsGroups() && isInSetOperation(block)) {
+                return;
+            }
             for (Unit unit : byPromise(own, block)) {
                 unit.grouping = new Partials(reading, types, uses, unit).aggregated(select);
                 if (unit.grouping != null) {
@@ -163,6 +179,11 @@ final class GatherPlanner {
                 new Conditions(reading, unit).pushLimit();
             }
         }
+    }
+
+    private boolean isInSetOperation(Block block) {
+        return Nodes.all(query, QueryBody.SetOperation.class).stream()
+                .anyMatch(operation -> Resolution.encloses(operation, block.node()));
     }
 
     /** First those that the aggregates read most of. */

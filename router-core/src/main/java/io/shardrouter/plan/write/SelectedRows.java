@@ -75,7 +75,9 @@ public final class SelectedRows {
             forms.add(ValueForm.of(
                     described.get(i), sql, i < width ? shape.columns().get(i) : null));
         }
-        if (expressions == null && !forms.stream().allMatch(ValueForm::isPlain)) {
+        List<Block> blocks = resolution.relation(query).blocks();
+        boolean mustNotStream = blocks.size() > 1 && blocks.stream().anyMatch(Block::sortsGroups);
+        if (mustNotStream || (expressions == null && !forms.stream().allMatch(ValueForm::isPlain))) {
             return wrapped(forms);
         }
         List<String> added = new ArrayList<>(operands.stream().map(this::text).toList());

@@ -109,6 +109,10 @@ INSERT INTO events (SELECT score, name FROM owners ORDER BY score DESC LIMIT 3);
 INSERT INTO events TABLE debts;
 INSERT INTO words SELECT code, weight FROM kinds;
 INSERT INTO facts SELECT o.id, s.item FROM owners o JOIN sales s ON s.qty = o.id;
+-- case: insert-select-of-sorted-groups
+INSERT INTO events (SELECT COUNT(*), item FROM sales GROUP BY item ORDER BY item LIMIT 3) UNION ALL SELECT 0, 'z';
+INSERT INTO events SELECT 0, 'z' UNION ALL (SELECT COALESCE(SUM(qty), 0) + 1, item FROM sales GROUP BY item ORDER BY item LIMIT 3);
+INSERT INTO events SELECT 0, 'z' UNION ALL (SELECT COALESCE(SUM(a), 0), 'f' FROM facts GROUP BY a ORDER BY a LIMIT 3);
 -- case: insert-select-within-each-shard
 INSERT INTO debts SELECT id, score FROM owners WHERE id <> 7;
 INSERT IGNORE INTO debts SELECT id, score FROM owners WHERE id = 7;
