@@ -65,7 +65,7 @@ class SmallMemorySoakTest {
     }
 
     private static void lookUp(Connection connection, Random random, int among) throws SQLException {
-        for (int i = 0; i < 200; i++) {
+        for (int i = 0; i < 1000; i++) {
             Jdbc.column(connection, "SELECT body FROM ascending WHERE id = " + random.nextInt(among));
         }
     }

@@ -17,6 +17,9 @@ final class Counters {
     static final String PAGES = "Innodb_buffer_pool_pages_total";
     static final String FREE_PAGES = "Innodb_buffer_pool_pages_free";
     static final String POOL_BYTES = "pool";
+    /** The pages that InnoDB keeps free even in a pool that is full. */
+    static final String SPARE_PAGES = "spare";
+
     static final String CORES = "cores";
     static final String SELECT_MICROS = "selectMicros";
     static final String READS = "reads";
@@ -29,6 +32,8 @@ final class Counters {
     static final String SHARDS = "shards";
 
     private static final String STATUS = "SHOW GLOBAL STATUS WHERE variable_name IN (?, ?, ?, ?, ?)";
+    private static final String POOL =
+            "SELECT @@innodb_buffer_pool_size, @@innodb_lru_scan_depth * @@innodb_buffer_pool_instances";
     private static final String FILES = """
             SELECT d.count_read, d.sum_timer_read DIV 1000000, l.count_write, l.sum_timer_write DIV 1000000,
               l.count_misc, l.sum_timer_misc DIV 1000000
@@ -70,7 +75,7 @@ final class Counters {
                         row -> Map.entry(rowsOf(row.getString(1)), row.getLong(2)),
                         Privileged.startingWith(names.prefix()))
                 .forEach(figure -> figures.put(figure.getKey(), figure.getValue()));
-        readRow(figures, server, "SELECT @@innodb_buffer_pool_size", List.of(POOL_BYTES));
+        readRow(figures, server, POOL, List.of(POOL_BYTES, SPARE_PAGES));
         readRow(figures, server, SELECTS, List.of(SELECT_MICROS));
         readRow(figures, server, FILES, List.of(READS, READ_MICROS, WRITES, WRITE_MICROS, SYNCS, SYNC_MICROS));
         Privileged.list(server, PROCESSORS, row -> cores(String.valueOf(row.getString(1))))

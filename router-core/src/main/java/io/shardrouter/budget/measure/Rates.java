@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 final class Rates {
     /** Fewer misses than this cost nothing, whatever share of the reads they are. */
     private static final double FEW_MISSES_PER_SECOND = 10;
-    /** Until then a miss only warms the pool up. InnoDB always keeps some pages free. */
-    private static final double FULL_POOL = 0.8;
+    /** Until then a miss only warms the pool up. */
+    private static final double FULL_POOL = 0.9;
 
     private static final int WINDOWS_SUSTAINED = 6;
     private static final long CLOCK_SLACK_MILLIS = Duration.ofMinutes(1).toMillis();
@@ -89,7 +89,8 @@ final class Rates {
         return rate != null
                 && rate < minHitRate
                 && to.since(from, Counters.PAGE_MISSES) / to.secondsSince(from) >= FEW_MISSES_PER_SECOND
-                && to.get(Counters.FREE_PAGES) <= (1 - FULL_POOL) * to.get(Counters.PAGES);
+                && to.get(Counters.FREE_PAGES) - to.get(Counters.SPARE_PAGES)
+                        <= (1 - FULL_POOL) * to.get(Counters.PAGES);
     }
 
     /** Every window must miss, so that neither one report nor the copy of a job counts. */

@@ -15,7 +15,8 @@ class RatesTest {
     private static final Budget BUDGET = new Budget(1, Duration.ZERO, 1, 0.99, Duration.ofMinutes(1), false);
     private static final long WINDOW = 300;
 
-    private final Map<String, Long> counters = new HashMap<>(Map.of(Counters.PAGES, 8192L, Counters.FREE_PAGES, 1024L));
+    private final Map<String, Long> counters =
+            new HashMap<>(Map.of(Counters.PAGES, 8192L, Counters.FREE_PAGES, 1024L, Counters.SPARE_PAGES, 1024L));
     private final List<Sample> samples = new ArrayList<>();
     private long clock;
 
@@ -59,6 +60,13 @@ class RatesTest {
         counters.put(Counters.FREE_PAGES, 5000L);
         pass(10, WINDOW, 10_000, 0.5);
         assertThat(memory().missing()).isFalse();
+    }
+
+    @Test
+    void aSmallPoolIsFullThoughMuchOfItIsKeptFree() {
+        counters.putAll(Map.of(Counters.PAGES, 1024L, Counters.FREE_PAGES, 512L));
+        pass(2, WINDOW, 10_000, 0.5);
+        assertThat(memory().missing()).isTrue();
     }
 
     @Test
