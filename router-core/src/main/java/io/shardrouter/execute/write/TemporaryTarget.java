@@ -17,20 +17,22 @@ final class TemporaryTarget {
     static Table read(String name, Writing writing) throws SQLException {
         ClientCharset charset = writing.scope.settings().resultCharset();
         List<TableColumn> columns = new ArrayList<>();
-        for (byte[][] row : writing.read(new Leg(writing.layout().home(), "SHOW COLUMNS FROM " + Quote.name(name)))) {
+        for (byte[][] row :
+                writing.read(new Leg(writing.layout().home(), "SHOW FULL COLUMNS FROM " + Quote.name(name)))) {
             String type = charset.decode(row[1]);
-            String extra = row[5] == null ? "" : Writing.ascii(row[5]);
-            boolean takesNull = Writing.ascii(row[2]).equals("YES") || extra.contains("auto_increment");
+            String collation = row[2] == null ? null : Writing.ascii(row[2]);
+            String extra = row[6] == null ? "" : Writing.ascii(row[6]);
+            boolean takesNull = Writing.ascii(row[3]).equals("YES") || extra.contains("auto_increment");
             columns.add(new TableColumn(
                     charset.decode(row[0]),
                     columns.size(),
                     type.split("\\W", 2)[0],
                     type,
-                    null,
-                    null,
+                    collation == null ? null : collation.split("_", 2)[0],
+                    collation,
                     0,
                     takesNull,
-                    row[4] == null ? null : charset.decode(row[4]),
+                    row[5] == null ? null : charset.decode(row[5]),
                     extra.contains("DEFAULT_GENERATED"),
                     false,
                     extra.contains(" GENERATED"),
