@@ -17,6 +17,11 @@
 
   <dependencies>
     <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-test-autoconfigure</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>io.shardrouter</groupId>
       <artifactId>example-shop</artifactId>
       <version>${project.version}</version>

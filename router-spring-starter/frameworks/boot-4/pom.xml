@@ -12,6 +12,11 @@
 
   <dependencies>
     <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-jdbc-test</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>io.shardrouter</groupId>
       <artifactId>example-shop</artifactId>
       <version>${project.version}</version>

@@ -17,13 +17,17 @@ import org.springframework.core.env.ConfigurableEnvironment;
 /**
  * Builds the application's {@link DataSource} from the {@code shard-router.*} properties, or from a {@link Settings} bean.
  * It steps back if the application defines a data source, or names one with {@code spring.datasource} alone.
+ * The classes that it is ordered by are named twice, since Spring Boot 4 moved them.
  */
 @AutoConfiguration(
+        afterName = {
+            "org.springframework.boot.jdbc.test.autoconfigure.TestDatabaseAutoConfiguration",
+            "org.springframework.boot.test.autoconfigure.jdbc.TestDatabaseAutoConfiguration"
+        },
         beforeName = {
             "org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration",
             "org.springframework.boot.jdbc.autoconfigure.JndiDataSourceAutoConfiguration",
             "org.springframework.boot.jdbc.autoconfigure.XADataSourceAutoConfiguration",
-            // Their names in Spring Boot 3.
             "org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration",
             "org.springframework.boot.autoconfigure.jdbc.JndiDataSourceAutoConfiguration",
             "org.springframework.boot.autoconfigure.jdbc.XADataSourceAutoConfiguration"
@@ -37,6 +41,7 @@ public final class ShardRouterAutoConfiguration {
     ShardRouterDataSource dataSource(
             ObjectProvider<Settings> own, ObjectProvider<MeterRegistry> metrics, ConfigurableEnvironment environment) {
         Settings settings = own.getIfAvailable(() -> new EnvironmentSettings(environment).read());
+        IgnoredProperties.warnOf(environment);
         try {
             return ShardRouterDataSource.open(settings, metrics.getIfUnique(CompositeMeterRegistry::new));
         } catch (SQLException e) {

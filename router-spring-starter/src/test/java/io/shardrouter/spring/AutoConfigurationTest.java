@@ -154,8 +154,12 @@ class AutoConfigurationTest {
         String url = "spring.datasource.url=jdbc:mysql://" + TestServers.oracle() + "/" + database.name();
         application.withPropertyValues(url).run(context -> assertThat(context).hasSingleBean(HikariDataSource.class));
         configured()
-                .withPropertyValues(url)
-                .run(context -> assertThat(context).hasSingleBean(ShardRouterDataSource.class));
+                .withPropertyValues(url, "spring.datasource.hikari.maximum-pool-size=5", "spring.datasource.name=own")
+                .run(context -> {
+                    assertThat(context).hasSingleBean(ShardRouterDataSource.class);
+                    assertThat(IgnoredProperties.in(context.getEnvironment()))
+                            .containsExactly("spring.datasource.hikari.maximum-pool-size", "spring.datasource.url");
+                });
     }
 
     @Test
