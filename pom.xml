@@ -102,6 +102,10 @@
           <version>3.16.0</version>
           <configuration>
             <parameters>true</parameters>
+            <compilerArgs>
+              <!-- Otherwise the JVM generates code for each shape of concatenation, which slows the start. -->
+              <arg>-XDstringConcat=inline</arg>
+            </compilerArgs>
           </configuration>
         </plugin>
         <plugin>
@@ -228,7 +232,7 @@
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
               <failOnWarning>${lint.strict}</failOnWarning>
-              <compilerArgs>
+              <compilerArgs combine.children="append">
                 <arg>-Xlint:rawtypes,unchecked</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>

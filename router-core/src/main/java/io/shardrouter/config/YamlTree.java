@@ -1,6 +1,5 @@
 package io.shardrouter.config;
 
-import java.io.StringReader;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -8,7 +7,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.yaml.snakeyaml.LoaderOptions;
-import org.yaml.snakeyaml.Yaml;
+import org.yaml.snakeyaml.composer.Composer;
 import org.yaml.snakeyaml.error.Mark;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.error.YAMLException;
@@ -17,7 +16,10 @@ import org.yaml.snakeyaml.nodes.NodeTuple;
 import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.nodes.Tag;
+import org.yaml.snakeyaml.parser.ParserImpl;
 import org.yaml.snakeyaml.reader.ReaderException;
+import org.yaml.snakeyaml.reader.StreamReader;
+import org.yaml.snakeyaml.resolver.Resolver;
 
 /**
  * Reads YAML into {@link Node}s. Scalars stay text, so a password {@code 007} and a zone {@code no} survive. SnakeYAML's
@@ -52,8 +54,10 @@ final class YamlTree {
         options.setMaxAliasesForCollections(MAX_NODES);
         List<Node> documents = new ArrayList<>();
         try {
-            for (var document : new Yaml(options).composeAll(new StringReader(yaml))) {
-                documents.add(convert(document, 0));
+            // The Yaml facade would load as many classes again, for building objects.
+            Composer composer = new Composer(new ParserImpl(new StreamReader(yaml), options), new Resolver(), options);
+            while (composer.checkNode()) {
+                documents.add(convert(composer.getNode(), 0));
             }
         } catch (MarkedYAMLException e) {
             throw invalid(pasteDamage(yaml).orElseGet(() -> place(e) + "this is not valid YAML: " + hint(e)));

@@ -68,6 +68,7 @@ public final class ShardRouterDataSource implements DataSource, AutoCloseable {
      * @throws SQLException if a server cannot be used, or the settings conflict with the database
      */
     public static ShardRouterDataSource open(Path settingsFile) throws SQLException {
+        Preloading.start();
         return open(
                 SettingsLoader.load(settingsFile),
                 new CompositeMeterRegistry(),
@@ -81,6 +82,7 @@ public final class ShardRouterDataSource implements DataSource, AutoCloseable {
 
     /** Like {@link #open(Settings)}, and reports the router's metrics to the registry. */
     public static ShardRouterDataSource open(Settings settings, MeterRegistry metrics) throws SQLException {
+        Preloading.start();
         // No URL leads here. Frameworks tell the vendor from this one, whose host can never resolve.
         return open(settings, metrics, "jdbc:mysql://shard-router.invalid/" + settings.database());
     }
