@@ -37,6 +37,8 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
+        // Otherwise picocli looks into Groovy, which the jar has only for ShardingSphere's rule files.
+        System.setProperty("picocli.disable.closures", "true");
         Termination.runAndExit(() -> commandLine().execute(arguments));
     }
 

@@ -61,7 +61,7 @@ final class Page {
 
     private Html whole() {
         Instant measured = status.measuredAt();
-        String noSteps = measured == null ? "Waiting for the first measurement." : "Nothing needs doing.";
+        String noSteps = measured == null ? "Waiting for the first measurement." : "The budget calls for no job.";
         return Html.of(
                 FRAME,
                 status.database(),
