@@ -112,7 +112,6 @@ final class StatusReader implements AutoCloseable {
                 .toList();
     }
 
-    /** Not a split's command, which may hold a key. */
     private static String titleOf(Job job) {
         return job.kind() == Job.Kind.IMPORT
                 ? job.command()
