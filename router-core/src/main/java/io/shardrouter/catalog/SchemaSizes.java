@@ -39,7 +39,7 @@ public final class SchemaSizes {
         long used(long free) {
             return bytes < count * EXTENT
                     ? bytes - count * EMPTY_FILE
-                    : bytes - free - bytes / 100 - Math.min(bytes / 2, count * 3 * EXTENT);
+                    : bytes - free - bytes / 100 - Math.min(bytes / 2, count * 3L * EXTENT);
         }
     }
 

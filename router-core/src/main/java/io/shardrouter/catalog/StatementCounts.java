@@ -144,7 +144,7 @@ public final class StatementCounts implements AutoCloseable {
 
     private void flush() {
         List<Count> taken = new ArrayList<>();
-        for (Key key : counts.keySet()) {
+        for (Key key : List.copyOf(counts.keySet())) {
             Count count = counts.remove(key);
             if (count != null) {
                 taken.add(count);

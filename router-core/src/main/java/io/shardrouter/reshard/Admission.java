@@ -12,6 +12,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +26,8 @@ record Admission(Site site) {
         Site.stopOn("Cannot " + request.command(), Drafting.malformed(request));
         // In this order, so that a source which the layout lacks has a job that is found.
         Layout layout = site.catalog().reload();
-        Job known = site.store(store -> existing(store, request));
+        Job known = site.store(store -> Optional.ofNullable(existing(store, request)))
+                .orElse(null);
         if (known != null) {
             return known;
         }
@@ -65,7 +67,9 @@ record Admission(Site site) {
     private Job locked(Recording recording) throws SQLException {
         try (CatalogLock lock = site.catalog().lock(LOCK_WAIT)) {
             // Otherwise a process that froze here would keep all DDL waiting.
-            Sql.execute(lock.connection(), "SET wait_timeout = " + Site.SILENCE.multipliedBy(3).toSeconds());
+            Sql.execute(
+                    lock.connection(),
+                    "SET wait_timeout = " + Site.SILENCE.multipliedBy(3).toSeconds());
             JobStore store = site.storeOn(lock.connection());
             return store.get(recording.jobId(store, lock.connection()));
         }

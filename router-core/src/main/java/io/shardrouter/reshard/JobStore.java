@@ -17,7 +17,6 @@ import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
@@ -36,7 +35,8 @@ final class JobStore {
     /** A source or a target, with the bytes that it has or is expected to get. */
     record Part(Shard shard, long bytes) {}
 
-    private record Member(long job, boolean source, Shard shard, @Nullable Instant dropAt) {}
+    private record Member(
+            long job, boolean source, Shard shard, @Nullable Instant dropAt) {}
 
     JobStore(Connection home, PhysicalNames names) {
         this.home = home;
@@ -94,7 +94,8 @@ final class JobStore {
     }
 
     boolean isCuttingOver(Shard source) throws SQLException {
-        return Sql.string(home, "SELECT 1 FROM " + names.table("cut_overs") + " WHERE shard = ?", source.name()) != null;
+        return Sql.string(home, "SELECT 1 FROM " + names.table("cut_overs") + " WHERE shard = ?", source.name())
+                != null;
     }
 
     /** Call it in a transaction. */
@@ -125,7 +126,8 @@ final class JobStore {
         Shard shard = part.shard();
         Sql.update(
                 home,
-                "INSERT INTO " + jobShards + " (job_id, name, is_source, first_hash, last_hash, replica_set, schema_name,"
+                "INSERT INTO " + jobShards
+                        + " (job_id, name, is_source, first_hash, last_hash, replica_set, schema_name,"
                         + " expected_bytes) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                 job,
                 shard.name(),
@@ -168,14 +170,9 @@ final class JobStore {
 
     /** Call it in the transaction that makes the job's result known. */
     boolean finish(long id, long epoch, Duration keepSources) throws SQLException {
-        Sql.update(
-                home,
-                """
+        Sql.update(home, """
                 UPDATE %s SET drop_at = UTC_TIMESTAMP(3) + INTERVAL ? MICROSECOND
-                WHERE name IN (SELECT name FROM %s WHERE job_id = ? AND is_source)"""
-                        .formatted(names.table("shards"), jobShards),
-                keepSources.toMillis() * 1000,
-                id);
+                WHERE name IN (SELECT name FROM %s WHERE job_id = ? AND is_source)""".formatted(names.table("shards"), jobShards), keepSources.toMillis() * 1000, id);
         return updateIfOurs(
                 "phase = 'DONE', ended_at = UTC_TIMESTAMP(3), done_bytes = total_bytes, note = NULL", id, epoch);
     }
@@ -194,8 +191,9 @@ final class JobStore {
 
     private boolean updateIfOurs(String assignments, long id, long epoch, @Nullable Object... values)
             throws SQLException {
-        String sql = "UPDATE %s SET updated_at = UTC_TIMESTAMP(6), %s WHERE id = %d AND epoch = %d AND ended_at IS NULL";
-        return Sql.update(home, String.format(Locale.ROOT, sql, jobs, assignments, id, epoch), values) == 1;
+        String sql = "UPDATE %s SET updated_at = UTC_TIMESTAMP(6), %s WHERE id = %s AND epoch = %s AND ended_at IS NULL"
+                .formatted(jobs, assignments, id, epoch);
+        return Sql.update(home, sql, values) == 1;
     }
 
     private static @Nullable String shortened(@Nullable String text) {
@@ -227,8 +225,8 @@ final class JobStore {
             KeyRange range = new KeyRange(
                     Long.parseUnsignedLong(row.getString("first_hash")),
                     Long.parseUnsignedLong(row.getString("last_hash")));
-            Shard shard = new Shard(
-                    row.getString("name"), range, row.getString("replica_set"), row.getString("schema_name"));
+            Shard shard =
+                    new Shard(row.getString("name"), range, row.getString("replica_set"), row.getString("schema_name"));
             return new Member(row.getLong("job_id"), row.getBoolean("is_source"), shard, time(row, "drop_at"));
         };
         return Sql.list(home, sql.formatted(jobShards, names.table("shards"), ids), member).stream()

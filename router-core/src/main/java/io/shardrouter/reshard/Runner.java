@@ -5,6 +5,7 @@ import io.shardrouter.reshard.copy.Migration;
 import io.shardrouter.schema.Table;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 
 /** Takes a job through its phases. While another process has the job, it watches, ready to take over. */
 record Runner(Site site, long id, CopySpec.Options options, JobListener listener) {
@@ -21,7 +22,8 @@ record Runner(Site site, long id, CopySpec.Options options, JobListener listener
                 Site.pause(Claim.HEARTBEAT);
                 continue;
             }
-            try (Claim claim = Site.patiently(() -> Claim.take(site, id, listener))) {
+            try (Claim claim = Site.patiently(() -> Optional.ofNullable(Claim.take(site, id, listener)))
+                    .orElse(null)) {
                 if (claim != null) {
                     runClaimed(claim);
                 }

@@ -24,7 +24,7 @@ record Term(String sql, Type type, boolean blurred) {
 
     /** Another collation could tell apart the values that a blurred term stands for. */
     boolean comparesWith(Term other) {
-        return blurred || other.blurred ? (type.stored() && type.equals(other.type)) : type.comparesWith(other.type);
+        return (blurred || other.blurred) ? (type.stored() && type.equals(other.type)) : type.comparesWith(other.type);
     }
 
     static String join(List<Term> terms) {

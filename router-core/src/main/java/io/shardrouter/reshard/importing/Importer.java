@@ -83,7 +83,9 @@ public final class Importer implements AutoCloseable {
         Site.stopOn("Cannot " + request.command(), survey.problems());
         long id = place.jobs().submitImport(request.command()).id();
         while (watch(id, finish, listener).isOpen()) {
-            try (Claim claim = Site.patiently(() -> place.jobs().claim(id, listener::progress));
+            try (Claim claim = Site.patiently(
+                                    () -> Optional.ofNullable(place.jobs().claim(id, listener::progress)))
+                            .orElse(null);
                     Origins origins = origins(request)) {
                 if (claim != null) {
                     runClaimed(new ImportRun(place, origins, request, claim, listener), survey, pace, finish);

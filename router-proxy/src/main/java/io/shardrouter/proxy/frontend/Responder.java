@@ -148,7 +148,9 @@ final class Responder {
             writeTimer = null;
         }
         if (!hasRoom()) {
-            Runnable close = () -> channel.close(channel.voidPromise());
+            Runnable close = () -> {
+                var unused = channel.close();
+            };
             writeTimer = channel.eventLoop().schedule(close, writeTimeoutSeconds(), TimeUnit.SECONDS);
         } else if (onWritable != null) {
             channel.eventLoop().execute(onWritable);

@@ -32,7 +32,7 @@ public final class WebServer implements AutoCloseable {
                 + new Server(settings.http().host(), port.port(), null) + "/";
     }
 
-    /** @throws UncheckedIOException if it cannot listen; the message names the remedy */
+    /** If it cannot listen, throws an {@link UncheckedIOException} that names the remedy. */
     public static WebServer start(Router router, Metrics metrics, IntSupplier clients) {
         InetSocketAddress address = address(router);
         return new WebServer(router, metrics, clients, address, isExposed(address));

@@ -6,6 +6,7 @@ import io.shardrouter.proxy.web.Status.JobState;
 import io.shardrouter.proxy.web.Status.ShardFill;
 import io.shardrouter.replica.Topology.ServerStatus;
 import io.shardrouter.shard.KeyRange;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.time.Instant;
@@ -53,7 +54,7 @@ final class Statuses {
 
     static HttpPort serve(Supplier<Status> status, Duration lifetime) {
         return new HttpPort(
-                new InetSocketAddress("127.0.0.1", 0),
+                new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
                 null,
                 lifetime,
                 new Site(() -> true, status, () -> ""),
