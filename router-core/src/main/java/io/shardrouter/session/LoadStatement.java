@@ -65,10 +65,10 @@ final class LoadStatement {
         // A mistake in the statement should not cost the transfer.
         Descriptions descriptions = new Descriptions(session);
         var unused = descriptions.describe(Objects.requireNonNull(descriptions.describable(tokens)), true);
-        return receiveAndWrite(load, outline);
+        return receiveAndWrite();
     }
 
-    private Reply receiveAndWrite(FileLoad load, Plan.SpreadWrite outline) throws SQLException {
+    private Reply receiveAndWrite() throws SQLException {
         LocalFiles files =
                 session.localFiles != null ? session.localFiles : new PermittedFolder(session.router.settings());
         try (Upload upload = new Upload(session.router.settings().limits().maxSpool())) {
