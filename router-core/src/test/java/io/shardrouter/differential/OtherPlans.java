@@ -36,6 +36,7 @@ final class OtherPlans {
             Plan.switched("derived_condition_pushdown=off"),
             Plan.switched("semijoin=off,materialization=off,derived_merge=off,block_nested_loop=off"),
             Plan.edited(sql -> sql.replaceAll(TABLE, "$1 USE INDEX ()")),
+            Plan.edited(sql -> sql.replace("SELECT ", "SELECT SQL_BIG_RESULT ")),
             // MySQL evaluates such a condition row by row, as it is written.
             Plan.edited(sql -> sql.replace(" WHERE ", " WHERE FALSE XOR ")));
 
@@ -57,7 +58,7 @@ final class OtherPlans {
     boolean read(Trial query, Result usual, Result answer) {
         return PLANS.stream()
                         .flatMap(plan -> run(plan, query).stream().limit(1))
-                        .anyMatch(other -> isSame(other, answer, query))
+                        .anyMatch(other -> isSame(labelledLike(usual, other), answer, query))
                 || isSame(unbuffered(query, usual), answer, query);
     }
 
@@ -86,6 +87,20 @@ final class OtherPlans {
         require(mysql, "SET sql_buffer_result = DEFAULT");
         useUsual(mysql);
         return edited.equals(trial) || results.get(0).error() == null ? results : List.of();
+    }
+
+    /** An edit shows in the label of a subquery. */
+    private static Result labelledLike(Result usual, Result other) {
+        if (usual.columns().size() != other.columns().size()) {
+            return other;
+        }
+        List<Result.Column> columns = IntStream.range(0, other.columns().size())
+                .mapToObj(i -> new Result.Column(
+                        usual.columns().get(i).label(),
+                        other.columns().get(i).type(),
+                        other.columns().get(i).kind()))
+                .toList();
+        return new Result(other.error(), other.affectedRows(), columns, other.rows());
     }
 
     /**

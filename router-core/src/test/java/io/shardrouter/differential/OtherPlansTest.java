@@ -31,6 +31,8 @@ class OtherPlansTest {
             SELECT MAX(m) x FROM a     | SELECT MAX(m) x FROM a IGNORE INDEX (m) | true
             SELECT MAX(m) x FROM a t1  | SELECT MAX(m) x FROM a IGNORE INDEX (m) | true
             SELECT MAX(m) x FROM a     | SELECT MIN(m) x FROM a WHERE id = 3     | false
+            SELECT (SELECT MAX(m) FROM a) | SELECT 'z' `(SELECT MAX(m) FROM a)`  | true
+            SELECT (SELECT MAX(m) FROM a) | SELECT 'z' x                         | false
             SELECT y FROM a            | SELECT y FROM a WHERE id > 1            | false
             SELECT y + 0 y FROM a      | SELECT y FROM a                         | false
             SELECT t1.y FROM b LEFT JOIN a t1 ON n = x GROUP BY t1.y WITH ROLLUP HAVING SUM(DISTINCT id) | SELECT y FROM a WHERE id = 1 GROUP BY y WITH ROLLUP | true
