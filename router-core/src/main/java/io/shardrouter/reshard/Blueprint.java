@@ -28,8 +28,7 @@ import java.util.stream.Collectors;
  */
 record Blueprint(String options, List<Entry> tables, List<String> problems) {
     /** Whatever a server's defaults are, a definition is then shown whole. */
-    static final String SESSION = TableReader.PLAIN_SESSION
-            + ", show_gipk_in_create_table_and_information_schema = ON";
+    static final String SESSION = TableReader.PLAIN_SESSION + ", show_gipk_in_create_table_and_information_schema = ON";
 
     /**
      * One sharded or broadcast table.
@@ -67,7 +66,8 @@ record Blueprint(String options, List<Entry> tables, List<String> problems) {
             for (Table table : tables) {
                 String shown = model.get(table.name());
                 if (shown != null) {
-                    ExactDefinition exact = new ExactDefinition(primary, layout.home().schema(), first.schema(), table);
+                    ExactDefinition exact =
+                            new ExactDefinition(primary, layout.home().schema(), first.schema(), table);
                     entries.add(new Entry(table, shown, exact.from(shown, problems)));
                 }
             }

@@ -20,7 +20,9 @@ public final class ByteSpread {
         this.range = range;
         long width = range.last() - range.first();
         this.slices = range.divide(Long.compareUnsigned(width, MOST_SLICES) < 0 ? (int) width + 1 : MOST_SLICES);
-        this.ends = slices.stream().mapToLong(slice -> slice.last() + Long.MIN_VALUE).toArray();
+        this.ends = slices.stream()
+                .mapToLong(slice -> slice.last() + Long.MIN_VALUE)
+                .toArray();
         this.bytes = new double[ends.length];
     }
 
@@ -46,7 +48,9 @@ public final class ByteSpread {
         int from = sliceOf(part.first());
         int to = sliceOf(part.last()) + 1;
         double total = Arrays.stream(bytes).sum();
-        return total == 0 ? (double) (to - from) / bytes.length : Arrays.stream(bytes, from, to).sum() / total;
+        return total == 0
+                ? (double) (to - from) / bytes.length
+                : Arrays.stream(bytes, from, to).sum() / total;
     }
 
     /** Whether the range has room for so many shards. */

@@ -64,14 +64,16 @@ record Drafting(Site site, Layout layout, Request request) {
         }
         if (!sources.isEmpty()) {
             problems.addAll(ofRanges(sources));
-            List<String> places = request.places().stream().filter(known::contains).toList();
+            List<String> places =
+                    request.places().stream().filter(known::contains).toList();
             problems.addAll(new Preflight(site).problems(layout, sources, places));
         }
         stopOn(problems);
         Places places = Places.measure(site, layout);
         List<Piece> pieces = request.kind() == Kind.SPLIT ? split(sources.get(0), places) : whole(sources, places);
         if (request.places().isEmpty()) {
-            stopOn(new Preflight(site).ofTargets(pieces.stream().map(Piece::replicaSet).toList()));
+            stopOn(new Preflight(site)
+                    .ofTargets(pieces.stream().map(Piece::replicaSet).toList()));
         }
         return new Draft(
                 sources.stream()
@@ -94,7 +96,9 @@ record Drafting(Site site, Layout layout, Request request) {
                 problems.add("There is no shard %s. %s.".formatted(name, others));
             }
         }
-        return all.stream().filter(shard -> request.shards().contains(shard.name())).toList();
+        return all.stream()
+                .filter(shard -> request.shards().contains(shard.name()))
+                .toList();
     }
 
     private List<String> ofRanges(List<Shard> sources) {
@@ -121,18 +125,22 @@ record Drafting(Site site, Layout layout, Request request) {
 
     private List<Piece> whole(List<Shard> sources, Places places) {
         KeyRange range = new KeyRange(
-                sources.get(0).range().first(), sources.get(sources.size() - 1).range().last());
+                sources.get(0).range().first(),
+                sources.get(sources.size() - 1).range().last());
         String set = request.places().isEmpty()
-                ? Collections.max(sources, Comparator.comparing(places::bytesOf)).replicaSet()
+                ? Collections.max(sources, Comparator.comparing(places::bytesOf))
+                        .replicaSet()
                 : request.place(0);
-        return List.of(new Piece(range, set, sources.stream().mapToLong(places::bytesOf).sum()));
+        return List.of(new Piece(
+                range, set, sources.stream().mapToLong(places::bytesOf).sum()));
     }
 
     private List<Piece> split(Shard source, Places places) throws SQLException {
         boolean allGiven = !request.cuts().isEmpty() && !request.places().isEmpty();
         ByteSpread spread = allGiven ? new ByteSpread(source.range()) : Sampler.weigh(site, source);
         if (!spread.allows(request.count())) {
-            stopOn(List.of("%s covers only %s, which is too little for that.".formatted(source.name(), source.range())));
+            stopOn(List.of(
+                    "%s covers only %s, which is too little for that.".formatted(source.name(), source.range())));
         }
         List<KeyRange> ranges = new ArrayList<>();
         long first = source.range().first();
@@ -147,7 +155,8 @@ record Drafting(Site site, Layout layout, Request request) {
         List<String> chosen = places.spread(source, bytes);
         List<Piece> pieces = new ArrayList<>();
         for (int i = 0; i < ranges.size(); i++) {
-            pieces.add(new Piece(ranges.get(i), request.places().isEmpty() ? chosen.get(i) : request.place(i), bytes.get(i)));
+            pieces.add(new Piece(
+                    ranges.get(i), request.places().isEmpty() ? chosen.get(i) : request.place(i), bytes.get(i)));
         }
         return pieces;
     }

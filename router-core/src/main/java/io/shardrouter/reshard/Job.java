@@ -69,7 +69,12 @@ public record Job(
      * @param lag of the targets behind the sources
      * @param note why the job is slow or waits, if it does
      */
-    public record Progress(long doneBytes, long totalBytes, long bytesPerSecond, Duration lag, @Nullable String note) {
+    public record Progress(
+            long doneBytes,
+            long totalBytes,
+            long bytesPerSecond,
+            Duration lag,
+            @Nullable String note) {
         public static final Progress NONE = new Progress(0, 0, 0, Duration.ZERO, null);
 
         /** From 0 to 1. */

@@ -39,8 +39,8 @@ public final class Jobs {
 
     /** The unfinished jobs and the last hundred, oldest first. It needs no router, and changes nothing. */
     public static List<Job> list(Settings settings, Topology topology) throws SQLException {
-        try (Connection home = topology.control(
-                topology.primary(settings.replicaSets().get(0).name()))) {
+        try (Connection home =
+                topology.control(topology.primary(settings.replicaSets().get(0).name()))) {
             return new JobStore(home, new PhysicalNames(settings.database())).recent();
         }
     }
@@ -91,7 +91,8 @@ public final class Jobs {
             return store.get(id);
         });
         if (job.phase() == Phase.DONE) {
-            throw Site.failure("Job %d (%s) has cut over, so it cannot be cancelled any more.".formatted(id, job.command()));
+            throw Site.failure(
+                    "Job %d (%s) has cut over, so it cannot be cancelled any more.".formatted(id, job.command()));
         }
         if (job.phase() == Phase.CANCELLING) {
             undo.undo(job);

@@ -25,7 +25,8 @@ record Preflight(Site site) {
     List<String> problems(Layout layout, List<Shard> sources, Collection<String> targetSets) throws SQLException {
         List<String> sourceSets = sources.stream().map(Shard::replicaSet).toList();
         Set<String> problems = new LinkedHashSet<>(ofReplicaSets(sourceSets, true));
-        problems.addAll(ofTargets(targetSets.stream().filter(set -> !sourceSets.contains(set)).toList()));
+        problems.addAll(ofTargets(
+                targetSets.stream().filter(set -> !sourceSets.contains(set)).toList()));
         List<String> ofTables = new ArrayList<>();
         if (sourceSets.stream().allMatch(set -> site.topology().set(set).primary() != null)) {
             ofTables.addAll(Blueprint.read(site, layout, sources).problems());
@@ -67,9 +68,9 @@ record Preflight(Site site) {
                                 + " and binlog-ignore-db.")
                         .formatted(primary));
             }
-            long retention = Long.parseLong(Sql.strings(
-                            connection, "SELECT @@binlog_expire_logs_auto_purge * @@binlog_expire_logs_seconds")
-                    .get(0));
+            long retention = Long.parseLong(
+                    Sql.strings(connection, "SELECT @@binlog_expire_logs_auto_purge * @@binlog_expire_logs_seconds")
+                            .get(0));
             if (hasSource && retention > 0 && retention < LEAST_RETENTION.toSeconds()) {
                 problems.add("%s keeps its binary log for only %d s. Set binlog_expire_logs_seconds to %d or more."
                         .formatted(primary, retention, LEAST_RETENTION.toSeconds()));

@@ -18,7 +18,8 @@ record Preparing(Site site, Claim claim) {
     List<Table> run() throws SQLException {
         claim.enter(Job.Phase.PREPARING);
         Job job = claim.job();
-        Blueprint blueprint = Site.patiently(() -> Blueprint.read(site, site.catalog().reload(), job.sources()));
+        Blueprint blueprint =
+                Site.patiently(() -> Blueprint.read(site, site.catalog().reload(), job.sources()));
         Site.stopOn("The sources cannot be copied", blueprint.problems());
         for (Shard target : job.targets()) {
             Site.stopOn("A target differs from its source", Site.patiently(() -> create(target, blueprint)));

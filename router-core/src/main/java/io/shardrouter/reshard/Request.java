@@ -14,7 +14,12 @@ import org.jspecify.annotations.Nullable;
  * @param places the replica set of each new shard in the order of their ranges, or one for all; empty to go by room
  */
 public record Request(
-        Kind kind, List<String> shards, int parts, List<Long> cuts, List<String> places, @Nullable String reason) {
+        Kind kind,
+        List<String> shards,
+        int parts,
+        List<Long> cuts,
+        List<String> places,
+        @Nullable String reason) {
 
     public static Request split(String shard) {
         return new Request(Kind.SPLIT, List.of(shard), 0, List.of(), List.of(), null);
@@ -34,7 +39,13 @@ public record Request(
     }
 
     public Request at(List<Long> hashes) {
-        return new Request(kind, shards, parts, hashes.stream().sorted(Long::compareUnsigned).toList(), places, reason);
+        return new Request(
+                kind,
+                shards,
+                parts,
+                hashes.stream().sorted(Long::compareUnsigned).toList(),
+                places,
+                reason);
     }
 
     public Request to(List<String> replicaSets) {

@@ -24,7 +24,9 @@ final class SplitKeys {
         List<Table> tables = Blueprint.spreadTables(schema, new ArrayList<>()).stream()
                 .filter(table -> table.placement() == Placement.SHARDED)
                 .filter(table -> tableName == null
-                        || schema.defaults().fold(tableName).equals(schema.defaults().fold(table.name())))
+                        || schema.defaults()
+                                .fold(tableName)
+                                .equals(schema.defaults().fold(table.name())))
                 .toList();
         if (tables.isEmpty()) {
             throw Site.failure(
@@ -36,11 +38,13 @@ final class SplitKeys {
             hash.ifPresent(it -> readings.putIfAbsent(it, table.name()));
         }
         if (readings.isEmpty()) {
-            throw Site.failure("%s is no value of the shard key of %s.".formatted(key, tableName == null ? "any table" : tableName));
+            throw Site.failure("%s is no value of the shard key of %s."
+                    .formatted(key, tableName == null ? "any table" : tableName));
         }
         if (readings.size() > 1) {
-            throw Site.failure("The key %s lies at different points for %s, whose keys differ in type. Name one with --table."
-                    .formatted(key, String.join(" and ", readings.values())));
+            throw Site.failure(
+                    "The key %s lies at different points for %s, whose keys differ in type. Name one with --table."
+                            .formatted(key, String.join(" and ", readings.values())));
         }
         return readings.keySet().iterator().next();
     }

@@ -30,6 +30,7 @@ final class SessionState {
     final Reader reader = new Reader();
     /** By folded name. */
     final Map<String, Table> temporaryTables = new HashMap<>(0);
+
     final NamedLocks namedLocks = new NamedLocks(this);
     final TableLocks tableLocks = new TableLocks(this);
     final NamedStatements namedStatements = new NamedStatements(this);

@@ -32,7 +32,8 @@ final class IgnoredProperties {
 
     /** Names only: a value may hold a password. */
     static List<String> in(Environment environment) {
-        return StreamSupport.stream(ConfigurationPropertySources.get(environment).spliterator(), false)
+        return StreamSupport.stream(
+                        ConfigurationPropertySources.get(environment).spliterator(), false)
                 .filter(IterableConfigurationPropertySource.class::isInstance)
                 .flatMap(source -> ((IterableConfigurationPropertySource) source).stream())
                 .filter(name -> IGNORED.stream().anyMatch(it -> it.equals(name) || it.isAncestorOf(name)))

@@ -44,7 +44,8 @@ final class Batches {
     static <T> Map<Location, List<T>> byLocation(List<T> all, Function<T, Location> locationOf) {
         Map<Location, List<T>> grouped = all.stream().collect(Collectors.groupingBy(locationOf));
         Map<Location, List<T>> ordered = new LinkedHashMap<>();
-        ShardLocal.inLockOrder(grouped.keySet()).forEach(location -> ordered.put(location, Objects.requireNonNull(grouped.get(location))));
+        ShardLocal.inLockOrder(grouped.keySet())
+                .forEach(location -> ordered.put(location, Objects.requireNonNull(grouped.get(location))));
         return ordered;
     }
 }

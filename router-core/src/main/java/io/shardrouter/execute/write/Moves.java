@@ -89,27 +89,39 @@ final class Moves {
 
     /** A foreign key to a sharded table leads from key to key, so the children lie with their parent and follow it. */
     private Children childrenOf(RowChange parent, ForeignKey reference) throws SQLException {
-        Table child = NotLoaded.loading(() -> Objects.requireNonNull(writing.layout().schema().table(reference.table())));
+        Table child = NotLoaded.loading(
+                () -> Objects.requireNonNull(writing.layout().schema().table(reference.table())));
         List<TableColumn> referring = UniqueKeys.named(reference.columns(), child);
         List<TableColumn> referred = UniqueKeys.named(reference.parentColumns(), table);
-        String condition = UniqueKeys.equalTo(referring, inherit(new byte[child.columns().size()][], referring, parent.before(), referred));
+        String condition = UniqueKeys.equalTo(
+                referring, inherit(new byte[child.columns().size()][], referring, parent.before(), referred));
         if (condition == null) {
             return new Children(child, List.of());
         }
         Shard from = shardOf(parent.fromHash());
         // InnoDB does not cascade an update back into the same table.
-        boolean cascades = reference.onUpdate().equals("CASCADE") && !child.name().equals(table.name());
+        boolean cascades =
+                reference.onUpdate().equals("CASCADE") && !child.name().equals(table.name());
         String sql = "SELECT %s FROM %s WHERE %s%s FOR UPDATE"
-                .formatted(Stored.select(child.columns()), Writing.name(from, child), condition, cascades ? "" : " LIMIT 1");
+                .formatted(
+                        Stored.select(child.columns()),
+                        Writing.name(from, child),
+                        condition,
+                        cascades ? "" : " LIMIT 1");
         List<RowChange> changes = new ArrayList<>();
         long bytes = 0;
         try (Rows rows = writing.scope.read(List.of(new Leg(from, sql))).get(0)) {
             for (byte[][] row = rows.next(); row != null; row = rows.next()) {
-                changes.add(new RowChange(row, inherit(row.clone(), referring, parent.after(), referred), parent.fromHash(), parent.toHash()));
+                changes.add(new RowChange(
+                        row,
+                        inherit(row.clone(), referring, parent.after(), referred),
+                        parent.fromHash(),
+                        parent.toHash()));
                 bytes += Stored.size(row);
                 if (bytes > writing.scope.limits().maxGather()) {
-                    throw Refusal.of("More than limits.max-gather of rows in %s would follow one changed shard key. Raise the limit."
-                            .formatted(child));
+                    throw Refusal.of(
+                            "More than limits.max-gather of rows in %s would follow one changed shard key. Raise the limit."
+                                    .formatted(child));
                 }
             }
         }
@@ -119,19 +131,27 @@ final class Moves {
         return new Children(child, changes);
     }
 
-    private static byte[][] inherit(byte[][] child, List<TableColumn> referring, byte[][] parent, List<TableColumn> referred) {
+    private static byte[][] inherit(
+            byte[][] child, List<TableColumn> referring, byte[][] parent, List<TableColumn> referred) {
         for (int i = 0; i < referring.size(); i++) {
             child[referring.get(i).position()] = parent[referred.get(i).position()];
         }
         return child;
     }
 
-    private SQLException stillReferenced(ForeignKey reference, List<TableColumn> referring, List<TableColumn> referred) {
+    private SQLException stillReferenced(
+            ForeignKey reference, List<TableColumn> referring, List<TableColumn> referred) {
         String actions = (reference.onDelete().equals("NO ACTION") ? "" : " ON DELETE " + reference.onDelete())
                 + (reference.onUpdate().equals("NO ACTION") ? "" : " ON UPDATE " + reference.onUpdate());
-        String message = "Cannot delete or update a parent row: a foreign key constraint fails (%s, CONSTRAINT %s FOREIGN KEY (%s) REFERENCES %s (%s)%s)"
-                .formatted(Quote.name(writing.layout().schema().database(), reference.table()), Quote.name(reference.name()),
-                        Stored.names(referring), Quote.name(table.name()), Stored.names(referred), actions);
+        String message =
+                "Cannot delete or update a parent row: a foreign key constraint fails (%s, CONSTRAINT %s FOREIGN KEY (%s) REFERENCES %s (%s)%s)"
+                        .formatted(
+                                Quote.name(writing.layout().schema().database(), reference.table()),
+                                Quote.name(reference.name()),
+                                Stored.names(referring),
+                                Quote.name(table.name()),
+                                Stored.names(referred),
+                                actions);
         return Errors.of(ROW_IS_REFERENCED, "23000", message);
     }
 
@@ -147,8 +167,10 @@ final class Moves {
 
     private void insert(List<RowChange> changes) throws SQLException {
         List<Leg> legs = new ArrayList<>();
-        Batches.byLocation(changes, change -> shardOf(change.toHash())).forEach((to, some) -> legs.add(
-                new Leg(to, "INSERT INTO " + Writing.name(to, table) + Copies.values(table, RowChange.afterwards(some)))));
+        Batches.byLocation(changes, change -> shardOf(change.toHash()))
+                .forEach((to, some) -> legs.add(new Leg(
+                        to,
+                        "INSERT INTO " + Writing.name(to, table) + Copies.values(table, RowChange.afterwards(some)))));
         writing.writeExactly(legs, table, RowChange.afterwards(changes));
     }
 
@@ -157,12 +179,14 @@ final class Moves {
         List<Leg> legs = new ArrayList<>();
         Batches.byLocation(changes, change -> shardOf(change.fromHash())).forEach((from, all) -> {
             for (List<RowChange> some : Batches.of(all, locator.unique() ? Batches.ROWS : 1)) {
-                String where = locator.where(some.stream().map(RowChange::before).toList());
+                String where =
+                        locator.where(some.stream().map(RowChange::before).toList());
                 legs.add(new Leg(from, "DELETE FROM " + Writing.name(from, table) + where));
             }
         });
         if (writing.writeExactly(legs, table, List.of()) != changes.size()) {
-            throw Refusal.of("This statement moves a row of %s to another shard twice. Change one table at a time.".formatted(table));
+            throw Refusal.of("This statement moves a row of %s to another shard twice. Change one table at a time."
+                    .formatted(table));
         }
     }
 

@@ -106,7 +106,8 @@ final class Tally {
         String info = "";
         if (write instanceof Write.Update) {
             info = "Rows matched: " + matched + "  Changed: " + changed + "  Warnings: " + warnings;
-        } else if (write instanceof Write.Insert insert && (insert.query() != null || insert.rows().size() > 1)) {
+        } else if (write instanceof Write.Insert insert
+                && (insert.query() != null || insert.rows().size() > 1)) {
             info = "Records: " + records + "  Duplicates: " + duplicates + "  Warnings: " + warnings;
         }
         return new Outcome(affected, lastInsertId.orElse(reportedId), (int) Math.min(warnings, 0xFFFF), info, null);

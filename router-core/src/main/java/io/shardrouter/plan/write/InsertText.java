@@ -94,8 +94,9 @@ public final class InsertText {
         Splicer bare = newSplicer();
         Nodes.walk(value, node -> {
             if (node instanceof Expr.Subquery) {
-                throw Refusal.of("The value for %s has a subquery that reads other values of its row. Give the subquery those values directly."
-                        .formatted(column.name()));
+                throw Refusal.of(
+                        "The value for %s has a subquery that reads other values of its row. Give the subquery those values directly."
+                                .formatted(column.name()));
             }
             if (node instanceof Expr.ColumnRef ref && ref.table() != null) {
                 bare.replace(ref, Quote.name(ref.name().text()));
@@ -120,7 +121,8 @@ public final class InsertText {
             read.stream().filter(column -> !needed.contains(column)).forEach(needed::add);
         }
         if (needed.stream().anyMatch(TableColumn::generated)) {
-            throw Refusal.of("A value of this INSERT reads a generated column of its own row. Write the column's expression instead.");
+            throw Refusal.of(
+                    "A value of this INSERT reads a generated column of its own row. Write the column's expression instead.");
         }
         needed.sort(Comparator.comparingInt(
                 column -> lists(column) ? columns.indexOf(column) : columns.size() + column.position()));
@@ -155,7 +157,8 @@ public final class InsertText {
             if (insert.rowAlias() != null) {
                 sql.append(' ').append(tail.render(insert.rowAlias()));
             }
-            sql.append(" ON DUPLICATE KEY UPDATE ").append(tail.render(insert.onDuplicate().get(0).first(), insert.last()));
+            sql.append(" ON DUPLICATE KEY UPDATE ")
+                    .append(tail.render(insert.onDuplicate().get(0).first(), insert.last()));
         }
         return new Leg(location, new SqlTemplate(sql.toString()).at(location));
     }

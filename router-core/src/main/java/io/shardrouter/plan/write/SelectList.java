@@ -13,7 +13,10 @@ public final class SelectList {
     private final List<Item> items = new ArrayList<>();
 
     /** {@code form} is null until the item's type is known. */
-    private record Item(String sql, @Nullable TableColumn into, @Nullable ValueForm form) {}
+    private record Item(
+            String sql,
+            @Nullable TableColumn into,
+            @Nullable ValueForm form) {}
 
     /** Adds an item that is selected as it is, and gives its place. */
     public int add(String sql) {

@@ -30,12 +30,15 @@ public final class UniqueKeys {
     }
 
     public static List<TableColumn> named(List<String> names, Table table) {
-        return names.stream().map(name -> Objects.requireNonNull(table.column(name))).toList();
+        return names.stream()
+                .map(name -> Objects.requireNonNull(table.column(name)))
+                .toList();
     }
 
     /** Whether it holds nothing but the whole values of columns that an INSERT fills. */
     public static boolean isPlain(Index index, Table table) {
-        return index.parts().stream().allMatch(part -> part.column() != null && part.prefix() == 0) && !isComputed(index, table);
+        return index.parts().stream().allMatch(part -> part.column() != null && part.prefix() == 0)
+                && !isComputed(index, table);
     }
 
     private static boolean isComputed(Index index, Table table) {
@@ -49,7 +52,8 @@ public final class UniqueKeys {
             return false;
         }
         return of(table).stream()
-                        .anyMatch(index -> isComputed(index, table) || !Collections.disjoint(columnsOf(index, table), assigned))
+                        .anyMatch(index ->
+                                isComputed(index, table) || !Collections.disjoint(columnsOf(index, table), assigned))
                 || table.referencedBy().stream()
                         .anyMatch(key -> !Collections.disjoint(named(key.parentColumns(), table), assigned));
     }

@@ -39,7 +39,8 @@ final class JobDisplay implements JobListener, AutoCloseable {
     private static boolean isTerminal() {
         Console console = System.console();
         try {
-            return console != null && (Boolean) Console.class.getMethod("isTerminal").invoke(console);
+            return console != null
+                    && (Boolean) Console.class.getMethod("isTerminal").invoke(console);
         } catch (ReflectiveOperationException beforeJava22) {
             return true;
         }
@@ -75,7 +76,8 @@ final class JobDisplay implements JobListener, AutoCloseable {
 
     private static String bar(Job job) {
         int filled = (int) (job.progress().fraction() * BAR_WIDTH);
-        return "[" + "#".repeat(filled) + "-".repeat(BAR_WIDTH - filled) + "] " + job.phase().words() + figures(job);
+        return "[" + "#".repeat(filled) + "-".repeat(BAR_WIDTH - filled) + "] "
+                + job.phase().words() + figures(job);
     }
 
     private static String figures(Job job) {
@@ -85,7 +87,9 @@ final class JobDisplay implements JobListener, AutoCloseable {
             case COPYING, VERIFYING -> {
                 Duration left = job.timeLeft();
                 yield " " + (int) (100 * progress.fraction()) + "% of " + Units.formatSize(progress.totalBytes())
-                        + (progress.bytesPerSecond() == 0 ? "" : ", " + Units.formatSize(progress.bytesPerSecond()) + "/s")
+                        + (progress.bytesPerSecond() == 0
+                                ? ""
+                                : ", " + Units.formatSize(progress.bytesPerSecond()) + "/s")
                         + lag
                         + (left == null ? "" : ", " + clock(left) + " left");
             }

@@ -11,9 +11,10 @@ import org.springframework.boot.context.annotation.ImportCandidates;
 class TestSliceTest {
     @Test
     void theStarterIsListedForTheAnnotationThatEveryDatabaseSliceCarries() throws ClassNotFoundException {
-        Class<?> annotation = Class.forName(SpringBootVersion.getVersion().startsWith("3.")
-                ? "org.springframework.boot.test.autoconfigure.jdbc.AutoConfigureTestDatabase"
-                : "org.springframework.boot.jdbc.test.autoconfigure.AutoConfigureTestDatabase");
+        Class<?> annotation = Class.forName(
+                SpringBootVersion.getVersion().startsWith("3.")
+                        ? "org.springframework.boot.test.autoconfigure.jdbc.AutoConfigureTestDatabase"
+                        : "org.springframework.boot.jdbc.test.autoconfigure.AutoConfigureTestDatabase");
         assertThat(ImportCandidates.load(annotation, null))
                 .contains(
                         annotation.getPackageName() + ".TestDatabaseAutoConfiguration",
