@@ -68,6 +68,7 @@ public final class Analysis {
         resolution = Resolver.resolve(statement, tokens, schema);
         Access.check(nodes, resolution, schema);
         FullText.check(nodes, resolution, tokens);
+        SortedRollups.check(statement, nodes, resolution);
         traits = Traits.of(nodes, resolution);
         equalities = new Equalities(
                 resolution,

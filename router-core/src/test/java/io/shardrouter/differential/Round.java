@@ -74,6 +74,12 @@ final class Round {
             refuse(trial, actual.get(0), "");
             return storedAlike(trial, actual);
         }
+        if (actual.get(0).refused()) {
+            // Some queries are refused because they can crash MySQL.
+            report.ran("refused queries");
+            refuse(trial, actual.get(0), "");
+            return true;
+        }
         List<Result> expected = Result.withFollowUp(mysql, trial);
         if (counted) {
             report.ran(outcome(trial, expected.get(0)));

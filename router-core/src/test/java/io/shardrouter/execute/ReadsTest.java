@@ -152,6 +152,21 @@ class ReadsTest {
                 .formatted(column));
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"", "JOIN products p ON p.id = d.q JOIN products again ON again.id = p.id"})
+    void groupsACorrelatedDerivedTableAsMysqlDoesBySorting(String joins) throws SQLException {
+        String sql = "SELECT c.id, g.* FROM customers c, LATERAL (SELECT %s MAX(q) top, q * 2 twice FROM "
+                + "(SELECT quantity q FROM orders WHERE product_id = c.id GROUP BY 1) d %s GROUP BY q * 2) g "
+                + "WHERE c.id < 9 ORDER BY 1, 2";
+        try (Connection routed = router.getConnection();
+                Connection plain = database.oracle()) {
+            SqlCases.assertSameAnswer(
+                    sql,
+                    SqlCases.answer(routed, sql.formatted("", joins), Mode.TEXT),
+                    SqlCases.answer(plain, sql.formatted("SQL_BIG_RESULT", joins), Mode.TEXT));
+        }
+    }
+
     @ParameterizedTest(name = "{0}")
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
         one key           | SELECT * FROM orders WHERE customer_id = 3                                   | 1 route
@@ -223,6 +238,8 @@ class ReadsTest {
         SELECT * FROM information_schema.processlist                              | not served
         SELECT 1 FROM orders, information_schema.tables                           | Use two statements
         SELECT DEFAULT(total), RANK() OVER () FROM orders                         | needs the table itself
+        (SELECT CONCAT(GROUP_CONCAT(id)) FROM orders GROUP BY status WITH ROLLUP ORDER BY 1 LIMIT 2) UNION ALL SELECT 1 | crash MySQL
+        SELECT (SELECT 1 UNION ALL (SELECT STD(value) + 1 FROM settings GROUP BY name WITH ROLLUP ORDER BY 1 LIMIT 1))  | crash MySQL
         WITH r AS (SELECT RAND() x FROM orders) SELECT 1 FROM r a, r b            | Read each only once
         WITH o AS (TABLE orders) SELECT 1 FROM o a JOIN o b USING (id) JOIN o c USING (id) JOIN o d USING (id) JOIN o e USING (id) JOIN o f USING (id) | limits.max-gather
         """)

@@ -119,6 +119,8 @@ final class FinalQuery implements Renderer.Rule {
             return "SELECT * FROM " + text.of(explicit.table());
         } else if (node instanceof Select select && rebuilt.containsKey(select)) {
             return select(select, text);
+        } else if (node instanceof Select select && groupsCorrelatedTable(select)) {
+            return upTo(select, select.last(), text);
         } else if (node instanceof Select select && select.distinct() && selectsKeyAndBits(select)) {
             return withoutDistinct(select, text);
         } else if (node instanceof Expr.Subquery subquery) {
@@ -129,6 +131,31 @@ final class FinalQuery implements Renderer.Rule {
             return table(resolution.source(node), text);
         }
         return null;
+    }
+
+    /**
+     * From the second outer row on, MySQL's temporary table puts all rows of a correlated derived table into one group,
+     * if it groups by an expression. Its answer then depends on the order of the rows. Grouping by sorting is right.
+     */
+    private boolean groupsCorrelatedTable(Select select) {
+        if (select.groupBy() == null) {
+            return false;
+        }
+        return resolution.sources().stream()
+                .filter(source -> select.equals(source.block().node()) && source.kind() == Source.Kind.DERIVED)
+                .filter(source -> !resolution.reach(source.ref()).outer().isEmpty())
+                .map(Source::block)
+                .anyMatch(block -> block.groupBy().stream()
+                        .map(item -> Term.of(item, block, reading))
+                        .anyMatch(term -> term == null || term.field() == null));
+    }
+
+    private String upTo(Select select, int last, Renderer text) {
+        if (!groupsCorrelatedTable(select)) {
+            return text.range(select, select.first(), last);
+        }
+        int items = select.items().get(0).first();
+        return text.range(select, select.first(), items - 1) + " SQL_BIG_RESULT " + text.range(select, items, last);
     }
 
     private boolean selectsKeyAndBits(Select select) {
@@ -253,8 +280,8 @@ final class FinalQuery implements Renderer.Rule {
         Node last = select.where() != null
                 ? select.where()
                 : select.from().get(select.from().size() - 1);
-        return text.range(select, select.first(), select.from().get(0).first() - 1) + " " + from.preserved + from.outer
-                + from.where + " " + text.range(select, last.last() + 1, select.last());
+        return upTo(select, select.from().get(0).first() - 1, text) + " " + from.preserved + from.outer + from.where
+                + " " + text.range(select, last.last() + 1, select.last());
     }
 
     private final class From {
