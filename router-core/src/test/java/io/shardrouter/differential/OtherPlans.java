@@ -37,6 +37,8 @@ final class OtherPlans {
             Plan.switched("semijoin=off,materialization=off,derived_merge=off,block_nested_loop=off"),
             Plan.edited(sql -> sql.replaceAll(TABLE, "$1 USE INDEX ()")),
             Plan.edited(sql -> sql.replace("SELECT ", "SELECT SQL_BIG_RESULT ")),
+            // MySQL stores the rows of such a UNION ALL, instead of streaming them.
+            Plan.edited(sql -> "(" + sql + ") ORDER BY NULL"),
             // MySQL evaluates such a condition row by row, as it is written.
             Plan.edited(sql -> sql.replace(" WHERE ", " WHERE FALSE XOR ")));
 
@@ -58,7 +60,8 @@ final class OtherPlans {
     boolean read(Trial query, Result usual, Result answer) {
         return PLANS.stream()
                         .flatMap(plan -> run(plan, query).stream().limit(1))
-                        .anyMatch(other -> isSame(labelledLike(usual, other), answer, query))
+                        .anyMatch(other ->
+                                isSame(other, answer, query) || isSame(labelledLike(usual, other), answer, query))
                 || isSame(unbuffered(query, usual), answer, query);
     }
 

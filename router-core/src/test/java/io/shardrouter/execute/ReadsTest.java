@@ -158,13 +158,24 @@ class ReadsTest {
         String sql = "SELECT c.id, g.* FROM customers c, LATERAL (SELECT %s MAX(q) top, q * 2 twice FROM "
                 + "(SELECT quantity q FROM orders WHERE product_id = c.id GROUP BY 1) d %s GROUP BY q * 2) g "
                 + "WHERE c.id < 9 ORDER BY 1, 2";
+        assertSameAs(sql.formatted("SQL_BIG_RESULT", joins), sql.formatted("", joins));
+    }
+
+    /** For a query that MySQL answers wrongly unless it is put in other words. */
+    private static void assertSameAs(String forMysql, String sql) throws SQLException {
         try (Connection routed = router.getConnection();
                 Connection plain = database.oracle()) {
             SqlCases.assertSameAnswer(
-                    sql,
-                    SqlCases.answer(routed, sql.formatted("", joins), Mode.TEXT),
-                    SqlCases.answer(plain, sql.formatted("SQL_BIG_RESULT", joins), Mode.TEXT));
+                    sql, SqlCases.answer(routed, sql, Mode.TEXT), SqlCases.answer(plain, forMysql, Mode.TEXT));
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "LIMIT 9"})
+    void computesWithTheAggregatesOfASortedOperandAsMysqlDoesWhenItStoresThem(String limit) throws SQLException {
+        String sql = "(SELECT SUM(total) + 1 x FROM orders GROUP BY quantity ORDER BY quantity LIMIT 3) "
+                + "UNION ALL SELECT 0 " + limit;
+        assertSameAs("SELECT * FROM (" + sql + ") stored_first", sql);
     }
 
     @ParameterizedTest(name = "{0}")

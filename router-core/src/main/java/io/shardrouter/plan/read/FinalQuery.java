@@ -115,6 +115,8 @@ final class FinalQuery implements Renderer.Rule {
             return column(column);
         } else if (node instanceof QueryBody.SelectItem item) {
             return item(item, text);
+        } else if (node instanceof QueryBody.SetOperation operation && wouldStreamSortedGroups(operation)) {
+            return text.range(operation, operation.first(), operation.last()) + " ORDER BY NULL";
         } else if (node instanceof QueryBody.ExplicitTable explicit) {
             return "SELECT * FROM " + text.of(explicit.table());
         } else if (node instanceof Select select && rebuilt.containsKey(select)) {
@@ -131,6 +133,14 @@ final class FinalQuery implements Renderer.Rule {
             return table(resolution.source(node), text);
         }
         return null;
+    }
+
+    /** See {@link Block#sortsGroups}. Any ORDER BY makes MySQL store the rows first. */
+    private boolean wouldStreamSortedGroups(QueryBody.SetOperation operation) {
+        Query query = reading.query();
+        return query.orderBy() == null
+                && operation.equals(query.body())
+                && resolution.relation(query).blocks().stream().anyMatch(Block::sortsGroups);
     }
 
     /**

@@ -40,7 +40,7 @@ UPDATE facts SET a = a + 1;
 DELETE FROM facts WHERE b = BINARY 'a' LIMIT 1;
 -- case: subqueries-across-shards
 UPDATE owners SET score = (SELECT SUM(qty) FROM sales WHERE qty < owners.id) WHERE id > 2;
-UPDATE owners SET score = score + 1, score = score * (SELECT COUNT(*) FROM pets) WHERE id IN (SELECT qty FROM sales);
+UPDATE owners SET score = score + 1, score = score * (SELECT COUNT(*) FROM pets) WHERE id IN (SELECT qty FROM sales) ORDER BY id;
 UPDATE owners SET score = (SELECT qty FROM sales) WHERE id = 1;
 UPDATE owners SET score = (SELECT NULL FROM sales LIMIT 1) WHERE id = 1;
 DELETE FROM sales WHERE qty > ALL (SELECT n + 4 FROM pets UNION SELECT 2 FROM debts);
