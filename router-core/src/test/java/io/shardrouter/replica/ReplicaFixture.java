@@ -104,7 +104,7 @@ public abstract class ReplicaFixture {
 
     /** Writes and reads back on another connection while replicas stall at random. Gives the reads that replicas served. */
     long writeThenRead(long pairs) throws Exception {
-        Front front = router("");
+        Front front = router(zones.direct());
         awaitReadsOn(front, zones.near);
         int workers = 4;
         List<Connection> connections = new ArrayList<>();

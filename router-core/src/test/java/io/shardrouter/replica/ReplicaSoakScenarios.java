@@ -29,7 +29,7 @@ public abstract class ReplicaSoakScenarios extends ReplicaFixture {
 
     @Test
     void pointReadsStayInTheZoneBesideWrites() throws Exception {
-        Front front = router("");
+        Front front = router(zones.direct());
         int[] many = front.keysOn("one", "notes", KEYS);
         for (int from = 0; from < KEYS; from += 5000) {
             front.run(Arrays.stream(many, from, from + 5000)

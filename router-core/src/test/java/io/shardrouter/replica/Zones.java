@@ -49,8 +49,8 @@ final class Zones implements AutoCloseable {
             }
         }
 
-        private String yaml(boolean zoned) {
-            return "{address: \"%s\"%s}".formatted(relay.address(), zoned ? ", zone: " + zone : "");
+        private String yaml(boolean zoned, boolean relayed) {
+            return "{address: \"%s\"%s}".formatted(relayed ? relay.address() : mysql.server().address(), zoned ? ", zone: " + zone : "");
         }
     }
 
@@ -70,6 +70,15 @@ final class Zones implements AutoCloseable {
     }
 
     Settings settings(String extraYaml, boolean zoned) {
+        return settings(extraYaml, zoned, true);
+    }
+
+    /** Past the relays, for long runs that break no link. */
+    Settings direct() {
+        return settings("", true, false);
+    }
+
+    private Settings settings(String extraYaml, boolean zoned, boolean relayed) {
         return Configs.of("""
                 database: notes
                 tables: {notes: {shard-key: id}, wallets: {shard-key: id}, transfers: {shard-key: id}}
@@ -79,10 +88,10 @@ final class Zones implements AutoCloseable {
                 %s
                 %s
                 """.formatted(
-                        primary.yaml(zoned),
-                        far.yaml(zoned),
-                        near.yaml(zoned),
-                        other.yaml(zoned),
+                        primary.yaml(zoned, relayed),
+                        far.yaml(zoned, relayed),
+                        near.yaml(zoned, relayed),
+                        other.yaml(zoned, relayed),
                         zoned ? "zone: a" : "",
                         extraYaml));
     }
