@@ -15,6 +15,8 @@ import java.util.concurrent.TimeUnit;
  * set could take all of its connections while they wait for another's, whose holders wait for these.
  */
 final class Turns {
+    private static final long CANCEL_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
     private final Settings.Pool pool;
     private final Map<Member, Semaphore> byServer = new ConcurrentHashMap<>();
 
@@ -31,15 +33,24 @@ final class Turns {
                 byServer.computeIfAbsent(member, key -> new Semaphore(pool.maxSize() - pool.maxSize() / 4, true));
         if (turns.hasQueuedThreads() || !turns.tryAcquire()) {
             Execution.requireBlocking(mayBlock);
-            try {
-                if (!turns.tryAcquire(pool.borrowTimeout().toNanos(), TimeUnit.NANOSECONDS)) {
-                    throw Errors.poolExhausted(member.server());
-                }
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-                throw Errors.interrupted();
-            }
+            acquire(turns, links, member);
         }
         links.keepTurn(turns);
+    }
+
+    private void acquire(Semaphore turns, Links links, Member member) throws SQLException {
+        long deadline = System.nanoTime() + pool.borrowTimeout().toNanos();
+        try {
+            while (!turns.tryAcquire(
+                    Math.min(CANCEL_CHECK_NANOS, deadline - System.nanoTime()), TimeUnit.NANOSECONDS)) {
+                links.checkCancelled();
+                if (System.nanoTime() - deadline >= 0) {
+                    throw Errors.poolExhausted(member.server());
+                }
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw Errors.interrupted();
+        }
     }
 }
