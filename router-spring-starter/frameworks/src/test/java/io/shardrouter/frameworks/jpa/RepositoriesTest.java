@@ -163,7 +163,7 @@ class RepositoriesTest {
     @Test
     void pessimisticLocksHoldUntilTheTransactionEnds() {
         in.required(() -> {
-            purchases.findLockedById(idOf(3)).orElseThrow();
+            assertThat(purchases.findLockedById(idOf(3))).isPresent();
             assertThatThrownBy(() -> in.requiresNew(() -> purchases.findWithoutWaitingById(idOf(3))))
                     .isInstanceOf(PessimisticLockingFailureException.class);
             in.requiresNew(() -> assertThat(totals(purchases.findUnlockedByIdIn(List.of(idOf(3), idOf(20)))))
