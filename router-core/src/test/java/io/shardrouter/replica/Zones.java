@@ -50,7 +50,8 @@ final class Zones implements AutoCloseable {
         }
 
         private String yaml(boolean zoned, boolean relayed) {
-            return "{address: \"%s\"%s}".formatted(relayed ? relay.address() : mysql.server().address(), zoned ? ", zone: " + zone : "");
+            return "{address: \"%s\"%s}"
+                    .formatted(relayed ? relay.address() : mysql.server().address(), zoned ? ", zone: " + zone : "");
         }
     }
 
