@@ -54,8 +54,9 @@ public final class ProxyServer implements AutoCloseable {
      * @throws UncheckedIOException if that or reading the certificate fails; its message names the remedy
      */
     public static ProxyServer start(Router router) {
-        // The other half is left to workers and to the collector; loops that share a core only wake each other.
-        int loops = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
+        // Half is left to workers and to the collector. But a lone loop stalls every client while it is descheduled.
+        int cores = Runtime.getRuntime().availableProcessors();
+        int loops = Math.max(Math.min(2, cores), cores / 2);
         return start(
                 router,
                 Integer.getInteger("shardrouter.loops", loops),
