@@ -43,6 +43,9 @@ final class Recopier {
 
     /** Parents go first: their children must be read after them, to see what the same cascade did. */
     void drain(Changes pending) throws SQLException, InterruptedException {
+        if (pending.hasKeys()) {
+            run.tables.forEach(table -> table.orphans.queue(pending));
+        }
         while (pending.hasKeys()) {
             for (TableCopy table : run.tables) {
                 drainKeys(table, pending);
@@ -104,6 +107,7 @@ final class Recopier {
                 copiedRows.addAndGet(keys.size());
             }
         } while (!comparison.isComplete());
+        table.orphans.look(run, links, chunk.condition(), Set.of()).forEach(key -> pending.addKey(table.name(), key));
         return comparison.bytes();
     }
 
@@ -113,7 +117,7 @@ final class Recopier {
     }
 
     /**
-     * Returns the other rows that were in the way and have been deleted, for the caller to queue. One that is in the way
+     * Returns the other rows that were in the way and have been deleted, and new orphans, for the caller to queue. One that is in the way
      * a second time is read together with the keys instead, so that two true duplicates cannot displace each other forever.
      */
     private Set<List<String>> replace(
@@ -128,6 +132,7 @@ final class Recopier {
                 try {
                     write(table, keys, displaced, pending);
                     remember(displaced, displacedBefore);
+                    displaced.addAll(table.orphans.look(run, links, table.key.isAnyOf(keys), keys));
                     return displaced;
                 } catch (SQLException e) {
                     if (e.getErrorCode() != Errors.DUPLICATE_KEY) {

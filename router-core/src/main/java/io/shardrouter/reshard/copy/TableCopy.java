@@ -34,6 +34,7 @@ final class TableCopy {
     final Map<Cascade, Key> fromParents = new LinkedHashMap<>();
 
     final List<Cascade> toChildren = new ArrayList<>();
+    final Orphans orphans = new Orphans(this);
 
     /** Fair, so that a stream of chunks cannot keep the follower out. */
     final ReadWriteLock writers = new ReentrantReadWriteLock(true);
@@ -83,6 +84,7 @@ final class TableCopy {
                     Cascade cascade = new Cascade(foreignKey.name(), parent.columns(foreignKey.parentColumns()));
                     parent.toChildren.add(cascade);
                     child.fromParents.put(cascade, new Key(child.columns(foreignKey.columns())));
+                    child.orphans.addParent(cascade, parent);
                     child.ancestors.add(parent);
                 }
             }

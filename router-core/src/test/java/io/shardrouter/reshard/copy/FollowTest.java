@@ -14,6 +14,8 @@ import java.util.List;
 import java.util.Random;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Whatever changes a source is understood, or copied again, or stops the job. */
 class FollowTest {
@@ -154,6 +156,24 @@ class FollowTest {
                     assertThat(migration.applyLastChanges(Rig.LONG)).isTrue();
                 }
             }
+            rig.assertFollowed(migration);
+        }
+    }
+
+    /** The unlogged insert stands for a parent that came and went between two reads, so that no target ever had it. */
+    @ParameterizedTest
+    @ValueSource(strings = {"DELETE FROM parent WHERE k = 50", "UPDATE parent SET k = 51 WHERE k = 50"})
+    void aCascadeReachesARowWhoseParentTheTargetsNeverHad(String cascading) throws Exception {
+        try (Rig rig = family()) {
+            Migration migration = rig.verified();
+            rig.run(
+                    "INSERT INTO parent VALUES (50, 50, 0)",
+                    "SET sql_log_bin = 0",
+                    "INSERT INTO child VALUES (50, 0, 0)",
+                    "SET sql_log_bin = 1",
+                    "INSERT INTO grandchild VALUES (999, 50, 0, NULL)");
+            assertThat(migration.applyLastChanges(Rig.LONG)).isTrue();
+            rig.run(cascading);
             rig.assertFollowed(migration);
         }
     }

@@ -238,7 +238,8 @@ final class Rig implements AutoCloseable {
         int checksum = 0;
         for (Shard shard : shards) {
             String qualified = "%s.`%s`".formatted(shard.schema(), table.name());
-            try (Connection connection = topology.control(topology.primary(shard.replicaSet()))) {
+            // Not a pooled one, which a test may just have cut.
+            try (Connection connection = topology.dedicated(topology.primary(shard.replicaSet()))) {
                 rows += Jdbc.number(connection, "SELECT COUNT(*) FROM " + qualified);
                 checksum += Sql.list(connection, "CHECKSUM TABLE " + qualified, row -> (int) row.getLong(2))
                         .get(0);
@@ -251,7 +252,7 @@ final class Rig implements AutoCloseable {
         for (Shard target : targets) {
             String sql =
                     "SELECT %s FROM %s.`%s`".formatted(table.hasher().storedForm("k"), target.schema(), table.name());
-            try (Connection connection = topology.control(topology.primary(target.replicaSet()))) {
+            try (Connection connection = topology.dedicated(topology.primary(target.replicaSet()))) {
                 assertThat(Sql.list(connection, sql, row -> table.hasher().ofStored(row.getBytes(1))))
                         .allMatch(target.range()::contains);
             }
