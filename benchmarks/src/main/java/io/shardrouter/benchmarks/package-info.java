@@ -1,4 +1,4 @@
-/** JMH benchmarks. Each checks its answers before it is timed. */
+/** The suite, and what its benchmarks share. Each benchmark checks its answers. */
 @NullMarked
 package io.shardrouter.benchmarks;
 

@@ -1,0 +1,79 @@
+package io.shardrouter.benchmarks;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Runs all benchmarks or the named ones, and writes a table and a chart for each. */
+public final class Suite {
+    private Suite() {}
+
+    static List<Benchmark> all() {
+        List<Benchmark> all = new ArrayList<>();
+        // One call at a time, under JMH.
+
+        // The whole system.
+
+        return all;
+    }
+
+    public static void main(String[] arguments) throws IOException {
+        // Threads that a failed benchmark left would keep the JVM, and so the servers, alive.
+        System.exit(run(List.of(arguments)));
+    }
+
+    static int run(List<String> arguments) throws IOException {
+        List<String> known = all().stream().map(Benchmark::name).toList();
+        List<String> names = new ArrayList<>(arguments);
+        Scale scale = names.remove("--smoke") ? Scale.SMOKE : Scale.FULL;
+        if (!known.containsAll(names)) {
+            names.removeAll(known);
+            boolean asked = names.equals(List.of("--help"));
+            if (!asked) {
+                System.err.println("There is no benchmark or option " + String.join(", ", names) + ".");
+            }
+            System.err.println("Usage: java -jar benchmarks.jar [--smoke] [NAME...]");
+            System.err.println("Names: " + String.join(" ", known));
+            return asked ? 0 : 2;
+        }
+        Path results = Files.createDirectories(Build.folder().resolve(scale.pick("smoke-results", "results")));
+        List<String> failed = new ArrayList<>();
+        for (Benchmark benchmark : all()) {
+            if ((names.isEmpty() || names.contains(benchmark.name())) && !run(benchmark, scale, results)) {
+                failed.add(benchmark.name());
+            }
+        }
+        System.err.println(
+                failed.isEmpty() ? "Tables and charts are in " + results : "Failed: " + String.join(" ", failed));
+        return failed.isEmpty() ? 0 : 1;
+    }
+
+    private static boolean run(Benchmark benchmark, Scale scale, Path results) {
+        String name = benchmark.name();
+        Path table = results.resolve(name + ".md");
+        Path chart = results.resolve(name + ".svg");
+        System.err.println("Running " + name);
+        long start = System.nanoTime();
+        try {
+            // A failed run must not seem to have given the figures of an earlier one.
+            Files.deleteIfExists(table);
+            Files.deleteIfExists(chart);
+            List<Figure> figures = benchmark.run(scale);
+            Files.writeString(table, FigureTable.markdown(name, figures));
+            Files.writeString(chart, FigureChart.svg(name, figures));
+            // As bytes, so that the units survive a terminal's locale.
+            System.out.writeBytes(Files.readAllBytes(table));
+            System.out.println();
+            System.err.println(name + " took "
+                    + Duration.ofNanos(System.nanoTime() - start).toSeconds() + " s");
+            return true;
+        } catch (Exception e) {
+            System.err.print(name + " failed: ");
+            e.printStackTrace(System.err);
+            return false;
+        }
+    }
+}
