@@ -282,12 +282,7 @@ public final class Catalog implements AutoCloseable {
             } else {
                 definitions = new Definitions(reach, names, weights, this::layout);
                 schema = new Schema(
-                        names.database(),
-                        state.schemaVersion(),
-                        store.defaults(),
-                        store.rules(),
-                        store.functions(),
-                        definitions);
+                        names.database(), state.schemaVersion(), store.defaults(), store.rules(), definitions);
             }
             Layout layout = new Layout(schema, shards, home);
             if (old == null) {

@@ -47,6 +47,26 @@ final class CatalogStore {
                     unfinishedChange,
                     others);
         }
+
+        // Written out, because the JVM takes long to generate these for a record, and every start needs them.
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof State that
+                    && id.equals(that.id)
+                    && homeReplicaSet.equals(that.homeReplicaSet)
+                    && ready == that.ready
+                    && schemaVersion == that.schemaVersion
+                    && mapVersion == that.mapVersion
+                    && serversVersion == that.serversVersion
+                    && sequencesVersion == that.sequencesVersion
+                    && unfinishedChange == that.unfinishedChange
+                    && cutOvers.equals(that.cutOvers);
+        }
+
+        @Override
+        public int hashCode() {
+            return id.hashCode() + Long.hashCode(schemaVersion + mapVersion);
+        }
     }
 
     CatalogStore(Connection home, PhysicalNames names) {
@@ -216,12 +236,5 @@ final class CatalogStore {
                     .formatted(names.database(), names.prefix()));
         }
         return found.get(0);
-    }
-
-    List<String> functions() throws SQLException {
-        return Sql.strings(
-                home,
-                "SELECT routine_name FROM information_schema.routines WHERE routine_schema = ? AND routine_type = 'FUNCTION'",
-                names.database());
     }
 }

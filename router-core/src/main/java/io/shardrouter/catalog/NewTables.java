@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -161,9 +162,10 @@ final class NewTables {
     private void create(Connection primary, Shard shard, Map<String, String> definitions) throws SQLException {
         Sql.execute(primary, "USE " + Quote.name(shard.schema()));
         TableReader onShard = new TableReader(primary, shard.schema());
+        Set<String> present = onShard.names().stream().map(defaults::fold).collect(Collectors.toSet());
         for (Map.Entry<String, String> table : definitions.entrySet()) {
             // A start that died may have left a copy, and home's table may have changed since.
-            if (onShard.exists(table.getKey())) {
+            if (present.contains(table.getKey())) {
                 boolean copied = isBroadcast(table.getKey()) && reader.hasRow(table.getKey(), "TRUE");
                 if (!copied && onShard.hasRow(table.getKey(), "TRUE")) {
                     throw new SQLException(

@@ -33,11 +33,14 @@ final class Presence {
     }
 
     private static int takeSlot(Connection connection, String prefix) throws SQLException {
-        String sql = ALL_SLOTS + "SELECT n FROM slots WHERE IS_FREE_LOCK(CONCAT(?, n))";
-        for (int free : Sql.list(connection, sql, row -> row.getInt(1), prefix)) {
-            if ("1".equals(Sql.string(connection, "SELECT GET_LOCK(?, 0)", prefix + free))) {
-                return free;
+        String next = ALL_SLOTS + "SELECT n FROM slots WHERE n > ? AND IS_FREE_LOCK(CONCAT(?, n)) ORDER BY n LIMIT 1";
+        String free = Sql.string(connection, next, NO_SLOT, prefix);
+        while (free != null) {
+            int slot = Integer.parseInt(free);
+            if ("1".equals(Sql.string(connection, "SELECT GET_LOCK(?, 0)", prefix + slot))) {
+                return slot;
             }
+            free = Sql.string(connection, next, slot, prefix);
         }
         return NO_SLOT;
     }

@@ -52,8 +52,20 @@ public final class Sql {
 
     public static <T> List<T> list(Connection connection, String sql, Mapper<T> mapper, @Nullable Object... arguments)
             throws SQLException {
-        try (PreparedStatement statement = prepare(connection, sql, arguments);
-                ResultSet rows = statement.executeQuery()) {
+        if (arguments.length == 0) {
+            // Spares the driver a search for markers and escapes, which is slow until the JVM has compiled it.
+            try (Statement statement = connection.createStatement()) {
+                statement.setEscapeProcessing(false);
+                return mapAll(statement.executeQuery(sql), mapper);
+            }
+        }
+        try (PreparedStatement statement = prepare(connection, sql, arguments)) {
+            return mapAll(statement.executeQuery(), mapper);
+        }
+    }
+
+    private static <T> List<T> mapAll(ResultSet rows, Mapper<T> mapper) throws SQLException {
+        try (rows) {
             List<T> all = new ArrayList<>();
             while (rows.next()) {
                 all.add(mapper.map(rows));

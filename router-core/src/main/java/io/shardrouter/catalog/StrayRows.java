@@ -39,7 +39,7 @@ record StrayRows(Connection home, PhysicalNames names) {
 
     private List<String> withRows(List<String> tables) throws SQLException {
         String sql = IntStream.range(0, tables.size())
-                .mapToObj(i -> "(SELECT %d FROM %s LIMIT 1)".formatted(i, Quote.name(names.database(), tables.get(i))))
+                .mapToObj(i -> "(SELECT " + i + " FROM " + Quote.name(names.database(), tables.get(i)) + " LIMIT 1)")
                 .collect(Collectors.joining(" UNION ALL "));
         try {
             return Sql.list(home, sql, row -> tables.get(row.getInt(1)));

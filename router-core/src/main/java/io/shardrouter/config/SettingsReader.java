@@ -79,13 +79,13 @@ final class SettingsReader {
             root.missing("replica-sets", "Add one, as replica-sets: {one: {servers: [{address: \"db1:3306\"}]}}.");
         }
         List<ReplicaSet> sets = new ArrayList<>();
-        Map<Endpoint, String> owners = new HashMap<>();
+        Map<String, String> owners = new HashMap<>();
         root.named("replica-sets", Values::replicaSetName)
                 .forEach((name, set) -> sets.add(new ReplicaSet(name, servers(name, set, owners))));
         return List.copyOf(sets);
     }
 
-    private static List<Server> servers(String name, Section set, Map<Endpoint, String> owners) {
+    private static List<Server> servers(String name, Section set, Map<String, String> owners) {
         if (!set.has("servers")) {
             set.missing("servers", "List the primary and its replicas, as servers: [{address: \"db1:3306\"}].");
         }
@@ -97,7 +97,7 @@ final class SettingsReader {
                 continue;
             }
             Server server = new Server(address.host(), address.port(), zone);
-            Endpoint same = LOOPBACK.contains(address.host()) ? new Endpoint("localhost", address.port()) : address;
+            String same = LOOPBACK.contains(address.host()) ? "localhost:" + address.port() : server.address();
             String owner = owners.putIfAbsent(same, name);
             if (owner != null) {
                 item.problem("address", server + " is already in replica set " + owner + ". List each server once.");
@@ -189,7 +189,7 @@ final class SettingsReader {
     private Proxy proxy(Section proxy) {
         Endpoint listen = proxy.value("listen", "127.0.0.1:3307", Values::listenAddress);
         Endpoint http = proxy.value("http", "127.0.0.1:8307", Values::listenAddress);
-        if (listen.port() != 0 && listen.equals(http)) {
+        if (listen.port() != 0 && listen.port() == http.port() && listen.host().equals(http.host())) {
             proxy.problem("http", "it is the same as listen. Give each a port of its own.");
         }
         // Only the proxy opens these files; other users of the same settings need not be able to.

@@ -116,7 +116,8 @@ final class Conversions {
         Field[] all = new Field[columns.size()];
         for (int i = 0; i < all.length; i++) {
             Column column = columns.get(i);
-            int hash = column.hashCode();
+            int hash = 31 * (31 * column.schema().hashCode() + column.table().hashCode())
+                    + column.name().hashCode();
             Converted known = fields.get(hash);
             if (known == null || !known.column().equals(column)) {
                 known = new Converted(column, field(column));

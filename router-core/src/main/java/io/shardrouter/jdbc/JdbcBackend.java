@@ -19,13 +19,13 @@ final class JdbcBackend implements Backend, AutoCloseable {
     private static final long IDLE_POLL_MILLIS = 10;
 
     private final PoolOptions options;
-    private final MeterRegistry registry;
+    private final @Nullable MeterRegistry registry;
     private final List<Gauge> gauges = new CopyOnWriteArrayList<>();
     private final long waitNanos;
     private final Map<Server, ServerPool> pools = new ConcurrentHashMap<>();
     private volatile boolean closed;
 
-    JdbcBackend(PoolOptions options, MeterRegistry registry) {
+    JdbcBackend(PoolOptions options, @Nullable MeterRegistry registry) {
         this.registry = registry;
         this.options = options;
         this.waitNanos = options.limits().borrowTimeout().toNanos();
@@ -75,7 +75,9 @@ final class JdbcBackend implements Backend, AutoCloseable {
     public void close() {
         closed = true;
         pools.values().forEach(ServerPool::close);
-        gauges.forEach(registry::remove);
+        if (registry != null) {
+            gauges.forEach(registry::remove);
+        }
     }
 
     private static JdbcLink orExhausted(@Nullable JdbcLink link, Server server) throws SQLException {
@@ -87,12 +89,18 @@ final class JdbcBackend implements Backend, AutoCloseable {
 
     private ServerPool newPool(Server server) {
         ServerPool pool = new ServerPool(server, options);
+        if (registry != null) {
+            measure(server, pool, registry);
+        }
+        return pool;
+    }
+
+    private void measure(Server server, ServerPool pool, MeterRegistry meters) {
         Map<String, ToDoubleFunction<ServerPool>> counts =
                 Map.of("active", ServerPool::lent, "idle", ServerPool::idle, "waiting", ServerPool::waiting);
         counts.forEach((name, count) -> gauges.add(Gauge.builder("shardrouter.pool." + name, pool, count)
                 .tag("server", server.address())
-                .register(registry)));
-        return pool;
+                .register(meters)));
     }
 
     private ServerPool pool(Server server) throws SQLException {

@@ -148,7 +148,7 @@ final class PoolOptions {
         properties.putAll(hikari);
         HikariConfig config = new HikariConfig(properties);
         String counting = foundRows ? "" : "-affected-rows";
-        config.setPoolName("%s-%s-%d%s"
+        config.setPoolName("%s-%s-%s%s"
                 .formatted(hikari.getProperty("poolName", "shard-router"), server.host(), server.port(), counting)
                 .replace(':', '.'));
         config.setMaximumPoolSize(limits().maxSize() + ServerPool.SPARE);

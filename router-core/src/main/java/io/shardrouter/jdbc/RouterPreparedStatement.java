@@ -171,10 +171,11 @@ class RouterPreparedStatement extends ParameterSetters {
         return bound;
     }
 
+    @SuppressWarnings("ReferenceEquality") // Nearly always the same object, which spares comparing the parts.
     private String fill(Tokens marked, Literal[] literals) throws SQLException {
         SqlMode mode = session.sqlMode();
         // Another sql_mode can move the ends of strings, and a value must never land inside one.
-        Tokens tokens = mode.equals(marked.mode()) ? marked : lex(marked.sql());
+        Tokens tokens = mode == marked.mode() || mode.equals(marked.mode()) ? marked : lex(marked.sql());
         if (tokens.parameterCount() != literals.length) {
             throw JdbcErrors.misuse("A change of sql_mode has changed this statement's markers. Prepare it again.");
         }

@@ -2,7 +2,6 @@ package io.shardrouter.jdbc;
 
 import com.mysql.cj.jdbc.JdbcConnection;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.shardrouter.config.Settings;
 import io.shardrouter.config.SettingsException;
 import io.shardrouter.config.SettingsLoader;
@@ -69,25 +68,27 @@ public final class ShardRouterDataSource implements DataSource, AutoCloseable {
      */
     public static ShardRouterDataSource open(Path settingsFile) throws SQLException {
         Preloading.start();
-        return open(
-                SettingsLoader.load(settingsFile),
-                new CompositeMeterRegistry(),
-                ShardRouterDriver.PREFIX + settingsFile);
+        return open(SettingsLoader.load(settingsFile), null, ShardRouterDriver.PREFIX + settingsFile);
     }
 
     /** Like {@link #open(Path)}, from settings that {@link SettingsLoader} has read. */
     public static ShardRouterDataSource open(Settings settings) throws SQLException {
-        return open(settings, new CompositeMeterRegistry());
+        Preloading.start();
+        return open(settings, null, standInUrl(settings));
     }
 
     /** Like {@link #open(Settings)}, and reports the router's metrics to the registry. */
     public static ShardRouterDataSource open(Settings settings, MeterRegistry metrics) throws SQLException {
         Preloading.start();
-        // No URL leads here. Frameworks tell the vendor from this one, whose host can never resolve.
-        return open(settings, metrics, "jdbc:mysql://shard-router.invalid/" + settings.database());
+        return open(settings, metrics, standInUrl(settings));
     }
 
-    private static ShardRouterDataSource open(Settings settings, MeterRegistry metrics, String url)
+    /** No URL leads here. Frameworks tell the vendor from this one, whose host can never resolve. */
+    private static String standInUrl(Settings settings) {
+        return "jdbc:mysql://shard-router.invalid/" + settings.database();
+    }
+
+    private static ShardRouterDataSource open(Settings settings, @Nullable MeterRegistry metrics, String url)
             throws SQLException {
         PoolOptions options = new PoolOptions(settings);
         Router router = Router.open(settings, metrics);

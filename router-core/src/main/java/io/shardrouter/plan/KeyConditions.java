@@ -36,7 +36,8 @@ final class KeyConditions {
 
     private static KeyConstraint all(List<KeyConstraint> parts) {
         List<KeyConstraint> telling = parts.stream()
-                .filter(part -> !part.equals(KeyConstraint.none()))
+                .filter(part ->
+                        !(part instanceof KeyConstraint.All all && all.parts().isEmpty()))
                 .toList();
         return telling.size() == 1 ? telling.get(0) : new KeyConstraint.All(telling);
     }

@@ -38,7 +38,8 @@ record Names(
     @Nullable
     Referent find(Expr.ColumnRef column, Resolution resolution, ServerDefaults server) {
         String name = column.name().text();
-        for (Names names = this; names != null; names = names.outer) {
+        boolean fromSubquery = false;
+        for (Names names = this; names != null; names = names.outer, fromSubquery = true) {
             if (column.table() != null) {
                 Source source = names.source(column.table().text(), server);
                 Field field = source == null ? null : source.field(name);
@@ -47,7 +48,7 @@ record Names(
                 }
                 continue;
             }
-            Referent found = names.findHere(name, !names.equals(this), resolution);
+            Referent found = names.findHere(name, fromSubquery, resolution);
             boolean ambiguous =
                     names.place != Place.HAVING && !names.columnsNamed(name).isEmpty();
             if (found != null || ambiguous || names.sources.stream().anyMatch(Source::isOpaque)) {

@@ -1,7 +1,5 @@
 package io.shardrouter.plan;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.sql.Fingerprint;
 import io.shardrouter.sql.Parser;
@@ -13,7 +11,7 @@ public final class PlanCache {
     /** About 32 MB. */
     private static final long MAX_WEIGHT = 2_000_000;
 
-    private final Cache<Fingerprint, Analysis> analyses;
+    private final BoundedCache<Fingerprint, Analysis> analyses;
     private final long maxEntryWeight;
 
     public PlanCache() {
@@ -22,11 +20,7 @@ public final class PlanCache {
 
     PlanCache(long maxWeight) {
         maxEntryWeight = maxWeight / 16;
-        analyses = Caffeine.newBuilder()
-                .maximumWeight(maxWeight)
-                .<Fingerprint, Analysis>weigher((fingerprint, analysis) -> analysis.weight())
-                .executor(Runnable::run)
-                .build();
+        analyses = new BoundedCache<>(maxWeight, (fingerprint, analysis) -> analysis.weight());
     }
 
     /**
@@ -47,7 +41,7 @@ public final class PlanCache {
 
     /** Null where {@link #analyze} would have to parse. */
     public @Nullable Analysis cached(Tokens tokens, Schema schema) {
-        Analysis analysis = analyses.getIfPresent(tokens.fingerprint());
+        Analysis analysis = analyses.get(tokens.fingerprint());
         if (analysis == null || analysis.schema() != schema) {
             return null;
         }

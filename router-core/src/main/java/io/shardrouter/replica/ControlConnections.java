@@ -1,5 +1,6 @@
 package io.shardrouter.replica;
 
+import com.mysql.cj.jdbc.MysqlDataSource;
 import com.mysql.cj.jdbc.NonRegisteringDriver;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
@@ -74,9 +75,7 @@ final class ControlConnections implements AutoCloseable {
         properties.setProperty("socketTimeout", Long.toString(POOLED_READ_TIMEOUT.toMillis()));
         HikariConfig config = new HikariConfig();
         config.setPoolName("shard-router-control-" + server);
-        config.setDriverClassName(com.mysql.cj.jdbc.Driver.class.getName());
-        config.setJdbcUrl(DriverSettings.url(server));
-        config.setDataSourceProperties(properties);
+        config.setDataSource(new MysqlDialer(DriverSettings.url(server), properties));
         config.setMaximumPoolSize(POOL_SIZE);
         config.setMinimumIdle(0);
         config.setIdleTimeout(IDLE_TIMEOUT.toMillis());
@@ -99,5 +98,31 @@ final class ControlConnections implements AutoCloseable {
     public void close() {
         closed = true;
         pools.keySet().forEach(this::forget);
+    }
+
+    /**
+     * Given a URL instead, HikariCP would load every JDBC driver on the class path. It finds "Mysql" in this class's name,
+     * and then sets network timeouts the way Connector/J needs.
+     */
+    private static final class MysqlDialer extends MysqlDataSource {
+        private static final long serialVersionUID = 1;
+        private final String address;
+        private final Properties login;
+
+        MysqlDialer(String address, Properties login) {
+            this.address = address;
+            this.login = login;
+        }
+
+        /** How many seconds a closing pool waits for a login that is under way. With none, it logs a warning. */
+        @Override
+        public int getLoginTimeout() {
+            return 1;
+        }
+
+        @Override
+        public Connection getConnection() throws SQLException {
+            return new NonRegisteringDriver().connect(address, login);
+        }
     }
 }

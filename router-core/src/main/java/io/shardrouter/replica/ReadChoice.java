@@ -39,9 +39,12 @@ public final class ReadChoice {
         PRIMARY_REQUIRED
     }
 
-    public ReadChoice(Settings settings, MeterRegistry meters) {
+    public ReadChoice(Settings settings, @Nullable MeterRegistry meters) {
         this.zone = settings.zone();
         this.maxLag = settings.reads().maxLag().toNanos();
+        if (meters == null) {
+            return;
+        }
         for (Outcome outcome : Outcome.values()) {
             String tag = outcome.name().toLowerCase(Locale.ROOT).replace('_', '-');
             counters.put(outcome, meters.counter("shardrouter.reads", "outcome", tag));

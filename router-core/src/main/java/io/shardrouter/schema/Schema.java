@@ -4,16 +4,13 @@ import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Refusal;
 import java.sql.SQLException;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** One version of the database's tables. Each is read from MySQL when it is first asked for, and then stays as it is. */
@@ -25,7 +22,6 @@ public final class Schema {
     private final long version;
     private final ServerDefaults defaults;
     private final Map<String, TableRule> rules;
-    private final Set<String> functions;
     private final Source source;
     private final Map<String, Table> tables = new ConcurrentHashMap<>();
     /** Tables that were changed behind the router's back into something that it cannot route. */
@@ -40,32 +36,24 @@ public final class Schema {
     }
 
     /** The names of the rules are folded already. */
-    public Schema(
-            String database,
-            long version,
-            ServerDefaults defaults,
-            Map<String, TableRule> rules,
-            Collection<String> functions,
-            Source source) {
+    public Schema(String database, long version, ServerDefaults defaults, Map<String, TableRule> rules, Source source) {
         this.database = database;
         this.version = version;
         this.defaults = defaults;
         this.rules = Map.copyOf(rules);
-        this.functions =
-                functions.stream().map(name -> name.toLowerCase(Locale.ROOT)).collect(Collectors.toUnmodifiableSet());
         this.source = source;
     }
 
     /** A schema of just these tables. */
     public static Schema of(String database, long version, ServerDefaults defaults, List<Table> tables) {
-        Schema schema = new Schema(database, version, defaults, Map.of(), Set.of(), name -> null);
+        Schema schema = new Schema(database, version, defaults, Map.of(), name -> null);
         tables.forEach(table -> schema.tables.put(defaults.fold(table.name()), table));
         return schema;
     }
 
     /** This schema and some more tables, by folded name. */
     public Schema with(Map<String, Table> more) {
-        Schema schema = new Schema(database, version, defaults, rules, functions, this::loadTable);
+        Schema schema = new Schema(database, version, defaults, rules, this::loadTable);
         schema.tables.putAll(more);
         return schema;
     }
@@ -115,11 +103,6 @@ public final class Schema {
     /** By folded name. */
     public Map<String, TableRule> rules() {
         return rules;
-    }
-
-    /** Whether home has a stored function of this name, in any letter case. */
-    public boolean hasFunction(String name) {
-        return !functions.isEmpty() && functions.contains(name.toLowerCase(Locale.ROOT));
     }
 
     private void load(String key) throws SQLException {

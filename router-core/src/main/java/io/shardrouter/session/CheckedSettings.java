@@ -2,13 +2,12 @@ package io.shardrouter.session;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import io.shardrouter.backend.Column;
 import io.shardrouter.backend.FieldType;
 import io.shardrouter.backend.Link;
 import io.shardrouter.backend.Rows;
 import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.plan.BoundedCache;
 import io.shardrouter.sql.Quote;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
@@ -26,11 +25,8 @@ final class CheckedSettings {
             List.of("character_set_client", "character_set_results", "collation_connection");
     private static final int MOST_CHARACTERS = 1 << 20;
 
-    private final Cache<String, Effect> effects = Caffeine.newBuilder()
-            .executor(Runnable::run)
-            .maximumWeight(MOST_CHARACTERS)
-            .<String, Effect>weigher((sql, effect) -> 200 + 2 * sql.length())
-            .build();
+    private final BoundedCache<String, Effect> effects =
+            new BoundedCache<>(MOST_CHARACTERS, (sql, effect) -> 200 + 2 * sql.length());
 
     /** The variables that an assignment sets, each with its value as MySQL spells it. */
     record Effect(Map<String, String> values, Warnings warnings) {}
@@ -59,7 +55,7 @@ final class CheckedSettings {
 
     @Nullable
     Effect known(Assignment assignment) {
-        return effects.getIfPresent(assignment.key());
+        return effects.get(assignment.key());
     }
 
     /** The link has {@link SessionSettings#DEFAULT}; if this throws, it is in an unknown state. */

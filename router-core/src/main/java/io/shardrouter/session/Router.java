@@ -27,6 +27,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
@@ -53,7 +54,7 @@ public final class Router implements AutoCloseable {
     final Semaphore workbenches;
 
     private final Settings settings;
-    private final MeterRegistry registry;
+    private final @Nullable MeterRegistry registry;
     private final Topology topology;
     private final Catalog catalog;
     private final Commits commits;
@@ -63,7 +64,7 @@ public final class Router implements AutoCloseable {
     private volatile @Nullable StoredPrograms programs;
     private volatile @Nullable Variables untouched;
 
-    private Router(Settings settings, Topology topology, Catalog catalog, MeterRegistry registry) {
+    private Router(Settings settings, Topology topology, Catalog catalog, @Nullable MeterRegistry registry) {
         this.settings = settings;
         this.registry = registry;
         this.topology = topology;
@@ -83,14 +84,16 @@ public final class Router implements AutoCloseable {
                 marks,
                 catalog.id(),
                 catalog.names().commits());
-        topology.measureWith(registry);
+        if (registry != null) {
+            topology.measureWith(registry);
+        }
         topology.onOutage(new Outages());
         catalog.onChange(this::uses);
         uses(catalog.layout());
     }
 
-    /** Creates home, the catalog and the shards if this is the first start. */
-    public static Router open(Settings settings, MeterRegistry registry) throws SQLException {
+    /** Creates home, the catalog and the shards if this is the first start. Without a registry, nothing is measured. */
+    public static Router open(Settings settings, @Nullable MeterRegistry registry) throws SQLException {
         Topology topology = new Topology(settings);
         try {
             return new Router(settings, topology, Catalog.open(settings, topology), registry);
@@ -105,7 +108,7 @@ public final class Router implements AutoCloseable {
     }
 
     public MeterRegistry registry() {
-        return registry;
+        return Objects.requireNonNull(registry, "This router was opened without a registry.");
     }
 
     public Catalog catalog() {
@@ -192,8 +195,10 @@ public final class Router implements AutoCloseable {
     }
 
     /** Call it before a layout is used: a replica that has not heard of a table or a shard cannot answer for it. */
+    @SuppressWarnings("ReferenceEquality") // Nearly always the same object, which spares comparing the parts.
     void uses(Layout layout) {
-        if (!layout.equals(lastUsed)) {
+        Layout last = lastUsed;
+        if (last == null || (layout != last && !layout.equals(last))) {
             topology.replicaSets().forEach(marks::raiseFloor);
             lastUsed = layout;
         }

@@ -8,38 +8,51 @@ import io.shardrouter.shard.Location;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** Counts and times statements. The tags take only the names of tiers, shards and servers, so they stay few. */
 final class StatementMeters {
     private static final String SEVERAL = "several";
 
-    private final MeterRegistry registry;
+    private final @Nullable MeterRegistry registry;
     private final Map<Place, Timer> routed = new ConcurrentHashMap<>();
     private final Map<String, Timer> spread = new ConcurrentHashMap<>();
     private final Map<Place, Counter> legs = new ConcurrentHashMap<>();
 
     private record Place(String shard, Member member) {}
 
-    StatementMeters(MeterRegistry registry) {
+    StatementMeters(@Nullable MeterRegistry registry) {
         this.registry = registry;
     }
 
     void routed(Location location, Member member, long nanos) {
+        if (registry == null) {
+            return;
+        }
         Place place = new Place(location.name(), member);
         Timer timer = routed.get(place);
         if (timer == null) {
             timer = routed.computeIfAbsent(
-                    place, key -> timer("route", key.shard, key.member.server().address()));
+                    place,
+                    key -> timer(
+                            registry, "route", key.shard, key.member.server().address()));
         }
         timer.record(nanos, TimeUnit.NANOSECONDS);
     }
 
     void spread(String tier, long nanos) {
-        spread.computeIfAbsent(tier, key -> timer(key, SEVERAL, SEVERAL)).record(nanos, TimeUnit.NANOSECONDS);
+        if (registry == null) {
+            return;
+        }
+        spread.computeIfAbsent(tier, key -> timer(registry, key, SEVERAL, SEVERAL))
+                .record(nanos, TimeUnit.NANOSECONDS);
     }
 
     /** One part of a statement that spans shards. */
     void leg(Location location, Member member) {
+        if (registry == null) {
+            return;
+        }
         legs.computeIfAbsent(
                         new Place(location.name(), member),
                         key -> registry.counter(
@@ -52,10 +65,13 @@ final class StatementMeters {
     }
 
     void retried(String reason) {
+        if (registry == null) {
+            return;
+        }
         registry.counter("shardrouter.retries", "reason", reason).increment();
     }
 
-    private Timer timer(String tier, String shard, String server) {
+    private static Timer timer(MeterRegistry registry, String tier, String shard, String server) {
         return registry.timer("shardrouter.statements", "tier", tier, "shard", shard, "server", server);
     }
 }

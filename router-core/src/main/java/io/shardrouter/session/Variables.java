@@ -71,8 +71,9 @@ final class Variables {
         return new Variables(this);
     }
 
+    @SuppressWarnings("ReferenceEquality") // Each version of the schema has one object.
     boolean isMadeOf(SessionSettings login, ServerDefaults serverDefaults) {
-        return settings.equals(login) && defaults.equals(serverDefaults);
+        return settings.equals(login) && defaults == serverDefaults;
     }
 
     SessionSettings settings() {

@@ -70,7 +70,7 @@ final class Surveyor {
         TableSurvey planner = new TableSurvey(request, configured, defaults, findings);
         List<ImportedTable> planned = planner.plan(tables);
         checkNames(planner, planned, defaults);
-        Schema future = new Schema(settings.database(), 0, defaults, planner.rules(), Set.of(), name -> null);
+        Schema future = new Schema(settings.database(), 0, defaults, planner.rules(), name -> null);
         try (Connection home = place.connect(catalog.layout().home())) {
             for (ImportedTable table : planned) {
                 checkOptions(table, future, home);
