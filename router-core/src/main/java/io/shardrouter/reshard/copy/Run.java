@@ -108,6 +108,8 @@ final class Run {
                 return result;
             } catch (SQLException e) {
                 used.reset();
+                // Stopping cuts the connections, which is no trouble to report.
+                requireRunning();
                 if (!isPassing(e)) {
                     throw stop(e);
                 }
