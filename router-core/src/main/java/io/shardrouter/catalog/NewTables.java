@@ -111,19 +111,30 @@ final class NewTables {
         }
         Sql.execute(home, TableReader.PLAIN_SESSION);
         Sql.execute(home, "USE " + Quote.name(names.database()));
-        Map<String, String> definitions = new LinkedHashMap<>();
-        for (String table : existing) {
-            String definition = reader.createStatement(table);
-            if (definition != null) {
-                definitions.put(table, definition);
-            }
-        }
+        Map<String, String> definitions = exactDefinitions();
         onEach(shards, topology, (primary, shard) -> {
             Sql.execute(primary, TableReader.PLAIN_SESSION);
             create(primary, shard, definitions);
             crashPoints.accept(CrashPoint.TABLE_COPIED);
         });
         copyBroadcastRows(shards, topology);
+    }
+
+    private Map<String, String> exactDefinitions() throws SQLException {
+        Map<String, String> definitions = new LinkedHashMap<>();
+        List<String> problems = new ArrayList<>();
+        for (String table : existing) {
+            TableDefinition definition = reader.read(table);
+            String shown = reader.createStatement(table);
+            if (definition != null && shown != null) {
+                ExactDefinition exact = new ExactDefinition(home, names.database(), names.database(), definition);
+                definitions.put(table, exact.from(shown, problems));
+            }
+        }
+        if (!problems.isEmpty()) {
+            throw new SQLException(String.join("\n", problems));
+        }
+        return definitions;
     }
 
     /** Can be repeated, for what running routers wrote to home alone before they learnt of the rules. */

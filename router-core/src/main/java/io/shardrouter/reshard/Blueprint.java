@@ -1,5 +1,6 @@
 package io.shardrouter.reshard;
 
+import io.shardrouter.catalog.ExactDefinition;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.execute.ddl.CreateText;
@@ -67,7 +68,7 @@ record Blueprint(String options, List<Entry> tables, List<String> problems) {
                 String shown = model.get(table.name());
                 if (shown != null) {
                     ExactDefinition exact =
-                            new ExactDefinition(primary, layout.home().schema(), first.schema(), table);
+                            new ExactDefinition(primary, layout.home().schema(), first.schema(), table.definition());
                     entries.add(new Entry(table, shown, exact.from(shown, problems)));
                 }
             }

@@ -7,10 +7,12 @@ import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.config.SettingsLoader;
 import io.shardrouter.execute.ddl.DdlRouter;
+import io.shardrouter.jdbc.ShardRouterDataSource;
 import io.shardrouter.replica.Topology;
 import io.shardrouter.schema.Placement;
 import io.shardrouter.shard.Shard;
 import io.shardrouter.sql.Quote;
+import io.shardrouter.testing.Jdbc;
 import io.shardrouter.testing.PrivateServers;
 import io.shardrouter.testing.TestDatabase;
 import io.shardrouter.testing.TestServers;
@@ -86,6 +88,24 @@ class StartupTest {
             assertThat(router.shards()).extracting(Shard::replicaSet).containsExactly("one", "two");
             assertThat(router.copiesOf("users")).doesNotContain("");
         }
+    }
+
+    @Test
+    void shardsGetWhatMysqlCannotPrintOfADefinition() throws SQLException {
+        onHome("CREATE TABLE users (id INT PRIMARY KEY, mood ENUM('🙂', '🙁'), tags SET('🐈', '🐕'),"
+                + " share FLOAT DEFAULT 1.2345678)");
+        try (ShardRouterDataSource router = ShardRouterDataSource.open(database.settings());
+                Connection routed = router.getConnection()) {
+            Jdbc.run(routed, "INSERT INTO users (id, mood, tags) VALUES (1, '🙁', '🐕')");
+            assertThat(Jdbc.column(routed, "SELECT CONCAT(mood, tags, share = CAST(1.2345678 AS FLOAT)) FROM users"))
+                    .containsExactly("🙁🐕1");
+        }
+    }
+
+    @Test
+    void anExpressionThatMysqlCannotPrintStopsTheStart() throws SQLException {
+        onHome("CREATE TABLE users (id INT PRIMARY KEY, name VARCHAR(9), CHECK (name <> '🙂'))");
+        assertThatThrownBy(() -> new DdlRouter(database.settings())).hasMessageContaining("character of four bytes");
     }
 
     @Test

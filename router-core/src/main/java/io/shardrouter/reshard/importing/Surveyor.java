@@ -1,17 +1,16 @@
 package io.shardrouter.reshard.importing;
 
 import io.shardrouter.catalog.Catalog;
+import io.shardrouter.catalog.ExactDefinition;
 import io.shardrouter.catalog.ImportSupport;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.config.Settings;
 import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.execute.ddl.CreateCheck;
-import io.shardrouter.reshard.ExactDefinition;
 import io.shardrouter.reshard.importing.ImportRequest.Node;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.ServerDefaults;
-import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.sql.Lexer;
 import io.shardrouter.sql.SqlMode;
@@ -138,8 +137,7 @@ final class Surveyor {
         }
         String schema = node.origin().schema();
         List<String> problems = new ArrayList<>();
-        String create =
-                new ExactDefinition(source, schema, schema, new Table(definition, null, null)).from(shown, problems);
+        String create = new ExactDefinition(source, schema, schema, definition).from(shown, problems);
         findings.problems.addAll(problems);
         return create;
     }

@@ -1,8 +1,7 @@
-package io.shardrouter.reshard;
+package io.shardrouter.catalog;
 
-import io.shardrouter.catalog.Sql;
-import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
+import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.sql.Quote;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -16,7 +15,7 @@ import java.util.regex.Pattern;
  * Puts back what {@code SHOW CREATE TABLE} loses: it rounds a {@code FLOAT}'s default to six digits, and prints characters
  * of four bytes as question marks.
  */
-public record ExactDefinition(Connection source, String database, String schema, Table table) {
+public record ExactDefinition(Connection source, String database, String schema, TableDefinition table) {
     private static final Pattern MEMBER = Pattern.compile("x?'(?:[^'\\\\]|''|\\\\.)*+'");
     private static final String LOST_IN_EXPRESSION = "????";
 
