@@ -30,6 +30,9 @@ SELECT COUNT(DISTINCT customer_id), SUM(total * quantity), MIN(status), MAX(tota
 SELECT SUM(total / 7), AVG(total / quantity) FROM orders;
 SELECT SUM(weight), AVG(weight), MIN(weight), COUNT(weight) FROM products;
 SELECT SUM(id), AVG(id), MAX(id) FROM customers;
+SELECT status, AVG(quantity) * 1000000, CAST(AVG(total) AS DECIMAL(30, 12)) FROM orders GROUP BY status;
+SELECT (SELECT AVG(total) FROM orders) * 1000000;
+SELECT status, AVG(total) AS mean FROM orders GROUP BY status HAVING mean * 1000000 % 1 > 0 ORDER BY mean;
 SELECT COUNT(*) FROM orders LIMIT 1, 1;
 SELECT 'x', COUNT(*), MAX(total + 1), MIN(quantity * 2) FROM orders WHERE quantity > 99;
 SELECT COUNT(*) FROM orders HAVING COUNT(*) > 5000;

@@ -1,10 +1,13 @@
 package io.shardrouter.plan.read;
 
+import io.shardrouter.plan.Block;
 import io.shardrouter.plan.Field;
+import io.shardrouter.plan.Output;
 import io.shardrouter.plan.Source;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.ast.Expr;
+import io.shardrouter.sql.ast.OrderBy;
 import io.shardrouter.sql.ast.QueryBody;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -163,6 +166,9 @@ final class Partials {
             return false;
         }
         boolean exact = type.dataType().equals("decimal");
+        if (exact && aggregate.name().equals("AVG") && reading.roundsQuotients() && !isOnlyShown(aggregate)) {
+            return false;
+        }
         String factor = own ? partial("SUM(" + text.of(argument) + ")", type) : weight();
         Function<Renderer, String> count = aggregate.name().equals("AVG") ? count(aggregate) : null;
         return total(aggregate, renderer -> {
@@ -171,6 +177,20 @@ final class Partials {
             String sum = exact ? "CAST(SUM(%s) AS %s)".formatted(addend, type.fullType()) : "SUM(" + addend + ")";
             return count == null ? sum : "(%s / NULLIF(%s, 0))".formatted(sum, count.apply(renderer));
         });
+    }
+
+    /** Whether nothing computes with it, so that digits beyond its type make no difference. */
+    private boolean isOnlyShown(Expr.Aggregate aggregate) {
+        Block block = unit.block;
+        List<Expr> order = block.orderItems().stream().map(OrderBy.Item::expr).toList();
+        return block.node().equals(reading.query().body())
+                && block.having() == null
+                && block.windowCalls().isEmpty()
+                && order.stream()
+                        .allMatch(item -> item instanceof Expr.Aggregate
+                                || item.children().isEmpty())
+                && (order.contains(aggregate)
+                        || block.outputs().stream().map(Output::expr).anyMatch(aggregate::equals));
     }
 
     /** The type of an argument's sum, if multiplying it is the same as adding it again and again. */

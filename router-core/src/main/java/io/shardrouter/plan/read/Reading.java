@@ -73,6 +73,11 @@ record Reading(Analysis analysis, Bindings bindings, long selectLimit, Describer
                         .anyMatch(aggregate -> aggregate.name().equals("AVG"));
     }
 
+    /** MySQL 9 rounds a quotient to its type at once, but not an average, so there the one cannot stand for the other. */
+    boolean roundsQuotients() {
+        return tokens().mode().serverVersion() >= 90_000;
+    }
+
     /** The same for the derived columns that it reads, too. */
     boolean readsHiddenDigits(Node part) {
         return hidesDigits(part)
