@@ -12,7 +12,7 @@
   <description>The routing engine and its JDBC front end.</description>
 
   <properties>
-    <public.api>**/jdbc/ShardRouter*.java,**/jdbc/ReadScope.java,**/config/Settings.java,**/config/SettingsLoader.java,**/config/SettingsException.java,**/config/Server.java</public.api>
+    <public.api>**/jdbc/ShardRouter*.java,**/jdbc/ReadScope.java,**/config/Settings.java,**/config/SettingsLoader.java,**/config/SettingsException.java</public.api>
   </properties>
 
   <dependencies>

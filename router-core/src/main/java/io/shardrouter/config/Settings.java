@@ -7,7 +7,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Everything under {@code shard-router:}, validated.
+ * Everything under {@code shard-router:}, validated. Get it from {@link SettingsLoader} and pass it on: its constructor,
+ * components and nested types are internal, and change as settings are added.
  *
  * @param replicaSets in the order given; the first holds home and the catalog
  * @param tables the tables that do not live in home

@@ -35,7 +35,7 @@ public final class SettingsLoader {
         return load(file, false);
     }
 
-    /** As {@link #load}, and also demands what only the proxy needs: its users, and its TLS files if it names any. */
+    /** Internal. As {@link #load}, and also demands what only the proxy needs: its users, and any TLS files. */
     public static Settings loadForProxy(Path file) {
         return load(file, true);
     }

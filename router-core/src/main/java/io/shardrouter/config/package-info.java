@@ -1,4 +1,4 @@
-/** Typed settings and their validation. */
+/** Typed settings and their validation. Internal, but for {@code Settings}, its loader and their exception. */
 @NullMarked
 package io.shardrouter.config;
 
