@@ -45,10 +45,6 @@ public record Column(
         return (flags & flag) != 0;
     }
 
-    public Column withName(String label) {
-        return new Column(schema, table, originalTable, label, originalName, collation, length, type, flags, decimals);
-    }
-
     public Column withOrigin(String schemaName, String tableName) {
         return new Column(schemaName, table, tableName, name, originalName, collation, length, type, flags, decimals);
     }

@@ -18,10 +18,6 @@ public record Outcome(
         @Nullable String gtid) {
     public static final Outcome NONE = new Outcome(0, 0, 0, "", null);
 
-    public Outcome withInsertId(long id) {
-        return new Outcome(affectedRows, id, warnings, info, gtid);
-    }
-
     public Outcome withWarnings(int count) {
         return new Outcome(affectedRows, insertId, count, info, gtid);
     }

@@ -1,7 +1,7 @@
 package io.shardrouter.catalog;
 
 import io.shardrouter.replica.Topology;
-import io.shardrouter.sql.TokenKind;
+import io.shardrouter.sql.Redacted;
 import io.shardrouter.sql.Tokens;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -44,7 +44,6 @@ public final class StatementCounts implements AutoCloseable {
     private static final int UNKNOWN_TABLE = 1146;
 
     private static final Set<String> SEARCHING = Set.of("SELECT", "WITH", "TABLE", "UPDATE", "DELETE");
-    private static final int LONGEST_SHAPE = 1000;
     private static final int MOST_IN_MEMORY = 200;
     private static final int MOST_A_DAY = 500;
     /** Routed statements are many and cheap, so only one in this many is looked at. */
@@ -96,14 +95,14 @@ public final class StatementCounts implements AutoCloseable {
     /** A statement that spanned shards. Inserts do so by their nature, and are left out. Never blocks. */
     public void spread(String tier, Tokens tokens, long nanos) {
         if (tokens.is(0, "(") || SEARCHING.contains(tokens.keyword(0))) {
-            add(new Count(tier, shape(tokens), 1, nanos / 1000));
+            add(new Count(tier, Redacted.text(tokens), 1, nanos / 1000));
         }
     }
 
     /** A statement that one shard answered. Only {@code SELECT *} counts. Never blocks. */
     public void routed(Tokens tokens, long nanos) {
         if (ThreadLocalRandom.current().nextInt(SAMPLING) == 0 && selectsAll(tokens)) {
-            add(new Count(ROUTE, shape(tokens), SAMPLING, nanos * SAMPLING / 1000));
+            add(new Count(ROUTE, Redacted.text(tokens), SAMPLING, nanos * SAMPLING / 1000));
         }
     }
 
@@ -117,29 +116,6 @@ public final class StatementCounts implements AutoCloseable {
         if (counts.size() < MOST_IN_MEMORY || counts.containsKey(key)) {
             counts.merge(key, count, Count::plus);
         }
-    }
-
-    /** Without comments, and with one {@code ?} for each literal or list of literals. */
-    static String shape(Tokens tokens) {
-        StringBuilder shape = new StringBuilder();
-        for (int i = 0; i < tokens.count() && shape.length() <= LONGEST_SHAPE; i++) {
-            shape.append(i > 0 && tokens.start(i) > tokens.end(i - 1) ? " " : "");
-            if (isValue(tokens, i)) {
-                shape.append('?');
-                boolean inList = tokens.is(i - 1, "(") && tokens.is(i - 2, "IN");
-                while (inList && tokens.is(i + 1, ",") && isValue(tokens, i + 2)) {
-                    i += 2;
-                }
-            } else {
-                shape.append(tokens.text(i));
-            }
-        }
-        return shape.length() > LONGEST_SHAPE ? shape.substring(0, LONGEST_SHAPE) + " ..." : shape.toString();
-    }
-
-    private static boolean isValue(Tokens tokens, int i) {
-        TokenKind kind = tokens.kind(i);
-        return kind.isLiteral() || kind == TokenKind.MARKER || kind == TokenKind.INVALID;
     }
 
     private void flush() {

@@ -4,6 +4,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.shardrouter.backend.Backend;
 import io.shardrouter.backend.SessionSettings;
 import io.shardrouter.catalog.Catalog;
+import io.shardrouter.catalog.LogicalNames;
 import io.shardrouter.catalog.StatementCounts;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;

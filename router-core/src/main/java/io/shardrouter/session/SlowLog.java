@@ -1,8 +1,7 @@
 package io.shardrouter.session;
 
 import io.shardrouter.shard.Location;
-import io.shardrouter.sql.TokenKind;
-import io.shardrouter.sql.Tokens;
+import io.shardrouter.sql.Redacted;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.concurrent.TimeUnit;
@@ -13,7 +12,6 @@ import org.slf4j.LoggerFactory;
 /** Logs the statements that took long: where they ran, and their text without literals or comments. Thread-safe. */
 final class SlowLog {
     private static final Logger LOG = LoggerFactory.getLogger("io.shardrouter.slow");
-    private static final int LONGEST_TEXT = 1000;
     private static final int MOST_SHARDS = 16;
 
     /** When a server stalls, every statement is slow. */
@@ -42,7 +40,7 @@ final class SlowLog {
                     names(statement.locations),
                     statement.session.client.connectionId(),
                     missed == 0 ? "" : ", after " + missed + " that were left out",
-                    shape(statement.tokens));
+                    Redacted.text(statement.tokens));
         }
     }
 
@@ -69,17 +67,5 @@ final class SlowLog {
                 .collect(Collectors.joining(" "));
         return "[" + some
                 + (locations.size() > MOST_SHARDS ? " and " + (locations.size() - MOST_SHARDS) + " more]" : "]");
-    }
-
-    private static String shape(Tokens tokens) {
-        StringBuilder text = new StringBuilder();
-        for (int i = 0; i < tokens.count() && text.length() <= LONGEST_TEXT; i++) {
-            TokenKind kind = tokens.kind(i);
-            text.append(i > 0 && tokens.start(i) > tokens.end(i - 1) ? " " : "");
-            text.append(kind.isLiteral() || kind == TokenKind.INVALID ? "?" : tokens.text(i));
-        }
-        String cut = text.length() > LONGEST_TEXT ? text.substring(0, LONGEST_TEXT) + " ..." : text.toString();
-        // A quoted name must not start a line of its own.
-        return cut.replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", " ");
     }
 }

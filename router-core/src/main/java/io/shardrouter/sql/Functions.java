@@ -78,16 +78,7 @@ public final class Functions {
             BENCHMARK MASTER_POS_WAIT SLEEP SOURCE_POS_WAIT WAIT_FOR_EXECUTED_GTID_SET WAIT_UNTIL_SQL_THREAD_AFTER_GTIDS
             """);
 
-    private static final Set<String> SESSION = Keywords.words("""
-            CONNECTION_ID CURRENT_ROLE CURRENT_USER DATABASE FOUND_ROWS LAST_INSERT_ID PS_CURRENT_THREAD_ID ROW_COUNT
-            SCHEMA SESSION_USER SYSTEM_USER USER
-            """);
-
     private Functions() {}
-
-    public static boolean isBuiltIn(String name) {
-        return isKeyword(name) || isNative(name);
-    }
 
     public static boolean isAggregate(String name) {
         return AGGREGATES.contains(name);
@@ -110,11 +101,6 @@ public final class Functions {
 
     public static boolean usesNamedLocks(String name) {
         return NAMED_LOCKS.contains(name);
-    }
-
-    /** Whether the answer depends on which connection is asked. */
-    public static boolean readsSession(String name) {
-        return SESSION.contains(name);
     }
 
     static boolean isWindowOnly(String name) {

@@ -1,13 +1,12 @@
 package io.shardrouter.execute.ddl;
 
 import io.shardrouter.backend.Errors;
+import io.shardrouter.catalog.LogicalNames;
 import io.shardrouter.catalog.PhysicalNames;
 import io.shardrouter.catalog.Sql;
 import java.sql.DataTruncation;
 import java.sql.SQLException;
 import java.util.Objects;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Sorts the driver's errors, and turns them back into what MySQL said. */
 final class Failures {
@@ -39,16 +38,10 @@ final class Failures {
     }
 
     static SQLException forClient(SQLException error, PhysicalNames names) {
-        SQLException plain = Errors.of(code(error), clientState(error), logical(message(error), names));
+        SQLException plain =
+                Errors.of(code(error), clientState(error), new LogicalNames(names).message(message(error)));
         plain.initCause(error);
         return plain;
-    }
-
-    /** The text with the database's name in place of a shard's or the scratch schema's. */
-    static String logical(String text, PhysicalNames names) {
-        return Pattern.compile(Pattern.quote(names.prefix()) + "(s\\d+|scratch)", Pattern.CASE_INSENSITIVE)
-                .matcher(text)
-                .replaceAll(Matcher.quoteReplacement(names.database()));
     }
 
     static String message(SQLException error) {

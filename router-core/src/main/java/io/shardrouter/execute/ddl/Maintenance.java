@@ -1,6 +1,7 @@
 package io.shardrouter.execute.ddl;
 
 import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.catalog.LogicalNames;
 import io.shardrouter.catalog.PhysicalNames;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.shard.Location;
@@ -47,10 +48,13 @@ record Maintenance(DdlText text, Layout layout, Servers servers, PhysicalNames n
     private Map<String, List<Answer.Message>> byTable(Answer answer) {
         Map<String, List<Answer.Message>> reports = new LinkedHashMap<>();
         for (Answer.Message message : answer.report()) {
-            String table = Failures.logical(message.table(), names);
+            String table = new LogicalNames(names).message(message.table());
             reports.computeIfAbsent(table, name -> new ArrayList<>())
                     .add(new Answer.Message(
-                            table, message.operation(), message.type(), Failures.logical(message.text(), names)));
+                            table,
+                            message.operation(),
+                            message.type(),
+                            new LogicalNames(names).message(message.text())));
         }
         return reports;
     }

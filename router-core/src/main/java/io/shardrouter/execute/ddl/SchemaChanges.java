@@ -8,6 +8,7 @@ import io.shardrouter.catalog.Background;
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.CatalogLock;
 import io.shardrouter.catalog.CrashPoint;
+import io.shardrouter.catalog.LogicalNames;
 import io.shardrouter.config.Server;
 import io.shardrouter.replica.ReplicaSetState;
 import io.shardrouter.replica.Topology;
@@ -191,7 +192,7 @@ public final class SchemaChanges implements AutoCloseable {
 
     private Rows reply(Ddl ddl, Answer answer, DdlClient client) {
         for (Answer.Warning warning : answer.warnings()) {
-            client.warn(warning.level(), warning.code(), Failures.logical(warning.message(), catalog.names()));
+            client.warn(warning.level(), warning.code(), new LogicalNames(catalog.names()).message(warning.message()));
         }
         int warnings = answer.warnings().size();
         boolean counts = switch (ddl.kind()) {
