@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * MySQL's optimizer has faults of its own, and where its plans disagree it determines no answer. This asks the plain
@@ -15,6 +16,7 @@ import java.util.stream.IntStream;
 final class OtherPlans {
     private static final String TABLE =
             "((?:FROM|JOIN|UPDATE|USING|,) \\(*(?:[a-d]|everywhere|unsharded)\\b(?!\\.)(?:(?: AS)? t\\d+)?)";
+    private static final String GROUPING = "GROUPING\\([\\w.]+\\)";
 
     /** Neither the setting nor the edit changes what a statement means. */
     private record Plan(String setting, UnaryOperator<String> edit) {
@@ -62,7 +64,21 @@ final class OtherPlans {
                         .flatMap(plan -> run(plan, query).stream().limit(1))
                         .anyMatch(other ->
                                 isSame(other, answer, query) || isSame(labelledLike(usual, other), answer, query))
-                || isSame(unbuffered(query, usual), answer, query);
+                || isSame(unbuffered(query, usual), answer, query)
+                || isOtherTotalOfNothing(query, usual, answer);
+    }
+
+    /** MySQL 9 gives a ROLLUP of no rows its total, whose GROUPING is 0 or 1 by when the optimizer sees that there are none. */
+    private boolean isOtherTotalOfNothing(Trial query, Result usual, Result answer) {
+        Result groups = Result.of(
+                mysql, query.rewritten(sql -> sql.replace(" WITH ROLLUP", "").replaceAll(GROUPING, "(0 + 0)")));
+        return usual.rows().size() == 1
+                && !query.sql().contains(" HAVING ")
+                && groups.error() == null
+                && groups.rows().isEmpty()
+                && Stream.of("(0 + 0)", "(0 + 1)")
+                        .map(value -> Result.of(mysql, query.rewritten(sql -> sql.replaceAll(GROUPING, value))))
+                        .anyMatch(other -> isSame(labelledLike(usual, other), answer, query));
     }
 
     /**

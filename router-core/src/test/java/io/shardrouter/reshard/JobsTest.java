@@ -35,7 +35,7 @@ import org.junit.jupiter.api.Test;
 /** Each test works on the shards that it finds. */
 class JobsTest {
     private static final Duration PATIENCE = Duration.ofMinutes(2);
-    private static final String ROWS = "SELECT CONCAT_WS(' ', k, n, SHA1(body)) FROM items ORDER BY k, n";
+    private static final String ROWS = "SELECT CONCAT_WS(' ', k, n, SHA2(body, 256)) FROM items ORDER BY k, n";
 
     private static TestDatabase database;
     private static Front front;

@@ -41,7 +41,7 @@ public final class Ledger {
     private static final int ACCOUNTS = 120;
     private static final int RATES = 10;
     private static final Duration PACE = Duration.ofMillis(20);
-    private static final String BALLAST = "SELECT CONCAT(id, ' ', SHA1(body)) FROM ballast ORDER BY id";
+    private static final String BALLAST = "SELECT CONCAT(id, ' ', SHA2(body, 256)) FROM ballast ORDER BY id";
 
     private final Front auditor;
     private final List<String> ballast;

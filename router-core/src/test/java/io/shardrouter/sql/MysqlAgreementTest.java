@@ -58,6 +58,8 @@ class MysqlAgreementTest {
     private static final List<String> POSTFIX =
             List.of("IS NULL", "IS NOT TRUE", "IN (a, b)", "COLLATE utf8mb4_bin", "+ INTERVAL b DAY", "MEMBER OF (j)");
 
+    private static final int PRINTED_QUERY = 1003;
+
     private static TestDatabase database;
     private static Connection mysql;
     private static int version;
@@ -242,6 +244,9 @@ class MysqlAgreementTest {
                 "VECTOR_DIM",
                 "VECTOR_TO_STRING",
                 "WAIT_UNTIL_SQL_THREAD_AFTER_GTIDS",
+                "MD5",
+                "SHA",
+                "SHA1",
                 "LOG");
         Set<String> names = new TreeSet<>(Functions.NATIVE);
         names.addAll(Functions.KEYWORDS);
@@ -315,11 +320,11 @@ class MysqlAgreementTest {
         try (var statement = mysql.createStatement()) {
             statement.execute("EXPLAIN " + sql);
             try (ResultSet warnings = statement.executeQuery("SHOW WARNINGS")) {
-                String last = "";
+                String printed = "";
                 while (warnings.next()) {
-                    last = warnings.getString(3);
+                    printed = warnings.getInt("Code") == PRINTED_QUERY ? warnings.getString("Message") : printed;
                 }
-                return last;
+                return printed;
             }
         } catch (SQLException e) {
             return "error " + e.getErrorCode();

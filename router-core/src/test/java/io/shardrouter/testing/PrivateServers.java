@@ -34,6 +34,8 @@ public final class PrivateServers implements AutoCloseable {
             "innodb-buffer-pool-size=256M",
             "innodb-buffer-pool-load-at-startup=OFF",
             "innodb-buffer-pool-dump-at-shutdown=OFF",
+            // Otherwise MySQL 9.6.0 fails an update that cascades through two tables.
+            "loose-innodb-native-foreign-keys=ON",
             "max-connections=2000");
 
     /** Below the ports that systems give to outgoing connections, so none takes a killed server's before its restart. */

@@ -112,12 +112,12 @@ class AdvisorTest {
         Bulk.insert(
                 connection,
                 "tokens",
-                "NULL, UNHEX(MD5(#)), SHA2(#, 256), CRC32(#) * 4096 + #, CONCAT('u', CRC32(#), '@example.com'),"
-                        + " CONCAT('0190', LPAD(HEX(#), 8, 0), LEFT(MD5(#), 24)), UUID_TO_BIN(UUID(), 1), LPAD(#, 20, 0), 9999 - #,"
-                        + " CONCAT(REPEAT('/path', 30), LPAD(#, 9, 0)), MD5(#)",
+                "NULL, UNHEX(LEFT(SHA2(#, 224), 32)), SHA2(#, 256), CRC32(#) * 4096 + #, CONCAT('u', CRC32(#), '@example.com'),"
+                        + " CONCAT('0190', LPAD(HEX(#), 8, 0), LEFT(SHA2(#, 224), 24)), UUID_TO_BIN(UUID(), 1), LPAD(#, 20, 0), 9999 - #,"
+                        + " CONCAT(REPEAT('/path', 30), LPAD(#, 9, 0)), LEFT(SHA2(#, 224), 32)",
                 0,
                 2000);
-        Bulk.insert(connection, "sessions", "MD5(#)", 0, 2000);
+        Bulk.insert(connection, "sessions", "LEFT(SHA2(#, 224), 32)", 0, 2000);
         Bulk.insert(connection, "snowflakes", "(400000000000 + # * 1000) << 22", 0, 2000);
         Bulk.insert(connection, "lots", "CRC32(#) * 4096 + #", 0, 2000);
         Jdbc.column(connection, "ANALYZE TABLE tokens, sessions, snowflakes, lots");

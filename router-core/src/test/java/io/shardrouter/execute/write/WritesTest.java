@@ -89,7 +89,7 @@ class WritesTest {
             Kennel.run(
                     routed,
                     List.of(
-                            "INSERT INTO kinds (code, label) VALUES (LEFT(MD5(RAND()), 4), LEFT(UUID(), 8))",
+                            "INSERT INTO kinds (code, label) VALUES (LEFT(SHA2(RAND(), 256), 4), LEFT(UUID(), 8))",
                             "INSERT INTO kinds (code) VALUES ('cat') ON DUPLICATE KEY UPDATE weight = RAND() * 999",
                             "UPDATE kinds SET label = LEFT(UUID(), 8) WHERE code > 'd'",
                             "INSERT INTO facts VALUES (RAND() * 1e6, UUID())",

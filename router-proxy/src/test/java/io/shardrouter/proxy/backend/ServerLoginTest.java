@@ -10,9 +10,14 @@ import io.shardrouter.backend.SessionSettings;
 import io.shardrouter.config.Settings;
 import io.shardrouter.config.SettingsLoader;
 import io.shardrouter.local.LocalServer;
+import io.shardrouter.testing.Jdbc;
 import io.shardrouter.testing.PrivateServers;
+import io.shardrouter.testing.TestServers;
 import java.nio.file.Path;
+import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -71,12 +76,29 @@ class ServerLoginTest {
                 .hasMessageContainingAll(host, "TLS failed", "tls.ca");
     }
 
+    /** Which plugins there are depends on the version: MySQL 9 has no native passwords. */
     @Test
-    void switchesToTheAccountsPlugin() throws SQLException {
-        mysql.execute(
-                "CREATE USER old IDENTIFIED WITH mysql_native_password BY '" + PASSWORD + "'",
-                "GRANT SELECT ON shop.* TO old");
-        assertThat(cipher("127.0.0.1", "disabled", "own", "old", PASSWORD)).isEmpty();
+    void switchesToTheAccountsPluginOrNamesIt() throws SQLException {
+        List<String> plugins;
+        try (Connection root = TestServers.connect(mysql.server())) {
+            plugins = Jdbc.column(
+                    root,
+                    "SELECT plugin_name FROM information_schema.plugins"
+                            + " WHERE plugin_type = 'AUTHENTICATION' AND plugin_status = 'ACTIVE'");
+        }
+        assertThat(plugins).hasSizeGreaterThan(1);
+        for (String plugin : plugins) {
+            mysql.execute(
+                    "CREATE USER %1$s IDENTIFIED WITH %1$s BY '%2$s'".formatted(plugin, PASSWORD),
+                    "GRANT SELECT ON shop.* TO " + plugin);
+            if (Set.of("mysql_native_password", "caching_sha2_password").contains(plugin)) {
+                assertThat(cipher("127.0.0.1", "disabled", "own", plugin, PASSWORD))
+                        .isEmpty();
+            } else {
+                assertThatThrownBy(() -> cipher("127.0.0.1", "disabled", "own", plugin, PASSWORD))
+                        .hasMessageContainingAll(plugin, "Give it caching_sha2_password");
+            }
+        }
     }
 
     @Test
