@@ -1,5 +1,6 @@
 package io.shardrouter.benchmarks;
 
+import io.shardrouter.benchmarks.copy.ReshardCopy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,6 +17,8 @@ public final class Suite {
         // One call at a time, under JMH.
 
         // The whole system.
+        all.add(ReshardCopy.ofAGigabyte());
+        all.add(ReshardCopy.ofOtherShapes());
 
         return all;
     }

@@ -1,12 +1,11 @@
-package io.shardrouter.benchmarks;
+package io.shardrouter.benchmarks.copy;
 
+import io.shardrouter.benchmarks.Servers;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.config.Settings;
 import io.shardrouter.config.SettingsLoader;
-import io.shardrouter.local.Folders;
 import io.shardrouter.local.LocalServer;
-import io.shardrouter.local.MysqlInstallation;
 import io.shardrouter.replica.Topology;
 import io.shardrouter.reshard.copy.CopySpec;
 import io.shardrouter.reshard.copy.DataPlane;
@@ -15,11 +14,6 @@ import io.shardrouter.schema.Table;
 import io.shardrouter.shard.KeyHasher;
 import io.shardrouter.shard.KeyRange;
 import io.shardrouter.shard.Shard;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -27,40 +21,34 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 
-/** Two servers of its own, as durable as MySQL is by default: one with a shard, and one with the two halves of it. */
+/** A shard on one server, and its two halves on another. */
 final class CopyRig implements AutoCloseable {
-    private static final String STATE = "bench";
-    private static final List<String> OPTIONS =
-            List.of("innodb-buffer-pool-size=2G", "innodb-redo-log-capacity=1G", "binlog-expire-logs-seconds=120");
+    private static final String STATE = "bench_copy";
 
-    final Path folder = Files.createTempDirectory("shard-router-copy-");
     final Shard source = new Shard("whole", KeyRange.ALL, "from", "bench_whole");
     final List<Shard> targets = new ArrayList<>();
     final List<Table> tables = new ArrayList<>();
-    private final List<LocalServer> servers = new ArrayList<>();
+    private final List<LocalServer> servers;
     private final Topology topology;
     private final DataPlane plane;
     private int jobs;
 
-    CopyRig(int tableCount) throws IOException, SQLException {
-        Runtime.getRuntime().addShutdownHook(new Thread(this::removeServers));
-        MysqlInstallation mysql = MysqlInstallation.findOrInstall(System.err::println);
-        mysql.createTemplate(folder.resolve("template"), "");
-        for (String name : List.of("from", "to")) {
-            LocalServer server = new LocalServer(folder.resolve(name), freePort(), "");
-            servers.add(server);
-            server.createFrom(folder.resolve("template"));
-            server.configure(mysql, List.of(), OPTIONS);
-            server.start();
+    CopyRig(List<LocalServer> servers, int tableCount) throws SQLException {
+        this.servers = servers;
+        for (LocalServer server : servers) {
             server.execute("CREATE DATABASE " + STATE);
         }
-        Settings settings = SettingsLoader.parse(
-                """
+        Settings settings = SettingsLoader.parse("""
                 shard-router:
                   database: bench
-                  username: root
+                  username: %s
+                  password: "%s"
                   replica-sets: {from: {servers: [{address: "%s"}]}, to: {servers: [{address: "%s"}]}}
-                """.formatted(servers.get(0).server(), servers.get(1).server()));
+                """.formatted(
+                        Servers.USER,
+                        Servers.PASSWORD,
+                        servers.get(0).server(),
+                        servers.get(1).server()));
         topology = new Topology(settings);
         plane = new DataPlane(settings, topology, STATE);
         for (KeyRange half : KeyRange.ALL.divide(2)) {
@@ -77,16 +65,11 @@ final class CopyRig implements AutoCloseable {
         }
     }
 
-    private static int freePort() throws IOException {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
-        }
-    }
-
     void emptyTargets() throws SQLException {
         for (Shard target : targets) {
             create(target, tables.size());
         }
+        servers.get(1).execute("FLUSH BINARY LOGS", "PURGE BINARY LOGS BEFORE NOW()");
     }
 
     private void create(Shard shard, int tableCount) throws SQLException {
@@ -103,8 +86,9 @@ final class CopyRig implements AutoCloseable {
     }
 
     Connection connect(Shard shard) throws SQLException {
-        String url = "jdbc:mysql://%s/?sslMode=DISABLED&allowLoadLocalInfile=true";
-        return DriverManager.getConnection(url.formatted(topology.primary(shard.replicaSet())), "root", "");
+        String url = "jdbc:mysql://%s/?sslMode=DISABLED&allowPublicKeyRetrieval=true&allowLoadLocalInfile=true";
+        return DriverManager.getConnection(
+                url.formatted(topology.primary(shard.replicaSet())), Servers.USER, Servers.PASSWORD);
     }
 
     Migration open(int threads) throws SQLException {
@@ -141,15 +125,17 @@ final class CopyRig implements AutoCloseable {
                 .toArray();
     }
 
-    private synchronized void removeServers() {
-        servers.forEach(LocalServer::kill);
-        servers.clear();
-        Folders.delete(folder);
-    }
-
     @Override
-    public void close() {
+    public void close() throws SQLException {
         topology.close();
-        removeServers();
+        for (LocalServer server : servers) {
+            for (String schema : List.of(
+                    STATE,
+                    source.schema(),
+                    targets.get(0).schema(),
+                    targets.get(1).schema())) {
+                server.execute("DROP DATABASE IF EXISTS " + schema);
+            }
+        }
     }
 }
