@@ -193,11 +193,11 @@ final class CatalogStore {
     /** By folded name. */
     Map<String, TableRule> rules() throws SQLException {
         Map<String, TableRule> rules = new HashMap<>();
-        Sql.list(
-                        home,
-                        "SELECT table_name, shard_key, unique_per_shard FROM " + names.table("table_rules"),
-                        row -> Map.entry(row.getString(1), new TableRule(row.getString(2), row.getBoolean(3))))
-                .forEach(rule -> rules.put(rule.getKey(), rule.getValue()));
+        String sql = "SELECT table_name, shard_key, unique_per_shard FROM " + names.table("table_rules");
+        for (Map.Entry<String, TableRule> rule : Sql.list(
+                home, sql, row -> Map.entry(row.getString(1), new TableRule(row.getString(2), row.getBoolean(3))))) {
+            rules.put(rule.getKey(), rule.getValue());
+        }
         return rules;
     }
 

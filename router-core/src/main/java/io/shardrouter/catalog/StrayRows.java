@@ -7,10 +7,10 @@ import io.shardrouter.sql.Quote;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import java.util.StringJoiner;
 
 /** Finds rows in home's copies of sharded tables, where no statement would ever see them. */
 record StrayRows(Connection home, PhysicalNames names) {
@@ -19,12 +19,14 @@ record StrayRows(Connection home, PhysicalNames names) {
 
     /** The names of the rules are folded already. */
     List<String> problems(Map<String, TableRule> rules, ServerDefaults defaults) throws SQLException {
-        List<String> tables = new TableReader(home, names.database())
-                .names().stream()
-                        .map(defaults::fold)
-                        .filter(table -> Placement.of(rules.get(table)) == Placement.SHARDED)
-                        .sorted()
-                        .toList();
+        List<String> tables = new ArrayList<>();
+        for (String name : new TableReader(home, names.database()).names()) {
+            String table = defaults.fold(name);
+            if (Placement.of(rules.get(table)) == Placement.SHARDED) {
+                tables.add(table);
+            }
+        }
+        Collections.sort(tables);
         List<String> problems = new ArrayList<>();
         for (int from = 0; from < tables.size(); from += TABLES_PER_QUERY) {
             for (String table : withRows(tables.subList(from, Math.min(tables.size(), from + TABLES_PER_QUERY)))) {
@@ -38,11 +40,12 @@ record StrayRows(Connection home, PhysicalNames names) {
     }
 
     private List<String> withRows(List<String> tables) throws SQLException {
-        String sql = IntStream.range(0, tables.size())
-                .mapToObj(i -> "(SELECT " + i + " FROM " + Quote.name(names.database(), tables.get(i)) + " LIMIT 1)")
-                .collect(Collectors.joining(" UNION ALL "));
+        StringJoiner sql = new StringJoiner(" UNION ALL ");
+        for (int i = 0; i < tables.size(); i++) {
+            sql.add("(SELECT " + i + " FROM " + Quote.name(names.database(), tables.get(i)) + " LIMIT 1)");
+        }
         try {
-            return Sql.list(home, sql, row -> tables.get(row.getInt(1)));
+            return Sql.list(home, sql.toString(), row -> tables.get(row.getInt(1)));
         } catch (SQLException e) {
             if (e.getErrorCode() != UNKNOWN_TABLE) {
                 throw e;

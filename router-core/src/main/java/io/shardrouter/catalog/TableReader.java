@@ -13,10 +13,8 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the definitions of one schema's tables from MySQL. */
@@ -41,17 +39,18 @@ public final class TableReader {
             return null;
         }
         String table = header.name();
-        List<ForeignKey> keys = foreignKeys(table);
+        List<ForeignKey> own = new ArrayList<>();
+        List<ForeignKey> ofChildren = new ArrayList<>();
+        for (ForeignKey key : foreignKeys(table)) {
+            if (key.table().equals(table)) {
+                own.add(key);
+            }
+            if (key.parentSchema().equalsIgnoreCase(schema) && key.parentTable().equalsIgnoreCase(table)) {
+                ofChildren.add(key);
+            }
+        }
         return new TableDefinition(
-                table,
-                header.engine(),
-                columns(table),
-                indexes(table),
-                keys.stream().filter(key -> key.table().equals(table)).toList(),
-                keys.stream()
-                        .filter(key -> key.parentSchema().equalsIgnoreCase(schema)
-                                && key.parentTable().equalsIgnoreCase(table))
-                        .toList());
+                table, header.engine(), columns(table), indexes(table), List.copyOf(own), List.copyOf(ofChildren));
     }
 
     /** Of all tables and views. */
@@ -155,12 +154,18 @@ public final class TableReader {
                         List.of(new Index.Part(row.getString(4), row.getInt(5)))),
                 schema,
                 table);
-        List<Index> indexes = new ArrayList<>();
-        for (List<Index> group : groups(parts, Index::name).values()) {
-            Index first = group.get(0);
-            indexes.add(new Index(first.name(), first.unique(), first.type(), join(group, Index::parts)));
+        Map<String, Index> indexes = new LinkedHashMap<>();
+        for (Index part : parts) {
+            Index before = indexes.get(part.name());
+            indexes.put(part.name(), before == null ? part : joined(before, part));
         }
-        return List.copyOf(indexes);
+        return List.copyOf(indexes.values());
+    }
+
+    private static Index joined(Index first, Index rest) {
+        List<Index.Part> parts = new ArrayList<>(first.parts());
+        parts.addAll(rest.parts());
+        return new Index(first.name(), first.unique(), first.type(), List.copyOf(parts));
     }
 
     /** Those that lead from or to the table. Their columns are asked for apart, since that view is slow to search. */
@@ -194,14 +199,6 @@ public final class TableReader {
                 ORDER BY ordinal_position""";
         return Sql.list(
                 connection, sql, row -> Map.entry(row.getString(1), row.getString(2)), schema, table, foreignKey);
-    }
-
-    private static <T> Map<String, List<T>> groups(List<T> parts, Function<T, String> name) {
-        return parts.stream().collect(Collectors.groupingBy(name, LinkedHashMap::new, Collectors.toList()));
-    }
-
-    private static <T, E> List<E> join(List<T> parts, Function<T, List<E>> elements) {
-        return parts.stream().flatMap(part -> elements.apply(part).stream()).toList();
     }
 
     private record Header(String name, @Nullable String engine) {}

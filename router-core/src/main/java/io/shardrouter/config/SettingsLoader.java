@@ -14,6 +14,7 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -64,14 +65,12 @@ public final class SettingsLoader {
     }
 
     private static List<Entry> findOurs(String yaml, String source) {
-        List<Node.Keys> documents = YamlTree.read(yaml, source).stream()
-                .filter(Node.Keys.class::isInstance)
-                .map(Node.Keys.class::cast)
-                .filter(document -> !isForProfile(document, ""))
-                .toList();
-        List<Entry> top = documents.stream()
-                .flatMap(document -> document.entries().stream())
-                .toList();
+        List<Entry> top = new ArrayList<>();
+        for (Node document : YamlTree.read(yaml, source)) {
+            if (document instanceof Node.Keys keys && !isForProfile(keys, "")) {
+                top.addAll(keys.entries());
+            }
+        }
         List<Entry> ours = top.stream().filter(SettingsLoader::isOurs).toList();
         if (ours.isEmpty()) {
             throw invalid(source, describeMissingRoot(top));

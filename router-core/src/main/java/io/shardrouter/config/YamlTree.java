@@ -79,7 +79,9 @@ final class YamlTree {
         }
         if (node instanceof SequenceNode sequence) {
             List<Node> items = new ArrayList<>();
-            sequence.getValue().forEach(item -> items.add(convert(item, depth + 1)));
+            for (org.yaml.snakeyaml.nodes.Node item : sequence.getValue()) {
+                items.add(convert(item, depth + 1));
+            }
             return new Node.Items(items, line);
         }
         ScalarNode scalar = (ScalarNode) node;
@@ -107,6 +109,9 @@ final class YamlTree {
             } else {
                 entries.add(new Node.Entry(key.getValue(), value, line));
             }
+        }
+        if (merged.isEmpty()) {
+            return entries;
         }
         Set<String> present = new HashSet<>();
         entries.forEach(entry -> present.add(entry.key()));

@@ -1,29 +1,33 @@
 package io.shardrouter.jdbc;
 
 import com.mysql.cj.CharsetMapping;
-import com.mysql.cj.NativeSession;
+import com.mysql.cj.conf.ConnectionUrl;
 import com.mysql.cj.conf.DefaultPropertySet;
-import com.mysql.cj.jdbc.ClientPreparedStatement;
-import com.mysql.cj.jdbc.ConnectionImpl;
-import com.mysql.cj.jdbc.result.ResultSetImpl;
-import com.mysql.cj.protocol.a.NativeProtocol;
-import com.zaxxer.hikari.pool.HikariPool;
 import io.shardrouter.plan.PlanCache;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.schema.TableDefinition;
-import io.shardrouter.session.Router;
-import io.shardrouter.session.Session;
 import io.shardrouter.sql.Lexer;
 import io.shardrouter.sql.SqlMode;
+import java.lang.invoke.MethodHandles;
+import java.lang.reflect.Proxy;
+import java.security.SecureRandom;
+import java.sql.Connection;
+import java.util.Calendar;
 import java.util.List;
+import java.util.Locale;
+import java.util.Properties;
+import java.util.TimeZone;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
- * A JVM's first router spends most of its start loading classes, one step after another: settings, driver, planner. This
- * loads those of the later steps meanwhile. Nothing depends on it, or waits for it.
+ * A JVM's first router spends most of its start loading and setting up classes, one step after another: settings, driver,
+ * login, planner. This rehearses the later steps meanwhile, without a server. Nothing depends on it, or waits for it.
+ * Loading classes that no rehearsal needs gains nothing on two cores, where the JIT compilers take the time that is left.
+ *
+ * <p>No rehearsal may log: while one thread sets up SLF4J, the application's own messages would be held back.
  */
 final class Preloading {
     private static final AtomicBoolean STARTED = new AtomicBoolean();
@@ -32,21 +36,31 @@ final class Preloading {
 
     static void start() {
         if (Runtime.getRuntime().availableProcessors() > 1 && !STARTED.getAndSet(true)) {
-            Daemons.once("preload-driver", Preloading::driver);
+            Daemons.once("preload-options", Preloading::options);
+            Daemons.once("preload-first-answer", Preloading::firstAnswer);
             Daemons.once("preload-planner", Preloading::planner);
         }
     }
 
-    private static void driver() {
-        var unused = new DefaultPropertySet();
-        link(
-                ConnectionImpl.class,
-                CharsetMapping.class,
-                NativeSession.class,
-                NativeProtocol.class,
-                ResultSetImpl.class,
-                HikariPool.class,
-                ClientPreparedStatement.class);
+    private static void options() {
+        var unusedOptions = new DefaultPropertySet();
+        // This only parses.
+        var unusedUrl = ConnectionUrl.getConnectionUrlInstance("jdbc:mysql://shard-router.invalid/", new Properties());
+    }
+
+    private static void firstAnswer() {
+        // Sets up the security providers, which hash the password too.
+        var unused = new SecureRandom().nextLong();
+        try {
+            MethodHandles.lookup().ensureInitialized(CharsetMapping.class);
+        } catch (IllegalAccessException e) {
+            throw new IllegalStateException(e);
+        }
+        // Connector/J's first result set reads the JDK's locale data for this.
+        var unusedCalendar = Calendar.getInstance(TimeZone.getTimeZone("GMT"), Locale.US);
+        // HikariCP generates the same class when the first connection goes back to a pool.
+        var unusedProxy = Proxy.newProxyInstance(
+                Connection.class.getClassLoader(), new Class<?>[] {Connection.class}, (proxy, method, values) -> null);
     }
 
     private static void planner() {
@@ -56,13 +70,5 @@ final class Preloading {
                 new Table(new TableDefinition("t", "InnoDB", List.of(id), List.of(), List.of(), List.of()), null, null);
         Schema schema = Schema.of("d", 0, new ServerDefaults("", "", "", "", false), List.of(table));
         var unused = new PlanCache().analyze(Lexer.lex("SELECT id FROM t WHERE id = ?", SqlMode.DEFAULT), schema);
-        link(Router.class, Session.class, RouterConnection.class, RouterPreparedStatement.class, RouterResultSet.class);
-    }
-
-    /** Runs no static initializer, so it cannot deadlock with a thread that does. */
-    private static void link(Class<?>... types) {
-        for (Class<?> type : types) {
-            var unused = type.getConstructors();
-        }
     }
 }

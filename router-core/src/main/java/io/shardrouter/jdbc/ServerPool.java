@@ -15,12 +15,12 @@ import java.sql.SQLTransientConnectionException;
 import java.sql.Statement;
 import java.util.Map;
 import java.util.Objects;
+import java.util.StringJoiner;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -35,10 +35,7 @@ final class ServerPool {
     static final int SPARE = 1;
 
     private static final long POLL_MILLIS = 50;
-    // Connector/J adds STRICT_TRANS_TABLES where the server lacks it. Its switch for that also turns range checks off.
-    private static final String INITIALIZE = SessionSettings.BASELINE.entrySet().stream()
-            .map(variable -> variable.getKey() + " = " + variable.getValue())
-            .collect(Collectors.joining(", ", "SET sql_mode = DEFAULT, ", ""));
+    private static final String INITIALIZE = initializer();
 
     private final Server server;
     private final PoolOptions options;
@@ -79,6 +76,16 @@ final class ServerPool {
         this.server = server;
         this.options = options;
         this.permits = new Semaphore(options.limits().maxSize(), true);
+    }
+
+    private static String initializer() {
+        // Connector/J adds STRICT_TRANS_TABLES where the server lacks it. Its switch for that also turns range checks
+        // off.
+        StringJoiner set = new StringJoiner(", ", "SET ", "").add("sql_mode = DEFAULT");
+        for (Map.Entry<String, String> variable : SessionSettings.BASELINE.entrySet()) {
+            set.add(variable.getKey() + " = " + variable.getValue());
+        }
+        return set.toString();
     }
 
     /** Null if other borrowers kept every connection for that long. */

@@ -83,7 +83,7 @@ public final class Analysis {
                 found.add(new Pin(source, constraint, constraint.soleKey()));
             }
         }
-        pins = found.toArray(Pin[]::new);
+        pins = found.toArray(new Pin[0]);
         needsHome = traits.storedFunctions()
                 || traits.namedLocks()
                 || statement instanceof Command.Call
@@ -91,19 +91,24 @@ public final class Analysis {
                 || resolution.sources.stream().anyMatch(Source::isInHome);
         needsTables = !traits.read().isEmpty() || !traits.written().isEmpty();
         cacheable = Parser.isCacheable(statement, tokens) && !namesMayBeLabels(nodes, resolution);
-        int fields = resolution.sources.stream()
-                .mapToInt(source -> source.fields.size())
-                .sum();
+        int fields = 0;
+        for (Source source : resolution.sources) {
+            fields += source.fields.size();
+        }
         weight = (tokens.fingerprint().weight() + 3 * fields + 64) * (tokens.parameterCount() > 0 ? 3 : 1);
     }
 
     /** A label such as {@code 'id'} or {@code a + 1} is no part of the fingerprint, yet a name can refer to it. */
     private static boolean namesMayBeLabels(List<Node> nodes, Resolution resolution) {
-        List<Expr> unnamed = Traits.only(nodes, QueryBody.SelectItem.class)
-                .filter(item -> item.alias() == null)
-                .map(item -> item.expr().unwrapped())
-                .filter(expr -> !(expr instanceof Expr.ColumnRef || expr instanceof Expr.Star))
-                .toList();
+        List<Expr> unnamed = new ArrayList<>();
+        for (Node node : nodes) {
+            if (node instanceof QueryBody.SelectItem item && item.alias() == null) {
+                Expr expr = item.expr().unwrapped();
+                if (!(expr instanceof Expr.ColumnRef || expr instanceof Expr.Star)) {
+                    unnamed.add(expr);
+                }
+            }
+        }
         if (unnamed.isEmpty()) {
             return false;
         }

@@ -18,10 +18,8 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The edits that fit a statement to a pooled connection and to a shard, found once and applied at each execution. */
@@ -98,16 +96,27 @@ public final class Rewrites {
 
     private void findLabels(Statement statement, Resolution resolution, Tokens tokens) {
         BitSet edited = new BitSet();
-        Stream.concat(unqualified.stream(), qualifiers.stream()).forEach(edited::set);
-        facts.forEach(fact -> edited.set(fact.first()));
-        fixed.forEach(edit -> edited.set(edit.first));
-        // A gather replaces these too.
-        resolution.sources.forEach(source -> edited.set(source.ref().first()));
+        for (int token : unqualified) {
+            edited.set(token);
+        }
+        for (int token : qualifiers) {
+            edited.set(token);
+        }
+        for (Node fact : facts) {
+            edited.set(fact.first());
+        }
+        for (Edit edit : fixed) {
+            edited.set(edit.first);
+        }
         Set<Relation> named = new LinkedHashSet<>();
-        resolution.sources.stream()
-                .map(Source::relation)
-                .filter(Objects::nonNull)
-                .forEach(named::add);
+        for (Source source : resolution.sources) {
+            // A gather replaces these too.
+            edited.set(source.ref().first());
+            Relation relation = source.relation();
+            if (relation != null) {
+                named.add(relation);
+            }
+        }
         Relation result = statement instanceof Query query ? resolution.relation(query) : null;
         if (result != null) {
             named.add(result);

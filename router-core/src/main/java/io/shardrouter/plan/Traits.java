@@ -9,11 +9,11 @@ import io.shardrouter.sql.ast.Query;
 import io.shardrouter.sql.ast.QueryBody;
 import io.shardrouter.sql.ast.SetItem;
 import io.shardrouter.sql.ast.TableRef;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -49,39 +49,72 @@ public record Traits(
         Set<Table> read = new LinkedHashSet<>();
         Set<Table> written = new LinkedHashSet<>();
         Set<String> unknown = new LinkedHashSet<>();
+        boolean systemViews = false;
         for (Source source : resolution.sources) {
+            systemViews |= source.kind() == Source.Kind.SYSTEM;
             if (source.kind() == Source.Kind.TABLE) {
                 (resolution.written.contains(source) ? written : read).add(source.table());
             } else if (source.kind() == Source.Kind.UNKNOWN) {
                 unknown.add(((TableRef.Table) source.ref()).name().name().text());
             }
         }
-        List<Expr.Call> calls = only(nodes, Expr.Call.class).toList();
-        Set<Expr.UserVariable> assigned = Stream.concat(
-                        only(nodes, Expr.Assign.class).map(Expr.Assign::variable),
-                        only(nodes, Query.Into.class).flatMap(into -> into.variables().stream()))
-                .collect(Collectors.toSet());
-        Set<Expr.UserVariable> set = only(nodes, SetItem.UserVariable.class)
-                .map(SetItem.UserVariable::variable)
-                .collect(Collectors.toSet());
-        boolean stored = only(nodes, Expr.StoredCall.class).findAny().isPresent();
-        boolean locks = calls.stream().anyMatch(call -> Functions.usesNamedLocks(call.name()));
+        Calls calls = new Calls();
+        Set<Expr.UserVariable> mentioned = new HashSet<>();
+        Set<Expr.UserVariable> assigned = new HashSet<>();
+        Set<Expr.UserVariable> set = new HashSet<>();
+        boolean stored = false;
+        boolean lockingRead = false;
+        boolean calcFoundRows = false;
+        for (Node node : nodes) {
+            if (node instanceof Expr.Call call) {
+                calls.add(call);
+            } else if (node instanceof Expr.UserVariable variable) {
+                mentioned.add(variable);
+            } else if (node instanceof Expr.Assign assign) {
+                assigned.add(assign.variable());
+            } else if (node instanceof Query.Into into) {
+                assigned.addAll(into.variables());
+            } else if (node instanceof SetItem.UserVariable item) {
+                set.add(item.variable());
+            }
+            stored |= node instanceof Expr.StoredCall;
+            lockingRead |= node instanceof Query.Lock;
+            calcFoundRows |= node instanceof QueryBody.Select select && select.calcFoundRows() >= 0;
+        }
+        mentioned.removeAll(assigned);
+        mentioned.removeAll(set);
         return new Traits(
                 read,
                 written,
                 unknown,
-                resolution.sources.stream().anyMatch(source -> source.kind() == Source.Kind.SYSTEM),
-                only(nodes, Query.Lock.class).findAny().isPresent(),
-                stored || locks || calls.stream().anyMatch(call -> Functions.hasSideEffects(call.name())),
-                stored || calls.stream().anyMatch(Traits::variesItself),
-                names(only(nodes, Expr.UserVariable.class)
-                        .filter(variable -> !assigned.contains(variable) && !set.contains(variable))),
-                names(assigned.stream()),
-                calls.stream().anyMatch(Traits::readsClock),
+                systemViews,
+                lockingRead,
+                stored || calls.namedLocks || calls.sideEffects,
+                stored || calls.vary,
+                names(mentioned),
+                names(assigned),
+                calls.clock,
                 stored,
-                locks,
-                calls.stream().anyMatch(Traits::setsLastInsertId),
-                only(nodes, QueryBody.Select.class).anyMatch(select -> select.calcFoundRows() >= 0));
+                calls.namedLocks,
+                calls.lastInsertId,
+                calcFoundRows);
+    }
+
+    /** What any of the built-in functions that a statement calls does. */
+    private static final class Calls {
+        boolean namedLocks;
+        boolean sideEffects;
+        boolean vary;
+        boolean clock;
+        boolean lastInsertId;
+
+        void add(Expr.Call call) {
+            namedLocks |= Functions.usesNamedLocks(call.name());
+            sideEffects |= Functions.hasSideEffects(call.name());
+            vary |= variesItself(call);
+            clock |= readsClock(call);
+            lastInsertId |= setsLastInsertId(call);
+        }
     }
 
     /** Whether evaluating this part once more, or once less, or elsewhere, can make a difference. */
@@ -109,10 +142,12 @@ public record Traits(
                 && !(call.name().equals("UNIX_TIMESTAMP") && !call.arguments().isEmpty());
     }
 
-    private static Set<String> names(Stream<Expr.UserVariable> variables) {
-        return variables
-                .map(variable -> variable.name().toLowerCase(Locale.ROOT))
-                .collect(Collectors.toSet());
+    private static Set<String> names(Set<Expr.UserVariable> variables) {
+        Set<String> names = new HashSet<>();
+        for (Expr.UserVariable variable : variables) {
+            names.add(variable.name().toLowerCase(Locale.ROOT));
+        }
+        return names;
     }
 
     static <T> Stream<T> only(List<Node> nodes, Class<T> type) {

@@ -2,6 +2,7 @@ package io.shardrouter.schema;
 
 import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.shard.KeyHasher;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -28,10 +29,14 @@ public final class Table {
         this.shardKey = key == null ? null : definition.column(key);
         this.hasher = hasher;
         this.autoIncrement = definition.autoIncrement();
-        this.visibleColumns = definition.columns().stream()
-                .filter(column -> !column.invisible())
-                .toList();
-        definition.columns().forEach(column -> columnsByName.put(column.name().toLowerCase(Locale.ROOT), column));
+        List<TableColumn> visible = new ArrayList<>();
+        for (TableColumn column : definition.columns()) {
+            columnsByName.put(column.name().toLowerCase(Locale.ROOT), column);
+            if (!column.invisible()) {
+                visible.add(column);
+            }
+        }
+        this.visibleColumns = List.copyOf(visible);
     }
 
     /** As MySQL spells it. */

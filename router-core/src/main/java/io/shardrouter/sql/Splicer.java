@@ -2,7 +2,6 @@ package io.shardrouter.sql;
 
 import io.shardrouter.sql.ast.Node;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -15,9 +14,6 @@ import org.jspecify.annotations.Nullable;
  * gets a space where it would otherwise fuse with its neighbour.
  */
 public final class Splicer {
-    private static final Comparator<Edit> IN_TEXT_ORDER =
-            Comparator.comparingInt(Edit::first).thenComparing(Edit::place).thenComparingInt(edit -> -edit.last());
-
     private final Tokens tokens;
     private final List<Edit> edits = new ArrayList<>();
     private boolean sorted = true;
@@ -33,6 +29,13 @@ public final class Splicer {
 
     public Splicer(Tokens tokens) {
         this.tokens = tokens;
+    }
+
+    private static int inTextOrder(Edit one, Edit other) {
+        if (one.first != other.first) {
+            return Integer.compare(one.first, other.first);
+        }
+        return one.place != other.place ? one.place.compareTo(other.place) : Integer.compare(other.last, one.last);
     }
 
     /** Writes these values in place of the markers. */
@@ -84,7 +87,7 @@ public final class Splicer {
 
     public StringBuilder appendTo(StringBuilder out, int first, int last) {
         if (!sorted) {
-            edits.sort(IN_TEXT_ORDER);
+            edits.sort(Splicer::inTextOrder);
             sorted = true;
         }
         int next = first;
@@ -128,9 +131,7 @@ public final class Splicer {
 
     private boolean isOverridden(int e) {
         Edit edit = edits.get(e);
-        return edit.place() == Place.INSTEAD
-                && e + 1 < edits.size()
-                && IN_TEXT_ORDER.compare(edit, edits.get(e + 1)) == 0;
+        return edit.place() == Place.INSTEAD && e + 1 < edits.size() && inTextOrder(edit, edits.get(e + 1)) == 0;
     }
 
     private boolean followsInsertion(int e) {
