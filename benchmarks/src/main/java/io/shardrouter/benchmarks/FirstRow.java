@@ -16,7 +16,7 @@ public final class FirstRow {
 
     private FirstRow() {}
 
-    /** Takes a file that {@link LibraryRig} has written. */
+    /** Takes a file that {@link StartDatabases} has written. */
     public static void main(String[] arguments) throws SQLException {
         System.out.println(nameOf(open(Path.of(arguments[0])), CUSTOMER));
     }

@@ -5,61 +5,87 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
+import java.util.concurrent.TimeUnit;
 
 /** The time from launching a JVM to its {@link FirstRow}, for plain HikariCP and the library. They take turns. */
-public final class LibraryStart {
-    private static final int ROUNDS = 15;
+final class LibraryStart implements Benchmark {
+    private static final String GROUP = "From launching the JVM to the first row";
+    private static final long PATIENCE_SECONDS = 60;
+
+    /** Only reads are timed, and 17,000 tables are made much sooner so. */
+    private static final String[] QUICK_TABLES = {
+        "innodb-file-per-table=OFF", "innodb-flush-log-at-trx-commit=0", "innodb-doublewrite=OFF", "sync-binlog=0"
+    };
 
     private record Contender(String name, Path file, List<Double> millis) {
         Contender(String name, Path file) {
             this(name, file, new ArrayList<>());
         }
 
-        double median() {
-            return millis.stream().sorted().toList().get(millis.size() / 2);
+        Figure time(String target) {
+            return Figure.of(GROUP, name, "ms", millis, target);
+        }
+
+        Figure ratioTo(Contender other, String target) {
+            return Figure.ratio("Over " + other.name + "'s time", name, millis, other.millis, target);
         }
     }
 
-    private LibraryStart() {}
+    @Override
+    public String name() {
+        return "library-start";
+    }
 
-    /** Takes the number of tables in the large database, 1,000 unless given. */
-    public static void main(String[] arguments) throws IOException, SQLException, InterruptedException {
-        if (arguments.length > 1 || (arguments.length == 1 && !arguments[0].matches("[1-9][0-9]{0,3}"))) {
-            System.err.println("Give the number of tables, from 1 to 9999, or nothing for 1000.");
-            System.exit(2);
+    @Override
+    public List<Figure> run(Scale scale) throws IOException, SQLException, InterruptedException {
+        if (scale == Scale.FULL) {
+            try (Servers.Own own = Servers.start(2, QUICK_TABLES)) {
+                return compare(new StartDatabases(own.servers()), scale);
+            }
         }
-        int tables = arguments.length == 0 ? 1000 : Integer.parseInt(arguments[0]);
-        try (LibraryRig rig = new LibraryRig(2)) {
-            System.err.println("Making " + tables + " tables on each of 16 shards");
-            List<Contender> contenders = List.of(
-                    new Contender("HikariCP", rig.plain()),
-                    new Contender("library, 4 tables on 4 shards", rig.sharded("small", 4, 4)),
-                    new Contender("library, " + tables + " tables on 16 shards", rig.sharded("large", tables, 16)));
-            for (int round = 0; round < ROUNDS; round++) {
-                for (int turn = 0; turn < contenders.size(); turn++) {
-                    Contender next = contenders.get((round + turn) % contenders.size());
-                    next.millis().add(millisToFirstRow(next.file()));
+        StartDatabases databases = new StartDatabases(Servers.shared(1));
+        try {
+            return compare(databases, scale);
+        } finally {
+            databases.drop();
+        }
+    }
+
+    private static List<Figure> compare(StartDatabases databases, Scale scale)
+            throws IOException, SQLException, InterruptedException {
+        // First, so that the servers have written its tables out before anything is timed.
+        Contender large = library(databases, scale.pick(3, 1000), scale.pick(2, 16));
+        Contender small = library(databases, scale.pick(2, 4), scale.pick(2, 4));
+        Contender plain = new Contender("HikariCP", databases.plain());
+        List<Contender> contenders = List.of(plain, small, large);
+        // The rounds below zero are not counted: they fill the servers' and the file system's caches.
+        for (int round = scale.pick(0, -1); round < scale.pick(1, 25); round++) {
+            for (int turn = 0; turn < contenders.size(); turn++) {
+                Contender next = contenders.get(Math.floorMod(round + turn, contenders.size()));
+                double millis = millisToFirstRow(next.file());
+                if (round >= 0) {
+                    next.millis().add(millis);
                 }
             }
-            for (Contender each : contenders) {
-                System.out.printf(
-                        Locale.ROOT,
-                        "%-36s median %5.0f ms (%.0f to %.0f), %.2f times HikariCP's%n",
-                        each.name(),
-                        each.median(),
-                        Collections.min(each.millis()),
-                        Collections.max(each.millis()),
-                        each.median() / contenders.get(0).median());
-            }
         }
+        return List.of(
+                plain.time(""),
+                small.time(""),
+                large.time("at most 3,000"),
+                small.ratioTo(plain, "at most 1.5"),
+                large.ratioTo(plain, ""));
+    }
+
+    private static Contender library(StartDatabases databases, int tables, int shards)
+            throws IOException, SQLException {
+        return new Contender(
+                "library, " + tables + " tables on " + shards + " shards", databases.sharded(tables, shards));
     }
 
     private static double millisToFirstRow(Path file) throws IOException, InterruptedException {
         ProcessBuilder command = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        Build.java().toString(),
                         "-Dslf4j.internal.verbosity=ERROR",
                         "-cp",
                         System.getProperty("java.class.path"),
@@ -68,6 +94,9 @@ public final class LibraryStart {
                 .redirectError(ProcessBuilder.Redirect.INHERIT);
         long start = System.nanoTime();
         Process process = command.start();
+        var unused = process.onExit()
+                .orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS)
+                .whenComplete((ended, tooLate) -> process.toHandle().destroyForcibly());
         try (BufferedReader output = process.inputReader()) {
             String row = output.readLine();
             double millis = (System.nanoTime() - start) / 1e6;

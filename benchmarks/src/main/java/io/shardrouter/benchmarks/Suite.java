@@ -19,6 +19,7 @@ public final class Suite {
         // The whole system.
         all.add(ReshardCopy.ofAGigabyte());
         all.add(ReshardCopy.ofOtherShapes());
+        all.add(new LibraryStart());
 
         return all;
     }
