@@ -37,6 +37,11 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
+        if (arguments.length == 1 && (arguments[0].equals("--version") || arguments[0].equals("-V"))) {
+            // Reading all commands' options would take several times as long as the JVM's own start.
+            System.out.println(new Version().getVersion()[0]);
+            return;
+        }
         // Otherwise picocli looks into Groovy, which the jar has only for ShardingSphere's rule files.
         System.setProperty("picocli.disable.closures", "true");
         Termination.runAndExit(() -> commandLine().execute(arguments));
