@@ -11,7 +11,8 @@ DELETE FROM owners;
 UPDATE owners SET nope = 1;
 UPDATE owners SET score = 1 WHERE id IN (SELECT score FROM owners);
 DELETE FROM sales ORDER BY nope LIMIT 1;
-UPDATE owners o, sales s SET o.score = 1 LIMIT 1;
+UPDATE owners o, sales s SET o.score = 1 WHERE o.id = 4 LIMIT 1;
+UPDATE owners o, sales s SET o.score = 2 ORDER BY o.id DESC LIMIT 1;
 -- case: extremes-of-null-timestamps
 UPDATE owners o SET score = 1 WHERE (SELECT MAX(ts) FROM samples WHERE b IS NULL OR y > o.score) > '2030-01-01';
 DELETE FROM tickets WHERE (SELECT MIN(s.ts) FROM samples s WHERE s.y <=> NULLIF(tickets.id, 2)) IS NOT NULL;
