@@ -23,7 +23,7 @@ import org.slf4j.LoggerFactory;
  *
  * <ul>
  *   <li>No router starts a statement on a source once the map can have been swapped: its {@linkplain Leases lease} has
- *       run out by then, or it has seen the order to hold.
+ *       run out by then, or it has seen the order to hold. Only a transaction that a fence would wait for goes on.
  *   <li>Nothing is written to a source after its last changes were read, because it is fenced by then.
  *   <li>An attempt swaps or is aborted, never both: each is a compare-and-set on its rows in the catalog.
  *   <li>A fence is lifted only after the abort, by whoever then has the {@link Fence}.

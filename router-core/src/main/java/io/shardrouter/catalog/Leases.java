@@ -80,6 +80,22 @@ public final class Leases {
         return renewed != null && renewed - confirmed > 0 && now - renewed < LONG.toNanos();
     }
 
+    /**
+     * The shards that one cut-over is known to hold together with this one; it cannot swap while any of them is in use.
+     * Empty if the news is so old that a later cut-over could have swapped.
+     */
+    public List<Shard> heldWith(Shard shard) {
+        long confirmed = catalog.confirmedAt();
+        Map<String, CutOverStore.Entry> cutOvers = catalog.cutOvers();
+        CutOverStore.Entry cutOver = cutOvers.get(shard.name());
+        if (cutOver == null || cutOver.phase() != Phase.HOLDING || System.nanoTime() - confirmed >= LONG.toNanos()) {
+            return List.of();
+        }
+        return catalog.layout().shards().shards().stream()
+                .filter(other -> cutOver.equals(cutOvers.get(other.name())))
+                .toList();
+    }
+
     private boolean isReplaced(Shard shard, ShardMap planned) {
         ShardMap current = catalog.layout().shards();
         return current != planned && !current.contains(shard);

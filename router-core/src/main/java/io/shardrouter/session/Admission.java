@@ -1,6 +1,7 @@
 package io.shardrouter.session;
 
 import io.shardrouter.backend.Errors;
+import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.Leases;
 import io.shardrouter.execute.transaction.Branch;
 import io.shardrouter.execute.transaction.Transaction;
@@ -34,12 +35,19 @@ final class Admission {
         }
     }
 
+    /** A cut-over waits for a transaction that uses any of its shards, which therefore must get into all of them. */
     private boolean holdsUpCutOver(Shard shard) {
         Transaction open = session.transaction();
-        Branch branch = open == null ? null : open.branch(shard.replicaSet());
-        return branch != null
-                && branch.hasEntered(shard)
-                && session.router.catalog().layout().shards().contains(shard);
+        Catalog catalog = session.router.catalog();
+        return open != null
+                && (hasEntered(open, shard)
+                        || catalog.leases().heldWith(shard).stream().anyMatch(other -> hasEntered(open, other)))
+                && catalog.layout().shards().contains(shard);
+    }
+
+    private static boolean hasEntered(Transaction transaction, Shard shard) {
+        Branch branch = transaction.branch(shard.replicaSet());
+        return branch != null && branch.hasEntered(shard);
     }
 
     /** Whether the client's transaction can go on with this location of a branch. If not, {@link #abort} it. */

@@ -4,6 +4,7 @@ import static io.shardrouter.testing.Jdbc.error;
 import static io.shardrouter.testing.Jdbc.number;
 import static io.shardrouter.testing.Jdbc.run;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
@@ -26,6 +27,7 @@ import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -36,6 +38,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Replaces the shard of a key on set two with a copy beside it. One router runs the cut-over; the other serves clients,
@@ -122,6 +125,44 @@ class CutOverTest {
             assertThat(job.reason).contains("still uses");
             run(connection, "COMMIT", raise(key));
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"UPDATE counters SET n = n + 1", "SELECT n FROM counters"})
+    void aTransactionOnOneSourceOfAMergeMayGoOnToTheOther(String statement) throws SQLException {
+        for (int[] ids : new int[][] {{key, neighbour}, {neighbour, key}}) {
+            await().atMost(PATIENCE).until(() -> drainsWhile(statement, ids[0], ids[1]));
+        }
+    }
+
+    /** Whether an attempt on both keys' shards gets past its drain. It never swaps. */
+    private static boolean drainsWhile(String statement, int first, int second) throws SQLException {
+        List<CutOver.Step> reached = new ArrayList<>();
+        try (Connection connection = front.connect()) {
+            run(connection, "BEGIN", statement + " WHERE id = " + first);
+            CutOver.Job job = new CutOver.Job() {
+                @Override
+                public boolean applyLastChanges(Duration limit) {
+                    return !reached.contains(CutOver.Step.FENCED);
+                }
+
+                @Override
+                public void recordSwap(Connection catalog) {}
+
+                @Override
+                public void reached(CutOver.Step step) {
+                    reached.add(step);
+                    if (step == CutOver.Step.HOLDING) {
+                        await().pollInterval(Duration.ofMillis(5)).until(front.router().catalog().leases()::anyHolding);
+                        assertThatNoException().isThrownBy(() -> run(connection, statement + " WHERE id = " + second, "COMMIT"));
+                    }
+                }
+            };
+            Router router = runner.router();
+            List<Shard> sources = List.of(shardOf(first), shardOf(second));
+            assertThat(CutOver.attempt(router.catalog(), router.topology(), sources, List.of(), job)).isFalse();
+        }
+        return reached.contains(CutOver.Step.DRAINED);
     }
 
     @Test
