@@ -153,14 +153,17 @@ class CutOverTest {
                 public void reached(CutOver.Step step) {
                     reached.add(step);
                     if (step == CutOver.Step.HOLDING) {
-                        await().pollInterval(Duration.ofMillis(5)).until(front.router().catalog().leases()::anyHolding);
-                        assertThatNoException().isThrownBy(() -> run(connection, statement + " WHERE id = " + second, "COMMIT"));
+                        await().pollInterval(Duration.ofMillis(5))
+                                .until(front.router().catalog().leases()::anyHolding);
+                        assertThatNoException()
+                                .isThrownBy(() -> run(connection, statement + " WHERE id = " + second, "COMMIT"));
                     }
                 }
             };
             Router router = runner.router();
             List<Shard> sources = List.of(shardOf(first), shardOf(second));
-            assertThat(CutOver.attempt(router.catalog(), router.topology(), sources, List.of(), job)).isFalse();
+            assertThat(CutOver.attempt(router.catalog(), router.topology(), sources, List.of(), job))
+                    .isFalse();
         }
         return reached.contains(CutOver.Step.DRAINED);
     }
