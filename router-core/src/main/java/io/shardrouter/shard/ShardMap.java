@@ -7,6 +7,9 @@ import java.util.List;
 public final class ShardMap {
     private final long version;
     private final List<Shard> shards;
+    /** The same. A list's cast would read the shard itself, which in a large map is seldom in the CPU's cache. */
+    private final Shard[] owners;
+
     private final long[] lastHashes;
     /** For each value of a hash's top bits, the first shard that can own it. This keeps the search short. */
     private final int[] firstCandidates;
@@ -19,6 +22,7 @@ public final class ShardMap {
                 .sorted(Comparator.comparing(shard -> shard.range().first(), Long::compareUnsigned))
                 .toList();
         requireCover(this.shards);
+        owners = this.shards.toArray(new Shard[0]);
         lastHashes =
                 this.shards.stream().mapToLong(shard -> shard.range().last()).toArray();
         shift = Long.numberOfLeadingZeros(lastHashes.length);
@@ -48,7 +52,7 @@ public final class ShardMap {
     }
 
     public Shard shardOf(long hash) {
-        return shards.get(indexOf(hash));
+        return owners[indexOf(hash)];
     }
 
     /** The owner's place in {@link #shards()}. */
