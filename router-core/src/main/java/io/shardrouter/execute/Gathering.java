@@ -2,7 +2,6 @@ package io.shardrouter.execute;
 
 import io.shardrouter.backend.Link;
 import io.shardrouter.backend.Rows;
-import io.shardrouter.backend.SessionSettings;
 import io.shardrouter.plan.Leg;
 import io.shardrouter.plan.read.Fetch;
 import io.shardrouter.plan.read.Page;
@@ -19,6 +18,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** One run of a {@link QueryPlan.Gather}: fills the temporary tables in the plan's order, then starts the query. */
 final class Gathering {
@@ -37,6 +37,8 @@ final class Gathering {
      * lookups between it and a condition.
      */
     private final Map<Integer, Integer> selective = new HashMap<>();
+    /** The table whose last rows MySQL is storing. The shards can work on the next fetch meanwhile. */
+    private @Nullable TableLoader loading;
 
     Gathering(QueryPlan.Gather plan, Scope scope) {
         this.plan = plan;
@@ -83,7 +85,7 @@ final class Gathering {
         for (int i = 0; i < plan.fetches().size(); i++) {
             fill(workbench, i, "");
         }
-        workbench.apply(finalSettings());
+        readyForQueries(workbench);
         return new GatheredRows(workbench, plan, scope);
     }
 
@@ -99,7 +101,7 @@ final class Gathering {
                 fill(workbench, i, "");
             }
         }
-        workbench.apply(finalSettings());
+        readyForQueries(workbench);
         if (rows > tried) {
             // Beyond these, one shard may have rows that come before those which another has sent.
             String table = Quote.name(plan.fetches().get(page.fetch()).table().name());
@@ -108,8 +110,17 @@ final class Gathering {
         return rows < tried || scope.quietly(() -> Executor.count(workbench.query(page.fullSql()))) == 1;
     }
 
-    private SessionSettings finalSettings() {
-        return scope.settings().with("sql_mode", Quote.text(plan.sqlMode()));
+    private void readyForQueries(Link workbench) throws SQLException {
+        finishLoading();
+        workbench.apply(scope.settings().with("sql_mode", Quote.text(plan.sqlMode())));
+    }
+
+    private void finishLoading() throws SQLException {
+        TableLoader loader = loading;
+        loading = null;
+        if (loader != null) {
+            loader.finish();
+        }
     }
 
     /** Gives the number of rows. {@code top} ends each leg. */
@@ -123,6 +134,7 @@ final class Gathering {
                     .toList();
             Rows rows = new ConcatRows(scope.read(round));
             // The shards work meanwhile.
+            finishLoading();
             loader.create();
             budget.begin(round, 1 + fetch.table().copies().size());
             for (byte[][] row = rows.next(); row != null; row = rows.next()) {
@@ -133,13 +145,15 @@ final class Gathering {
                 }
             }
         }
-        return loader.finish();
+        finishLoading();
+        loading = loader;
+        return loader.sendRest();
     }
 
     private String bounds(Link workbench, Fetch fetch) throws SQLException {
         StringBuilder conditions = new StringBuilder();
         for (Fetch.Bound bound : fetch.bounds()) {
-            workbench.apply(finalSettings());
+            readyForQueries(workbench);
             conditions.append(scope.quietly(() -> Bounds.condition(bound, workbench.query(bound.valueSql()))));
         }
         return conditions.toString();

@@ -64,10 +64,14 @@ final class TableLoader {
         }
     }
 
-    /** Gives the number of rows. */
-    long finish() throws SQLException {
+    /** Gives the number of rows. The link is busy until {@link #finish}. */
+    long sendRest() throws SQLException {
         create();
         flush();
+        return rows;
+    }
+
+    void finish() throws SQLException {
         await();
         String name = Quote.name(table.name());
         for (String copy : table.copies()) {
@@ -75,7 +79,6 @@ final class TableLoader {
             link.execute("INSERT INTO %1$s (%2$s) SELECT %2$s FROM %3$s"
                     .formatted(Quote.name(copy), table.columnList(), name));
         }
-        return rows;
     }
 
     private void flush() throws SQLException {
