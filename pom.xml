@@ -27,7 +27,8 @@
     <shardingsphere.version>5.5.2</shardingsphere.version>
     <!-- Long runs carry the JUnit tag "soak": -Dgroups=soak -DexcludedGroups=none runs them. -->
     <!-- Tests that need Chromium carry "browser": .ci/run installs it and runs them. -->
-    <excludedGroups>soak,browser</excludedGroups>
+    <!-- So it does for "benchmarks", which needs sysbench and HAProxy. -->
+    <excludedGroups>soak,browser,benchmarks</excludedGroups>
     <!-- Tests end before the optimising compiler would pay, and many of them mostly wait, so two JVMs run them. -->
     <argLine>-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
     <test.forks>2</test.forks>

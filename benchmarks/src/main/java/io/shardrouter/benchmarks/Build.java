@@ -24,7 +24,8 @@ public final class Build {
         return Files.readString(existing(folder().resolve("peer.classpath"))).strip();
     }
 
-    static Path folder() {
+    /** The folder of the benchmarks' jar. */
+    public static Path folder() {
         try {
             Path code = Path.of(Build.class
                     .getProtectionDomain()

@@ -24,13 +24,14 @@ public record Figure(String group, String name, String unit, double value, doubl
     }
 
     /** Divides round by round, so that a slow spell of the machine cancels out. */
-    public static Figure ratio(String group, String name, List<Double> ours, List<Double> theirs, String target) {
-        if (ours.size() != theirs.size()) {
+    public static Figure ratio(
+            String group, String name, List<Double> dividends, List<Double> divisors, String target) {
+        if (dividends.size() != divisors.size()) {
             throw new IllegalArgumentException(
-                    "%s, %s divides %d rounds by %d.".formatted(group, name, ours.size(), theirs.size()));
+                    "%s, %s divides %d rounds by %d.".formatted(group, name, dividends.size(), divisors.size()));
         }
-        List<Double> ratios = IntStream.range(0, ours.size())
-                .mapToObj(round -> ours.get(round) / theirs.get(round))
+        List<Double> ratios = IntStream.range(0, dividends.size())
+                .mapToObj(round -> dividends.get(round) / divisors.get(round))
                 .toList();
         return of(group, name, "×", ratios, target);
     }

@@ -1,5 +1,10 @@
 package io.shardrouter.benchmarks;
 
+import io.shardrouter.benchmarks.calls.Joins;
+import io.shardrouter.benchmarks.calls.KeyToShard;
+import io.shardrouter.benchmarks.calls.PointLookup;
+import io.shardrouter.benchmarks.calls.StatementToShard;
+import io.shardrouter.benchmarks.calls.ZoneReads;
 import io.shardrouter.benchmarks.copy.ReshardCopy;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -15,6 +20,11 @@ public final class Suite {
     static List<Benchmark> all() {
         List<Benchmark> all = new ArrayList<>();
         // One call at a time, under JMH.
+        all.add(new KeyToShard());
+        all.add(new StatementToShard());
+        all.add(new PointLookup());
+        all.add(new Joins());
+        all.add(new ZoneReads());
 
         // The whole system.
         all.add(ReshardCopy.ofAGigabyte());
