@@ -61,6 +61,11 @@ public final class GtidSet {
         return new GtidSet(found);
     }
 
+    /** One transaction, without the cost of parsing. The source is a server's UUID in lower case. */
+    public static GtidSet of(String source, long number) {
+        return new GtidSet(Map.of(source, List.of(new Interval(number, number))));
+    }
+
     public boolean containsAll(GtidSet other) {
         for (Map.Entry<String, List<Interval>> entry : other.intervals.entrySet()) {
             for (Interval interval : entry.getValue()) {

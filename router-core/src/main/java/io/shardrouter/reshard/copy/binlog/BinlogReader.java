@@ -57,6 +57,16 @@ public final class BinlogReader {
         Background.start("binlog-" + replicaSet, () -> run(first));
     }
 
+    /** Like {@link #start}, but with what followed these transactions instead of from the present. */
+    void startAfter(GtidSet transactions) throws SQLException {
+        try (Channel probe = servers.connect(servers.primary(replicaSet), LONGEST_SILENCE)) {
+            incarnation = Incarnation.of(probe);
+        }
+        position.begun = transactions;
+        position.finished = transactions;
+        start();
+    }
+
     void add(Watch watch) {
         watches = watches.with(watch);
     }

@@ -1,8 +1,10 @@
 package io.shardrouter.reshard.copy.binlog;
 
+import io.shardrouter.replica.GtidSet;
 import io.shardrouter.reshard.copy.wire.Servers;
 import java.sql.SQLException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /** Keeps one reader for each replica set, for as long as anybody watches a schema there. */
@@ -23,6 +25,18 @@ public final class BinlogReaders {
             readers.put(replicaSet, reader);
         }
         reader.add(watch);
+        return reader;
+    }
+
+    /** Starts a set's reader in the past, so that a benchmark can have the same events read again and again. */
+    public synchronized BinlogReader replay(String replicaSet, GtidSet after, List<Watch> watches) throws SQLException {
+        if (readers.containsKey(replicaSet)) {
+            throw new IllegalStateException("The binlog of " + replicaSet + " is being read. Remove its watches first.");
+        }
+        BinlogReader reader = new BinlogReader(servers, replicaSet);
+        watches.forEach(reader::add);
+        reader.startAfter(after);
+        readers.put(replicaSet, reader);
         return reader;
     }
 

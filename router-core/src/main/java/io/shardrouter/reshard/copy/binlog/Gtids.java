@@ -19,7 +19,7 @@ final class Gtids {
     static GtidSet read(Bytes event) {
         event.skip(1); // Flags.
         String source = uuid(event.take(UUID_BYTES));
-        return GtidSet.parse(source + ":" + event.littleEndian(8));
+        return GtidSet.of(source, event.littleEndian(8));
     }
 
     /** This event is a list of numbered fields, of which the first four are always there. */

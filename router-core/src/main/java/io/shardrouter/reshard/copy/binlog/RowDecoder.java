@@ -60,7 +60,8 @@ final class RowDecoder {
         if (before != null) {
             changes.addKey(table.name, values(before, table.key));
         }
-        if (after != null) {
+        // Few updates change the key, and adding it is a third of a row's cost.
+        if (after != null && (before == null || differ(before, after, table.key))) {
             changes.addKey(table.name, values(after, table.key));
         }
         for (Cascade cascade : table.cascades) {
