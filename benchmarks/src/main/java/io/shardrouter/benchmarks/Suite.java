@@ -6,6 +6,13 @@ import io.shardrouter.benchmarks.calls.PointLookup;
 import io.shardrouter.benchmarks.calls.StatementToShard;
 import io.shardrouter.benchmarks.calls.ZoneReads;
 import io.shardrouter.benchmarks.copy.ReshardCopy;
+import io.shardrouter.benchmarks.system.BinlogFollowing;
+import io.shardrouter.benchmarks.system.Instances;
+import io.shardrouter.benchmarks.system.OpenClients;
+import io.shardrouter.benchmarks.system.PointSelects;
+import io.shardrouter.benchmarks.system.Reports;
+import io.shardrouter.benchmarks.system.Scatter;
+import io.shardrouter.benchmarks.system.SmallMemory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,6 +37,13 @@ public final class Suite {
         all.add(ReshardCopy.ofAGigabyte());
         all.add(ReshardCopy.ofOtherShapes());
         all.add(new LibraryStart());
+        all.add(new PointSelects());
+        all.add(new Scatter());
+        all.add(new Reports());
+        all.add(new OpenClients());
+        all.add(new BinlogFollowing());
+        all.add(new Instances());
+        all.add(new SmallMemory());
 
         return all;
     }

@@ -31,7 +31,8 @@ public final class BinlogReaders {
     /** Starts a set's reader in the past, so that a benchmark can have the same events read again and again. */
     public synchronized BinlogReader replay(String replicaSet, GtidSet after, List<Watch> watches) throws SQLException {
         if (readers.containsKey(replicaSet)) {
-            throw new IllegalStateException("The binlog of " + replicaSet + " is being read. Remove its watches first.");
+            throw new IllegalStateException(
+                    "The binlog of " + replicaSet + " is being read. Remove its watches first.");
         }
         BinlogReader reader = new BinlogReader(servers, replicaSet);
         watches.forEach(reader::add);

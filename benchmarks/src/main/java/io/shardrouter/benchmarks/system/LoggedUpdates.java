@@ -1,0 +1,131 @@
+package io.shardrouter.benchmarks.system;
+
+import io.shardrouter.catalog.Sql;
+import io.shardrouter.replica.GtidSet;
+import io.shardrouter.reshard.copy.binlog.Backlog;
+import io.shardrouter.reshard.copy.binlog.BinlogReader;
+import io.shardrouter.reshard.copy.binlog.BinlogReaders;
+import io.shardrouter.reshard.copy.binlog.Changes;
+import io.shardrouter.reshard.copy.binlog.Watch;
+import io.shardrouter.reshard.copy.wire.Buffer;
+import io.shardrouter.reshard.copy.wire.Bytes;
+import io.shardrouter.reshard.copy.wire.Channel;
+import io.shardrouter.reshard.copy.wire.Servers;
+import io.shardrouter.schema.Table;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The newest binlog file of a server, filled with known updates. It can be read any number of times, in two ways. */
+final class LoggedUpdates {
+    private static final int COM_BINLOG_DUMP = 0x12;
+    private static final int END_AT_THE_PRESENT = 1;
+    private static final int END = 0xFE;
+    private static final Duration PATIENCE = Duration.ofMinutes(1);
+    /** Holds all keys, so that nothing has to take them meanwhile. */
+    private static final long BACKLOG_BYTES = 64 << 20;
+
+    private final Servers servers;
+    private final String replicaSet;
+    private final Watch.Table watched;
+    private final Map<String, Set<List<String>>> changed;
+    private final Status before;
+    private final Status after;
+
+    /** The end of a server's binlog. */
+    record Status(String file, long position, GtidSet executed) {
+        static Status of(Connection connection) throws SQLException {
+            String sql = "SELECT local ->> '$.binary_log_file', local ->> '$.binary_log_position',"
+                    + " @@GLOBAL.gtid_executed FROM performance_schema.log_status";
+            return Sql.list(
+                            connection,
+                            sql,
+                            row -> new Status(row.getString(1), row.getLong(2), GtidSet.parse(row.getString(3))))
+                    .get(0);
+        }
+
+        static Status ofNewFile(Connection connection) throws SQLException {
+            Sql.execute(connection, "FLUSH BINARY LOGS");
+            return of(connection);
+        }
+    }
+
+    LoggedUpdates(
+            Servers servers,
+            String replicaSet,
+            Connection connection,
+            Table table,
+            Sql.Work<Map<String, Set<List<String>>>> updates)
+            throws SQLException {
+        this.servers = servers;
+        this.replicaSet = replicaSet;
+        this.watched = new Watch.Table(table.name(), table.columns(), List.of(table.shardKey()), List.of(), false);
+        this.before = Status.ofNewFile(connection);
+        this.changed = updates.run();
+        this.after = Status.of(connection);
+        Data.requireEqual("the binlog's file", after.file(), before.file());
+    }
+
+    /** Receives every event and does nothing with it. In MB/s. */
+    double discard() throws SQLException {
+        long start = System.nanoTime();
+        long received = 0;
+        try (Channel channel = servers.connect(servers.primary(replicaSet), PATIENCE)) {
+            channel.execute("SET @master_binlog_checksum = 'CRC32', @source_binlog_checksum = 'CRC32'");
+            channel.command(
+                    COM_BINLOG_DUMP,
+                    new Buffer()
+                            .addLittleEndian(before.position(), 4)
+                            .addLittleEndian(END_AT_THE_PRESENT, 2)
+                            .addLittleEndian(0, 4) // No server id.
+                            .add(before.file()));
+            for (Bytes event = channel.read(Integer.MAX_VALUE);
+                    event.unsignedByte() != END;
+                    event = channel.read(Integer.MAX_VALUE)) {
+                received += event.remaining();
+            }
+        }
+        double speed = speedSince(start);
+        Data.requireEqual("whether all events came", received >= after.position() - before.position(), true);
+        return speed;
+    }
+
+    /** Has the router's reader hand each schema's keys to a stream of its own. In MB/s. */
+    double follow() throws SQLException, InterruptedException {
+        Map<String, Backlog> backlogs = new HashMap<>();
+        List<Watch> watches = new ArrayList<>();
+        for (String schema : changed.keySet()) {
+            Backlog backlog = new Backlog(BACKLOG_BYTES);
+            backlogs.put(schema, backlog);
+            watches.add(new Watch(schema, Map.of(ChangingRows.TABLE, watched), backlog));
+        }
+        BinlogReaders readers = new BinlogReaders(servers);
+        long start = System.nanoTime();
+        double speed;
+        try {
+            BinlogReader reader = readers.replay(replicaSet, before.executed(), watches);
+            reader.await(after.executed(), new Backlog(BACKLOG_BYTES), PATIENCE);
+            speed = speedSince(start);
+            Data.requireEqual("whether all transactions were read", reader.hasRead(after.executed()), true);
+        } finally {
+            watches.forEach(watch -> readers.remove(replicaSet, watch));
+        }
+        backlogs.forEach((schema, backlog) -> {
+            Changes changes = backlog.take();
+            Data.requireEqual(
+                    "the keys of " + schema + (changes.doubt() == null ? "" : ", since " + changes.doubt()),
+                    Set.copyOf(changes.keys(ChangingRows.TABLE, Integer.MAX_VALUE)),
+                    changed.getOrDefault(schema, Set.of()));
+        });
+        return speed;
+    }
+
+    private double speedSince(long start) {
+        return (after.position() - before.position()) / 1e6 / Rounds.secondsSince(start);
+    }
+}
