@@ -29,7 +29,7 @@ import java.util.stream.Collectors;
 
 /**
  * Follows a binlog for 1 and for 400 streams, each a schema with its share of the same updates. First the reader alone,
- * beside receiving the same events and discarding them. Then a whole job, which applies them to another server.
+ * beside receiving the same events and discarding them. Then whole jobs, which apply them to another server.
  */
 public final class BinlogFollowing implements Benchmark {
     private static final Duration PATIENCE = Duration.ofMinutes(2);
@@ -49,22 +49,32 @@ public final class BinlogFollowing implements Benchmark {
             rig.onClose(topology::close);
             Run run = new Run(scale, rig, servers.get(0), servers.get(1), settings, topology);
             List<Figure> figures = new ArrayList<>();
-            for (int streams : List.of(1, most)) {
-                List<String> schemas = new ArrayList<>();
-                Connection source = rig.keep(rig.plain(run.source()).connect("allowMultiQueries=true"));
-                while (schemas.size() < streams) {
-                    schemas.add(source.getCatalog() + "__" + schemas.size());
-                    Sql.execute(source, "CREATE DATABASE " + schemas.get(schemas.size() - 1));
-                }
-                ChangingRows rows = new ChangingRows(source, schemas, most);
-                String group = streams == 1 ? "1 stream" : streams + " streams";
+            Connection source = rig.keep(rig.plain(run.source()).connect("allowMultiQueries=true"));
+            ChangingRows one = rows(source, 1, most);
+            for (ChangingRows rows : List.of(one, rows(source, most, most))) {
                 for (Shape shape : List.of(Shape.SINGLE, Shape.BULK, Shape.LARGE)) {
-                    figures.addAll(Progress.show(run.read(group + ", " + shape.name(), source, rows, shape)));
+                    figures.addAll(Progress.show(run.read(streams(rows) + ", " + shape.name(), source, rows, shape)));
                 }
-                figures.addAll(Progress.show(run.apply(group + " of one job", source, rows)));
+            }
+            // A job with 400 sources takes minutes before it applies anything.
+            for (ChangingRows rows : List.of(one, rows(source, scale.pick(2, 8), most))) {
+                figures.addAll(Progress.show(run.apply(streams(rows) + " of one job", source, rows)));
             }
             return figures;
         }
+    }
+
+    private static ChangingRows rows(Connection source, int streams, int slices) throws SQLException {
+        List<String> schemas = new ArrayList<>();
+        for (int i = 0; i < streams; i++) {
+            schemas.add(source.getCatalog() + "__" + streams + "_" + i);
+            Sql.execute(source, "CREATE DATABASE " + schemas.get(i));
+        }
+        return new ChangingRows(source, schemas, slices);
+    }
+
+    private static String streams(ChangingRows rows) {
+        return rows.schemas().size() == 1 ? "1 stream" : rows.schemas().size() + " streams";
     }
 
     private record Run(
