@@ -91,6 +91,11 @@ public final class Session implements AutoCloseable {
         return state.transaction() != null;
     }
 
+    /** Whether it has been let in to a pool, so that others may be waiting for it although it has no link yet. */
+    public boolean hasTurn() {
+        return state.links.hasTurn();
+    }
+
     /** {@code @@transaction_read_only}. */
     public boolean readOnly() {
         return state.variables.readOnly;

@@ -94,7 +94,7 @@ final class ClientSession {
     }
 
     void onWorker(Step step) {
-        services.workers().run(() -> attempt(step), borrower.holdsLinks());
+        services.workers().run(() -> attempt(step), borrower.holdsLinks() || session.hasTurn());
     }
 
     void end() {

@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
  * the threads and the queue.
  *
  * <p>Without virtual threads, clients that hold no connection share a limited number of threads, all of which may be
- * waiting for a connection. So a client that holds one, and may be about to free it, never queues behind them; the
- * pools' sizes bound how many such clients there are.
+ * waiting for a connection. So a client that holds one, or its turn for one, never queues behind them; the pools' sizes
+ * bound how many such clients there are.
  */
 final class Workers {
     private static final int MAX_SHARED_THREADS = 200;

@@ -5,11 +5,13 @@ import static io.shardrouter.proxy.frontend.Jdbc.run;
 import static io.shardrouter.proxy.frontend.Jdbc.value;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.shardrouter.testing.Load;
 import io.shardrouter.testing.TestServers;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Callable;
@@ -62,6 +64,42 @@ class SharingTest {
         }
         try (Connection connection = proxy.connect()) {
             assertThat(value(connection, "SELECT SUM(n) FROM items")).isEqualTo(Integer.toString(committed));
+        }
+    }
+
+    /** More of them wait than the proxy has threads to share. */
+    @Test
+    void aCrowdOfTransactionsAcrossReplicaSetsGetsThrough() throws Exception {
+        int crowd = 300;
+        try (TestProxy crowded = proxy.another("pool: {max-size: 8, borrow-timeout: 60s}");
+                Connection owner = crowded.connect()) {
+            run(
+                    owner,
+                    "INSERT INTO items SELECT 1000 + n, 0 FROM (WITH RECURSIVE s (n) AS"
+                            + " (SELECT 0 UNION ALL SELECT n + 1 FROM s WHERE n < " + (2 * crowd - 1)
+                            + ") SELECT n FROM s) s");
+            List<Connection> connections = new ArrayList<>();
+            for (int i = 0; i < crowd; i++) {
+                connections.add(crowded.connect());
+            }
+            String raise = "UPDATE items SET n = n + 1 WHERE id = ";
+            Load load = new Load(
+                    crowd,
+                    (worker, random) -> run(
+                            connections.get(worker),
+                            "BEGIN",
+                            raise + (1000 + 2 * worker),
+                            raise + (1001 + 2 * worker),
+                            "COMMIT"));
+            try (load) {
+                load.awaitSteps(4L * crowd);
+            }
+            for (Connection connection : connections) {
+                connection.close();
+            }
+            assertThat(value(owner, "SELECT SUM(n) FROM items WHERE id >= 1000"))
+                    .isEqualTo(Long.toString(2 * load.steps()));
+            run(owner, "DELETE FROM items WHERE id >= 1000");
         }
     }
 
