@@ -6,9 +6,12 @@ import io.shardrouter.execute.transaction.Links;
 import io.shardrouter.replica.Member;
 import java.sql.SQLException;
 import java.util.Map;
+import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * Keeps a quarter of each pool for sessions that hold a link already. Otherwise transactions that began on one replica
@@ -18,7 +21,10 @@ final class Turns {
     private static final long CANCEL_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
 
     private final Settings.Pool pool;
-    private final Map<Member, Semaphore> byServer = new ConcurrentHashMap<>();
+    private final Map<Member, Gate> byServer = new ConcurrentHashMap<>();
+
+    /** A semaphore's own queue would send a waiter to its end each time that it looks whether it was cancelled. */
+    private record Gate(Semaphore turns, Queue<Thread> line) {}
 
     Turns(Settings.Pool pool) {
         this.pool = pool;
@@ -29,20 +35,21 @@ final class Turns {
         if (links.hasTurn()) {
             return;
         }
-        Semaphore turns =
-                byServer.computeIfAbsent(member, key -> new Semaphore(pool.maxSize() - pool.maxSize() / 4, true));
-        if (turns.hasQueuedThreads() || !turns.tryAcquire()) {
+        Gate gate = byServer.computeIfAbsent(
+                member,
+                key -> new Gate(new Semaphore(pool.maxSize() - pool.maxSize() / 4), new ConcurrentLinkedQueue<>()));
+        if (!gate.line.isEmpty() || !gate.turns.tryAcquire()) {
             Execution.requireBlocking(mayBlock);
-            acquire(turns, links, member);
+            waitInLine(gate, links, member);
         }
-        links.keepTurn(turns);
+        links.keepTurn(gate.turns);
     }
 
-    private void acquire(Semaphore turns, Links links, Member member) throws SQLException {
+    private void waitInLine(Gate gate, Links links, Member member) throws SQLException {
         long deadline = System.nanoTime() + pool.borrowTimeout().toNanos();
+        gate.line.add(Thread.currentThread());
         try {
-            while (!turns.tryAcquire(
-                    Math.min(CANCEL_CHECK_NANOS, deadline - System.nanoTime()), TimeUnit.NANOSECONDS)) {
+            while (!acquireIfFirst(gate, Math.min(CANCEL_CHECK_NANOS, deadline - System.nanoTime()))) {
                 links.checkCancelled();
                 if (System.nanoTime() - deadline >= 0) {
                     throw Errors.poolExhausted(member.server());
@@ -51,6 +58,20 @@ final class Turns {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw Errors.interrupted();
+        } finally {
+            gate.line.remove(Thread.currentThread());
+            LockSupport.unpark(gate.line.peek());
         }
+    }
+
+    private static boolean acquireIfFirst(Gate gate, long nanos) throws InterruptedException {
+        if (Thread.currentThread().equals(gate.line.peek())) {
+            return gate.turns.tryAcquire(nanos, TimeUnit.NANOSECONDS);
+        }
+        LockSupport.parkNanos(nanos);
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
+        return false;
     }
 }

@@ -58,8 +58,8 @@ public final class OpenClients implements Benchmark {
 
     @Override
     public List<Figure> run(Scale scale) throws Exception {
-        int threads = scale.pick(10, 200);
-        int each = scale.pick(5, 50);
+        int threads = scale.pick(10, 500);
+        int each = scale.pick(5, 20);
         int count = threads * each;
         try (Rig rig = new Rig(scale)) {
             List<LocalServer> servers = rig.servers(2, Rig.NO_FLUSHING);

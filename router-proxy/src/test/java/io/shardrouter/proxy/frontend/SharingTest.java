@@ -4,6 +4,7 @@ import static io.shardrouter.proxy.frontend.Jdbc.errorCode;
 import static io.shardrouter.proxy.frontend.Jdbc.run;
 import static io.shardrouter.proxy.frontend.Jdbc.value;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.shardrouter.testing.Load;
 import io.shardrouter.testing.TestServers;
@@ -11,10 +12,13 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -101,6 +105,51 @@ class SharingTest {
                     .isEqualTo(Long.toString(2 * load.steps()));
             run(owner, "DELETE FROM items WHERE id >= 1000");
         }
+    }
+
+    /** They arrive a moment apart, and each waits long enough to look several times whether it was cancelled. */
+    @Test
+    void transactionsGetTheirTurnsInOrderOfArrival() throws Exception {
+        ExecutorService threads = Executors.newCachedThreadPool();
+        try (TestProxy narrow = proxy.another("pool: {max-size: 1, borrow-timeout: 60s}");
+                Connection holder = narrow.connect()) {
+            String lock = "SELECT n FROM items WHERE id = 1 FOR UPDATE";
+            run(holder, "BEGIN", lock);
+            List<Integer> arrivals = IntStream.range(0, 6).boxed().toList();
+            List<Integer> served = new CopyOnWriteArrayList<>();
+            List<Future<Boolean>> clients = new ArrayList<>();
+            for (int number : arrivals) {
+                clients.add(threads.submit(() -> {
+                    try (Connection client = narrow.connect()) {
+                        run(client, "BEGIN", lock);
+                        served.add(number);
+                        run(client, "COMMIT");
+                        return true;
+                    }
+                }));
+                await().atMost(Duration.ofMinutes(1))
+                        .during(Duration.ofMillis(150))
+                        .until(() -> waitingFor(lock, holder) == clients.size());
+            }
+            run(holder, "COMMIT");
+            for (Future<Boolean> client : clients) {
+                client.get();
+            }
+            assertThat(served).isEqualTo(arrivals);
+        } finally {
+            threads.shutdownNow();
+        }
+    }
+
+    private static int waitingFor(String statement, Connection asking) throws SQLException {
+        int count = 0;
+        try (Statement show = asking.createStatement();
+                ResultSet processes = show.executeQuery("SHOW FULL PROCESSLIST")) {
+            while (processes.next()) {
+                count += statement.equals(processes.getString("Info")) ? 1 : 0;
+            }
+        }
+        return count;
     }
 
     @Test
