@@ -11,8 +11,11 @@ import io.shardrouter.schema.TableColumn;
 import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.sql.Lexer;
 import io.shardrouter.sql.SqlMode;
+import java.io.IOException;
+import java.io.InputStream;
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Proxy;
+import java.nio.charset.StandardCharsets;
 import java.security.SecureRandom;
 import java.sql.Connection;
 import java.util.Calendar;
@@ -25,7 +28,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 /**
  * A JVM's first router spends most of its start loading and setting up classes, one step after another: settings, driver,
  * login, planner. This rehearses the later steps meanwhile, without a server. Nothing depends on it, or waits for it.
- * Loading classes that no rehearsal needs gains nothing on two cores, where the JIT compilers take the time that is left.
+ * What cannot be rehearsed so is loaded from a list.
  *
  * <p>No rehearsal may log: while one thread sets up SLF4J, the application's own messages would be held back.
  */
@@ -38,7 +41,31 @@ final class Preloading {
         if (Runtime.getRuntime().availableProcessors() > 1 && !STARTED.getAndSet(true)) {
             Daemons.once("preload-options", Preloading::options);
             Daemons.once("preload-first-answer", Preloading::firstAnswer);
-            Daemons.once("preload-planner", Preloading::planner);
+            Daemons.once("preload-planner", () -> {
+                listedClasses().forEach(Preloading::link);
+                planner();
+            });
+        }
+    }
+
+    static List<String> listedClasses() {
+        try (InputStream list = Preloading.class.getResourceAsStream("first-row-classes.txt")) {
+            String text = list == null ? "" : new String(list.readAllBytes(), StandardCharsets.UTF_8);
+            return text.lines().filter(line -> !line.startsWith("#")).toList();
+        } catch (IOException e) {
+            return List.of();
+        }
+    }
+
+    /** Has the JVM verify the class, which costs more than loading it, but runs none of its code. */
+    static boolean link(String name) {
+        try {
+            var unused = Class.forName(name, false, Preloading.class.getClassLoader())
+                    .getDeclaredConstructors();
+            return true;
+        } catch (ClassNotFoundException | LinkageError e) {
+            // The application may bring other versions of the JDK, the driver and the pool.
+            return false;
         }
     }
 
