@@ -86,7 +86,7 @@ record Admission(Site site) {
                 return job;
             }
             String problem = job.isOpen()
-                    ? "%s belongs to the unfinished %s. Run that command again to finish it, or: shard-router cancel %d"
+                    ? "%s belongs to the unfinished %s. Run that command again to finish it, or: shard-router cancel %s"
                             .formatted(shard, job.title(), job.id())
                     : "%s is gone: %s replaced it by %s.".formatted(shard, job.title(), Job.places(job.targets()));
             throw Site.failure("Cannot " + request.command() + ": " + problem);

@@ -64,7 +64,7 @@ final class JobStore {
 
     /** Those with work left, and the last that ended, oldest first. */
     List<Job> recent() throws SQLException {
-        return select("ended_at IS NULL OR phase = 'CANCELLING' OR id > (SELECT MAX(id) FROM %s) - %d"
+        return select("ended_at IS NULL OR phase = 'CANCELLING' OR id > (SELECT MAX(id) FROM %s) - %s"
                 .formatted(jobs, MOST_ENDED_LISTED));
     }
 

@@ -31,6 +31,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Each test works on the shards that it finds. */
 class JobsTest {
@@ -100,6 +101,20 @@ class JobsTest {
                 .hasMessageContaining("is gone: " + done.get(0).title());
         assertThatThrownBy(() -> jobs.cancel(done.get(0).id())).hasMessageContaining("has cut over");
         staysReadOnlyUntilARouterDropsIt(done.get(0));
+    }
+
+    @Test
+    @ExtendWith(NativeDigits.class)
+    void aJobRunsInALocaleWithOtherDigits() throws SQLException {
+        front.run(
+                "CREATE TABLE odd (k INT PRIMARY KEY, size ENUM('small', 'large'))",
+                "INSERT INTO odd SELECT k, 'large' FROM items");
+
+        Job split = jobs.submit(Request.split(shard(0).name()));
+        Job done = jobs.run(split.id(), jobs.pace(), progress -> {});
+
+        assertThat(jobs.list()).contains(done);
+        assertThat(all("SELECT k FROM odd WHERE size = 'large'")).hasSameSizeAs(rows);
     }
 
     private static void staysReadOnlyUntilARouterDropsIt(Job job) throws SQLException {

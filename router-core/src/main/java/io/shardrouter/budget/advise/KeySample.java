@@ -51,7 +51,7 @@ record KeySample(long width, @Nullable String randomness) {
         List<Long> lengths = new ArrayList<>();
         for (String direction : List.of("ASC", "DESC")) {
             String sql = BOUNDED
-                    + "%s, CAST(%s AS BINARY) FROM %s WHERE %2$s IS NOT NULL ORDER BY %4$s %5$s LIMIT %6$d"
+                    + "%s, CAST(%s AS BINARY) FROM %s WHERE %2$s IS NOT NULL ORDER BY %4$s %5$s LIMIT %6$s"
                             .formatted(
                                     widths,
                                     Quote.name(decisive.name()),
@@ -107,13 +107,13 @@ record KeySample(long width, @Nullable String randomness) {
                 """
                 %s AVG(rises) FROM (
                   SELECT IF(v = LAG(v) OVER w, NULL, v > LAG(v) OVER w) rises
-                  FROM (SELECT %s id, %s v FROM %s ORDER BY 1 DESC LIMIT %d) newest WINDOW w AS (ORDER BY id)) steps""".formatted(BOUNDED, Quote.name(arrival.name()), Quote.name(column.name()), copy.sql(), 4 * ROWS);
+                  FROM (SELECT %s id, %s v FROM %s ORDER BY 1 DESC LIMIT %s) newest WINDOW w AS (ORDER BY id)) steps""".formatted(BOUNDED, Quote.name(arrival.name()), Quote.name(column.name()), copy.sql(), 4 * ROWS);
         double rising = tables.ask(copy, sql, row -> row.getDouble(1)).get(0);
         return Math.abs(rising - 0.5) < 0.15 ? "its newest values came in no order" : null;
     }
 
     /** Keys that start with a time or a counter all start alike, or have neighbours that do. */
-    static boolean looksHashed(List<byte[]> values) {
+    private static boolean looksHashed(List<byte[]> values) {
         List<byte[]> sorted = values.stream().sorted(Arrays::compareUnsigned).toList();
         int apart = 0;
         for (int i = 1; i < sorted.size(); i++) {
@@ -125,7 +125,7 @@ record KeySample(long width, @Nullable String randomness) {
     }
 
     /** Ids made of a time leave gaps too, but they start far from zero. */
-    static boolean looksScattered(List<byte[]> values, long rows) {
+    private static boolean looksScattered(List<byte[]> values, long rows) {
         double[] numbers = values.stream()
                 .mapToDouble(value -> Double.parseDouble(new String(value, US_ASCII)))
                 .sorted()

@@ -9,6 +9,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Cuts a table into ranges of its primary key, one at a time. They leave no gap and the last has no end, so they cover
  * every row that the table has or will have.
+ *
+ * <p>A chunk takes at most an equal share of its rows from each source, which bounds it however the keys lie. Sources whose
+ * keys do not interleave therefore give chunks of about one share, and the statements grow with the square of their number.
  */
 final class Chunks {
     final TableCopy table;
@@ -47,7 +50,7 @@ final class Chunks {
         // Each source can only lower the bound.
         for (TableCopy.Origin origin : table.origins) {
             List<List<String>> found = new ArrayList<>();
-            String sql = "SELECT %s FROM %s WHERE %s ORDER BY %s LIMIT 1 OFFSET %d"
+            String sql = "SELECT %s FROM %s WHERE %s ORDER BY %s LIMIT 1 OFFSET %s"
                     .formatted(table.key.selectList(), origin.sql(), condition(upTo), table.key.orderBy(), share - 1);
             reading.from(origin.replicaSet()).query(sql, row -> found.add(table.key.of(row)));
             upTo = found.isEmpty() ? upTo : found.get(0);

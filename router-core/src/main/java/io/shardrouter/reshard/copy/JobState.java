@@ -71,7 +71,7 @@ final class JobState {
             throw superseded();
         }
         endOtherConnections(target);
-        target.execute("INSERT INTO %s (job, epoch) VALUES (%s, %d) ON DUPLICATE KEY UPDATE epoch = GREATEST(epoch, %d)"
+        target.execute("INSERT INTO %s (job, epoch) VALUES (%s, %s) ON DUPLICATE KEY UPDATE epoch = GREATEST(epoch, %s)"
                 .formatted(jobs, job, epoch, epoch));
     }
 
@@ -135,7 +135,7 @@ final class JobState {
         begin(target);
         // No literal holds a line break.
         String key = text(String.join("\n", checkpoint.copiedTo()));
-        target.execute("REPLACE INTO %s VALUES (%s, %s, %s, %s, %d); COMMIT"
+        target.execute("REPLACE INTO %s VALUES (%s, %s, %s, %s, %s); COMMIT"
                 .formatted(tables, job, text(table), key, checkpoint.finished(), checkpoint.bytes()));
     }
 

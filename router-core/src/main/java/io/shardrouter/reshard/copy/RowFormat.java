@@ -75,7 +75,7 @@ final class RowFormat {
             String name = Quote.name(column.name());
             if (way(column) == Way.ORDINAL) {
                 // As text, the digits would be a member's name or a string of bits.
-                numbers.add("%s = CAST(@c%d AS UNSIGNED)".formatted(name, column.position()));
+                numbers.add("%s = CAST(@c%s AS UNSIGNED)".formatted(name, column.position()));
                 name = "@c" + column.position();
             }
             fields.add(name);

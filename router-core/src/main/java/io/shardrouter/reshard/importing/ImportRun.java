@@ -83,7 +83,7 @@ record ImportRun(Workplace place, Origins origins, ImportRequest request, Claim 
         }
         if (!entry.digest().equals(survey.digest())) {
             throw Site.failure(("The source's tables, their rules or the skipped ones are not as when the import began."
-                            + " Change them back, or run shard-router cancel %d and import again.")
+                            + " Change them back, or run shard-router cancel %s and import again.")
                     .formatted(job()));
         }
     }
