@@ -64,7 +64,7 @@ public final class BudgetKeeper implements AutoCloseable {
     }
 
     /** Whether this is the proxy that checks. */
-    public boolean isInCharge() {
+    boolean isInCharge() {
         return election.isWon();
     }
 

@@ -65,7 +65,7 @@ public final class LocalServer {
         return folder.resolve("mysqld.log");
     }
 
-    public boolean hasData() {
+    boolean hasData() {
         return Files.isDirectory(data());
     }
 

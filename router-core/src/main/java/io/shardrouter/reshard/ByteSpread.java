@@ -44,7 +44,7 @@ public final class ByteSpread {
     }
 
     /** The part of the bytes, from 0 to 1, that lies in a part of the range. An empty shard goes by width. */
-    public double shareOf(KeyRange part) {
+    double shareOf(KeyRange part) {
         int from = sliceOf(part.first());
         int to = sliceOf(part.last()) + 1;
         double total = Arrays.stream(bytes).sum();
@@ -59,7 +59,7 @@ public final class ByteSpread {
     }
 
     /** The first hash of each part but the first, for parts whose bytes are as equal as the keys allow. */
-    public List<Long> cuts(int parts) {
+    List<Long> cuts(int parts) {
         double[] before = new double[bytes.length + 1];
         for (int i = 0; i < bytes.length; i++) {
             before[i + 1] = before[i] + bytes[i];

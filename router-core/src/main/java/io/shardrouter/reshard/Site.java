@@ -68,7 +68,7 @@ public record Site(Settings settings, Topology topology, Catalog catalog, DataPl
         }
     }
 
-    static boolean isPassing(SQLException error) {
+    private static boolean isPassing(SQLException error) {
         return Sql.isOutage(error)
                 || error.getErrorCode() == Errors.LOCK_WAIT_TIMEOUT
                 || error.getErrorCode() == Errors.DEADLOCK;

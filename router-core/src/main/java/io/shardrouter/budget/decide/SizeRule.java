@@ -7,7 +7,7 @@ import java.util.List;
 final class SizeRule {
     static final int MOST_PARTS = 16;
     /** The share of the limit that a split must be able to take off a shard. */
-    static final double WORTH_SPLITTING = 0.1;
+    private static final double WORTH_SPLITTING = 0.1;
     /** With more than this share of the limit in every part, splits would follow each other without end. */
     private static final double MOST_FIXED = 0.5;
 

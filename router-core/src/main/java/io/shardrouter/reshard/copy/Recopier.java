@@ -117,8 +117,9 @@ final class Recopier {
     }
 
     /**
-     * Returns the other rows that were in the way and have been deleted, and new orphans, for the caller to queue. One that is in the way
-     * a second time is read together with the keys instead, so that two true duplicates cannot displace each other forever.
+     * Returns the other rows that were in the way and have been deleted, and new orphans, for the caller to queue. One
+     * that is in the way a second time is read together with the keys instead, so that two true duplicates cannot displace
+     * each other forever.
      */
     private Set<List<String>> replace(
             TableCopy table, List<List<String>> asked, Set<List<String>> displacedBefore, Changes pending)

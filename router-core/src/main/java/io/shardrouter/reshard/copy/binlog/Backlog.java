@@ -23,7 +23,7 @@ public final class Backlog {
     }
 
     /** A new collection with this backlog's limit. */
-    public Changes empty() {
+    Changes empty() {
         return new Changes(limit);
     }
 

@@ -37,7 +37,7 @@ public final class Changes {
         }
     }
 
-    public void addDoubt(String reason) {
+    void addDoubt(String reason) {
         if (doubt == null) {
             doubt = reason;
         }
