@@ -30,7 +30,7 @@ abstract class BaseCommand implements Callable<Integer> {
     }
 
     final void progress(String text) {
-        errors().println(text);
+        errors().println(Printable.lines(text));
         errors().flush();
     }
 

@@ -3,7 +3,6 @@ package io.shardrouter.proxy.cli;
 import static java.util.Objects.requireNonNullElse;
 
 import com.sun.management.OperatingSystemMXBean;
-import io.shardrouter.config.Units;
 import io.shardrouter.local.Cluster;
 import io.shardrouter.local.ClusterShape;
 import io.shardrouter.local.MysqlInstallation;
@@ -12,10 +11,8 @@ import java.lang.management.ManagementFactory;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.TypeConversionException;
 
 @Command(
         name = "up",
@@ -52,7 +49,7 @@ final class ClusterUpCommand extends BaseCommand {
     @Option(
             names = "--memory",
             paramLabel = "SIZE",
-            converter = Size.class,
+            converter = SizeConverter.class,
             description = "Buffer pool for all servers together (default: a quarter of the host's memory).")
     private @Nullable Long memory;
 
@@ -86,16 +83,5 @@ final class ClusterUpCommand extends BaseCommand {
 
     private static long hostMemory() {
         return ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
-    }
-
-    static final class Size implements ITypeConverter<Long> {
-        @Override
-        public Long convert(String text) {
-            try {
-                return Units.parseSize(text);
-            } catch (IllegalArgumentException e) {
-                throw new TypeConversionException(e.getMessage());
-            }
-        }
     }
 }

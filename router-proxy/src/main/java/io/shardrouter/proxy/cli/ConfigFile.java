@@ -23,13 +23,18 @@ final class ConfigFile {
         return SettingsLoader.load(file);
     }
 
-    /** A router for the command's own use. Unlike any other, it does not create a database that is missing. */
-    Router openRouter() throws SQLException {
+    /** Fails unless the database exists, which opening a router would otherwise create. */
+    Settings loadExisting() throws SQLException {
         Settings settings = load();
         try (Topology topology = new Topology(settings)) {
             CatalogView.read(settings, topology);
         }
-        return Router.open(settings, new SimpleMeterRegistry());
+        return settings;
+    }
+
+    /** A router for the command's own use. */
+    Router openRouter() throws SQLException {
+        return Router.open(loadExisting(), new SimpleMeterRegistry());
     }
 
     Settings loadForProxy() {

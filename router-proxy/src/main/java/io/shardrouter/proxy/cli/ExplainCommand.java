@@ -1,9 +1,7 @@
 package io.shardrouter.proxy.cli;
 
-import io.shardrouter.catalog.CatalogView;
 import io.shardrouter.config.Settings;
 import io.shardrouter.jdbc.ShardRouterDataSource;
-import io.shardrouter.replica.Topology;
 import io.shardrouter.sql.Lexer;
 import io.shardrouter.sql.SqlMode;
 import java.sql.Connection;
@@ -37,11 +35,7 @@ final class ExplainCommand extends ReportCommand<ExplainCommand.Report> {
         if (sql.isBlank() || Lexer.split(sql, SqlMode.DEFAULT).size() > 1) {
             throw new CommandFailure("explain takes one statement, such as \"SELECT * FROM orders WHERE id = 1\".");
         }
-        Settings settings = config.load();
-        // A router would create a database that is missing.
-        try (Topology topology = new Topology(settings)) {
-            CatalogView.read(settings, topology);
-        }
+        Settings settings = config.loadExisting();
         try (ShardRouterDataSource database = ShardRouterDataSource.open(settings);
                 Connection connection = database.getConnection();
                 Statement statement = connection.createStatement()) {

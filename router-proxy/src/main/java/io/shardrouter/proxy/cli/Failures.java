@@ -44,7 +44,7 @@ final class Failures implements IParameterExceptionHandler, IExecutionExceptionH
     }
 
     static void report(Exception failure, PrintWriter err) {
-        err.println("shard-router: " + describe(failure));
+        err.println("shard-router: " + Printable.lines(describe(failure)));
         if (Logging.isVerbose()) {
             failure.printStackTrace(err);
         }

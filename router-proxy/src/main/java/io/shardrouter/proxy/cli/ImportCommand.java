@@ -74,18 +74,18 @@ final class ImportCommand extends BaseCommand {
         Survey survey = importer.survey(request);
         if (!survey.problems().isEmpty()) {
             throw new CommandFailure(
-                    printable("Cannot " + request.command() + ":\n  - " + String.join("\n  - ", survey.problems())));
+                    "Cannot " + request.command() + ":\n  - " + String.join("\n  - ", survey.problems()));
         }
         describe(survey);
         if (source.isShardingSphere()) {
-            print(printable(settingsFor(survey.rules())));
+            print(Printable.lines(settingsFor(survey.rules())));
         }
         if (check) {
             progress("Nothing stands in the way of the import.");
             return;
         }
         Job job = runToEnd(importer, request, survey, options);
-        importer.differingCopies(request, survey).forEach(sentence -> progress(printable("Note: " + sentence)));
+        importer.differingCopies(request, survey).forEach(sentence -> progress("Note: " + sentence));
         // With a rule file, standard output is the settings alone, so that it can be redirected.
         if (source.isShardingSphere()) {
             progress(closing(job));
@@ -106,10 +106,7 @@ final class ImportCommand extends BaseCommand {
             if (job == null || e instanceof Importer.Cancelled) {
                 throw e;
             }
-            throw new CommandFailure(
-                    "Job %d stopped. %s\nThe same command resumes it, and \"shard-router cancel %1$d\" undoes it."
-                            .formatted(job.id(), interrupted ? "It was interrupted." : e.getMessage()),
-                    e);
+            throw JobCommand.stopped(job, interrupted, e);
         }
     }
 
@@ -128,12 +125,12 @@ final class ImportCommand extends BaseCommand {
                         .toList());
         list("In home", survey.homeTables());
         list("Created in home at the end", survey.programs());
-        survey.notes().forEach(note -> progress(printable("Note: " + note)));
+        survey.notes().forEach(note -> progress("Note: " + note));
     }
 
     private void list(String heading, List<String> names) {
         if (!names.isEmpty()) {
-            progress(printable(heading + ": " + String.join(", ", names)));
+            progress(heading + ": " + String.join(", ", names));
         }
     }
 
@@ -152,11 +149,6 @@ final class ImportCommand extends BaseCommand {
     private static String scalar(String name) {
         boolean plain = name.matches("[A-Za-z_]\\w*") && !name.matches("(?i)null|true|false|yes|no|on|off");
         return plain ? name : "'" + name.replace("'", "''").replace("${", "\\${") + "'";
-    }
-
-    /** Names come from another database, and must not steer the terminal. */
-    private static String printable(String text) {
-        return text.replaceAll("[\\p{Cc}&&[^\\n]]", " ");
     }
 
     private static String closing(Job job) {

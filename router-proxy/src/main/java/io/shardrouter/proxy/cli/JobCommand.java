@@ -55,11 +55,15 @@ abstract class JobCommand extends BaseCommand {
             if (!interrupted && wasCancelled(jobs, job)) {
                 throw e;
             }
-            throw new CommandFailure(
-                    "Job %d stopped. %s\nThe same command resumes it, and \"shard-router cancel %1$d\" undoes it."
-                            .formatted(job.id(), interrupted ? "It was interrupted." : e.getMessage()),
-                    e);
+            throw stopped(job, interrupted, e);
         }
+    }
+
+    static CommandFailure stopped(Job job, boolean interrupted, SQLException cause) {
+        return new CommandFailure(
+                "Job %d stopped. %s\nThe same command resumes it, and \"shard-router cancel %1$d\" undoes it."
+                        .formatted(job.id(), interrupted ? "It was interrupted." : cause.getMessage()),
+                cause);
     }
 
     private static boolean wasCancelled(Jobs jobs, Job job) {

@@ -55,7 +55,7 @@ final class JobDisplay implements JobListener, AutoCloseable {
         boolean newNote = latest != null && !latest.equals(note);
         if (terminal) {
             if (newNote) {
-                out.println(ERASE_LINE + printable(Objects.requireNonNull(latest)));
+                out.println(ERASE_LINE + Printable.line(Objects.requireNonNull(latest)));
             }
             String bar = bar(job);
             out.print(ERASE_LINE + bar.substring(0, Math.min(bar.length(), LINE_WIDTH)));
@@ -71,7 +71,7 @@ final class JobDisplay implements JobListener, AutoCloseable {
     /** Such as {@code copying 40% of 2GB, 31.5MB/s, lag 0.1s, 1:42 left}. */
     static String line(Job job) {
         String note = job.progress().note();
-        return job.phase().words() + figures(job) + (note == null ? "" : " (" + printable(note) + ")");
+        return job.phase().words() + figures(job) + (note == null ? "" : " (" + Printable.line(note) + ")");
     }
 
     private static String bar(Job job) {
@@ -102,11 +102,6 @@ final class JobDisplay implements JobListener, AutoCloseable {
         return time.toHours() > 0
                 ? String.format(Locale.ROOT, "%d:%02d:%02d", time.toHours(), time.toMinutesPart(), time.toSecondsPart())
                 : String.format(Locale.ROOT, "%d:%02d", time.toMinutes(), time.toSecondsPart());
-    }
-
-    /** A note can quote names and values from the database. */
-    private static String printable(String text) {
-        return text.replaceAll("\\p{Cc}", " ");
     }
 
     @Override

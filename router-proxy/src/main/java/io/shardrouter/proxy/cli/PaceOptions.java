@@ -1,11 +1,8 @@
 package io.shardrouter.proxy.cli;
 
-import io.shardrouter.config.Units;
 import io.shardrouter.reshard.copy.CopySpec;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.TypeConversionException;
 
 /** The options that say how hard a job may work. */
 final class PaceOptions {
@@ -15,7 +12,7 @@ final class PaceOptions {
     @Option(
             names = "--max-rate",
             paramLabel = "SIZE",
-            converter = Size.class,
+            converter = SizeConverter.class,
             description = "Bytes to read in a second, such as 50MB; 0 for no limit (default: reshard.max-rate).")
     private @Nullable Long maxRate;
 
@@ -25,17 +22,6 @@ final class PaceOptions {
                     .withBytesPerSecond(maxRate == null ? settings.bytesPerSecond() : maxRate);
         } catch (IllegalArgumentException e) {
             throw new CommandFailure(String.valueOf(e.getMessage()), e);
-        }
-    }
-
-    static final class Size implements ITypeConverter<Long> {
-        @Override
-        public Long convert(String text) {
-            try {
-                return Units.parseSize(text);
-            } catch (IllegalArgumentException e) {
-                throw new TypeConversionException(String.valueOf(e.getMessage()));
-            }
         }
     }
 }

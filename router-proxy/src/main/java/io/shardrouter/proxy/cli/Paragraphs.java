@@ -7,15 +7,11 @@ final class Paragraphs {
 
     void add(String heading, String... body) {
         boolean apart = !text.isEmpty() && (lastHadBody || body.length > 0);
-        text.append(apart ? "\n" : "").append(printable(heading)).append('\n');
+        text.append(apart ? "\n" : "").append(Printable.line(heading)).append('\n');
         for (String sentence : body) {
-            text.append("   ").append(printable(sentence)).append('\n');
+            text.append("   ").append(Printable.line(sentence)).append('\n');
         }
         lastHadBody = body.length > 0;
-    }
-
-    private static String printable(String line) {
-        return line.replaceAll("\\p{Cc}", " ");
     }
 
     @Override

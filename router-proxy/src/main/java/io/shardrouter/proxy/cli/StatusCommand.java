@@ -37,7 +37,7 @@ final class StatusCommand extends ReportCommand<Overview> {
                         sets(overview),
                         servers(overview),
                         jobs(overview),
-                        String.join("\n", overview.problems()),
+                        Printable.lines(String.join("\n", overview.problems())),
                         outlook(overview))
                 .filter(part -> !part.isEmpty())
                 .map(String::stripTrailing)

@@ -16,7 +16,7 @@ final class TextTable {
     /** A null shows as a dash, and a control character as a space, so that a row stays one line. */
     void add(@Nullable Object... cells) {
         rows.add(Arrays.stream(cells)
-                .map(cell -> cell == null ? "-" : cell.toString().replaceAll("\\p{Cc}", " "))
+                .map(cell -> cell == null ? "-" : Printable.line(cell.toString()))
                 .toList());
     }
 
