@@ -151,7 +151,6 @@ final class Page {
     private static Html job(JobLine job) {
         Html progress = Html.NONE;
         if (job.state() == JobState.RUNNING || job.state() == JobState.STOPPED) {
-            Duration lag = job.lag();
             progress = Html.of(
                     "<progress max=\"%s\" value=\"%s\"></progress><small>%s · %s of %s%s</small>",
                     Math.max(1, job.totalBytes()),
@@ -161,7 +160,7 @@ final class Page {
                     Units.formatSize(job.totalBytes()),
                     job.state() == JobState.STOPPED
                             ? " · shard-router jobs says why it stopped"
-                            : lag == null ? "" : " · " + brief(lag) + " behind");
+                            : " · " + brief(job.lag()) + " behind");
         }
         String state = job.state().word();
         return Html.of(

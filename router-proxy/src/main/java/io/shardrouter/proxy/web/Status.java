@@ -54,13 +54,7 @@ record Status(
     }
 
     record JobLine(
-            String name,
-            String title,
-            JobState state,
-            String phase,
-            long doneBytes,
-            long totalBytes,
-            @Nullable Duration lag) {}
+            String name, String title, JobState state, String phase, long doneBytes, long totalBytes, Duration lag) {}
 
     record Step(String action, String reason) {}
 

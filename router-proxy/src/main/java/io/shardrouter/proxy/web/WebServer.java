@@ -22,7 +22,8 @@ public final class WebServer implements AutoCloseable {
     private final HttpPort port;
     private final String url;
 
-    private WebServer(Router router, Metrics metrics, IntSupplier clients, InetSocketAddress address, boolean exposed) {
+    /** {@code exposed} says that other hosts can connect. */
+    WebServer(Router router, Metrics metrics, IntSupplier clients, InetSocketAddress address, boolean exposed) {
         Settings.Proxy settings = router.settings().proxy();
         SslContext tls = exposed ? tls(settings.certificate(), settings.privateKey()) : null;
         status = new StatusReader(router, clients);
@@ -34,22 +35,13 @@ public final class WebServer implements AutoCloseable {
 
     /** If it cannot listen, throws an {@link UncheckedIOException} that names the remedy. */
     public static WebServer start(Router router, Metrics metrics, IntSupplier clients) {
-        InetSocketAddress address = address(router);
+        Settings.Endpoint http = router.settings().proxy().http();
+        InetSocketAddress address = new InetSocketAddress(http.host(), http.port());
         return new WebServer(router, metrics, clients, address, isExposed(address));
-    }
-
-    /** Behaves as if other hosts could connect, wherever it listens. */
-    static WebServer startExposed(Router router, Metrics metrics, IntSupplier clients) {
-        return new WebServer(router, metrics, clients, address(router), true);
     }
 
     static boolean isExposed(InetSocketAddress address) {
         return address.isUnresolved() || !address.getAddress().isLoopbackAddress();
-    }
-
-    private static InetSocketAddress address(Router router) {
-        Settings.Endpoint http = router.settings().proxy().http();
-        return new InetSocketAddress(http.host(), http.port());
     }
 
     /** A login carries a database password, so it gets the protection that MySQL clients have. */

@@ -12,6 +12,8 @@ import io.shardrouter.testing.TcpRelay;
 import io.shardrouter.testing.TestDatabase;
 import io.shardrouter.testing.TestServers;
 import java.io.InputStream;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -56,12 +58,17 @@ class WebServerTest {
             assertThat(page + scraped).doesNotContain(TestDatabase.PASSWORD, "private words");
 
             for (String path : List.of("", "metrics")) {
-                try (WebServer exposed = WebServer.startExposed(source.unwrap(Router.class), metrics, () -> 0)) {
+                try (WebServer exposed = startAsIfExposed(source.unwrap(Router.class))) {
                     assertNeedsLogin(exposed.url() + path);
                     assertThat(Http.get(exposed.url() + "ready").body()).isEqualTo("ready\n");
                 }
             }
         }
+    }
+
+    private WebServer startAsIfExposed(Router router) {
+        return new WebServer(
+                router, metrics, () -> 0, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), true);
     }
 
     private static void assertNeedsLogin(String url) throws Exception {
@@ -94,7 +101,7 @@ class WebServerTest {
                 TestDatabase database =
                         TestDatabase.create(settings.formatted(relay.address(), pair.certificate(), pair.key()));
                 Router router = Router.open(database.settings(), metrics.registry());
-                WebServer exposed = WebServer.startExposed(router, metrics, () -> 0);
+                WebServer exposed = startAsIfExposed(router);
                 WebServer local = WebServer.start(router, metrics, () -> 0)) {
             HttpRequest request = HttpRequest.newBuilder(
                             URI.create(exposed.url().replace("127.0.0.1", "localhost")))
