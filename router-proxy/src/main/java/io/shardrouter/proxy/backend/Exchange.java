@@ -5,6 +5,7 @@ import io.shardrouter.backend.Errors;
 import io.shardrouter.backend.Outcome;
 import io.shardrouter.proxy.backend.PrepareReader.Prepared;
 import io.shardrouter.proxy.wire.Command;
+import io.shardrouter.proxy.wire.ErrorCode;
 import io.shardrouter.proxy.wire.ErrorPacket;
 import io.shardrouter.proxy.wire.OkPacket;
 import io.shardrouter.proxy.wire.PacketWriter;
@@ -16,10 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One request on its way through a connection: a prepare if it needs one, the statement, and the answer. */
 final class Exchange {
-    private static final int TOO_MANY_PREPARED = 1461;
-    private static final int UNKNOWN_STATEMENT = 1243;
     private static final int NEEDS_PREPARING = 1615;
-    private static final int PACKET_TOO_LARGE = 1153;
     private static final int MAX_RETRIES = 6;
     private static final long RETRY_MILLIS = 5;
 
@@ -142,9 +140,9 @@ final class Exchange {
     private void prepareFailed(SQLException error) {
         if (cancelled || Errors.isConnectionFailure(error)) {
             serverFailed(error);
-        } else if (error.getErrorCode() == TOO_MANY_PREPARED && retries < MAX_RETRIES) {
+        } else if (error.getErrorCode() == ErrorCode.TOO_MANY_PREPARED && retries < MAX_RETRIES) {
             retryWithRoom();
-        } else if (request.kind == Request.Kind.EXACT && error.getErrorCode() != TOO_MANY_PREPARED) {
+        } else if (request.kind == Request.Kind.EXACT && error.getErrorCode() != ErrorCode.TOO_MANY_PREPARED) {
             // Text gives the same error, unless the statement is merely of a kind that cannot be prepared.
             query();
         } else {
@@ -194,7 +192,7 @@ final class Exchange {
         int code = error.getErrorCode();
         if (Errors.isConnectionFailure(error) || "08S01".equals(error.getSQLState())) {
             connection.close();
-        } else if (code == UNKNOWN_STATEMENT || code == NEEDS_PREPARING) {
+        } else if (code == ErrorCode.UNKNOWN_STATEMENT || code == NEEDS_PREPARING) {
             connection.statements.clear(connection.out);
             connection.flush();
         }
@@ -235,7 +233,7 @@ final class Exchange {
     private void refuseLarge(int length) {
         String message = "The statement has %d bytes, more than max_allowed_packet on %s. Send less, or raise that.";
         connection.flush();
-        fail(new SQLException(message.formatted(length, connection.server), "HY000", PACKET_TOO_LARGE));
+        fail(new SQLException(message.formatted(length, connection.server), "HY000", ErrorCode.PACKET_TOO_LARGE));
     }
 
     private void flush() {

@@ -3,6 +3,7 @@ package io.shardrouter.proxy.backend;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.Future;
 import io.shardrouter.backend.Errors;
+import io.shardrouter.proxy.wire.ErrorCode;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -20,7 +21,6 @@ import org.slf4j.LoggerFactory;
  */
 final class Killer {
     private static final Logger LOG = LoggerFactory.getLogger(Killer.class);
-    private static final int UNKNOWN_THREAD = 1094;
 
     private record Order(ServerConnection target, Consumer<Boolean> onEnd) {}
 
@@ -82,7 +82,7 @@ final class Killer {
             giveUp(error);
             return;
         }
-        orders.remove().onEnd().accept(error == null || error.getErrorCode() == UNKNOWN_THREAD);
+        orders.remove().onEnd().accept(error == null || error.getErrorCode() == ErrorCode.UNKNOWN_THREAD);
         sendNext(side);
     }
 

@@ -35,7 +35,7 @@ public final class Transport implements AutoCloseable {
                 epoll ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
     }
 
-    public EventLoop nextLoop() {
+    EventLoop nextLoop() {
         return loops.next();
     }
 

@@ -1,5 +1,6 @@
 package io.shardrouter.proxy.frontend;
 
+import io.shardrouter.proxy.wire.ErrorCode;
 import java.sql.SQLException;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -10,8 +11,6 @@ import java.util.concurrent.atomic.AtomicLong;
 final class Allowance {
     /** A statement is copied several times on its way: as bytes, as text, rewritten and encoded again. */
     private static final int HEAP_SHARE = 8;
-
-    private static final int OUT_OF_RESOURCES = 1041;
 
     private final long total;
     private final AtomicLong taken = new AtomicLong();
@@ -39,6 +38,6 @@ final class Allowance {
     SQLException exhausted() {
         String message = "The statements of all clients may together take %d bytes of the proxy's heap."
                 + " Send less at once, or give it more with -Xmx.";
-        return new SQLException(message.formatted(total), "HY000", OUT_OF_RESOURCES);
+        return new SQLException(message.formatted(total), "HY000", ErrorCode.OUT_OF_RESOURCES);
     }
 }

@@ -11,6 +11,7 @@ import io.netty.handler.codec.DecoderException;
 import io.netty.handler.ssl.SslContext;
 import io.netty.util.concurrent.Future;
 import io.shardrouter.backend.Errors;
+import io.shardrouter.proxy.wire.ErrorCode;
 import io.shardrouter.proxy.wire.ErrorPacket;
 import io.shardrouter.proxy.wire.Input;
 import io.shardrouter.proxy.wire.LoginRequest;
@@ -46,7 +47,6 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
     private static final Duration LINGER = Duration.ofSeconds(5);
 
     private static final long INTERRUPT_AGAIN_MILLIS = 250;
-    private static final int PACKET_TOO_LARGE = 1153;
 
     private final Services services;
     private final Channel channel;
@@ -364,7 +364,7 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
                         .formatted(services.limits().maxPacket());
         return allowanceExhausted
                 ? services.allowance().exhausted()
-                : new SQLException(message, "08S01", PACKET_TOO_LARGE);
+                : new SQLException(message, "08S01", ErrorCode.PACKET_TOO_LARGE);
     }
 
     private void refuse(Throwable failure) {

@@ -1,6 +1,7 @@
 package io.shardrouter.proxy.frontend;
 
 import io.shardrouter.backend.Errors;
+import io.shardrouter.proxy.wire.ErrorCode;
 import io.shardrouter.session.ProcessList;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -14,7 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The open client connections, by the ids that {@code KILL} takes. */
 final class Clients {
-    private static final int UNKNOWN_THREAD = 1094;
     private static final int NOT_OWNER = 1095;
 
     private final int limit;
@@ -76,7 +76,7 @@ final class Clients {
         ClientConnection connection = find(id);
         ClientSession target = connection == null ? null : connection.client();
         if (connection == null || target == null) {
-            throw Errors.of(UNKNOWN_THREAD, "HY000", "Unknown thread id: " + id);
+            throw Errors.of(ErrorCode.UNKNOWN_THREAD, "HY000", "Unknown thread id: " + id);
         }
         if (!target.user.equals(killer.user)) {
             throw Errors.of(NOT_OWNER, "HY000", "You are not owner of thread " + id);

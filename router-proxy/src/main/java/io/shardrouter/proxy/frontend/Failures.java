@@ -1,5 +1,6 @@
 package io.shardrouter.proxy.frontend;
 
+import io.shardrouter.proxy.wire.ErrorCode;
 import io.shardrouter.proxy.wire.MalformedPacket;
 import io.shardrouter.sql.Refusal;
 import java.sql.SQLException;
@@ -9,8 +10,6 @@ import org.slf4j.LoggerFactory;
 /** Decides what a client is told about whatever was thrown, and whether its connection can go on. */
 final class Failures {
     private static final Logger LOG = LoggerFactory.getLogger(Failures.class);
-    private static final int OUT_OF_RESOURCES = 1041;
-    private static final int INTERNAL_ERROR = 1815;
 
     private Failures() {}
 
@@ -31,11 +30,12 @@ final class Failures {
         if (failure instanceof OutOfMemoryError) {
             LOG.error("Out of memory while serving a client: {}", failure.getMessage());
             String message = "The proxy ran out of memory. Send smaller statements, or give it more with -Xmx.";
-            return new SQLException(message, "HY000", OUT_OF_RESOURCES);
+            return new SQLException(message, "HY000", ErrorCode.OUT_OF_RESOURCES);
         }
         LOG.error("Internal error while serving a client", withoutMessages(failure, 0));
         String message = "Internal error in shard-router (%s). Its log has the details.";
-        return new SQLException(message.formatted(failure.getClass().getSimpleName()), "HY000", INTERNAL_ERROR);
+        return new SQLException(
+                message.formatted(failure.getClass().getSimpleName()), "HY000", ErrorCode.INTERNAL_ERROR);
     }
 
     /** A message may quote the client's data. */

@@ -7,11 +7,11 @@ import io.shardrouter.proxy.backend.Description;
 import io.shardrouter.proxy.backend.NettyLink;
 import io.shardrouter.proxy.wire.BinaryRows;
 import io.shardrouter.proxy.wire.BoundParameters;
+import io.shardrouter.proxy.wire.ErrorCode;
 import io.shardrouter.proxy.wire.Payload;
 import io.shardrouter.proxy.wire.PrepareOk;
 import io.shardrouter.proxy.wire.Status;
 import io.shardrouter.session.Describable;
-import io.shardrouter.session.Router;
 import io.shardrouter.session.Session;
 import io.shardrouter.session.SpooledRows;
 import io.shardrouter.sql.Refusal;
@@ -26,7 +26,6 @@ import java.util.Set;
 final class PreparedCommands {
     private static final int MAX_PARAMETERS = 0xFFFF;
     private static final int READ_ONLY_CURSOR = 1;
-    private static final int NOT_PREPARABLE = 1295;
     private static final int TOO_MANY_PARAMETERS = 1390;
     private static final int NO_OPEN_CURSOR = 1421;
     private static final Column ANY_PARAMETER = Column.text("?", 16_383);
@@ -54,7 +53,7 @@ final class PreparedCommands {
             if (Set.of("LOAD", "PREPARE", "EXECUTE").contains(tokens.keyword(0))) {
                 // Drivers then send it as text.
                 throw Errors.of(
-                        NOT_PREPARABLE,
+                        ErrorCode.NOT_PREPARABLE,
                         "HY000",
                         "This command is not supported in the prepared statement protocol yet");
             }
@@ -132,12 +131,7 @@ final class PreparedCommands {
     }
 
     private Description withLogicalNames(Description physical) {
-        Router router = client.services.router();
-        return new Description(
-                physical.parameters(),
-                physical.columns().stream()
-                        .map(column -> column.withOrigin(router.logicalSchema(column.schema()), column.originalTable()))
-                        .toList());
+        return new Description(physical.parameters(), client.services.withLogicalSchemas(physical.columns()));
     }
 
     private void answerPrepare(Tokens tokens) throws SQLException {

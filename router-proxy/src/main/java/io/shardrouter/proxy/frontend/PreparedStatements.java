@@ -2,6 +2,7 @@ package io.shardrouter.proxy.frontend;
 
 import io.shardrouter.backend.Errors;
 import io.shardrouter.backend.Rows;
+import io.shardrouter.proxy.wire.ErrorCode;
 import io.shardrouter.proxy.wire.Payload;
 import io.shardrouter.session.SpooledRows;
 import io.shardrouter.sql.Refusal;
@@ -14,10 +15,7 @@ import java.util.Map;
 final class PreparedStatements {
     private static final int MAX_CURSORS = 64;
     private static final int CURSOR_MEMORY = 32 * 1024;
-    private static final int PACKET_TOO_LARGE = 1153;
     private static final int WRONG_ARGUMENTS = 1210;
-    private static final int UNKNOWN_STATEMENT = 1243;
-    private static final int TOO_MANY_STATEMENTS = 1461;
 
     private final Services services;
     private final Map<Integer, PreparedStatement> byId = new HashMap<>();
@@ -34,12 +32,12 @@ final class PreparedStatements {
         if (byId.size() >= services.limits().maxPreparedStatements()) {
             String message =
                     "This connection has %d prepared statements. Close some, or raise proxy.max-prepared-statements.";
-            throw Errors.of(TOO_MANY_STATEMENTS, "42000", message.formatted(byId.size()));
+            throw Errors.of(ErrorCode.TOO_MANY_PREPARED, "42000", message.formatted(byId.size()));
         }
         if (sqlCharacters + sql.length() > services.limits().maxPacket()) {
             String message =
                     "This connection's prepared statements are together longer than proxy.max-packet. Close some.";
-            throw Errors.of(TOO_MANY_STATEMENTS, "42000", message);
+            throw Errors.of(ErrorCode.TOO_MANY_PREPARED, "42000", message);
         }
     }
 
@@ -59,7 +57,8 @@ final class PreparedStatements {
         PreparedStatement statement = byId.get(id);
         if (statement == null) {
             String message = "Unknown prepared statement handler (%s) given to %s";
-            throw Errors.of(UNKNOWN_STATEMENT, "HY000", message.formatted(Integer.toUnsignedString(id), command));
+            throw Errors.of(
+                    ErrorCode.UNKNOWN_STATEMENT, "HY000", message.formatted(Integer.toUnsignedString(id), command));
         }
         return statement;
     }
@@ -76,7 +75,7 @@ final class PreparedStatements {
             dropLongData(statement);
             String message =
                     "The long data of this connection passes proxy.max-packet. Send less at once, or raise it.";
-            statement.longDataError = Errors.of(PACKET_TOO_LARGE, "HY000", message);
+            statement.longDataError = Errors.of(ErrorCode.PACKET_TOO_LARGE, "HY000", message);
         } else if (!services.allowance().take(data.remaining())) {
             dropLongData(statement);
             statement.longDataError = services.allowance().exhausted();

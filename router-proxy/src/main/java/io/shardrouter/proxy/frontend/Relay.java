@@ -7,6 +7,7 @@ import io.shardrouter.proxy.backend.Answer;
 import io.shardrouter.proxy.backend.NettyLink;
 import io.shardrouter.proxy.backend.Request;
 import io.shardrouter.proxy.wire.ColumnDefinition;
+import io.shardrouter.proxy.wire.ErrorCode;
 import io.shardrouter.proxy.wire.OkPacket;
 import io.shardrouter.proxy.wire.PacketWriter;
 import io.shardrouter.proxy.wire.Status;
@@ -24,8 +25,6 @@ import org.jspecify.annotations.Nullable;
 final class Relay implements Answer, UnaryOperator<String> {
     /** Less is held back, so that a statement that fails early can still be tried elsewhere. */
     private static final int FLUSH_BYTES = 8 * 1024;
-
-    private static final int CANNOT_PREPARE = 1295;
 
     private final ClientSession client;
     private final Execution execution;
@@ -159,7 +158,7 @@ final class Relay implements Answer, UnaryOperator<String> {
 
     @Override
     public void failed(SQLException error) {
-        if (textWillDo && error.getErrorCode() == CANNOT_PREPARE && !start.retract()) {
+        if (textWillDo && error.getErrorCode() == ErrorCode.NOT_PREPARABLE && !start.retract()) {
             client.onWorker(() -> execution.pull(forward, link));
         } else {
             abort(error);

@@ -40,7 +40,7 @@ final class ResultWriter {
                 if (columns.isEmpty()) {
                     return rows.drain();
                 }
-                copyRows(rows, columns.stream().map(this::logical).toList());
+                copyRows(rows, client.services.withLogicalSchemas(columns));
                 return rows.outcome();
             } catch (SQLException | RuntimeException | OutOfMemoryError e) {
                 cancel.run();
@@ -87,9 +87,5 @@ final class ResultWriter {
                 client.checkInterrupted();
             }
         }
-    }
-
-    private Column logical(Column column) {
-        return column.withOrigin(client.services.router().logicalSchema(column.schema()), column.originalTable());
     }
 }

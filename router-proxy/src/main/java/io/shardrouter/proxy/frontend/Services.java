@@ -1,9 +1,11 @@
 package io.shardrouter.proxy.frontend;
 
 import io.netty.handler.ssl.SslContext;
+import io.shardrouter.backend.Column;
 import io.shardrouter.config.Settings;
 import io.shardrouter.proxy.backend.Pools;
 import io.shardrouter.session.Router;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,5 +24,11 @@ record Services(
 
     Settings.Proxy limits() {
         return router.settings().proxy();
+    }
+
+    List<Column> withLogicalSchemas(List<Column> physical) {
+        return physical.stream()
+                .map(column -> column.withOrigin(router.logicalSchema(column.schema()), column.originalTable()))
+                .toList();
     }
 }

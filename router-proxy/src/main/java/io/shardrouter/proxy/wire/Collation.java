@@ -17,7 +17,7 @@ public record Collation(String charset, String name) {
 
     /** Null for a character set that the router does not speak. */
     public static @Nullable Collation byId(int id) {
-        // Zero asks for the default. Larger numbers fit only in a change of user, and are utf8mb4 but for gb18030's.
+        // Zero asks for the default. Larger numbers fit only in a change of user, and are all utf8mb4's.
         return BY_ID.get(id == 0 || id > DEFAULT_ID ? DEFAULT_ID : id);
     }
 

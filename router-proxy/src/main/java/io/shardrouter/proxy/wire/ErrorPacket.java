@@ -11,7 +11,6 @@ public final class ErrorPacket {
 
     private static final String GENERAL_STATE = "HY000";
     private static final int STATE_LENGTH = 5;
-    private static final int INTERNAL_ERROR = 1815;
     private static final int MAX_MESSAGE = 4096;
 
     private ErrorPacket() {}
@@ -48,7 +47,7 @@ public final class ErrorPacket {
     /** Clients take 0 for success and 0xFFFF for a progress report. */
     private static int code(SQLException error) {
         int code = error.getErrorCode();
-        return code > 0 && code < 0xFFFF ? code : INTERNAL_ERROR;
+        return code > 0 && code < 0xFFFF ? code : ErrorCode.INTERNAL_ERROR;
     }
 
     private static String message(SQLException error) {

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * #take} and the next packet. One thread at a time uses it.
  */
 public final class PacketWriter {
-    public static final int HEADER = 4;
+    static final int HEADER = 4;
 
     /** A packet of this length is continued by the next. */
     public static final int MAX_LENGTH = 0xFFFFFF;
@@ -74,7 +74,7 @@ public final class PacketWriter {
         return this;
     }
 
-    public PacketWriter int8(long value) {
+    PacketWriter int8(long value) {
         buffer().writeLongLE(value);
         return this;
     }

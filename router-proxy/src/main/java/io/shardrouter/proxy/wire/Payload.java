@@ -75,7 +75,7 @@ public final class Payload {
     }
 
     /** The length of a field that is sure to follow in full. */
-    public int varLength() {
+    int varLength() {
         long length = varInt();
         require(length);
         return (int) length;
