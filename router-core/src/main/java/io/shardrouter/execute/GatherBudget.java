@@ -67,7 +67,7 @@ final class GatherBudget {
 
     private void require(long bytes) {
         if (bytes > limit) {
-            throw Refusal.of(("This statement must bring more than %d bytes of rows together from several shards. "
+            throw Refusal.of(("This statement must bring more than %s bytes of rows together from several shards. "
                             + "Narrow it with a filter or a shard key, or raise limits.max-gather.")
                     .formatted(limit));
         }

@@ -143,7 +143,7 @@ final class Changes {
             }
             if (bytes > limit) {
                 throw Refusal.of(
-                        ("This statement joins across shards and changes more rows than fit in %d bytes. Narrow it "
+                        ("This statement joins across shards and changes more rows than fit in %s bytes. Narrow it "
                                         + "with a filter, or raise limits.max-gather and the heap.")
                                 .formatted(limit));
             }

@@ -120,7 +120,7 @@ public final class FileLoad {
 
     private Outcome report(Outcome inserted, long records, long warnings) {
         long affected = inserted.affectedRows();
-        String info = "Records: %d  Deleted: %d  Skipped: %d  Warnings: %d"
+        String info = "Records: %s  Deleted: %s  Skipped: %s  Warnings: %s"
                 .formatted(records, replace ? affected - records : 0, replace ? 0 : records - affected, warnings);
         return new Outcome(affected, 0, inserted.warnings(), info, null);
     }
