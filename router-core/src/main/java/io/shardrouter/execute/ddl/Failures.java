@@ -32,9 +32,9 @@ final class Failures {
         };
     }
 
-    /** The same error, with more said. */
+    /** The same error, with more said. It loses the state of a broken link, whose text {@link #message} replaces. */
     static SQLException extend(SQLException error, String more) {
-        return Errors.of(code(error), state(error), message(error) + " (" + more + ")");
+        return Errors.of(code(error), clientState(error), message(error) + " (" + more + ")");
     }
 
     static SQLException forClient(SQLException error, PhysicalNames names) {
