@@ -19,13 +19,15 @@ public record Column(
         int decimals) {
 
     public static final int BINARY_COLLATION = 63;
-    public static final int NOT_NULL_FLAG = 1;
+
     public static final int UNSIGNED_FLAG = 32;
     public static final int ZEROFILL_FLAG = 64;
-    public static final int BINARY_FLAG = 128;
+
     public static final int ENUM_FLAG = 256;
     public static final int SET_FLAG = 2048;
 
+    private static final int NOT_NULL_FLAG = 1;
+    private static final int BINARY_FLAG = 128;
     private static final int UTF8MB4_COLLATION = 255;
     private static final int ANY_DECIMALS = 31;
 

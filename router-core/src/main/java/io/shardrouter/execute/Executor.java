@@ -1,6 +1,7 @@
 package io.shardrouter.execute;
 
 import io.shardrouter.backend.Rows;
+import io.shardrouter.backend.Warning;
 import io.shardrouter.plan.Bindings;
 import io.shardrouter.plan.Leg;
 import io.shardrouter.plan.Plan;
@@ -90,11 +91,11 @@ public final class Executor {
     }
 
     private static Rows foundRows(QueryPlan.FoundRows plan, Scope scope) throws SQLException {
-        scope.warn(
+        scope.warn(new Warning(
                 "Warning",
                 DEPRECATED,
                 "SQL_CALC_FOUND_ROWS is deprecated and will be removed in a future release. "
-                        + "Consider using two separate queries instead.");
+                        + "Consider using two separate queries instead."));
         return new LimitRows(
                 open(plan.input().input(), scope),
                 plan.input(),

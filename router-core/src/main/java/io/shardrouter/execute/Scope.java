@@ -5,6 +5,7 @@ import io.shardrouter.backend.Link;
 import io.shardrouter.backend.Outcome;
 import io.shardrouter.backend.Rows;
 import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.backend.Warning;
 import io.shardrouter.config.Settings;
 import io.shardrouter.plan.Leg;
 import io.shardrouter.sql.NotLoaded;
@@ -58,7 +59,7 @@ public interface Scope {
     Settings.Limits limits();
 
     /** Adds a warning for the client. Those of legs, and of the workbench's {@code query}, are collected unasked. */
-    void warn(String level, int code, String message);
+    void warn(Warning warning);
 
     /** Names the statement's tier in the metrics: scatter, lookup or gather. */
     void tier(String name);
@@ -76,10 +77,7 @@ public interface Scope {
     <T> T quietly(NotLoaded.Work<T> work) throws SQLException;
 
     /** Like {@link #quietly}, but adds the warnings to {@code into}. */
-    <T> T capturing(List<Condition> into, NotLoaded.Work<T> work) throws SQLException;
-
-    /** A row of {@code SHOW WARNINGS}. */
-    record Condition(String level, int code, String message) {}
+    <T> T capturing(List<Warning> into, NotLoaded.Work<T> work) throws SQLException;
 
     /** The client's warnings so far. */
     long warningCount();

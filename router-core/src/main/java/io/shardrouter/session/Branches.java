@@ -98,7 +98,7 @@ final class Branches {
             try {
                 branch = open.open(set, member, settings);
             } catch (SQLException e) {
-                if (!Retries.isServers(e) || !execution.retries.elsewhere(e)) {
+                if (!Retries.isServerFailure(e) || !execution.retries.elsewhere(e)) {
                     throw e;
                 }
                 set.recheck(member.server());

@@ -1,6 +1,7 @@
 package io.shardrouter.session;
 
 import io.shardrouter.backend.Outcome;
+import io.shardrouter.backend.Warning;
 import io.shardrouter.plan.Analysis;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.sql.Refusal;

@@ -3,6 +3,7 @@ package io.shardrouter.session;
 import io.shardrouter.backend.Errors;
 import io.shardrouter.backend.Outcome;
 import io.shardrouter.backend.Rows;
+import io.shardrouter.backend.Warning;
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.IdBlocks;
 import io.shardrouter.catalog.Leases;

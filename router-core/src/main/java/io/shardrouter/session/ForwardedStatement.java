@@ -6,6 +6,7 @@ import io.shardrouter.backend.Errors;
 import io.shardrouter.backend.Link;
 import io.shardrouter.backend.Outcome;
 import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.backend.Warning;
 import io.shardrouter.config.Server;
 import io.shardrouter.execute.transaction.Branch;
 import io.shardrouter.execute.transaction.Commits;
@@ -345,7 +346,7 @@ final class ForwardedStatement implements Forward {
         boolean alone = branch == null || joining != null;
         if (repeatable
                 && alone
-                && Retries.isServers(error)
+                && Retries.isServerFailure(error)
                 && !session.reserves()
                 && execution.retries.elsewhere(error)) {
             if (joining != null && branch != null) {

@@ -61,10 +61,10 @@ final class Reads implements Lane.Owner {
         this.branches = branches;
         this.settings = settings;
         this.taints = taints;
-        Settings limits = session.router.settings();
-        this.budget = new Spool.Budget(limits.limits().maxSpool());
+        Settings configured = session.router.settings();
+        this.budget = new Spool.Budget(configured.limits().maxSpool());
         branches.beforeFailure(this::stopQuietly);
-        this.lanesPerServer = Math.max(2, Math.min(MOST_LANES, limits.pool().maxSize() / 2));
+        this.lanesPerServer = Math.max(2, Math.min(MOST_LANES, configured.pool().maxSize() / 2));
     }
 
     boolean isIdle() {

@@ -31,12 +31,12 @@ final class Retries {
     }
 
     /** Whether the server is gone, or is no primary any more. */
-    static boolean isServers(SQLException error) {
+    static boolean isServerFailure(SQLException error) {
         int code = error.getErrorCode();
         return Errors.isConnectionFailure(error) || code == Errors.READ_ONLY_SERVER || code == READ_ONLY_MODE;
     }
 
-    /** After an error that {@link #isServers}; the caller then waits for a new look at the server. */
+    /** After an error that {@link #isServerFailure}; the caller then waits for a new look at the server. */
     boolean elsewhere(SQLException error) {
         return take(Errors.isConnectionFailure(error) ? "server-lost" : "primary-changed");
     }

@@ -4,6 +4,7 @@ import io.shardrouter.backend.Column;
 import io.shardrouter.backend.Outcome;
 import io.shardrouter.backend.Rows;
 import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.backend.Warning;
 import io.shardrouter.execute.ddl.DdlClient;
 import io.shardrouter.replica.ReplicaSetState;
 import io.shardrouter.schema.Layout;
@@ -66,8 +67,8 @@ final class SchemaStatement implements DdlClient {
     }
 
     @Override
-    public void warn(String level, int code, String message) {
-        execution.warnings.add(new Warning(level, code, message));
+    public void warn(Warning warning) {
+        execution.warnings.add(warning);
     }
 
     @Override

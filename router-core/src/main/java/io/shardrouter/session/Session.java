@@ -1,6 +1,7 @@
 package io.shardrouter.session;
 
 import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.backend.Warning;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings.Consistency;
 import io.shardrouter.execute.transaction.Transaction;

@@ -3,6 +3,7 @@ package io.shardrouter.session;
 import io.shardrouter.backend.Errors;
 import io.shardrouter.backend.Link;
 import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.backend.Warning;
 import io.shardrouter.config.Settings.Consistency;
 import io.shardrouter.execute.transaction.Links;
 import io.shardrouter.execute.transaction.Transaction;
@@ -186,7 +187,7 @@ final class SessionState {
 
     List<Warning> visibleWarnings() {
         return warnings.list().stream()
-                .map(it -> new Warning(it.level(), it.code(), router.names.message(it.message())))
+                .map(it -> it.withMessage(router.names.message(it.message())))
                 .toList();
     }
 

@@ -129,11 +129,11 @@ final class SetStatement {
                     setIsolation(changed, level.replace("'", ""), nextOnly);
                 }
             }
-            default -> assignMysqls(changed, name, literal, values.text(item));
+            default -> assignServerVariable(changed, name, literal, values.text(item));
         }
     }
 
-    private void assignMysqls(Variables changed, String name, String literal, String text) throws SQLException {
+    private void assignServerVariable(Variables changed, String name, String literal, String text) throws SQLException {
         boolean toDefault = literal.equals("DEFAULT") || (name.equals("timestamp") && literal.equals("0"));
         if (VariableRules.isInert(name)) {
             // Not tried on a connection, which it could close or rob of its GTIDs.

@@ -5,6 +5,7 @@ import io.shardrouter.backend.Link;
 import io.shardrouter.backend.Outcome;
 import io.shardrouter.backend.Rows;
 import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.backend.Warning;
 import io.shardrouter.config.Settings;
 import io.shardrouter.execute.Scope;
 import io.shardrouter.execute.transaction.Transaction;
@@ -19,7 +20,6 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
-import java.util.concurrent.locks.Condition;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -107,7 +107,7 @@ final class SpreadStatement implements Scope {
             return false;
         }
         if (transaction == null
-                && Retries.isServers(error)
+                && Retries.isServerFailure(error)
                 && branches.usedAnyServer()
                 && execution.retries.elsewhere(error)) {
             branches.recheckServers();
@@ -241,8 +241,8 @@ final class SpreadStatement implements Scope {
     }
 
     @Override
-    public void warn(String level, int code, String message) {
-        execution.warnings.add(new Warning(level, code, message));
+    public void warn(Warning warning) {
+        execution.warnings.add(warning);
     }
 
     @Override
@@ -271,10 +271,8 @@ final class SpreadStatement implements Scope {
     }
 
     @Override
-    public <T> T capturing(List<Condition> into, NotLoaded.Work<T> work) throws SQLException {
-        return diverting(
-                warnings -> warnings.list().forEach(it -> into.add(new Condition(it.level(), it.code(), it.message()))),
-                work);
+    public <T> T capturing(List<Warning> into, NotLoaded.Work<T> work) throws SQLException {
+        return diverting(warnings -> into.addAll(warnings.list()), work);
     }
 
     private <T> T diverting(Consumer<Warnings> to, NotLoaded.Work<T> work) throws SQLException {

@@ -3,6 +3,7 @@ package io.shardrouter.session;
 import io.shardrouter.backend.Errors;
 import io.shardrouter.backend.Link;
 import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.backend.Warning;
 import io.shardrouter.plan.Access;
 import io.shardrouter.plan.Analysis;
 import io.shardrouter.plan.Traits;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.shardrouter.backend.Link;
 import io.shardrouter.backend.Outcome;
+import io.shardrouter.backend.Warning;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -1,5 +1,6 @@
 package io.shardrouter.execute.ddl;
 
+import io.shardrouter.backend.Warning;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -17,8 +18,6 @@ record Answer(long affectedRows, List<Warning> warnings, List<Message> report) {
     static final Answer NONE = new Answer(0, List.of(), List.of());
 
     private static final int MAX_WARNINGS = 1024;
-
-    record Warning(String level, int code, String message) {}
 
     record Message(String table, String operation, String type, String text) {}
 

@@ -1,13 +1,14 @@
 package io.shardrouter.execute.ddl;
 
 import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.backend.Warning;
 
 /** The session that a DDL statement runs for. All calls come from the thread that runs the statement. */
 public interface DdlClient {
 
     SessionSettings settings();
 
-    void warn(String level, int code, String message);
+    void warn(Warning warning);
 
     /** The statement may have written on this replica set, even if it then fails. */
     void wroteOn(String replicaSet);

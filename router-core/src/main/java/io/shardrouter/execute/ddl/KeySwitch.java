@@ -1,5 +1,6 @@
 package io.shardrouter.execute.ddl;
 
+import io.shardrouter.backend.Warning;
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.Table;
@@ -19,7 +20,7 @@ final class KeySwitch {
     private KeySwitch() {}
 
     /** MySQL's note for such a statement on an InnoDB table; null for every other statement. */
-    static Answer.@Nullable Warning noteOf(Ddl ddl, Tokens tokens, Catalog catalog) throws SQLException {
+    static @Nullable Warning noteOf(Ddl ddl, Tokens tokens, Catalog catalog) throws SQLException {
         if (ddl.actions().size() != 1) {
             return null;
         }
@@ -37,6 +38,6 @@ final class KeySwitch {
             return null;
         }
         String message = "Table storage engine for '%s' doesn't have this option".formatted(table.name());
-        return new Answer.Warning("Note", NOT_SUPPORTED_BY_ENGINE, message);
+        return new Warning("Note", NOT_SUPPORTED_BY_ENGINE, message);
     }
 }

@@ -4,6 +4,7 @@ import io.shardrouter.backend.Column;
 import io.shardrouter.backend.Errors;
 import io.shardrouter.backend.Outcome;
 import io.shardrouter.backend.Rows;
+import io.shardrouter.backend.Warning;
 import io.shardrouter.catalog.Background;
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.CatalogLock;
@@ -81,9 +82,9 @@ public final class SchemaChanges implements AutoCloseable {
      * Refusals are thrown as {@link SQLException} too.
      */
     public Rows run(Ddl ddl, Tokens tokens, DdlClient client) throws SQLException {
-        Answer.Warning pointless = KeySwitch.noteOf(ddl, tokens, catalog);
+        Warning pointless = KeySwitch.noteOf(ddl, tokens, catalog);
         if (pointless != null) {
-            client.warn(pointless.level(), pointless.code(), pointless.message());
+            client.warn(pointless);
             return Rows.of(Outcome.NONE.withWarnings(1));
         }
         boolean maintenance = switch (ddl.kind()) {
@@ -191,8 +192,8 @@ public final class SchemaChanges implements AutoCloseable {
     }
 
     private Rows reply(Ddl ddl, Answer answer, DdlClient client) {
-        for (Answer.Warning warning : answer.warnings()) {
-            client.warn(warning.level(), warning.code(), new LogicalNames(catalog.names()).message(warning.message()));
+        for (Warning warning : answer.warnings()) {
+            client.warn(warning.withMessage(new LogicalNames(catalog.names()).message(warning.message())));
         }
         int warnings = answer.warnings().size();
         boolean counts = switch (ddl.kind()) {

@@ -1,7 +1,7 @@
 package io.shardrouter.execute.transaction;
 
 /** The moments of a commit across replica sets at which tests make something crash. */
-public enum CommitStep {
+enum CommitStep {
     /** All branches are alive, and none is prepared. */
     ENDED,
     /** After each branch is prepared. */

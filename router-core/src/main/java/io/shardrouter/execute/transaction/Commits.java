@@ -81,7 +81,7 @@ public final class Commits implements AutoCloseable {
     }
 
     /** For tests, which stop a commit at a named step. */
-    public void onStep(Consumer<CommitStep> listener) {
+    void onStep(Consumer<CommitStep> listener) {
         stepListener = listener;
     }
 

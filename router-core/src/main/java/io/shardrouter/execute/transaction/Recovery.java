@@ -105,7 +105,7 @@ public final class Recovery {
     }
 
     /** Resolves the branches that were prepared at the last call too, since those of a live router come and go. */
-    public void resolveAbandoned() {
+    void resolveAbandoned() {
         for (String name : topology.replicaSets()) {
             ReplicaSetState set = topology.set(name);
             Member primary = set.primary();
@@ -164,7 +164,7 @@ public final class Recovery {
     }
 
     /** Aborts stay for ever: their coordinator may only be asleep. */
-    public void deleteSpentDecisions(Duration age) {
+    void deleteSpentDecisions(Duration age) {
         for (String name : topology.replicaSets()) {
             Member primary = primaryOf(name);
             try {

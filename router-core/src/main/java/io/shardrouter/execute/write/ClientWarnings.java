@@ -1,6 +1,7 @@
 package io.shardrouter.execute.write;
 
 import io.shardrouter.backend.Outcome;
+import io.shardrouter.backend.Warning;
 import io.shardrouter.execute.Scope;
 import io.shardrouter.sql.NotLoaded;
 import java.sql.SQLException;
@@ -16,25 +17,25 @@ final class ClientWarnings {
     private static final Set<Integer> ABOUT_TEXT = Set.of(1064, 1287, 1364, 1681, 3005, 3128);
 
     private final Scope scope;
-    private Consumer<Scope.Condition> client;
-    private final Set<Scope.Condition> told = new HashSet<>();
+    private Consumer<Warning> client;
+    private final Set<Warning> told = new HashSet<>();
 
     ClientWarnings(Scope scope) {
         this.scope = scope;
-        this.client = warning -> scope.warn(warning.level(), warning.code(), warning.message());
+        this.client = scope::warn;
     }
 
     /** For a caller that rewords them before it tells the client. */
-    void redirect(Consumer<Scope.Condition> to) {
+    void redirect(Consumer<Warning> to) {
         client = to;
     }
 
-    static boolean isAboutText(Scope.Condition warning) {
+    static boolean isAboutText(Warning warning) {
         return ABOUT_TEXT.contains(warning.code());
     }
 
     /** Runs one statement, and gives its warnings; as many as it counted, although MySQL keeps only the first. */
-    Outcome capture(List<Scope.Condition> into, NotLoaded.Work<Outcome> statement) throws SQLException {
+    Outcome capture(List<Warning> into, NotLoaded.Work<Outcome> statement) throws SQLException {
         Outcome outcome = scope.capturing(into, statement);
         while (!into.isEmpty() && into.size() < outcome.warnings()) {
             into.add(into.get(into.size() - 1));
@@ -44,15 +45,15 @@ final class ClientWarnings {
 
     /** Runs one statement, and tells its warnings. */
     Outcome of(NotLoaded.Work<Outcome> statement) throws SQLException {
-        List<Scope.Condition> warnings = new ArrayList<>();
+        List<Warning> warnings = new ArrayList<>();
         Outcome outcome = capture(warnings, statement);
         tellAll(warnings);
         return outcome;
     }
 
     /** Those of one statement. */
-    void tellAll(List<Scope.Condition> warnings) {
-        for (Scope.Condition warning : warnings) {
+    void tellAll(List<Warning> warnings) {
+        for (Warning warning : warnings) {
             if (!told.contains(warning)) {
                 client.accept(warning);
             }

@@ -2,6 +2,7 @@ package io.shardrouter.execute.write;
 
 import io.shardrouter.backend.Errors;
 import io.shardrouter.backend.Outcome;
+import io.shardrouter.backend.Warning;
 import io.shardrouter.plan.Field;
 import io.shardrouter.plan.Leg;
 import io.shardrouter.plan.Plan;
@@ -154,10 +155,10 @@ final class DuplicateSearch {
         String entry = UniqueKeys.columnsOf(index, table).stream()
                 .map(column -> new String(values[column.position()], StandardCharsets.UTF_8))
                 .collect(Collectors.joining("-"));
-        writing.scope.warn(
+        writing.scope.warn(new Warning(
                 "Warning",
                 Errors.DUPLICATE_KEY,
-                "Duplicate entry '%s' for key '%s.%s'".formatted(entry, table.name(), index.name()));
+                "Duplicate entry '%s' for key '%s.%s'".formatted(entry, table.name(), index.name())));
         tally.addInsert(Outcome.NONE, true);
     }
 

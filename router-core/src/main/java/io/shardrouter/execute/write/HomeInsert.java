@@ -1,6 +1,6 @@
 package io.shardrouter.execute.write;
 
-import io.shardrouter.execute.Scope;
+import io.shardrouter.backend.Warning;
 import io.shardrouter.plan.GivenId;
 import io.shardrouter.plan.InsertShape;
 import io.shardrouter.plan.Leg;
@@ -151,7 +151,7 @@ final class HomeInsert {
     }
 
     private Writing.Watched watch(Leg leg) throws SQLException {
-        List<Scope.Condition> raised = new ArrayList<>();
+        List<Warning> raised = new ArrayList<>();
         Writing.Watched watched = writing.scope.capturing(raised, () -> writing.writeWatched(leg));
         writing.warnings.tellAll(raised);
         return watched;

@@ -1,6 +1,7 @@
 package io.shardrouter.execute.write;
 
 import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.Warning;
 import io.shardrouter.execute.Scope;
 import io.shardrouter.schema.TableColumn;
 import java.sql.SQLException;
@@ -9,8 +10,6 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Gives the warnings and errors of a load's batches the numbers of the file's rows, and adds those about its lines. */
 final class LoadWarnings {
@@ -18,17 +17,16 @@ final class LoadWarnings {
     private static final int TOO_FEW_FIELDS = 1261;
     private static final int TOO_MANY_FIELDS = 1262;
     private static final int NULL_IN_LOAD = 1263;
-    private static final Pattern AT_ROW = Pattern.compile("(?<= at row )\\d{1,9}$");
 
     private final Scope scope;
     private final boolean strict;
     private final List<Placed> ofBatch = new ArrayList<>();
     private final Set<String> columnsGivenNull = new HashSet<>();
-    private final Set<Scope.Condition> aboutText = new HashSet<>();
+    private final Set<Warning> aboutText = new HashSet<>();
     private long rowsBefore;
     private long lastRow;
 
-    private record Placed(long row, Scope.Condition warning) {}
+    private record Placed(long row, Warning warning) {}
 
     /** If {@code strict}, a faulty line fails the load. */
     LoadWarnings(Scope scope, boolean strict) {
@@ -53,7 +51,7 @@ final class LoadWarnings {
                 row,
                 NULL_IN_LOAD,
                 "22004",
-                "Column set to default value; NULL supplied to NOT NULL column '%s' at row %d"
+                "Column set to default value; NULL supplied to NOT NULL column '%s' at row %s"
                         .formatted(column.name(), row));
     }
 
@@ -62,7 +60,7 @@ final class LoadWarnings {
         columnsGivenNull.add("'" + column.name() + "'");
     }
 
-    void addOfInsert(Scope.Condition warning) {
+    void addOfInsert(Warning warning) {
         if (ClientWarnings.isAboutText(warning) && !aboutText.add(warning)) {
             // Every row repeats the text of SET.
             return;
@@ -70,37 +68,35 @@ final class LoadWarnings {
         String message = warning.message();
         if (warning.code() != NULL_IN_INSERT || columnsGivenNull.stream().noneMatch(message::contains)) {
             String renumbered = renumber(message);
-            ofBatch.add(new Placed(lastRow, new Scope.Condition(warning.level(), warning.code(), renumbered)));
+            ofBatch.add(new Placed(lastRow, warning.withMessage(renumbered)));
         }
     }
 
     SQLException ofInsert(SQLException error) {
-        String message = String.valueOf(error.getMessage());
-        String renumbered = renumber(message);
-        return renumbered.equals(message) ? error : Errors.of(error.getErrorCode(), error.getSQLState(), renumbered);
+        return RowNumbers.renumbered(error, this::renumber);
     }
 
     void endBatch(long rowsSoFar) {
         ofBatch.sort(Comparator.comparingLong(Placed::row));
-        ofBatch.forEach(it -> scope.warn(it.warning.level(), it.warning.code(), it.warning.message()));
+        ofBatch.forEach(it -> scope.warn(it.warning));
         ofBatch.clear();
         columnsGivenNull.clear();
         rowsBefore = rowsSoFar;
     }
 
     private String renumber(String message) {
-        Matcher number = AT_ROW.matcher(message);
-        if (!number.find()) {
+        int row = RowNumbers.in(message);
+        if (row < 0) {
             return message;
         }
-        lastRow = rowsBefore + Long.parseLong(number.group());
-        return number.replaceFirst(Long.toString(lastRow));
+        lastRow = rowsBefore + row;
+        return RowNumbers.replace(message, lastRow);
     }
 
     private void raise(long row, int code, String state, String message) throws SQLException {
         if (strict) {
             throw Errors.of(code, state, message);
         }
-        ofBatch.add(new Placed(row, new Scope.Condition("Warning", code, message)));
+        ofBatch.add(new Placed(row, new Warning("Warning", code, message)));
     }
 }

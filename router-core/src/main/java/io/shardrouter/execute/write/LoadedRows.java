@@ -148,7 +148,7 @@ final class LoadedRows {
             return !missing || column.defaultValue() == null ? "NULL" : zero(column);
         }
         if (column.dataType().equals("timestamp")) {
-            return "NOW" + (column.fullType().contains("(") ? column.fullType().substring("timestamp".length()) : "()");
+            return Writing.now(column);
         }
         if (!missing) {
             warnings.nullField(column, row);

@@ -1,8 +1,7 @@
 package io.shardrouter.execute.write;
 
-import io.shardrouter.backend.Errors;
 import io.shardrouter.backend.Outcome;
-import io.shardrouter.execute.Scope;
+import io.shardrouter.backend.Warning;
 import io.shardrouter.plan.write.InsertText;
 import io.shardrouter.plan.write.ShardLocal;
 import io.shardrouter.plan.write.Strictness;
@@ -14,15 +13,11 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Writes the parts of one INSERT so that its error and its warnings are those of the whole, with its row numbers. */
 final class SplitRows {
     /** From here on, the speed of all replica sets at once counts for more than the numbers in messages. */
     private static final int BULK_ROWS = 1000;
-
-    private static final Pattern AT_ROW = Pattern.compile("(?<= at row )\\d{1,9}$");
 
     private final InsertText text;
     private final Writing writing;
@@ -32,7 +27,7 @@ final class SplitRows {
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
     record Part(Location location, int[] rows) {}
 
-    private record Placed(int row, Scope.Condition warning) {}
+    private record Placed(int row, Warning warning) {}
 
     private record Failure(Part part, SQLException error) {}
 
@@ -69,15 +64,13 @@ final class SplitRows {
     }
 
     private Outcome write(Part part, boolean first) throws SQLException {
-        List<Scope.Condition> raised = new ArrayList<>();
+        List<Warning> raised = new ArrayList<>();
         Outcome outcome = writing.warnings.capture(raised, () -> writing.send(text.leg(part.location, part.rows)));
         int row = part.rows[0];
-        for (Scope.Condition warning : raised) {
+        for (Warning warning : raised) {
             if (!ClientWarnings.isAboutText(warning)) {
                 row = Math.max(row, rowOf(warning.message(), part));
-                warnings.add(new Placed(
-                        row,
-                        new Scope.Condition(warning.level(), warning.code(), renumbered(warning.message(), part))));
+                warnings.add(new Placed(row, warning.withMessage(renumbered(warning.message(), part))));
             } else if (first) {
                 warnings.add(new Placed(-1, warning));
             }
@@ -107,20 +100,17 @@ final class SplitRows {
     }
 
     private static SQLException renumbered(SQLException error, Part part) {
-        String message = String.valueOf(error.getMessage());
-        String renumbered = renumbered(message, part);
-        return renumbered.equals(message) ? error : Errors.of(error.getErrorCode(), error.getSQLState(), renumbered);
+        return RowNumbers.renumbered(error, message -> renumbered(message, part));
     }
 
     private static String renumbered(String message, Part part) {
         int row = rowOf(message, part);
-        return row < 0 ? message : AT_ROW.matcher(message).replaceFirst(Integer.toString(row + 1));
+        return row < 0 ? message : RowNumbers.replace(message, row + 1L);
     }
 
     /** The statement's row that a message about a part names, or -1. */
     private static int rowOf(String message, Part part) {
-        Matcher number = AT_ROW.matcher(message);
-        int row = number.find() ? Integer.parseInt(number.group()) : 0;
+        int row = RowNumbers.in(message);
         return row >= 1 && row <= part.rows.length ? part.rows[row - 1] : -1;
     }
 }

@@ -103,8 +103,7 @@ final class StagedUpdate {
             }
         }
         for (TableColumn column : stamped) {
-            sql.add(Quote.name(column.name()) + " = NOW"
-                    + (column.fullType().contains("(") ? column.fullType().replaceFirst("^\\w+", "") : "()"));
+            sql.add(Quote.name(column.name()) + " = " + Writing.now(column));
         }
         return sql.toString();
     }

@@ -2,6 +2,7 @@ package io.shardrouter.execute.write;
 
 import io.shardrouter.backend.Outcome;
 import io.shardrouter.backend.Rows;
+import io.shardrouter.backend.Warning;
 import io.shardrouter.catalog.IdBlocks;
 import io.shardrouter.execute.Executor;
 import io.shardrouter.execute.Scope;
@@ -16,6 +17,7 @@ import io.shardrouter.plan.write.Stored;
 import io.shardrouter.plan.write.Strictness;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Table;
+import io.shardrouter.schema.TableColumn;
 import io.shardrouter.shard.Location;
 import io.shardrouter.shard.Shard;
 import io.shardrouter.sql.Lexer;
@@ -112,9 +114,9 @@ final class Writing {
             // A stored function may write, so home must take part in the statement as a writer.
             scope.write(List.of(new Leg(layout().home(), "DO 0")));
         }
-        List<Scope.Condition> raised = new ArrayList<>();
+        List<Warning> raised = new ArrayList<>();
         Rows rows = scope.capturing(raised, () -> scope.spool(Executor.query(sql, bindings, scope)));
-        for (Scope.Condition warning : raised) {
+        for (Warning warning : raised) {
             SQLException error = strict && warning.level().equals("Warning")
                     ? Strictness.raised(warning.code(), warning.message())
                     : null;
@@ -192,7 +194,7 @@ final class Writing {
             if (!ignore || !Strictness.isIgnorable(e)) {
                 throw e;
             }
-            scope.warn("Warning", e.getErrorCode(), String.valueOf(e.getMessage()));
+            scope.warn(new Warning("Warning", e.getErrorCode(), String.valueOf(e.getMessage())));
             return false;
         }
     }
@@ -204,6 +206,12 @@ final class Writing {
 
     static String name(Location location, Table table) {
         return Quote.name(location.schema(), table.name());
+    }
+
+    /** The clock, as precisely as a DATETIME or TIMESTAMP column stores it. */
+    static String now(TableColumn column) {
+        int precision = column.fullType().indexOf('(');
+        return "NOW" + (precision < 0 ? "()" : column.fullType().substring(precision));
     }
 
     static String ascii(byte[] value) {

@@ -2,6 +2,7 @@ package io.shardrouter.execute.ddl;
 
 import io.shardrouter.backend.Rows;
 import io.shardrouter.backend.SessionSettings;
+import io.shardrouter.backend.Warning;
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.CrashPoint;
 import io.shardrouter.catalog.Sql;
@@ -71,8 +72,8 @@ public final class DdlRouter implements AutoCloseable {
             }
 
             @Override
-            public void warn(String level, int code, String message) {
-                warnings.add(code + " " + message);
+            public void warn(Warning warning) {
+                warnings.add(warning.code() + " " + warning.message());
             }
 
             @Override
