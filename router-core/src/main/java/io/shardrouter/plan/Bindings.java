@@ -14,7 +14,7 @@ import java.math.BigInteger;
 public record Bindings(Tokens tokens, Parameters parameters, SessionFacts facts, Layout layout) {
 
     /** What an expression is, when it is compared with a table's shard key; unknown unless that is certain. */
-    public Value keyValue(Expr expr, Table table) {
+    Value keyValue(Expr expr, Table table) {
         TableColumn key = table.shardKey();
         boolean number = key.integerBits() > 0;
         if (expr instanceof Expr.Call call

@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
  * @param floor the id that later ones must exceed, by its 64 bits; 0 for none
  */
 public record GivenId(Kind kind, long floor) {
-    public static final GivenId GENERATED = new GivenId(Kind.GENERATED, 0);
-    public static final GivenId UNSURE = new GivenId(Kind.UNSURE, 0);
+    static final GivenId GENERATED = new GivenId(Kind.GENERATED, 0);
+    private static final GivenId UNSURE = new GivenId(Kind.UNSURE, 0);
 
     private static final Pattern DIGITS = Pattern.compile("-?[0-9]{1,20}");
 

@@ -103,7 +103,7 @@ public final class InsertShape {
     }
 
     /** The place of the {@code AUTO_INCREMENT} column in {@link #columns}, or -1. */
-    public int idAt() {
+    int idAt() {
         return idAt;
     }
 

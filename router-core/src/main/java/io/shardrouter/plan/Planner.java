@@ -54,7 +54,7 @@ public final class Planner {
      * The one location that has every row which the statement's conditions admit, or null if there is none. It does not
      * look at what a write does: the target of an INSERT counts as a table without conditions.
      */
-    public static Plan.@Nullable Route route(Analysis analysis, Bindings bindings) {
+    static Plan.@Nullable Route route(Analysis analysis, Bindings bindings) {
         Analysis.Pin[] pins = analysis.pins();
         Layout layout = bindings.layout();
         if (pins.length == 0) {

@@ -75,7 +75,6 @@ public final class Resolution {
         return referent instanceof Output output ? output.field() : (Field) referent;
     }
 
-    /** What a part of the statement reads. */
     public Reach reach(Node node) {
         List<Source> inner = new ArrayList<>();
         Set<Field> outer = new LinkedHashSet<>();

@@ -60,7 +60,7 @@ public final class Rewrites {
                 fixed.add(new Edit(qualifier.token(), qualifier.token() + 1, ""));
             } else if (qualifier != null) {
                 qualifiers.add(qualifier.token());
-            } else if (source != null && node instanceof TableAlias && isOnShards(source)) {
+            } else if (source != null && node instanceof TableAlias && source.isOnShards()) {
                 // Without an alias, MySQL would look for the target in the default schema.
                 if (((TableRef.Table) source.ref()).alias() == null) {
                     unqualified.add(node.first());
@@ -83,15 +83,11 @@ public final class Rewrites {
         Name qualifier = table.name().schema();
         if (source.kind() == Source.Kind.SYSTEM) {
             fixed.add(new Edit(table.first(), table.last(), SystemViews.replacement(table, schema.database())));
-        } else if (isOnShards(source) && qualifier != null) {
+        } else if (source.isOnShards() && qualifier != null) {
             qualifiers.add(qualifier.token());
-        } else if (isOnShards(source)) {
+        } else if (source.isOnShards()) {
             unqualified.add(table.name().name().token());
         }
-    }
-
-    private static boolean isOnShards(Source source) {
-        return source.isSharded() || source.isBroadcast();
     }
 
     private void findLabels(Statement statement, Resolution resolution, Tokens tokens) {
@@ -140,12 +136,12 @@ public final class Rewrites {
         }
     }
 
-    static boolean isSessionFact(Expr.Call call) {
+    private static boolean isSessionFact(Expr.Call call) {
         return call.arguments().isEmpty() && SESSION_FACTS.contains(call.name());
     }
 
     /** The schema in {@code schema.table.column} and its like, or null. */
-    public static @Nullable Name qualifier(Node node) {
+    static @Nullable Name qualifier(Node node) {
         if (node instanceof Expr.ColumnRef column) {
             return column.schema();
         }

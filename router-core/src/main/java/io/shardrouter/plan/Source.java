@@ -98,6 +98,10 @@ public final class Source {
         return table != null && table.placement() == Placement.BROADCAST;
     }
 
+    boolean isOnShards() {
+        return isSharded() || isBroadcast();
+    }
+
     public boolean isInHome() {
         return table == null ? kind == Kind.UNKNOWN || kind == Kind.SYSTEM : table.placement() == Placement.HOME;
     }

@@ -3,12 +3,13 @@ package io.shardrouter.plan;
 import io.shardrouter.shard.Location;
 import io.shardrouter.sql.Quote;
 import java.util.List;
+import java.util.UUID;
 import java.util.regex.Pattern;
 
 /** SQL that is complete but for the schema of its tables. */
 public final class SqlTemplate {
     /** Stands for the schema while SQL is put together. It is random, so that no statement can hold it. */
-    public static final String SCHEMA = "`" + java.util.UUID.randomUUID() + "`";
+    public static final String SCHEMA = "`" + UUID.randomUUID() + "`";
 
     private static final Pattern HOLE = Pattern.compile(SCHEMA, Pattern.LITERAL);
 

@@ -133,7 +133,7 @@ public record Traits(
         return Functions.isNondeterministic(call.name()) || setsLastInsertId(call);
     }
 
-    private static boolean setsLastInsertId(Expr.Call call) {
+    public static boolean setsLastInsertId(Expr.Call call) {
         return call.name().equals("LAST_INSERT_ID") && !call.arguments().isEmpty();
     }
 

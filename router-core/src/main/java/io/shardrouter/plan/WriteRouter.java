@@ -26,8 +26,8 @@ public final class WriteRouter {
 
     WriteRouter(Write write, Resolution resolution) {
         List<Source> written = resolution.written();
-        onlyHome = written.stream().noneMatch(source -> source.isSharded() || source.isBroadcast());
-        onlyShards = written.stream().allMatch(source -> source.isSharded());
+        onlyHome = written.stream().noneMatch(Source::isOnShards);
+        onlyShards = written.stream().allMatch(Source::isSharded);
         insert = write instanceof Write.Insert statement && written.get(0).kind() == Source.Kind.TABLE
                 ? InsertShape.of(statement, written.get(0).table())
                 : null;

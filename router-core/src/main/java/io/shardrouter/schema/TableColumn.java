@@ -29,6 +29,12 @@ public record TableColumn(
         boolean invisible,
         boolean onUpdate) {
 
+    /** A nullable column of no table, for where only a type is needed. */
+    public static TableColumn ofType(String dataType, String fullType, @Nullable String charset) {
+        return new TableColumn(
+                "", 0, dataType, fullType, charset, null, 0, true, null, false, false, false, false, false);
+    }
+
     /** The width of an integer type, or 0 for any other type. */
     public int integerBits() {
         return switch (dataType) {

@@ -3,7 +3,7 @@ package io.shardrouter.shard;
 /** The hash functions. Rows lie where these put them, so they can never change. */
 public final class KeyHash {
     /** The hash of a NULL key, of any type. */
-    public static final long NULL = 0;
+    static final long NULL = 0;
 
     static final long FNV_START = 0xcbf29ce484222325L;
     private static final long FNV_PRIME = 0x100000001b3L;
@@ -19,7 +19,7 @@ public final class KeyHash {
     }
 
     /** FNV-1a of the first bytes, mixed like an integer because its top bits alone spread badly. */
-    public static long ofBytes(byte[] bytes, int length) {
+    static long ofBytes(byte[] bytes, int length) {
         return ofInteger(absorb(FNV_START, bytes, 0, length));
     }
 

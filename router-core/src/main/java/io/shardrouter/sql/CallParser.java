@@ -121,12 +121,12 @@ final class CallParser {
                 yield List.of(date, exprs.atInterval() ? exprs.interval() : exprs.expr());
             }
             case "EXTRACT" -> {
-                exprs.unit();
+                exprs.skipUnit();
                 in.expect("FROM");
                 yield List.of(exprs.expr());
             }
             case "TIMESTAMPADD", "TIMESTAMPDIFF" -> {
-                exprs.unit();
+                exprs.skipUnit();
                 in.expect(",");
                 yield exprs.list();
             }

@@ -127,7 +127,7 @@ final class Cursor {
     }
 
     boolean atName() {
-        return kind() == TokenKind.NAME || (kind() == TokenKind.WORD && !Keywords.isReserved(keyword(), tokens.mode()));
+        return kind() == TokenKind.NAME || (kind() == TokenKind.WORD && !Keywords.isReserved(keyword()));
     }
 
     Name name() {

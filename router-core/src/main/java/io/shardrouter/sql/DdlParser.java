@@ -28,7 +28,6 @@ final class DdlParser {
     private final List<Ddl.Action> actions = new ArrayList<>();
     private final List<Ddl.Option> options = new ArrayList<>();
     private boolean temporary;
-    private boolean conditional;
     private @Nullable TableName name;
     private @Nullable Query query;
 
@@ -238,7 +237,7 @@ final class DdlParser {
             throw in.unexpected();
         }
         in.expectAny("TABLE", "TABLES", "VIEW", "TRIGGER", "PROCEDURE", "FUNCTION", "EVENT");
-        conditional = in.accept("IF", "EXISTS");
+        in.accept("IF", "EXISTS");
         if (object.equals("TABLE") || object.equals("VIEW")) {
             tables(Role.TARGET);
             in.acceptAny("RESTRICT", "CASCADE");
@@ -273,8 +272,7 @@ final class DdlParser {
     }
 
     private void ifNotExists() {
-        conditional = in.accept("IF");
-        if (conditional) {
+        if (in.accept("IF")) {
             in.expect("NOT", "EXISTS");
         }
     }
@@ -296,7 +294,6 @@ final class DdlParser {
                 in.previous(),
                 kind,
                 temporary,
-                conditional,
                 name,
                 List.copyOf(tables),
                 query,

@@ -305,16 +305,14 @@ final class ExprParser {
     Expr interval() {
         int first = in.expect("INTERVAL");
         Expr amount = expr();
-        String unit = unit();
-        return new Expr.Interval(first, in.previous(), amount, unit);
+        skipUnit();
+        return new Expr.Interval(first, in.previous(), amount);
     }
 
-    String unit() {
-        String unit = in.keyword();
-        if (!UNITS.contains(unit)) {
+    void skipUnit() {
+        if (!UNITS.contains(in.keyword())) {
             throw in.unexpected();
         }
         in.take();
-        return unit;
     }
 }

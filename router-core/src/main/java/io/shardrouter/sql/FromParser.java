@@ -118,9 +118,8 @@ final class FromParser {
         TableName name = in.tableName();
         List<Name> partitions = partitions();
         Name alias = in.tableAlias();
-        int hints = in.index();
         skipIndexHints();
-        return new TableRef.Table(first, in.previous(), name, partitions, alias, in.index() > hints ? hints : -1);
+        return new TableRef.Table(first, in.previous(), name, partitions, alias);
     }
 
     List<Name> partitions() {

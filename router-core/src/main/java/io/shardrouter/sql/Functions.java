@@ -80,7 +80,7 @@ public final class Functions {
 
     private Functions() {}
 
-    public static boolean isAggregate(String name) {
+    static boolean isAggregate(String name) {
         return AGGREGATES.contains(name);
     }
 

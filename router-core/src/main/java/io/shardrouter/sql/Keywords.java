@@ -28,8 +28,6 @@ final class Keywords {
             XOR YEAR_MONTH ZEROFILL
             """);
 
-    private static final Set<String> RESERVED_SINCE_8_4 = words("MANUAL PARALLEL QUALIFY TABLESAMPLE");
-
     private static final Set<String> CHARSETS = words("""
             armscii8 ascii big5 binary cp1250 cp1251 cp1256 cp1257 cp850 cp852 cp866 cp932 dec8 eucjpms euckr
             gb18030 gb2312 gbk geostd8 greek hebrew hp8 keybcs2 koi8r koi8u latin1 latin2 latin5 latin7 macce
@@ -44,9 +42,8 @@ final class Keywords {
 
     private Keywords() {}
 
-    static boolean isReserved(String upperCase, SqlMode mode) {
-        return RESERVED.contains(upperCase)
-                && (mode.serverVersion() >= 80400 || !RESERVED_SINCE_8_4.contains(upperCase));
+    static boolean isReserved(String upperCase) {
+        return RESERVED.contains(upperCase);
     }
 
     static boolean isCharset(String lowerCase) {

@@ -12,7 +12,7 @@ import java.util.Locale;
 @SuppressWarnings("EnumOrdinal") // Kinds are packed into ints, in memory only.
 public final class Lexer {
     /** Bounds the memory of one statement's tokens and tree. Comments count too. */
-    public static final int MAX_TOKENS = 4_000_000;
+    static final int MAX_TOKENS = 4_000_000;
 
     private static final int[] NO_MARKERS = {};
     private static final int SIX_DIGIT_VERSIONS_SINCE = 80034;

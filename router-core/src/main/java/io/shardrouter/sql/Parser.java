@@ -12,7 +12,7 @@ import io.shardrouter.sql.ast.With;
 /** A strict parser for MySQL's SQL. It never guesses: what it does not understand is a {@link Refusal}. */
 public final class Parser {
     /** How deeply a tree may nest. Chains of AND, OR, UNION or arithmetic are flat, and count once. */
-    public static final int MAX_DEPTH = 200;
+    static final int MAX_DEPTH = 200;
 
     /** A level of nesting may take several nodes, and chains such as {@code a = b = c} grow without nesting. */
     private static final int MAX_HEIGHT = 2 * MAX_DEPTH;

@@ -57,8 +57,7 @@ final class ProgramHeader {
             throw in.unexpected();
         }
         in.take();
-        boolean conditional = create && in.accept("IF", "NOT");
-        if (conditional) {
+        if (create && in.accept("IF", "NOT")) {
             in.expect("EXISTS");
         }
         TableName name = in.tableName();
@@ -67,18 +66,7 @@ final class ProgramHeader {
             case CREATE_EVENT, ALTER_EVENT -> event();
             default -> routine(create);
         };
-        return new Ddl(
-                first,
-                in.previous(),
-                kind,
-                false,
-                conditional,
-                name,
-                List.copyOf(tables),
-                null,
-                List.of(),
-                options,
-                body);
+        return new Ddl(first, in.previous(), kind, false, name, List.copyOf(tables), null, List.of(), options, body);
     }
 
     private Ddl.Body trigger() {

@@ -135,7 +135,7 @@ final class QueryParser {
         }
         if (in.accept("TABLE")) {
             TableName name = in.tableName();
-            TableRef.Table table = new TableRef.Table(name.first(), name.last(), name, List.of(), null, -1);
+            TableRef.Table table = new TableRef.Table(name.first(), name.last(), name, List.of(), null);
             return new QueryBody.ExplicitTable(first, name.last(), table);
         }
         if (in.accept("VALUES")) {

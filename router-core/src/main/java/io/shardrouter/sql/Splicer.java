@@ -27,7 +27,7 @@ public final class Splicer {
 
     private record Edit(int first, int last, Place place, String text) {}
 
-    public Splicer(Tokens tokens) {
+    Splicer(Tokens tokens) {
         this.tokens = tokens;
     }
 

@@ -23,7 +23,7 @@ public enum TokenKind {
     /** Past the last token. */
     END;
 
-    public boolean isLiteral() {
+    boolean isLiteral() {
         return compareTo(INTEGER) >= 0 && compareTo(BIT) <= 0;
     }
 }

@@ -126,7 +126,7 @@ public final class Tokens {
     }
 
     /** Which parameter the marker at this token stands for, counted from 0. */
-    public int parameterIndex(int i) {
+    int parameterIndex(int i) {
         return Arrays.binarySearch(markers, i);
     }
 

@@ -35,9 +35,8 @@ final class WriteParser {
         in.accept("INTO");
         TableName name = in.tableName();
         List<Name> partitions = tables.partitions();
-        TableRef.Table table = new TableRef.Table(name.first(), in.previous(), name, partitions, null, -1);
+        TableRef.Table table = new TableRef.Table(name.first(), in.previous(), name, partitions, null);
         Write.ColumnList columns = in.at("(") && !in.atParenthesizedQuery() ? columnList() : null;
-        int source = in.index();
         List<Expr.Row> rows = List.of();
         List<Write.Assignment> set = List.of();
         Query query = null;
@@ -56,7 +55,7 @@ final class WriteParser {
             onDuplicate = assignments();
         }
         return new Write.Insert(
-                first, in.previous(), replace, ignore, table, columns, source, rows, set, query, alias, onDuplicate);
+                first, in.previous(), replace, ignore, table, columns, rows, set, query, alias, onDuplicate);
     }
 
     private Write.ColumnList columnList() {
@@ -119,7 +118,7 @@ final class WriteParser {
         TableName name = new TableName(only.first(), only.last(), only.schema(), only.name());
         Name alias = in.tableAlias();
         List<Name> partitions = tables.partitions();
-        List<TableRef> from = List.of(new TableRef.Table(name.first(), in.previous(), name, partitions, alias, -1));
+        List<TableRef> from = List.of(new TableRef.Table(name.first(), in.previous(), name, partitions, alias));
         Expr where = exprs.after("WHERE");
         OrderBy orderBy = queries.orderBy();
         Limit limit = queries.limit(false);

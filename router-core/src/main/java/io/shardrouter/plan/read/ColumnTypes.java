@@ -71,7 +71,7 @@ public final class ColumnTypes {
     }
 
     static TableColumn of(String dataType, String fullType) {
-        return new TableColumn("", 0, dataType, fullType, null, null, 0, true, null, false, false, false, false, false);
+        return TableColumn.ofType(dataType, fullType, null);
     }
 
     /** Only the type is kept. */

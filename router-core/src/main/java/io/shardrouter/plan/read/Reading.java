@@ -66,7 +66,7 @@ record Reading(Analysis analysis, Bindings bindings, long selectLimit, Describer
     }
 
     /** A quotient has more digits while it is computed with than when it is sent or stored. */
-    static boolean hidesDigits(Node part) {
+    private static boolean hidesDigits(Node part) {
         return Nodes.all(part, Expr.Arithmetic.class).stream()
                         .anyMatch(arithmetic -> arithmetic.operators().contains(Expr.Arithmetic.Operator.DIVIDE))
                 || Nodes.all(part, Expr.Aggregate.class).stream()
@@ -78,7 +78,7 @@ record Reading(Analysis analysis, Bindings bindings, long selectLimit, Describer
         return tokens().mode().serverVersion() >= 90_000;
     }
 
-    /** The same for the derived columns that it reads, too. */
+    /** Whether the part, or a derived column that it reads, {@linkplain #hidesDigits hides digits}. */
     boolean readsHiddenDigits(Node part) {
         return hidesDigits(part)
                 || Nodes.all(part, Expr.ColumnRef.class).stream()

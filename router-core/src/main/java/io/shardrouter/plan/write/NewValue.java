@@ -8,6 +8,7 @@ import io.shardrouter.plan.Resolution;
 import io.shardrouter.plan.Rewrites;
 import io.shardrouter.plan.Source;
 import io.shardrouter.plan.SqlTemplate;
+import io.shardrouter.plan.Traits;
 import io.shardrouter.plan.Transfer;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.Quote;
@@ -122,9 +123,7 @@ public final class NewValue {
     }
 
     private static boolean setsLastInsertId(Expr value) {
-        return Nodes.all(value, Expr.Call.class).stream()
-                .anyMatch(call -> call.name().equals("LAST_INSERT_ID")
-                        && !call.arguments().isEmpty());
+        return Nodes.all(value, Expr.Call.class).stream().anyMatch(Traits::setsLastInsertId);
     }
 
     public TableColumn column() {

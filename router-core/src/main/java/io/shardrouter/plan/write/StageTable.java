@@ -22,7 +22,7 @@ public record StageTable(List<TableColumn> columns, boolean withDefaults, boolea
     private static final Pattern ESCAPE = Pattern.compile("\\\\(.)", Pattern.DOTALL);
 
     /** A name for a value that no table's column is likely to have. */
-    public static String operand(int index) {
+    static String operand(int index) {
         return "_router_value" + index;
     }
 
@@ -44,7 +44,7 @@ public record StageTable(List<TableColumn> columns, boolean withDefaults, boolea
     }
 
     /** The other columns that a column's default reads. */
-    public static List<TableColumn> readByDefault(TableColumn column, Table table) {
+    static List<TableColumn> readByDefault(TableColumn column, Table table) {
         String expression = column.defaultValue();
         if (expression == null || !column.defaultIsExpression()) {
             return List.of();

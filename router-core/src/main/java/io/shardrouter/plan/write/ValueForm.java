@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** How the value of any expression leaves a query, and enters a write as a literal with the same effect. */
-public enum ValueForm {
+enum ValueForm {
     /** The text protocol loses nothing of it. */
     PLAIN("%s"),
 
@@ -41,7 +41,7 @@ public enum ValueForm {
      * @param sql the expression, as far as it is known
      * @param into the column that will store it; null for an operand
      */
-    public static ValueForm of(Column described, String sql, @Nullable TableColumn into) {
+    static ValueForm of(Column described, String sql, @Nullable TableColumn into) {
         boolean intoString = into != null && (into.isText() || into.isBinary());
         boolean intoNumber = into != null && isNumber(into);
         return switch (described.type()) {
@@ -63,16 +63,16 @@ public enum ValueForm {
     }
 
     /** Whether the expression can be selected as it is. */
-    public boolean isPlain() {
+    boolean isPlain() {
         return this == PLAIN;
     }
 
-    public String select(String sql) {
+    String select(String sql) {
         return this == JSON ? AS_JSON.select("(" + sql + ")") : select.formatted(sql);
     }
 
     /** For what {@link #select} gave in a result column. */
-    public String literal(Column column, byte @Nullable [] value, @Nullable TableColumn into) {
+    String literal(Column column, byte @Nullable [] value, @Nullable TableColumn into) {
         if (value == null) {
             return "NULL";
         }
@@ -128,7 +128,6 @@ public enum ValueForm {
     }
 
     private static Transfer transferOf(String type, @Nullable String charset) {
-        return Transfer.of(
-                new TableColumn("", 0, type, type, charset, null, 0, true, null, false, false, false, false, false));
+        return Transfer.of(TableColumn.ofType(type, type, charset));
     }
 }

@@ -6,7 +6,6 @@ import org.jspecify.annotations.Nullable;
 /**
  * A change of the schema, or table maintenance. Only what routing needs is parsed: MySQL checks the rest.
  *
- * @param conditional IF EXISTS or IF NOT EXISTS
  * @param name the trigger, routine or event; null for all other kinds
  * @param tables every table and view that is named outside {@code query} and {@code body}, in the order of the text
  * @param query of CREATE TABLE … SELECT, or of a view
@@ -18,7 +17,6 @@ public record Ddl(
         int last,
         Kind kind,
         boolean temporary,
-        boolean conditional,
         @Nullable TableName name,
         List<TableUse> tables,
         @Nullable Query query,

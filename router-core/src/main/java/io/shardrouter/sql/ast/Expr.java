@@ -302,7 +302,7 @@ public sealed interface Expr extends Node {
     }
 
     /** {@code INTERVAL amount unit}, in date arithmetic and window frames. It is no expression on its own. */
-    record Interval(int first, int last, Expr amount, String unit) implements Expr {
+    record Interval(int first, int last, Expr amount) implements Expr {
         @Override
         public List<Node> children() {
             return Nodes.of(amount);

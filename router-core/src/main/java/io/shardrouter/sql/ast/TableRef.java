@@ -5,18 +5,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A part of a FROM clause. */
 public sealed interface TableRef extends Node {
-    /**
-     * A table, view or common table expression. The range covers its partitions, alias and index hints.
-     *
-     * @param indexHints the first token of the index hints, which run to the end of the range; or -1
-     */
+    /** A table, view or common table expression. The range covers its partitions, alias and index hints. */
     record Table(
             int first,
             int last,
             TableName name,
             List<Name> partitions,
-            @Nullable Name alias,
-            int indexHints) implements TableRef {
+            @Nullable Name alias) implements TableRef {
         /** The name by which columns refer to it. */
         public Name exposedName() {
             return alias != null ? alias : name.name();

@@ -11,7 +11,6 @@ public sealed interface Write extends Statement {
      * INSERT or REPLACE. Its source is one of {@code rows}, {@code set} and {@code query}; the other two are empty.
      *
      * @param columns null without a column list; empty for {@code ()}
-     * @param source the first token of the source: VALUES, SET or the query's first
      * @param rows a row's range starts at its parenthesis, or at ROW
      */
     record Insert(
@@ -21,7 +20,6 @@ public sealed interface Write extends Statement {
             boolean ignore,
             TableRef.Table table,
             @Nullable ColumnList columns,
-            int source,
             List<Expr.Row> rows,
             List<Assignment> set,
             @Nullable Query query,
