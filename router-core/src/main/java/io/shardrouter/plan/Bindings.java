@@ -8,7 +8,6 @@ import io.shardrouter.sql.TokenKind;
 import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.Value;
 import io.shardrouter.sql.ast.Expr;
-import java.math.BigInteger;
 
 /** Everything that differs between executions of one {@link Analysis}. */
 public record Bindings(Tokens tokens, Parameters parameters, SessionFacts facts, Layout layout) {
@@ -33,20 +32,8 @@ public record Bindings(Tokens tokens, Parameters parameters, SessionFacts facts,
         return value instanceof Value.Text && !facts.textIsExact() ? Value.UNKNOWN : value;
     }
 
-    /** A value of a LIMIT clause, at most {@link Long#MAX_VALUE}; negative if it is not a plain count. */
+    /** A value of a LIMIT clause, as {@link Value#asCount} reads it. */
     public long count(Expr expr) {
-        Value value = tokens.value(expr, parameters);
-        if (value instanceof Value.Decimal huge
-                && huge.value().scale() == 0
-                && huge.value().signum() > 0) {
-            BigInteger count = huge.value().toBigInteger();
-            return count.bitLength() < Long.SIZE
-                    ? count.longValue()
-                    : count.bitLength() == Long.SIZE ? Long.MAX_VALUE : -1;
-        }
-        if (value instanceof Value.Text text && text.value().matches("[0-9]{1,18}")) {
-            return Long.parseLong(text.value());
-        }
-        return value instanceof Value.Int number ? number.value() : -1;
+        return tokens.value(expr, parameters).asCount();
     }
 }

@@ -151,8 +151,7 @@ public final class Splicer {
             for (int i = first; i <= last; i++) {
                 if (tokens.kind(i) == TokenKind.MARKER) {
                     copy(out, from, tokens.start(i));
-                    String literal = parameters.literal(
-                            tokens.parameterIndex(i), tokens.mode().backslashEscapes());
+                    String literal = literalAt(i, parameters);
                     String safe = literal.startsWith("-") ? '(' + literal + ')' : literal;
                     separate(out, safe, 0).append(safe);
                     from = tokens.end(i);
@@ -160,6 +159,18 @@ public final class Splicer {
             }
         }
         copy(out, from, tokens.end(last));
+    }
+
+    private String literalAt(int marker, Parameters values) {
+        int index = tokens.parameterIndex(marker);
+        boolean limits = tokens.is(marker - 1, "LIMIT")
+                || tokens.is(marker - 1, "OFFSET")
+                || (tokens.is(marker - 1, ",") && tokens.is(marker - 3, "LIMIT"));
+        // A parameter may have been bound as text, which LIMIT does not take as a literal.
+        long count = limits ? values.value(index).asCount() : -1;
+        return count >= 0
+                ? Long.toString(count)
+                : values.literal(index, tokens.mode().backslashEscapes());
     }
 
     private void copy(StringBuilder out, int start, int end) {

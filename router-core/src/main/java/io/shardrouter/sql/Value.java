@@ -1,6 +1,7 @@
 package io.shardrouter.sql;
 
 import java.math.BigDecimal;
+import java.math.BigInteger;
 
 /** A literal or a bound parameter, as far as routing needs to know it. */
 public sealed interface Value {
@@ -8,6 +9,22 @@ public sealed interface Value {
 
     /** Something only MySQL can evaluate: an expression, a date, text in a character set we do not decode. */
     Value UNKNOWN = new Unknown();
+
+    /** As a value of LIMIT, at most {@link Long#MAX_VALUE}; negative if it is not a plain count. */
+    default long asCount() {
+        if (this instanceof Value.Decimal huge
+                && huge.value().scale() == 0
+                && huge.value().signum() > 0) {
+            BigInteger count = huge.value().toBigInteger();
+            return count.bitLength() < Long.SIZE
+                    ? count.longValue()
+                    : count.bitLength() == Long.SIZE ? Long.MAX_VALUE : -1;
+        }
+        if (this instanceof Value.Text text && text.value().matches("[0-9]{1,18}")) {
+            return Long.parseLong(text.value());
+        }
+        return this instanceof Value.Int number ? number.value() : -1;
+    }
 
     record Null() implements Value {}
 

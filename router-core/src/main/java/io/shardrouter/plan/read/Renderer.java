@@ -4,7 +4,6 @@ import io.shardrouter.plan.Rewrites;
 import io.shardrouter.plan.SqlTemplate;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Splicer;
-import io.shardrouter.sql.ast.Limit;
 import io.shardrouter.sql.ast.Node;
 import io.shardrouter.sql.ast.Nodes;
 import io.shardrouter.sql.ast.QueryBody;
@@ -66,10 +65,6 @@ final class Renderer {
         if (node instanceof QueryBody.SelectItem item) {
             String label = reading.analysis().rewrites().label(item, reading.tokens());
             return label == null ? null : of(item.expr()) + " AS " + Quote.name(label);
-        }
-        // A parameter may have been bound as text, which LIMIT does not take as a literal.
-        if (node instanceof Limit limit && reading.tokens().parameterCount() > 0 && reading.end(limit) >= 0) {
-            return "LIMIT " + reading.offset(limit) + ", " + reading.bindings().count(limit.count());
         }
         return null;
     }

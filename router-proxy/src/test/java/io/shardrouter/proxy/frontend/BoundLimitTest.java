@@ -1,0 +1,84 @@
+package io.shardrouter.proxy.frontend;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.shardrouter.testing.Jdbc;
+import io.shardrouter.testing.TestServers;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Some drivers bind every parameter as text. MySQL takes that for LIMIT, though it would not take a string literal. */
+class BoundLimitTest {
+    private static TestProxy proxy;
+    private static Connection routed;
+    private static Connection plain;
+
+    @BeforeAll
+    static void open() throws SQLException {
+        proxy = TestProxy.start("tables: {items: {shard-key: id}}");
+        routed = proxy.connect("useServerPrepStmts=true");
+        String url = "jdbc:mysql://%s/%s?sslMode=DISABLED&allowPublicKeyRetrieval=true&useServerPrepStmts=true";
+        plain = DriverManager.getConnection(
+                url.formatted(TestServers.oracle().address(), proxy.database().name()), "root", "");
+        for (Connection connection : List.of(routed, plain)) {
+            Jdbc.run(connection, "CREATE TABLE items (id INT PRIMARY KEY, size INT)");
+        }
+    }
+
+    @AfterAll
+    static void close() throws SQLException {
+        plain.close();
+        routed.close();
+        proxy.close();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT id FROM items WHERE id = 1 LIMIT ?",
+                "SELECT id FROM items ORDER BY id LIMIT ?, ?",
+                "SELECT SUM(id) FROM items GROUP BY size ORDER BY size LIMIT ? OFFSET ?",
+                "SELECT a.id FROM items a JOIN items b ON b.id = a.size ORDER BY a.id LIMIT 1, ?",
+                "SELECT CONCAT(MAX(id), ?) FROM (SELECT id FROM items ORDER BY id LIMIT ?) few",
+                "UPDATE items SET size = 9 ORDER BY id LIMIT ?",
+                "DELETE FROM items ORDER BY id DESC LIMIT ?",
+                "DELETE FROM items WHERE size > 0 AND id < 3 LIMIT ?",
+                "INSERT INTO items SELECT id + 10, size FROM items ORDER BY id LIMIT ?"
+            })
+    void textIsACount(String sql) throws SQLException {
+        assertThat(outcome(routed, sql)).isEqualTo(outcome(plain, sql));
+    }
+
+    /** The statement's own rows, and then the table's. */
+    private static List<String> outcome(Connection connection, String sql) throws SQLException {
+        Jdbc.run(
+                connection,
+                "DELETE FROM items",
+                "INSERT INTO items VALUES (1, 1), (2, 1), (3, 2), (4, 3), (5, 4), (6, 5)");
+        List<String> values = new ArrayList<>();
+        try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            long markers = sql.chars().filter(c -> c == '?').count();
+            for (int i = 1; i <= markers; i++) {
+                statement.setString(i, "02");
+            }
+            if (statement.execute()) {
+                try (ResultSet rows = statement.getResultSet()) {
+                    while (rows.next()) {
+                        values.add(rows.getString(1));
+                    }
+                }
+            }
+        }
+        values.addAll(Jdbc.column(connection, "SELECT CONCAT(id, ':', size) FROM items ORDER BY id"));
+        return values;
+    }
+}
