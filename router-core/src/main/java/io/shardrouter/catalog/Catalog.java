@@ -80,11 +80,6 @@ public final class Catalog implements AutoCloseable {
         return snapshot.layout();
     }
 
-    /** The time since the catalog last confirmed {@link #layout()}, counted from when it was asked. */
-    public Duration layoutAge() {
-        return Duration.ofNanos(System.nanoTime() - confirmedAt.get());
-    }
-
     /**
      * Whether a change may have ended without this router's knowledge, so that it should {@link #awaitCurrent} before
      * routing. False while the catalog cannot be reached, which must not stop traffic. Never blocks.

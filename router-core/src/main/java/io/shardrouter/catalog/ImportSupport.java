@@ -20,13 +20,7 @@ public final class ImportSupport {
     public static List<String> serverProblems(
             Connection connection, Server server, List<String> onServer, String schema, List<String> onSchema)
             throws SQLException {
-        Map<String, String> variables = new HashMap<>();
-        Sql.list(
-                        connection,
-                        "SHOW GLOBAL VARIABLES WHERE variable_name IN ('version', 'gtid_mode', 'log_bin', 'binlog_format')",
-                        row -> Map.entry(row.getString(1), row.getString(2)))
-                .forEach(variable -> variables.put(variable.getKey(), variable.getValue()));
-        List<String> problems = new ArrayList<>(ServerChecks.judge(server, variables));
+        List<String> problems = new ArrayList<>(ServerChecks.judge(server, ServerChecks.variables(connection)));
         Grants grants = new Grants(Sql.strings(connection, "SHOW GRANTS"));
         List<String> missing = new ArrayList<>(grants.missingOnServer(onServer));
         missing.addAll(grants.missingOn(schema, onSchema));

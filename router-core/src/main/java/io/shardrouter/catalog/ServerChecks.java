@@ -70,10 +70,7 @@ final class ServerChecks {
         Map<String, String> variables = new HashMap<>();
         try (Connection connection = topology.dedicated(server)) {
             connection.setNetworkTimeout(Runnable::run, READ_TIMEOUT_MILLIS);
-            Sql.list(connection, """
-                    SHOW GLOBAL VARIABLES WHERE variable_name IN
-                      ('version', 'gtid_mode', 'log_bin', 'binlog_format', 'lower_case_table_names')""", row -> Map.entry(row.getString(1), row.getString(2)))
-                    .forEach(variable -> variables.put(variable.getKey(), variable.getValue()));
+            variables.putAll(variables(connection));
             List<String> problems = new ArrayList<>(judge(server, variables));
             Grants grants = new Grants(Sql.strings(connection, "SHOW GRANTS"));
             List<String> missing = new ArrayList<>(grants.missing(names));
@@ -87,6 +84,17 @@ final class ServerChecks {
             return new Findings(
                     List.of(message.contains(server.address()) ? message : server + ": " + message), variables);
         }
+    }
+
+    /** Those that the checks judge. */
+    static Map<String, String> variables(Connection connection) throws SQLException {
+        String sql = """
+                SHOW GLOBAL VARIABLES WHERE variable_name IN
+                ('version', 'gtid_mode', 'log_bin', 'binlog_format', 'lower_case_table_names')""";
+        Map<String, String> variables = new HashMap<>();
+        Sql.list(connection, sql, row -> Map.entry(row.getString(1), row.getString(2)))
+                .forEach(variable -> variables.put(variable.getKey(), variable.getValue()));
+        return variables;
     }
 
     static List<String> judge(Server server, Map<String, String> variables) {

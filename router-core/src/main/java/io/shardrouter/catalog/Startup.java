@@ -29,7 +29,6 @@ final class Startup {
     /** Opening more would slow the start, so the {@link #audit} looks at them. */
     private static final int MOST_TABLES_CHECKED_AT_START = 200;
 
-    private static final SecureRandom RANDOM = new SecureRandom();
 
     private final Settings settings;
     private final Topology topology;
@@ -74,13 +73,14 @@ final class Startup {
         try (Connection home = topology.control(primary)) {
             CatalogStore store = new CatalogStore(home, names);
             Map<String, ReplicaSet> stored = store.replicaSets();
-            RuleChanges rules = ruleChanges(store);
+            ServerDefaults defaults = store.defaults();
+RuleChanges rules = new RuleChanges(settings.tables(), store.rules(), defaults);
             stopOnConflicts(state, stored, rules);
             if (!rules.isEmpty() || !newSets(stored).isEmpty()) {
                 return false;
             }
             if (rules.merged().size() <= MOST_TABLES_CHECKED_AT_START) {
-                stopOn(new StrayRows(home, names).problems(rules.merged(), store.defaults()));
+                stopOn(new StrayRows(home, names).problems(rules.merged(), defaults));
             }
             storeChangedSets(home, stored);
             return true;
@@ -105,16 +105,17 @@ final class Startup {
             state = store.state();
         }
         Map<String, ReplicaSet> stored = store.replicaSets();
-        RuleChanges rules = ruleChanges(store);
+        ServerDefaults defaults = store.defaults();
+RuleChanges rules = new RuleChanges(settings.tables(), store.rules(), defaults);
         stopOnConflicts(state, stored, rules);
         stored.values().forEach(topology::add);
-        String collation = store.defaults().collation();
+        String collation = defaults.collation();
         List<Shard> shards = store.shards(state.mapVersion()).shards();
         if (!state.ready()) {
             createShards(stored.keySet(), shards, collation);
             Sql.update(home, "UPDATE " + names.table("state") + " SET ready = TRUE");
         }
-        NewTables tables = new NewTables(home, names, store.defaults(), rules);
+        NewTables tables = new NewTables(home, names, defaults, rules);
         stopOn(tables.problems());
         tables.requireNoJob();
         addSets(newSets(stored), collation);
@@ -144,7 +145,7 @@ final class Startup {
                     "INSERT INTO %s (format_version, catalog_id, home_replica_set, next_shard_number) VALUES (?, ?, ?, ?)"
                             .formatted(names.table("state")),
                     CatalogFormat.VERSION,
-                    HexFormat.of().toHexDigits(RANDOM.nextLong()),
+                    HexFormat.of().toHexDigits(new SecureRandom().nextLong()),
                     homeSet.name(),
                     ranges.size() + 1);
             for (ReplicaSet set : sets) {
@@ -230,11 +231,6 @@ final class Startup {
         return settings.replicaSets().stream()
                 .filter(set -> !stored.containsKey(set.name()))
                 .toList();
-    }
-
-    private RuleChanges ruleChanges(CatalogStore store) throws SQLException {
-        Map<String, TableRule> stored = store.rules();
-        return new RuleChanges(settings.tables(), stored, store.defaults());
     }
 
     private void stopOnConflicts(CatalogStore.State state, Map<String, ReplicaSet> stored, RuleChanges rules)

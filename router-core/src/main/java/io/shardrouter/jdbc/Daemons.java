@@ -30,10 +30,6 @@ final class Daemons {
         return TIMER.schedule(task, millis, TimeUnit.MILLISECONDS);
     }
 
-    static void once(String purpose, Runnable task) {
-        named(purpose).newThread(task).start();
-    }
-
     static Executor inTurn(String purpose) {
         return new ThreadPoolExecutor(
                 0, 1, IDLE_SECONDS, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), named(purpose));

@@ -3,6 +3,7 @@ package io.shardrouter.jdbc;
 import com.mysql.cj.CharsetMapping;
 import com.mysql.cj.conf.ConnectionUrl;
 import com.mysql.cj.conf.DefaultPropertySet;
+import io.shardrouter.catalog.Background;
 import io.shardrouter.plan.PlanCache;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.ServerDefaults;
@@ -39,9 +40,9 @@ final class Preloading {
 
     static void start() {
         if (Runtime.getRuntime().availableProcessors() > 1 && !STARTED.getAndSet(true)) {
-            Daemons.once("preload-options", Preloading::options);
-            Daemons.once("preload-first-answer", Preloading::firstAnswer);
-            Daemons.once("preload-planner", () -> {
+            Background.start("preload-options", Preloading::options);
+            Background.start("preload-first-answer", Preloading::firstAnswer);
+            Background.start("preload-planner", () -> {
                 listedClasses().forEach(Preloading::link);
                 planner();
             });

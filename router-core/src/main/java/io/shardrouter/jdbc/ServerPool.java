@@ -7,6 +7,7 @@ import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.pool.HikariPool;
 import io.shardrouter.backend.DriverSettings;
 import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.MysqlDialer;
 import io.shardrouter.backend.SessionSettings;
 import io.shardrouter.config.Server;
 import java.sql.Connection;
@@ -204,17 +205,12 @@ final class ServerPool {
         Failure failure = lastFailure;
         // An older failure counts too in the end, because HikariCP pauses for seconds between attempts.
         if (failure != null && (failure.nanos() - start > 0 || beyondConnect > 0)) {
-            throw Errors.unreachable(server, reason(failure.error()), failure.error());
+            throw Errors.unreachable(server, MysqlDialer.reason(failure.error()), failure.error());
         }
         // HikariCP connects one at a time, so after a burst a live server's turn can come later than that.
         if (beyondConnect > options.limits().borrowTimeout().toNanos()) {
             throw Errors.unreachable(server, "no connection was made in time", null);
         }
-    }
-
-    private static String reason(Throwable error) {
-        Throwable cause = error.getCause();
-        return cause == null ? Objects.toString(error.getMessage(), error.toString()) : reason(cause);
     }
 
     private HikariPool hikari(boolean foundRows) throws SQLException {
@@ -228,7 +224,7 @@ final class ServerPool {
             }
             return byFoundRows.computeIfAbsent(foundRows, key -> {
                 HikariConfig config = options.hikari(server, key);
-                config.setDataSource(new MysqlDialer(key));
+                config.setDataSource(new MysqlDialer(() -> dialForPool(key)));
                 config.validate();
                 return new HikariPool(config);
             });
@@ -265,23 +261,7 @@ final class ServerPool {
                 new NonRegisteringDriver().connect(DriverSettings.url(server), options.driver(server, foundRows));
     }
 
-    /** HikariCP finds "Mysql" in the class's name, and then sets network timeouts the way Connector/J needs. */
-    private final class MysqlDialer extends MysqlDataSource {
-        private static final long serialVersionUID = 1;
-        private final boolean foundRows;
-
-        MysqlDialer(boolean foundRows) {
-            this.foundRows = foundRows;
-        }
-
-        /** How many seconds a closing pool waits for a login that is under way. With none, it logs a warning. */
-        @Override
-        public int getLoginTimeout() {
-            return 1;
-        }
-
-        @Override
-        public Connection getConnection() throws SQLException {
+    private Connection dialForPool(boolean foundRows) throws SQLException {
             JdbcConnection connection = null;
             try {
                 connection = dial(foundRows);
@@ -300,6 +280,5 @@ final class ServerPool {
                 lastFailure = new Failure(e, System.nanoTime());
                 throw e;
             }
-        }
-    }
+}
 }

@@ -6,6 +6,7 @@ import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import io.shardrouter.backend.DriverSettings;
 import io.shardrouter.backend.Errors;
+import io.shardrouter.backend.MysqlDialer;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import java.io.UncheckedIOException;
@@ -45,7 +46,7 @@ final class ControlConnections implements AutoCloseable {
             }
             return connection;
         } catch (SQLException | UncheckedIOException e) {
-            throw Errors.unreachable(server, reason(e), e);
+            throw Errors.unreachable(server, MysqlDialer.reason(e), e);
         }
     }
 
@@ -58,7 +59,7 @@ final class ControlConnections implements AutoCloseable {
             connection.setNetworkTimeout(Runnable::run, 0);
             return connection;
         } catch (SQLException | UncheckedIOException e) {
-            throw Errors.unreachable(server, reason(e), e);
+            throw Errors.unreachable(server, MysqlDialer.reason(e), e);
         }
     }
 
@@ -75,7 +76,7 @@ final class ControlConnections implements AutoCloseable {
         properties.setProperty("socketTimeout", Long.toString(POOLED_READ_TIMEOUT.toMillis()));
         HikariConfig config = new HikariConfig();
         config.setPoolName("shard-router-control-" + server);
-        config.setDataSource(new MysqlDialer(DriverSettings.url(server), properties));
+        config.setDataSource(new MysqlDialer(() -> new NonRegisteringDriver().connect(DriverSettings.url(server), properties)));
         config.setMaximumPoolSize(POOL_SIZE);
         config.setMinimumIdle(0);
         config.setIdleTimeout(IDLE_TIMEOUT.toMillis());
@@ -85,44 +86,9 @@ final class ControlConnections implements AutoCloseable {
         return new HikariDataSource(config);
     }
 
-    /** The innermost message says it best: "Connection refused", "Access denied for user". */
-    static String reason(Throwable error) {
-        Throwable cause = error;
-        while (!(cause instanceof UncheckedIOException) && cause.getCause() != null) {
-            cause = cause.getCause();
-        }
-        return Objects.requireNonNullElse(cause.getMessage(), cause.getClass().getSimpleName());
-    }
-
     @Override
     public void close() {
         closed = true;
         pools.keySet().forEach(this::forget);
-    }
-
-    /**
-     * Given a URL instead, HikariCP would load every JDBC driver on the class path. It finds "Mysql" in this class's name,
-     * and then sets network timeouts the way Connector/J needs.
-     */
-    private static final class MysqlDialer extends MysqlDataSource {
-        private static final long serialVersionUID = 1;
-        private final String address;
-        private final Properties login;
-
-        MysqlDialer(String address, Properties login) {
-            this.address = address;
-            this.login = login;
-        }
-
-        /** How many seconds a closing pool waits for a login that is under way. With none, it logs a warning. */
-        @Override
-        public int getLoginTimeout() {
-            return 1;
-        }
-
-        @Override
-        public Connection getConnection() throws SQLException {
-            return new NonRegisteringDriver().connect(address, login);
-        }
     }
 }

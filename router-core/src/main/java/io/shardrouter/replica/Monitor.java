@@ -1,5 +1,6 @@
 package io.shardrouter.replica;
 
+import io.shardrouter.backend.MysqlDialer;
 import io.shardrouter.config.Server;
 import io.shardrouter.sql.Quote;
 import java.net.SocketTimeoutException;
@@ -72,7 +73,7 @@ final class Monitor implements AutoCloseable {
             } catch (SQLException | RuntimeException e) {
                 disconnect();
                 if (!closed) {
-                    set.failed(member, startedAt, ControlConnections.reason(e), timedOut(e));
+                    set.failed(member, startedAt, MysqlDialer.reason(e), timedOut(e));
                 }
                 pause(PAUSE_AFTER_FAILURE, false);
             }

@@ -126,26 +126,26 @@ public final class Topology implements AutoCloseable {
     }
 
     private void measure(ReplicaSetState set) {
+MeterRegistry registry = meters;
+if (registry == null) {
+return;
+}
         for (Member member : set.members()) {
-            gauge("shardrouter.server.up", null, set, member, it -> it.healthy ? 1 : 0);
-            gauge("shardrouter.server.primary", null, set, member, it -> it == set.primary() ? 1 : 0);
-            gauge("shardrouter.server.round.trip", "seconds", set, member, it -> it.roundTripNanos / 1e9);
-            gauge("shardrouter.server.lag", "seconds", set, member, it -> {
-                Duration lag = lag(set, it);
-                return lag == null ? Double.NaN : lag.toNanos() / 1e9;
-            });
+List.of(gauge("shardrouter.server.up", member, it -> it.healthy ? 1 : 0),
+gauge("shardrouter.server.primary", member, it -> it == set.primary() ? 1 : 0),
+gauge("shardrouter.server.round.trip", member, it -> seconds(Duration.ofNanos(it.roundTripNanos))).baseUnit("seconds"),
+gauge("shardrouter.server.lag", member, it -> seconds(lag(set, it))).baseUnit("seconds"))
+.forEach(gauge -> gauges.add(gauge.tag("set", set.name()).register(registry)));
         }
     }
 
-    private void gauge(
-            String name, @Nullable String unit, ReplicaSetState set, Member member, ToDoubleFunction<Member> value) {
-        if (meters != null) {
-            gauges.add(Gauge.builder(name, member, value)
-                    .baseUnit(unit)
-                    .tags("set", set.name(), "server", member.server().address())
-                    .register(meters));
-        }
-    }
+private static double seconds(@Nullable Duration time) {
+return time == null ? Double.NaN : time.toNanos() / 1e9;
+}
+
+    private static Gauge.Builder<Member> gauge(String name, Member member, ToDoubleFunction<Member> value) {
+return Gauge.builder(name, member, value).tag("server", member.server().address());
+}
 
     @Override
     public synchronized void close() {

@@ -55,7 +55,7 @@ class HomeOutageTest {
                 ids.advancePast(router.table("orders"), 9_000_000);
                 assertThat(ids.next(router.table("orders"), 1000)).isEqualTo(2);
                 await().atMost(PATIENCE)
-                        .until(() -> router.catalog().layoutAge().compareTo(Presence.LEASE) > 0);
+                        .until(() -> System.nanoTime() - router.catalog().confirmedAt() > Presence.LEASE.toNanos());
                 assertThat(router.catalog().isStale()).isFalse();
 
                 home.kill();
