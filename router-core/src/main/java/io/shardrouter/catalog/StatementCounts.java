@@ -160,13 +160,13 @@ public final class StatementCounts implements AutoCloseable {
                 "INSERT INTO %s VALUES %s AS fresh (d, t, h, s, c, m) ON DUPLICATE KEY UPDATE calls = calls + c, micros = micros + m"
                         .formatted(table, rows),
                 values.toArray());
-        String excess = "SELECT SUM(day < %1$s - 1) + GREATEST(0, SUM(day = %1$s) - %2$d) FROM %3$s";
+        String excess = "SELECT SUM(day < %1$s - 1) + GREATEST(0, SUM(day = %1$s) - %2$s) FROM %3$s";
         long surplus = Sql.list(home, excess.formatted(TODAY, MOST_A_DAY, table), row -> row.getLong(1))
                 .get(0);
         if (surplus > 0) {
             Sql.update(
                     home,
-                    "DELETE FROM %1$s WHERE day <> %2$s - 1 ORDER BY day, micros LIMIT %3$d"
+                    "DELETE FROM %1$s WHERE day <> %2$s - 1 ORDER BY day, micros LIMIT %3$s"
                             .formatted(table, TODAY, surplus));
         }
     }

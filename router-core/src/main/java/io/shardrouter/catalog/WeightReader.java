@@ -35,7 +35,7 @@ final class WeightReader implements ShardKeys.Collations {
     private List<byte @Nullable []> page(String charset, String collation, int first) throws SQLException {
         // A character that the set lacks does not survive the way there and back.
         String sql = """
-                WITH RECURSIVE points (p) AS (SELECT CAST(%1$d AS SIGNED) UNION ALL SELECT p + 1 FROM points WHERE p < %2$d)
+                WITH RECURSIVE points (p) AS (SELECT CAST(%1$s AS SIGNED) UNION ALL SELECT p + 1 FROM points WHERE p < %2$s)
                 SELECT p, WEIGHT_STRING(CONVERT(%3$s USING %4$s) COLLATE %5$s) FROM points
                 WHERE HEX(CONVERT(CONVERT(%3$s USING %4$s) USING utf32)) = LPAD(HEX(p), 8, '0')""".formatted(
                         first,
