@@ -8,7 +8,6 @@ import io.shardrouter.schema.ShardKeys;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 

@@ -3,7 +3,6 @@ package io.shardrouter.catalog;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.config.Settings.ReplicaSet;
-import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.replica.Topology;
 import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.shard.KeyRange;
@@ -28,7 +27,6 @@ final class Startup {
     private static final String DEFAULT_COLLATION = "utf8mb4_0900_ai_ci";
     /** Opening more would slow the start, so the {@link #audit} looks at them. */
     private static final int MOST_TABLES_CHECKED_AT_START = 200;
-
 
     private final Settings settings;
     private final Topology topology;
@@ -74,7 +72,7 @@ final class Startup {
             CatalogStore store = new CatalogStore(home, names);
             Map<String, ReplicaSet> stored = store.replicaSets();
             ServerDefaults defaults = store.defaults();
-RuleChanges rules = new RuleChanges(settings.tables(), store.rules(), defaults);
+            RuleChanges rules = new RuleChanges(settings.tables(), store.rules(), defaults);
             stopOnConflicts(state, stored, rules);
             if (!rules.isEmpty() || !newSets(stored).isEmpty()) {
                 return false;
@@ -106,7 +104,7 @@ RuleChanges rules = new RuleChanges(settings.tables(), store.rules(), defaults);
         }
         Map<String, ReplicaSet> stored = store.replicaSets();
         ServerDefaults defaults = store.defaults();
-RuleChanges rules = new RuleChanges(settings.tables(), store.rules(), defaults);
+        RuleChanges rules = new RuleChanges(settings.tables(), store.rules(), defaults);
         stopOnConflicts(state, stored, rules);
         stored.values().forEach(topology::add);
         String collation = defaults.collation();

@@ -40,15 +40,18 @@ final class Gathering {
     /** The table whose last rows MySQL is storing. The shards can work on the next fetch meanwhile. */
     private @Nullable TableLoader loading;
 
+    private long memoryLeft;
+
     Gathering(QueryPlan.Gather plan, Scope scope) {
         this.plan = plan;
         this.scope = scope;
         this.budget = new GatherBudget(scope);
     }
 
-    private void forgetKeys() {
+    private void startOver() {
         keys.clear();
         selective.clear();
+        memoryLeft = TableLoader.MOST_BYTES_IN_MEMORY;
         for (Fetch fetch : plan.fetches()) {
             keys.add(new HashMap<>());
             for (Fetch.Lookup lookup : fetch.lookups()) {
@@ -81,7 +84,7 @@ final class Gathering {
             }
             workbench.execute(drop);
         }
-        forgetKeys();
+        startOver();
         for (int i = 0; i < plan.fetches().size(); i++) {
             fill(workbench, i, "");
         }
@@ -91,7 +94,7 @@ final class Gathering {
 
     /** Whether so many rows of the page's fetch give the query's answer. */
     private boolean fillsPage(Link workbench, Page page, long tried) throws SQLException {
-        forgetKeys();
+        startOver();
         long rows = 0;
         for (int i = 0; i < plan.fetches().size(); i++) {
             if (i == page.fetch()) {
@@ -127,7 +130,7 @@ final class Gathering {
     private long fill(Link workbench, int place, String top) throws SQLException {
         Fetch fetch = plan.fetches().get(place);
         List<LookupKeys> wanted = List.copyOf(keys.get(place).values());
-        TableLoader loader = new TableLoader(workbench, fetch.table(), scope);
+        TableLoader loader = new TableLoader(workbench, fetch.table(), scope, memoryLeft);
         for (List<Leg> legs : rounds(place, bounds(workbench, fetch))) {
             List<Leg> round = legs.stream()
                     .map(leg -> new Leg(leg.location(), leg.sql() + top))
@@ -147,7 +150,9 @@ final class Gathering {
         }
         finishLoading();
         loading = loader;
-        return loader.sendRest();
+        long rows = loader.sendRest();
+        memoryLeft -= loader.bytesInMemory();
+        return rows;
     }
 
     private String bounds(Link workbench, Fetch fetch) throws SQLException {

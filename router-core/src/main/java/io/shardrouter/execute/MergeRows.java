@@ -5,18 +5,16 @@ import io.shardrouter.plan.read.QueryPlan;
 import io.shardrouter.plan.read.SortKey;
 import io.shardrouter.sql.Refusal;
 import java.sql.SQLException;
+import java.util.Comparator;
 import java.util.List;
 import java.util.PriorityQueue;
 import org.jspecify.annotations.Nullable;
 
 /** Merges sorted legs, holding one row of each. */
 final class MergeRows extends CombinedRows {
-    private final SortKey[] keys;
+    private final Comparator<byte[][]> order;
     private final boolean distinct;
-    private final PriorityQueue<Head> heads = new PriorityQueue<>((a, b) -> {
-        int order = compare(a.row, b.row);
-        return order != 0 ? order : Integer.compare(a.leg, b.leg);
-    });
+    private final PriorityQueue<Head> heads;
     private boolean started;
     private byte @Nullable [][] last;
 
@@ -32,7 +30,11 @@ final class MergeRows extends CombinedRows {
 
     MergeRows(List<Rows> legs, QueryPlan.Merge plan) {
         super(legs, plan.shape());
-        keys = plan.keys().toArray(SortKey[]::new);
+        order = SortKey.order(plan.keys());
+        heads = new PriorityQueue<>((a, b) -> {
+            int byKeys = order.compare(a.row, b.row);
+            return byKeys != 0 ? byKeys : Integer.compare(a.leg, b.leg);
+        });
         distinct = plan.distinct();
     }
 
@@ -44,7 +46,7 @@ final class MergeRows extends CombinedRows {
         for (Head head = heads.poll(); head != null; head = heads.poll()) {
             byte[][] row = head.row;
             advance(head);
-            if (!distinct || last == null || compare(last, row) != 0) {
+            if (!distinct || last == null || order.compare(last, row) != 0) {
                 last = row;
                 return visible(row);
             }
@@ -69,22 +71,12 @@ final class MergeRows extends CombinedRows {
             return;
         }
         // MySQL may sort long values by their beginnings only; a merge of such legs would be in no order at all.
-        if (compare(head.row, next) > 0) {
+        if (order.compare(head.row, next) > 0) {
             throw Refusal.of("ORDER BY or DISTINCT met values that differ only beyond max_sort_length, so the shards' "
                             + "rows cannot be merged. Raise max_sort_length, or order by a prefix with LEFT().")
                     .toSqlException();
         }
         head.row = next;
         heads.add(head);
-    }
-
-    private int compare(byte[][] left, byte[][] right) {
-        for (SortKey key : keys) {
-            int order = key.compare(left, right);
-            if (order != 0) {
-                return order;
-            }
-        }
-        return 0;
     }
 }

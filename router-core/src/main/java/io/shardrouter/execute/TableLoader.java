@@ -3,17 +3,30 @@ package io.shardrouter.execute;
 import io.shardrouter.backend.Link;
 import io.shardrouter.backend.Rows;
 import io.shardrouter.plan.Transfer;
+import io.shardrouter.plan.read.SortKey;
 import io.shardrouter.plan.read.TempTable;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.Quote;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Creates a temporary table and fills it in multi-row statements, writing the next while MySQL runs the last. */
+/**
+ * Creates a temporary table and fills it in multi-row statements, writing the next while MySQL runs the last. A table of
+ * middling size moves to the MEMORY engine, which takes rows two to three times as fast as InnoDB.
+ */
 final class TableLoader {
     private static final int BATCH_CHARACTERS = 256 * 1024;
+    /** Fewer rows do not repay the round trip that changes the engine. */
+    private static final int LEAST_ROWS_IN_MEMORY = 500;
+    /** On the server, for all the tables of a statement. */
+    static final long MOST_BYTES_IN_MEMORY = 32 << 20;
+    /** For the rows that wait here to be sorted. */
+    private static final long MOST_BYTES_HELD = 2 << 20;
+
+    private static final int BYTES_AROUND_VALUE = 32;
 
     private final Link link;
     private final TempTable table;
@@ -21,12 +34,19 @@ final class TableLoader {
     private final Transfer[] transfers;
     private final int[] enumColumns;
     private final StringBuilder values = new StringBuilder();
+    private final long mostRowsInMemory;
+    /** The first rows, until it is clear which engine gets them. */
+    private @Nullable List<byte[][]> held;
+
+    private long heldBytes;
+    private boolean inMemory;
     private boolean created;
     private boolean holdsInvalidEnum;
     private long rows;
     private @Nullable Rows running;
 
-    TableLoader(Link link, TempTable table, Scope scope) {
+    /** The table may take {@code memory} bytes of the server's. */
+    TableLoader(Link link, TempTable table, Scope scope, long memory) {
         this.link = link;
         this.table = table;
         this.scope = scope;
@@ -35,18 +55,62 @@ final class TableLoader {
         enumColumns = IntStream.range(0, columns.size())
                 .filter(i -> columns.get(i).dataType().equals("enum"))
                 .toArray();
+        mostRowsInMemory = table.suitsMemory() ? memory / table.rowBytesInMemory() : 0;
+        held = mostRowsInMemory < LEAST_ROWS_IN_MEMORY ? null : new ArrayList<>();
     }
 
     /** Does nothing the second time. */
     void create() throws SQLException {
         if (!created) {
             created = true;
-            link.apply(Transfer.settings(scope.settings()));
+            // With room to spare, and whatever the server's own limit is.
+            String heapLimit = Long.toString(2 * MOST_BYTES_IN_MEMORY);
+            link.apply(Transfer.settings(scope.settings()).with("max_heap_table_size", heapLimit));
             link.execute(table.createSql());
         }
     }
 
     void add(byte[][] row) throws SQLException {
+        List<byte[][]> first = held;
+        if (first == null) {
+            append(row);
+            return;
+        }
+        first.add(row);
+        for (byte[] value : row) {
+            heldBytes += BYTES_AROUND_VALUE + (value == null ? 0 : value.length);
+        }
+        if (heldBytes > MOST_BYTES_HELD || first.size() > mostRowsInMemory) {
+            release(first, false);
+        } else if (table.primaryKey().isEmpty() && first.size() == LEAST_ROWS_IN_MEMORY) {
+            // These rows are in order as they come.
+            release(first, true);
+        }
+    }
+
+    private void release(List<byte[][]> first, boolean toMemory) throws SQLException {
+        held = null;
+        if (toMemory) {
+            first.sort(SortKey.order(table.keyOrder()));
+            moveToMemory(true);
+        }
+        for (byte[][] row : first) {
+            append(row);
+        }
+    }
+
+    /** A server that has MEMORY disabled takes its default engine instead, since the mode allows that. */
+    private void moveToMemory(boolean to) throws SQLException {
+        flush();
+        await();
+        link.execute("ALTER TABLE " + Quote.name(table.name()) + " ENGINE=" + (to ? "MEMORY" : "InnoDB"));
+        inMemory = to;
+    }
+
+    private void append(byte[][] row) throws SQLException {
+        if (inMemory && rows == mostRowsInMemory) {
+            moveToMemory(false);
+        }
         values.append(values.isEmpty() ? "(" : ",(");
         for (int i = 0; i < transfers.length; i++) {
             transfers[i].appendLiteral(i == 0 ? values : values.append(','), row[i]);
@@ -67,8 +131,15 @@ final class TableLoader {
     /** Gives the number of rows. The link is busy until {@link #finish}. */
     long sendRest() throws SQLException {
         create();
+        if (held != null) {
+            release(held, held.size() >= LEAST_ROWS_IN_MEMORY);
+        }
         flush();
         return rows;
+    }
+
+    long bytesInMemory() {
+        return inMemory ? rows * table.rowBytesInMemory() : 0;
     }
 
     void finish() throws SQLException {

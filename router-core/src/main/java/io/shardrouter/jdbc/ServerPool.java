@@ -1,7 +1,6 @@
 package io.shardrouter.jdbc;
 
 import com.mysql.cj.jdbc.JdbcConnection;
-import com.mysql.cj.jdbc.MysqlDataSource;
 import com.mysql.cj.jdbc.NonRegisteringDriver;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.pool.HikariPool;
@@ -15,7 +14,6 @@ import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
 import java.sql.Statement;
 import java.util.Map;
-import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -262,23 +260,23 @@ final class ServerPool {
     }
 
     private Connection dialForPool(boolean foundRows) throws SQLException {
-            JdbcConnection connection = null;
-            try {
-                connection = dial(foundRows);
-                try (Statement statement = connection.createStatement()) {
-                    statement.execute(INITIALIZE);
-                }
-                connection.setNetworkTimeout(Runnable::run, options.socketTimeoutMillis());
-                wires.values().removeIf(Wire::isClosed);
-                wires.put(connection, new Wire(server, connection, SessionSettings.DEFAULT.withFoundRows(foundRows)));
-                lastFailure = null;
-                return connection;
-            } catch (SQLException | RuntimeException e) {
-                if (connection != null) {
-                    Wire.closeQuietly(connection);
-                }
-                lastFailure = new Failure(e, System.nanoTime());
-                throw e;
+        JdbcConnection connection = null;
+        try {
+            connection = dial(foundRows);
+            try (Statement statement = connection.createStatement()) {
+                statement.execute(INITIALIZE);
             }
-}
+            connection.setNetworkTimeout(Runnable::run, options.socketTimeoutMillis());
+            wires.values().removeIf(Wire::isClosed);
+            wires.put(connection, new Wire(server, connection, SessionSettings.DEFAULT.withFoundRows(foundRows)));
+            lastFailure = null;
+            return connection;
+        } catch (SQLException | RuntimeException e) {
+            if (connection != null) {
+                Wire.closeQuietly(connection);
+            }
+            lastFailure = new Failure(e, System.nanoTime());
+            throw e;
+        }
+    }
 }

@@ -1,6 +1,5 @@
 package io.shardrouter.replica;
 
-import com.mysql.cj.jdbc.MysqlDataSource;
 import com.mysql.cj.jdbc.NonRegisteringDriver;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
@@ -14,7 +13,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Properties;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -76,7 +74,8 @@ final class ControlConnections implements AutoCloseable {
         properties.setProperty("socketTimeout", Long.toString(POOLED_READ_TIMEOUT.toMillis()));
         HikariConfig config = new HikariConfig();
         config.setPoolName("shard-router-control-" + server);
-        config.setDataSource(new MysqlDialer(() -> new NonRegisteringDriver().connect(DriverSettings.url(server), properties)));
+        config.setDataSource(
+                new MysqlDialer(() -> new NonRegisteringDriver().connect(DriverSettings.url(server), properties)));
         config.setMaximumPoolSize(POOL_SIZE);
         config.setMinimumIdle(0);
         config.setIdleTimeout(IDLE_TIMEOUT.toMillis());

@@ -114,9 +114,9 @@ public final class GtidSet {
     }
 
     private static List<Interval> merged(List<Interval> unsorted) {
-if (unsorted.size() == 1) {
-return List.copyOf(unsorted);
-}
+        if (unsorted.size() == 1) {
+            return List.copyOf(unsorted);
+        }
         unsorted.sort(Comparator.comparingLong(Interval::first));
         List<Interval> merged = new ArrayList<>();
         for (Interval next : unsorted) {

@@ -126,26 +126,32 @@ public final class Topology implements AutoCloseable {
     }
 
     private void measure(ReplicaSetState set) {
-MeterRegistry registry = meters;
-if (registry == null) {
-return;
-}
+        MeterRegistry registry = meters;
+        if (registry == null) {
+            return;
+        }
         for (Member member : set.members()) {
-List.of(gauge("shardrouter.server.up", member, it -> it.healthy ? 1 : 0),
-gauge("shardrouter.server.primary", member, it -> it == set.primary() ? 1 : 0),
-gauge("shardrouter.server.round.trip", member, it -> seconds(Duration.ofNanos(it.roundTripNanos))).baseUnit("seconds"),
-gauge("shardrouter.server.lag", member, it -> seconds(lag(set, it))).baseUnit("seconds"))
-.forEach(gauge -> gauges.add(gauge.tag("set", set.name()).register(registry)));
+            List.of(
+                            gauge("shardrouter.server.up", member, it -> it.healthy ? 1 : 0),
+                            gauge("shardrouter.server.primary", member, it -> it == set.primary() ? 1 : 0),
+                            gauge(
+                                            "shardrouter.server.round.trip",
+                                            member,
+                                            it -> seconds(Duration.ofNanos(it.roundTripNanos)))
+                                    .baseUnit("seconds"),
+                            gauge("shardrouter.server.lag", member, it -> seconds(lag(set, it)))
+                                    .baseUnit("seconds"))
+                    .forEach(gauge -> gauges.add(gauge.tag("set", set.name()).register(registry)));
         }
     }
 
-private static double seconds(@Nullable Duration time) {
-return time == null ? Double.NaN : time.toNanos() / 1e9;
-}
+    private static double seconds(@Nullable Duration time) {
+        return time == null ? Double.NaN : time.toNanos() / 1e9;
+    }
 
     private static Gauge.Builder<Member> gauge(String name, Member member, ToDoubleFunction<Member> value) {
-return Gauge.builder(name, member, value).tag("server", member.server().address());
-}
+        return Gauge.builder(name, member, value).tag("server", member.server().address());
+    }
 
     @Override
     public synchronized void close() {

@@ -10,7 +10,6 @@ import java.util.stream.Collectors;
 
 /** The table {@code kinds}: a column of each type and family of collations, with values at their edges. */
 final class EveryType {
-    private static final int ROWS = 48;
     private static final String WORDS = "'';'a';'A';'a ';'a\\t';'ä';'ae';'ß';'ss';'b';' b';'Z'";
 
     /** Each line has a column's name, its type and its values. */
@@ -53,10 +52,10 @@ final class EveryType {
         return COLUMNS.stream().map(column -> column[0]).toList();
     }
 
-    static void load(Connection connection) throws SQLException {
+    static void load(Connection connection, int rows) throws SQLException {
         Random random = new Random(5);
         StringJoiner insert = new StringJoiner(", ", "INSERT INTO kinds VALUES ", "");
-        for (int id = 1; id <= ROWS; id++) {
+        for (int id = 1; id <= rows; id++) {
             StringJoiner row = new StringJoiner(", ", "(", ")").add(id + ", " + id % 5);
             for (String[] column : COLUMNS) {
                 String[] values = (column[2] + ";NULL").split(";", -1);

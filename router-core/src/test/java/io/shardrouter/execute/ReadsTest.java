@@ -46,7 +46,7 @@ class ReadsTest {
         cases.assertSame("SELECT 1");
         for (SqlCases.Connections side : List.<SqlCases.Connections>of(database::oracle, router::getConnection)) {
             try (Connection connection = side.open()) {
-                EveryType.load(connection);
+                EveryType.load(connection, 48);
             }
         }
     }
@@ -198,6 +198,7 @@ class ReadsTest {
         local subquery    | SELECT 1 FROM customers WHERE id IN (SELECT customer_id FROM orders)         | 2 scatter
         nullable NOT IN   | SELECT 1 FROM customers WHERE id NOT IN (SELECT customer_id FROM orders)     | 4 fetch, fetch, finish
         union all         | SELECT id FROM orders UNION ALL SELECT id FROM products                      | 2 scatter
+        anti-join waits   | SELECT 1 FROM products p WHERE price > 1 AND NOT EXISTS (SELECT 1 FROM orders WHERE product_id = p.id AND quantity = 1) | 3 fetch, lookup, finish
         lookup            | SELECT title FROM orders JOIN products p ON p.id = product_id                | 3 fetch, lookup, finish
         """)
     void plans(String name, String sql, String expected) throws SQLException {

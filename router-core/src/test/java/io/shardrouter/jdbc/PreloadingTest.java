@@ -9,8 +9,8 @@ class PreloadingTest {
     void everyListedClassOfOursExists() {
         assertThat(Preloading.listedClasses())
                 .filteredOn(name -> name.startsWith("io.shardrouter."))
-// Compilers differ in which numbered classes they make.
-.filteredOn(name -> !name.matches(".*\\$\\d+"))
+                // Compilers differ in which numbered classes they make.
+                .filteredOn(name -> !name.matches(".*\\$\\d+"))
                 .isNotEmpty()
                 .allMatch(Preloading::link);
     }

@@ -15,6 +15,7 @@ import io.shardrouter.shard.KeyHash;
 import io.shardrouter.shard.Shard;
 import io.shardrouter.testing.Configs;
 import io.shardrouter.testing.Front;
+import io.shardrouter.testing.NativeDigits;
 import io.shardrouter.testing.TestDatabase;
 import io.shardrouter.testing.TestServers;
 import java.sql.Connection;

@@ -97,6 +97,10 @@ final class FetchOrder {
             // Waiting would gain it nothing.
             return 1;
         }
+        if (links.stream().noneMatch(link -> link.from() == unit && open.contains(link.to()))) {
+            // Nobody waits for its keys.
+            return 2000;
+        }
         return isNarrowed(unit) ? 100 + references(unit) : 1000 - references(unit);
     }
 

@@ -8,6 +8,7 @@ import io.shardrouter.plan.Resolution;
 import io.shardrouter.plan.Rewrites;
 import io.shardrouter.plan.Source;
 import io.shardrouter.plan.Traits;
+import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.ast.Expr;
 import io.shardrouter.sql.ast.Nodes;
@@ -23,6 +24,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Tiers 3 and 4: the shards do all that they can alone, and one MySQL runs the rest of the query on their rows. */
 final class GatherPlanner {
@@ -294,10 +296,23 @@ final class GatherPlanner {
                 && partner.source().block() == block
                 && !field.source().nullable()
                 && Indexes.isUnique(partner);
-        if (!partnerIsSearched || Indexes.isUnique(field)) {
+        if (Indexes.isUnique(field) || !(partnerIsSearched || joinsByHash(field, partner))) {
             for (Field inner = field; inner != null; inner = inner.passedOn()) {
                 searched.add(inner);
             }
         }
+    }
+
+    /**
+     * A temporary table has no statistics, so MySQL takes each of its indexes for unique, and would begin with a join that
+     * multiplies rows. Without the indexes it puts that join off, and hashes; a subquery might do so for each outer row.
+     */
+    private boolean joinsByHash(Field field, @Nullable Field partner) {
+        return partner != null && resolution.blocks().size() == 1 && isInnerInteger(field) && isInnerInteger(partner);
+    }
+
+    private static boolean isInnerInteger(Field field) {
+        TableColumn column = field.column();
+        return column != null && column.integerBits() > 0 && !field.source().nullable();
     }
 }

@@ -2,6 +2,8 @@ package io.shardrouter.plan.read;
 
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
 
 /**
  * Orders rows by one of their columns, as MySQL orders the expression that the column stands for. NULL is least.
@@ -20,6 +22,20 @@ public record SortKey(Kind kind, int column, boolean descending) {
         BYTES,
         /** Weights, of which the shorter goes on with spaces. */
         PADDED
+    }
+
+    /** By the first of the keys that tells two rows apart. */
+    public static Comparator<byte[][]> order(List<SortKey> keys) {
+        SortKey[] all = keys.toArray(SortKey[]::new);
+        return (left, right) -> {
+            for (SortKey key : all) {
+                int order = key.compare(left, right);
+                if (order != 0) {
+                    return order;
+                }
+            }
+            return 0;
+        };
     }
 
     public int compare(byte[][] left, byte[][] right) {

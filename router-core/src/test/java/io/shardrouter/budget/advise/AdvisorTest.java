@@ -10,6 +10,7 @@ import io.shardrouter.budget.measure.Vitals;
 import io.shardrouter.jdbc.ShardRouterDataSource;
 import io.shardrouter.session.Router;
 import io.shardrouter.testing.Jdbc;
+import io.shardrouter.testing.NativeDigits;
 import io.shardrouter.testing.TestDatabase;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -20,6 +21,7 @@ import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 
 class AdvisorTest {
     private static final Duration PATIENCE = Duration.ofMinutes(1);
@@ -98,6 +100,7 @@ class AdvisorTest {
     }
 
     @Test
+    @ExtendWith(NativeDigits.class)
     void namesRandomAndWideUniqueIndexesOnlyOnceTheyOutgrowMemory() throws SQLException {
         Jdbc.run(
                 connection,

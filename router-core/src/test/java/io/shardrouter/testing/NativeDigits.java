@@ -1,4 +1,4 @@
-package io.shardrouter.reshard;
+package io.shardrouter.testing;
 
 import java.util.Locale;
 import org.junit.jupiter.api.extension.AfterEachCallback;
@@ -6,7 +6,7 @@ import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** Runs a test in a locale for which {@code %d} gives digits that MySQL cannot read. */
-final class NativeDigits implements BeforeEachCallback, AfterEachCallback {
+public final class NativeDigits implements BeforeEachCallback, AfterEachCallback {
     private final Locale usual = Locale.getDefault(Locale.Category.FORMAT);
 
     @Override
