@@ -17,7 +17,8 @@ import java.io.InputStream;
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Proxy;
 import java.nio.charset.StandardCharsets;
-import java.security.SecureRandom;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.sql.Connection;
 import java.util.Calendar;
 import java.util.List;
@@ -77,11 +78,11 @@ final class Preloading {
     }
 
     private static void firstAnswer() {
-        // Sets up the security providers, which hash the password too.
-        var unused = new SecureRandom().nextLong();
         try {
+            // Sets up the security providers, which hash the password.
+            var unused = MessageDigest.getInstance("SHA-256");
             MethodHandles.lookup().ensureInitialized(CharsetMapping.class);
-        } catch (IllegalAccessException e) {
+        } catch (NoSuchAlgorithmException | IllegalAccessException e) {
             throw new IllegalStateException(e);
         }
         // Connector/J's first result set reads the JDK's locale data for this.

@@ -79,17 +79,20 @@ final class Servers implements AutoCloseable {
         }
         Server primary = topology.primary(replicaSet);
         Connection connection = topology.dedicated(primary);
-        lines.put(
-                replicaSet,
-                new Line(
-                        primary, connection, Objects.requireNonNull(Sql.string(connection, "SELECT CONNECTION_ID()"))));
-        if (lockName != null
-                && !"1".equals(Sql.string(connection, "SELECT GET_LOCK(?, ?)", lockName, LOCK_WAIT_SECONDS))) {
+        try {
+            // Known before the wait for the lock, so that a cancel can end that.
+            String id = Objects.requireNonNull(Sql.string(connection, "SELECT CONNECTION_ID()"));
+            lines.put(replicaSet, new Line(primary, connection, id));
+            if (lockName != null
+                    && !"1".equals(Sql.string(connection, "SELECT GET_LOCK(?, ?)", lockName, LOCK_WAIT_SECONDS))) {
+                throw CatalogLock.busy(null);
+            }
+            return connection;
+        } catch (SQLException e) {
             lines.remove(replicaSet);
             connection.close();
-            throw CatalogLock.busy(null);
+            throw e;
         }
-        return connection;
     }
 
     /** Runs a statement that may write, unless the client has cancelled. */

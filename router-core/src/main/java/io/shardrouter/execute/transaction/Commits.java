@@ -42,7 +42,6 @@ public final class Commits implements AutoCloseable {
     private final Decisions decisions;
     private final Recovery recovery;
     private final String idPrefix;
-    private final AtomicLong counter = new AtomicLong();
     private final ScheduledExecutorService background = Executors.newScheduledThreadPool(2, work -> {
         Thread thread = new Thread(work, "shard-router-recovery");
         thread.setDaemon(true);
@@ -57,9 +56,8 @@ public final class Commits implements AutoCloseable {
         this.marks = marks;
         this.decisions = new Decisions(topology, decisionSchema);
         String hex = catalogId.replace("-", "");
-        String database = hex.substring(0, Math.min(16, hex.length())) + "-";
-        this.recovery = new Recovery(topology, decisions, marks, database);
-        this.idPrefix = database + HexFormat.of().toHexDigits(new SecureRandom().nextLong()) + "-";
+        this.idPrefix = hex.substring(0, Math.min(16, hex.length())) + "-";
+        this.recovery = new Recovery(topology, decisions, marks, idPrefix);
         repeat(recovery::resolveAbandoned, RECOVERY_INTERVAL);
         repeat(() -> recovery.deleteSpentDecisions(DECISION_LIFE), CLEAN_UP_INTERVAL);
     }
@@ -161,7 +159,7 @@ public final class Commits implements AutoCloseable {
     }
 
     Xid newXid(String coordinator) {
-        return new Xid(idPrefix + HexFormat.of().toHexDigits(counter.incrementAndGet()), coordinator);
+        return new Xid(idPrefix + UniqueIds.next(), coordinator);
     }
 
     Decisions decisions() {
@@ -175,5 +173,15 @@ public final class Commits implements AutoCloseable {
     @Override
     public void close() {
         background.shutdownNow();
+    }
+
+    /** A class of its own, so that a start does not wait for the source of random numbers. */
+    private static final class UniqueIds {
+        private static final String PROCESS = HexFormat.of().toHexDigits(new SecureRandom().nextLong());
+        private static final AtomicLong COUNTER = new AtomicLong();
+
+        static String next() {
+            return PROCESS + "-" + HexFormat.of().toHexDigits(COUNTER.incrementAndGet());
+        }
     }
 }

@@ -105,6 +105,9 @@ public final class Importer implements AutoCloseable {
                 run.claim().fail(stopped ? "Its runner was told to stop." : String.valueOf(e.getMessage()));
                 throw e;
             }
+        } catch (RuntimeException e) {
+            run.claim().fail(e.toString());
+            throw e;
         }
     }
 

@@ -35,12 +35,17 @@ final class ExplainCommand extends ReportCommand<ExplainCommand.Report> {
         if (sql.isBlank() || Lexer.split(sql, SqlMode.DEFAULT).size() > 1) {
             throw new CommandFailure("explain takes one statement, such as \"SELECT * FROM orders WHERE id = 1\".");
         }
+        String explained = sql.replaceFirst("(?i)^\\s*EXPLAIN\\s", "");
+        if (Lexer.lex(explained, SqlMode.DEFAULT).is(0, "ANALYZE")) {
+            throw new CommandFailure(
+                    "ANALYZE would run the statement. Leave it out, or send EXPLAIN ANALYZE from a client.");
+        }
         Settings settings = config.loadExisting();
         try (ShardRouterDataSource database = ShardRouterDataSource.open(settings);
                 Connection connection = database.getConnection();
                 Statement statement = connection.createStatement()) {
             statement.setEscapeProcessing(false);
-            try (ResultSet rows = statement.executeQuery("EXPLAIN " + sql.replaceFirst("(?i)^\\s*EXPLAIN\\s", ""))) {
+            try (ResultSet rows = statement.executeQuery("EXPLAIN " + explained)) {
                 return new Report(sql, read(rows));
             }
         }

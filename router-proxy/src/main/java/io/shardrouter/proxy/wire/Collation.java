@@ -13,12 +13,17 @@ public record Collation(String charset, String name) {
                     + " swedish turkish czech danish lithuanian slovak spanish2 roman persian esperanto hungarian"
                     + " sinhala german2 croatian unicode_520 vietnamese")
             .split(" ");
+    /** In the order of their numbers, where a dash is unused. Only a change of user has room for these. */
+    private static final String[] UNICODE_9_LANGUAGES =
+            "de_pb is lv ro sl pl et es sv tr cs da lt sk es_trad la - eo hu hr - vi".split(" ");
+
+    private static final String[] LATER_LANGUAGES = "nb nn sr_latn bs bg gl mn_cyrl".split(" ");
     private static final Map<Integer, Collation> BY_ID = table();
 
     /** Null for a character set that the router does not speak. */
     public static @Nullable Collation byId(int id) {
-        // Zero asks for the default. Larger numbers fit only in a change of user, and are all utf8mb4's.
-        return BY_ID.get(id == 0 || id > DEFAULT_ID ? DEFAULT_ID : id);
+        // Zero asks for the default.
+        return BY_ID.get(id == 0 ? DEFAULT_ID : id);
     }
 
     private static Map<Integer, Collation> table() {
@@ -32,6 +37,24 @@ public record Collation(String charset, String name) {
         for (int i = 0; i < LANGUAGES.length; i++) {
             add(table, "utf8mb3", Map.of(192 + i, LANGUAGES[i] + "_ci"));
             add(table, "utf8mb4", Map.of(224 + i, LANGUAGES[i] + "_ci"));
+        }
+        for (int i = 0; i < UNICODE_9_LANGUAGES.length; i++) {
+            String language = UNICODE_9_LANGUAGES[i];
+            if (!language.equals("-")) {
+                add(table, "utf8mb4", Map.of(256 + i, language + "_0900_ai_ci", 279 + i, language + "_0900_as_cs"));
+            }
+        }
+        add(
+                table,
+                "utf8mb4",
+                Map.of(278, "0900_as_cs", 303, "ja_0900_as_cs", 304, "ja_0900_as_cs_ks", 305, "0900_as_ci"));
+        add(
+                table,
+                "utf8mb4",
+                Map.of(306, "ru_0900_ai_ci", 307, "ru_0900_as_cs", 308, "zh_0900_as_cs", 309, "0900_bin"));
+        for (int i = 0; i < LATER_LANGUAGES.length; i++) {
+            String language = LATER_LANGUAGES[i];
+            add(table, "utf8mb4", Map.of(310 + 2 * i, language + "_0900_ai_ci", 311 + 2 * i, language + "_0900_as_cs"));
         }
         return Map.copyOf(table);
     }

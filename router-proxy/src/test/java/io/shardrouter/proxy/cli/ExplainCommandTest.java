@@ -29,6 +29,8 @@ class ExplainCommandTest {
                         .asString()
                         .contains("scatter");
                 explain(database, "SELECT 1; DELETE FROM orders").failedWith("one statement");
+                explain(database, "EXPLAIN /* really */ analyze SELECT * FROM orders")
+                        .failedWith("would run");
                 explain(database, "SELECT * FROM missing").failedWith(database.name() + ".missing");
 
                 assertThat(statement
