@@ -61,9 +61,19 @@ public final class GtidSet {
         return new GtidSet(found);
     }
 
-    /** One transaction, without the cost of parsing. The source is a server's UUID in lower case. */
-    public static GtidSet of(String source, long number) {
-        return new GtidSet(Map.of(source, List.of(new Interval(number, number))));
+    /** With one more transaction; quick for the next in line. The source is in lower case. */
+    public GtidSet with(String source, long number) {
+        List<Interval> known = intervals.getOrDefault(source, List.of());
+        if (known.size() != 1 || known.get(0).last != number - 1) {
+            return union(new GtidSet(Map.of(source, List.of(new Interval(number, number)))));
+        }
+        List<Interval> longer = List.of(new Interval(known.get(0).first, number));
+        if (intervals.size() == 1) {
+            return new GtidSet(Map.of(source, longer));
+        }
+        Map<String, List<Interval>> all = new TreeMap<>(intervals);
+        all.put(source, longer);
+        return new GtidSet(all);
     }
 
     public boolean containsAll(GtidSet other) {

@@ -74,7 +74,9 @@ public final class Topology implements AutoCloseable {
 
     /** Waits at most {@code writes.primary-wait}. */
     public Server primary(String set) throws SQLException {
-        return set(set).awaitPrimary(() -> false).server();
+        ReplicaSetState state = set(set);
+        Member known = state.primary();
+        return (known != null ? known : state.awaitPrimary(() -> false)).server();
     }
 
     /** A pooled connection for the router's own short statements: autocommit, no default schema. */

@@ -50,14 +50,13 @@ public final class BinlogFollowing implements Benchmark {
             Run run = new Run(scale, rig, servers.get(0), servers.get(1), settings, topology);
             List<Figure> figures = new ArrayList<>();
             Connection source = rig.keep(rig.plain(run.source()).connect("allowMultiQueries=true"));
-            ChangingRows one = rows(source, 1, most);
-            for (ChangingRows rows : List.of(one, rows(source, most, most))) {
+            List<ChangingRows> both = List.of(rows(source, 1, most), rows(source, most, most));
+            for (ChangingRows rows : both) {
                 for (Shape shape : List.of(Shape.SINGLE, Shape.BULK, Shape.LARGE)) {
                     figures.addAll(Progress.show(run.read(streams(rows) + ", " + shape.name(), source, rows, shape)));
                 }
             }
-            // A job with 400 sources takes minutes before it applies anything.
-            for (ChangingRows rows : List.of(one, rows(source, scale.pick(2, 8), most))) {
+            for (ChangingRows rows : both) {
                 figures.addAll(Progress.show(run.apply(streams(rows) + " of one job", source, rows)));
             }
             return figures;
@@ -89,10 +88,10 @@ public final class BinlogFollowing implements Benchmark {
                     () -> rows.update(shape, scale.pick(2, shape.passes())));
             Callable<Double> follow = log::follow;
             Callable<Double> discard = log::discard;
-            // Warms the reader up.
-            Rounds.interleave(scale.pick(0, 2), List.of(follow), Callable::call);
+            // Warms both up.
+            Rounds.interleave(scale.pick(0, 20), List.of(follow, discard), Callable::call);
             Rounds<Callable<Double>, Double> rounds =
-                    Rounds.interleave(scale.pick(1, 5), List.of(follow, discard), Callable::call);
+                    Rounds.interleave(scale.pick(1, 15), List.of(follow, discard), Callable::call);
             List<Double> speed = rounds.of(follow);
             return List.of(
                     Figure.ratio(group, "following / discarding", speed, rounds.of(discard), "at least 0.7"),

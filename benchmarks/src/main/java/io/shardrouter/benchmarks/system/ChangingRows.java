@@ -50,10 +50,14 @@ final class ChangingRows {
             Sql.execute(connection, "CREATE TABLE " + schema + "." + TABLE + COLUMNS);
         }
         for (int slice = 0; slice < slices; slice++) {
-            Data.insert(connection, schema(slice) + "." + TABLE, slice * (NARROW + WIDE), NARROW + WIDE, id -> {
-                int bytes = id % (NARROW + WIDE) < NARROW ? 180 : 13_000;
-                return id + ", 0, '2024-01-02 03:04:05', REPEAT('x', " + bytes + ")";
-            });
+            int filled = slice;
+            Data.insert(
+                    connection,
+                    schema(slice) + "." + TABLE,
+                    0,
+                    NARROW + WIDE,
+                    row -> id(filled, row) + ", 0, '2024-01-02 03:04:05', REPEAT('x', " + (row < NARROW ? 180 : 13_000)
+                            + ")");
         }
     }
 
@@ -63,6 +67,11 @@ final class ChangingRows {
 
     private String schema(int slice) {
         return schemas.get(slice % schemas.size());
+    }
+
+    /** The slices' keys interleave, as those of hashed shards do. */
+    private String id(int slice, int row) {
+        return Integer.toString(row * slices + slice);
     }
 
     Table table() throws SQLException {
@@ -78,14 +87,15 @@ final class ChangingRows {
         List<String> statements = new ArrayList<>();
         for (int pass = 0; pass < passes; pass++) {
             for (int slice = 0; slice < slices; slice++) {
-                int first = slice * (NARROW + WIDE) + shape.offset() + (shape.moves() ? pass * shape.rows() : 0);
-                int last = first + shape.rows() - 1;
-                statements.add("UPDATE %s.%s SET n = n + 1 WHERE id BETWEEN %d AND %d"
-                        .formatted(schema(slice), TABLE, first, last));
+                int first = shape.offset() + (shape.moves() ? pass * shape.rows() : 0);
+                StringJoiner sql = new StringJoiner(
+                        ",", "UPDATE %s.%s SET n = n + 1 WHERE id IN (".formatted(schema(slice), TABLE), ")");
                 Set<List<String>> keys = changed.computeIfAbsent(schema(slice), absent -> new HashSet<>());
-                for (int id = first; id <= last; id++) {
-                    keys.add(List.of(Integer.toString(id)));
+                for (int row = first; row < first + shape.rows(); row++) {
+                    sql.add(id(slice, row));
+                    keys.add(List.of(id(slice, row)));
                 }
+                statements.add(sql.toString());
             }
         }
         for (int from = 0; from < statements.size(); from += STATEMENTS_A_TRIP) {

@@ -13,7 +13,7 @@ import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
 import java.time.Duration;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +33,7 @@ public final class BinlogReader {
     private final Servers servers;
     private final String replicaSet;
     private final Position position = new Position();
-    private final Set<Awaited> awaited = ConcurrentHashMap.newKeySet();
+    private final Set<Awaited> awaited = new CopyOnWriteArraySet<>();
     private volatile Watches watches = Watches.NONE;
     private volatile @Nullable Channel channel;
     private volatile @Nullable SQLException outage;
@@ -42,7 +42,8 @@ public final class BinlogReader {
     // The reading thread's own.
     private Events events = new Events(position, () -> watches);
     private @Nullable Incarnation incarnation;
-    private @Nullable String gap;
+    /** Why the next connection begins at the present. */
+    private @Nullable String gap = "the reader has only begun";
 
     private record Awaited(GtidSet transactions, Backlog backlog) {}
 
@@ -59,9 +60,7 @@ public final class BinlogReader {
 
     /** Like {@link #start}, but with what followed these transactions instead of from the present. */
     void startAfter(GtidSet transactions) throws SQLException {
-        try (Channel probe = servers.connect(servers.primary(replicaSet), LONGEST_SILENCE)) {
-            incarnation = Incarnation.of(probe);
-        }
+        gap = null;
         position.begun = transactions;
         position.finished = transactions;
         start();
@@ -140,14 +139,21 @@ public final class BinlogReader {
         while (!stopped) {
             Bytes packet = from.read(Events.LARGEST);
             // A primary that was demoted may not replicate from its successor.
-            if (packet.unsignedByte() != 0 || !from.server().equals(servers.primary(replicaSet))) {
+            if (packet.unsignedByte() != 0
+                    || (position.isBetweenTransactions() && !from.server().equals(servers.primary(replicaSet)))) {
                 throw Errors.connectionLost(from.server(), null);
             }
             events.accept(packet, from.wasTruncated());
-            for (Awaited entry : awaited) {
-                if (hasRead(entry.transactions())) {
-                    entry.backlog().wake();
-                }
+            if (position.isBetweenTransactions()) {
+                wakeThoseServed();
+            }
+        }
+    }
+
+    private void wakeThoseServed() {
+        for (Awaited entry : awaited) {
+            if (hasRead(entry.transactions())) {
+                entry.backlog().wake();
             }
         }
     }
@@ -157,7 +163,7 @@ public final class BinlogReader {
         channel = opened;
         try {
             Incarnation now = Incarnation.of(opened);
-            if (!now.equals(incarnation)) {
+            if (incarnation != null && !now.equals(incarnation)) {
                 gap = "the primary of replica set %s restarted or was replaced".formatted(replicaSet);
             }
             if (gap != null) {

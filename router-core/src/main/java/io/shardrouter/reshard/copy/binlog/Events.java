@@ -4,6 +4,7 @@ import io.shardrouter.replica.GtidSet;
 import io.shardrouter.reshard.copy.wire.Bytes;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,11 +37,16 @@ final class Events {
     private static final int IGNORABLE = 0x80;
     private static final int CHECKSUM_BYTES = 4;
     private static final int TABLE_ID_BYTES = 6;
+    private static final int MOST_RECENT_MAPS = 4096;
 
     private final Position position;
     private final Supplier<Watches> current;
     private final Map<String, Branch> prepared = new HashMap<>();
     private final Map<Long, List<Mapped>> tables = new HashMap<>();
+    /** Every transaction describes its tables again, nearly always in the same bytes. */
+    private final Map<Long, TableMap> recentMaps = new HashMap<>();
+
+    private final Gtids gtids = new Gtids();
     private final CRC32 crc = new CRC32();
     private boolean checksums;
 
@@ -50,6 +56,14 @@ final class Events {
     private @Nullable Branch branch;
 
     private record Mapped(Watch watch, String table, RowDecoder decoder) {}
+
+    @SuppressWarnings("ArrayRecordComponent") // Never compared as a record.
+    private record TableMap(byte[] bytes, String schema, List<Mapped> mapped) {
+        boolean holdsFor(Bytes event) {
+            int from = event.position();
+            return Arrays.equals(bytes, 0, bytes.length, event.array(), from, from + event.remaining());
+        }
+    }
 
     Events(Position position, Supplier<Watches> current) {
         this.position = position;
@@ -98,8 +112,8 @@ final class Events {
         event.skip(12);
         boolean ignorable = (event.littleEndian(2) & IGNORABLE) != 0;
         switch (type) {
-            case GTID -> begin(Gtids.read(event));
-            case TAGGED_GTID -> begin(Gtids.readTagged(event));
+            case GTID -> begin(gtids.read(event, position.finished));
+            case TAGGED_GTID -> begin(Gtids.readTagged(event, position.finished));
             case QUERY -> statement(LoggedStatement.read(event));
             case TABLE_MAP -> map(event);
             case 23, 30 -> rows(RowDecoder.Kind.INSERT, type, event, truncated);
@@ -124,9 +138,13 @@ final class Events {
     }
 
     /** A watch that comes later misses this transaction, but it starts in doubt and waits until this is visible. */
-    private void begin(GtidSet id) {
-        position.begun = position.finished.union(id);
-        watches = current.get();
+    private void begin(GtidSet withThisOne) {
+        position.begun = withThisOne;
+        Watches now = current.get();
+        if (!now.equals(watches)) {
+            recentMaps.clear();
+            watches = now;
+        }
         open = false;
         branch = null;
         tables.clear();
@@ -203,13 +221,23 @@ final class Events {
 
     private void map(Bytes event) throws InterruptedException {
         long id = event.littleEndian(TABLE_ID_BYTES);
+        TableMap map = recentMaps.get(id);
+        if (map == null || !map.holdsFor(event)) {
+            map = readMap(id, event);
+        }
+        if (branch != null) {
+            branch.changesSchema(map.schema());
+        }
+        tables.put(id, map.mapped());
+    }
+
+    private TableMap readMap(long id, Bytes event) throws InterruptedException {
+        byte[] bytes = event.rest().take(event.remaining());
         event.skip(2); // Flags.
         String schema = name(event);
         String name = name(event);
-        if (branch != null) {
-            branch.changesSchema(schema);
-        }
         List<Mapped> mapped = new ArrayList<>();
+        boolean understood = true;
         for (Watch watch : watches.on(schema)) {
             Watch.Table table = watch.tables.get(name);
             if (table != null) {
@@ -217,10 +245,19 @@ final class Events {
                     mapped.add(new Mapped(watch, name, new RowDecoder(table, event.rest())));
                 } catch (IllegalArgumentException e) {
                     hand(watch, changes -> changes.addDoubt(unreadable(name, e)));
+                    understood = false;
                 }
             }
         }
-        tables.put(id, mapped);
+        TableMap map = new TableMap(bytes, schema, mapped);
+        if (recentMaps.size() == MOST_RECENT_MAPS) {
+            recentMaps.clear();
+        }
+        // Otherwise each transaction must raise its own doubt.
+        if (understood) {
+            recentMaps.put(id, map);
+        }
+        return map;
     }
 
     private static String name(Bytes event) {

@@ -14,16 +14,23 @@ final class Gtids {
     private static final int UUID_BYTES = 16;
     private static final int UUID_CHARACTERS = 36;
 
-    private Gtids() {}
+    // Nearly every transaction has the source of the one before.
+    private byte[] lastUuid = {};
+    private String lastSource = "";
 
-    static GtidSet read(Bytes event) {
+    /** Adds the event's transaction to the earlier ones. */
+    GtidSet read(Bytes event, GtidSet earlier) {
         event.skip(1); // Flags.
-        String source = uuid(event.take(UUID_BYTES));
-        return GtidSet.of(source, event.littleEndian(8));
+        byte[] uuid = event.take(UUID_BYTES);
+        if (!Arrays.equals(uuid, lastUuid)) {
+            lastUuid = uuid;
+            lastSource = uuid(uuid);
+        }
+        return earlier.with(lastSource, event.littleEndian(8));
     }
 
     /** This event is a list of numbered fields, of which the first four are always there. */
-    static GtidSet readTagged(Bytes event) {
+    static GtidSet readTagged(Bytes event, GtidSet earlier) {
         // Format version, size, last field that must be understood; field 0 and its flags; field 1.
         for (int i = 0; i < 6; i++) {
             varint(event);
@@ -36,7 +43,7 @@ final class Gtids {
         long number = varint(event) >>> 1; // Without its sign.
         varint(event);
         String tag = event.text((int) varint(event));
-        return GtidSet.parse(uuid(source) + (tag.isEmpty() ? "" : ":" + tag) + ":" + number);
+        return earlier.union(GtidSet.parse(uuid(source) + (tag.isEmpty() ? "" : ":" + tag) + ":" + number));
     }
 
     static Buffer encode(GtidSet set) {

@@ -1,5 +1,6 @@
 package io.shardrouter.reshard.copy.binlog;
 
+import io.shardrouter.plan.Transfer;
 import io.shardrouter.reshard.copy.wire.Bytes;
 import io.shardrouter.schema.TableColumn;
 import java.math.BigDecimal;
@@ -92,8 +93,13 @@ record LoggedColumn(Form form, int width, int digits, int scale) {
         return form == Form.STRING || form == Form.JSON ? (int) in.littleEndian(width) : width;
     }
 
-    /** The value as {@link io.shardrouter.plan.Transfer#select} gives it, but for how a number is spelled. */
-    byte[] read(Bytes in, TableColumn column) {
+    String literal(Bytes in, TableColumn column, Transfer transfer) {
+        // Most keys are integers, whose digits are their literal.
+        return form == Form.INTEGER ? text(in, column.unsigned()) : transfer.literal(read(in, column));
+    }
+
+    /** The value as {@link Transfer#select} gives it, but for how a number is spelled. */
+    private byte[] read(Bytes in, TableColumn column) {
         if (form == Form.STRING || form == Form.JSON) {
             byte[] value = in.take(length(in));
             // The log leaves out the padding, which counts in a comparison.

@@ -23,11 +23,16 @@ record LoggedStatement(String sql, String defaultSchema, List<String> schemas) {
         event.skip(8); // Thread and duration.
         int schemaLength = event.unsignedByte();
         event.skip(2); // Error code.
-        byte[] status = event.take((int) event.littleEndian(2));
+        Bytes status = event.rest();
+        event.skip((int) event.littleEndian(2));
         String defaultSchema = event.text(schemaLength);
         event.skip(1);
-        return new LoggedStatement(
-                event.text(event.remaining()), defaultSchema, changedSchemas(new Bytes(status, status.length)));
+        String sql = event.text(event.remaining());
+        if (sql.equals("BEGIN")) {
+            return new LoggedStatement(sql, defaultSchema, List.of());
+        }
+        byte[] variables = status.take((int) status.littleEndian(2));
+        return new LoggedStatement(sql, defaultSchema, changedSchemas(new Bytes(variables, variables.length)));
     }
 
     /** Status variables do not tell their lengths, so we know those that come before the list. */

@@ -9,4 +9,9 @@ final class Position {
 
     /** Holds only transactions whose changes have all been handed over. */
     volatile GtidSet finished = GtidSet.EMPTY;
+
+    @SuppressWarnings("ReferenceEquality") // The end of a transaction makes them the same object.
+    boolean isBetweenTransactions() {
+        return begun == finished;
+    }
 }

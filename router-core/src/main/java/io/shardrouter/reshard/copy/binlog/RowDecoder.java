@@ -115,7 +115,8 @@ final class RowDecoder {
             boolean isNull = isSet(event.array(), nulls, index++);
             Transfer transfer = i < table.wanted.length ? table.wanted[i] : null;
             if (transfer != null) {
-                literals[i] = transfer.literal(isNull ? null : columns[i].read(event, table.columns.get(i)));
+                literals[i] =
+                        isNull ? transfer.literal(null) : columns[i].literal(event, table.columns.get(i), transfer);
             } else if (!isNull) {
                 columns[i].skip(event);
             }
