@@ -46,14 +46,18 @@ public final class Reports implements Benchmark {
             int lines = scale.pick(1000, 100_000);
             Size small = load(rig, server, lines);
             Size large = load(rig, server, 10 * lines);
-            // Warms the router up.
-            Rounds.interleave(scale.pick(0, 3), List.of(small.sharded()), Pass::on);
+            // Warms the router and the server up.
+            Rounds.interleave(scale.pick(0, 3), List.of(small.sharded(), small.plain()), Pass::on);
             Rounds<Connection, Pass> rounds = Rounds.interleave(
-                    scale.pick(1, 3),
+                    scale.pick(1, 5),
                     List.of(small.sharded(), small.plain(), large.sharded(), large.plain()),
                     Pass::on);
             requireSameAnswers(rounds, small);
             requireSameAnswers(rounds, large);
+            Data.requireEqual(
+                    "whether a report is empty",
+                    rounds.of(large.plain()).get(0).answers().contains(List.of()),
+                    false);
             List<Figure> figures = new ArrayList<>(figures(rounds, small));
             figures.addAll(figures(rounds, large));
             figures.add(growth(rounds, "total time", large.sharded(), small.sharded(), "at most 12"));

@@ -49,8 +49,8 @@ public final class SmallMemory implements Benchmark {
             List<String> options = new ArrayList<>(Rig.NO_FLUSHING);
             // Or the kernel's cache would stand in for the missing memory.
             options.addAll(List.of("innodb-buffer-pool-size=16M", "innodb-flush-method=O_DIRECT"));
-            // InnoDB keeps this many pages free, and the default is the whole of so small a pool.
-            options.add("innodb-lru-scan-depth=100");
+            // By default the pages that InnoDB keeps free, or those of its 256 undo logs, would fill so small a pool.
+            options.addAll(List.of("innodb-lru-scan-depth=100", "innodb-rollback-segments=1"));
             List<LocalServer> servers = rig.servers(2, options);
             List<Side> sides = List.of(side(rig, servers.get(0), false), side(rig, servers.get(1), true));
             List<Figure> figures = new ArrayList<>();

@@ -24,11 +24,11 @@ final class Sysbench {
     private static final Pattern BUCKET = Pattern.compile("(?m)^ *([0-9.]+) \\|[* ]*([0-9]+)$");
     /** The scripts' reads. One of them leaves the order of its rows open, so they are sorted before comparing. */
     private static final List<String> READS = List.of(
-            "SELECT c FROM sbtest1 WHERE id = %d",
-            "SELECT c FROM sbtest1 WHERE id BETWEEN %d AND %d",
-            "SELECT SUM(k) FROM sbtest1 WHERE id BETWEEN %d AND %d",
-            "SELECT c FROM sbtest1 WHERE id BETWEEN %d AND %d ORDER BY c",
-            "SELECT DISTINCT c FROM sbtest1 WHERE id BETWEEN %d AND %d ORDER BY c");
+            "SELECT c FROM sbtest1 WHERE id = ?",
+            "SELECT c FROM sbtest1 WHERE id BETWEEN ? AND ?",
+            "SELECT SUM(k) FROM sbtest1 WHERE id BETWEEN ? AND ?",
+            "SELECT c FROM sbtest1 WHERE id BETWEEN ? AND ? ORDER BY c",
+            "SELECT DISTINCT c FROM sbtest1 WHERE id BETWEEN ? AND ? ORDER BY c");
 
     private final Scale scale;
     private final int rows;
@@ -81,15 +81,15 @@ final class Sysbench {
                 Connection expected = plain.connect()) {
             for (int id : new Random(2).ints(CHECKED_KEYS, 1, rows).toArray()) {
                 for (String read : READS) {
-                    String sql = read.formatted(id, id + 99);
-                    Data.requireEqual(sql, answer(actual, sql), answer(expected, sql));
+                    Data.requireEqual(read + " from " + id, answer(actual, read, id), answer(expected, read, id));
                 }
             }
         }
     }
 
-    private static List<String> answer(Connection connection, String sql) throws SQLException {
-        List<String> rows = Data.rows(connection, sql);
+    private static List<String> answer(Connection connection, String sql, int id) throws SQLException {
+        Object[] bounds = sql.contains("BETWEEN") ? new Object[] {id, id + 99} : new Object[] {id};
+        List<String> rows = Sql.list(connection, sql, row -> row.getString(1), bounds);
         return sql.contains("ORDER BY") ? rows : rows.stream().sorted().toList();
     }
 
