@@ -47,15 +47,17 @@ public final class PointSelects implements Benchmark {
             sysbench.requireSameReads(proxy.endpoint(), relay.endpoint());
             // Each case takes paths of its own, such as waiting for a connection. The compiler gets most done beside
             // few clients.
-            for (Case warmUp : cases) {
-                sysbench.run(proxy.endpoint(), warmUp.script(), warmUp.clients(), WARM_UP_SECONDS);
+            for (int pass = 0; pass < scale.pick(1, 4); pass++) {
+                for (Case warmUp : cases) {
+                    sysbench.run(proxy.endpoint(), warmUp.script(), warmUp.clients(), WARM_UP_SECONDS);
+                }
+                sysbench.run(proxy.endpoint(), PREPARED, 1, WARM_UP_SECONDS);
+                sysbench.run(proxy.endpoint(), TEXT, 1, WARM_UP_SECONDS);
             }
-            sysbench.run(proxy.endpoint(), PREPARED, 1, WARM_UP_SECONDS);
-            sysbench.run(proxy.endpoint(), TEXT, 1, WARM_UP_SECONDS);
             List<Figure> figures = new ArrayList<>();
             for (Case each : cases) {
                 Rounds<Side, Turn> rounds = Rounds.interleave(
-                        scale.pick(1, 5), List.of(proxy, relay, direct), side -> turn(sysbench, side, each));
+                        scale.pick(1, 11), List.of(proxy, relay, direct), side -> turn(sysbench, side, each));
                 figures.addAll(Progress.show(figures(each.name(), rounds, proxy, relay, direct)));
             }
             return figures;

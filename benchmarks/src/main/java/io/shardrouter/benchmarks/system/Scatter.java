@@ -14,7 +14,7 @@ import java.util.List;
  */
 public final class Scatter implements Benchmark {
     private static final int CLIENTS = 4;
-    private static final int WARM_UP_SECONDS = 5;
+    private static final int WARM_UP_SECONDS = 8;
     private static final List<Workload> WORKLOADS = List.of(
             new Workload("four range queries", List.of("oltp_read_only", "--point-selects=0", "--skip-trx=on")),
             new Workload("read-only transaction", List.of("oltp_read_only")),
@@ -49,9 +49,10 @@ public final class Scatter implements Benchmark {
                 for (Side side : sides.subList(1, sides.size())) {
                     // One client leaves the compiler a core.
                     sysbench.run(side.endpoint(), workload.script(), 1, WARM_UP_SECONDS);
+                    sysbench.run(side.endpoint(), workload.script(), CLIENTS, WARM_UP_SECONDS);
                 }
                 Rounds<Side, Result> rounds = Rounds.interleave(
-                        scale.pick(1, 3), sides, side -> sysbench.run(side.endpoint(), workload.script(), CLIENTS, 1));
+                        scale.pick(1, 5), sides, side -> sysbench.run(side.endpoint(), workload.script(), CLIENTS, 1));
                 figures.addAll(Progress.show(figures(workload.name(), rounds, sides)));
             }
             for (Side side : sides) {
