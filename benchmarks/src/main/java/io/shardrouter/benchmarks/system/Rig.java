@@ -33,8 +33,10 @@ final class Rig implements AutoCloseable {
     private static final List<String> PROXY_OPTIONS = List.of(
             "-XX:+ExitOnOutOfMemoryError",
             "-Dio.netty.leakDetection.level=disabled",
-            "-XX:+UseParallelGC",
-            "-XX:MaxNewSize=64m");
+            "-XX:+UseParallelGC");
+
+    /** The launcher adds it unless the heap has been sized. */
+private static final String YOUNG_GENERATION = "-XX:MaxNewSize=64m";
 
     private static final AtomicInteger DATABASES = new AtomicInteger();
 
@@ -107,7 +109,7 @@ final class Rig implements AutoCloseable {
     Front proxy(Sharded sharded, String... javaOptions) throws IOException, InterruptedException {
         List<String> command = new ArrayList<>(List.of(Build.java().toString()));
         command.addAll(PROXY_OPTIONS);
-        command.addAll(List.of(javaOptions));
+        command.addAll(List.of(javaOptions.length == 0 ? new String[] {YOUNG_GENERATION} : javaOptions));
         if (scale == Scale.SMOKE) {
             command.add("-XX:TieredStopAtLevel=1");
         }
