@@ -60,7 +60,7 @@ final class LibraryStart implements Benchmark {
         Contender plain = new Contender("HikariCP", databases.plain());
         List<Contender> contenders = List.of(plain, small, large);
         // The rounds below zero are not counted: they fill the servers' and the file system's caches.
-        for (int round = scale.pick(0, -1); round < scale.pick(1, 25); round++) {
+        for (int round = scale.pick(0, -1); round < scale.pick(1, 45); round++) {
             for (int turn = 0; turn < contenders.size(); turn++) {
                 Contender next = contenders.get(Math.floorMod(round + turn, contenders.size()));
                 double millis = millisToFirstRow(next.file());

@@ -7,6 +7,7 @@ import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.shard.KeyRange;
 import io.shardrouter.shard.Shard;
 import io.shardrouter.shard.ShardMap;
+import io.shardrouter.sql.Quote;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -205,9 +206,9 @@ final class CatalogStore {
     TableRule rule(String table) throws SQLException {
         List<TableRule> rules = Sql.list(
                 home,
-                "SELECT shard_key, unique_per_shard FROM " + names.table("table_rules") + " WHERE table_name = ?",
-                row -> new TableRule(row.getString(1), row.getBoolean(2)),
-                table);
+                "SELECT shard_key, unique_per_shard FROM " + names.table("table_rules") + " WHERE table_name = "
+                        + Quote.text(table),
+                row -> new TableRule(row.getString(1), row.getBoolean(2)));
         return rules.isEmpty() ? null : rules.get(0);
     }
 
@@ -224,12 +225,11 @@ final class CatalogStore {
     ServerDefaults defaults() throws SQLException {
         List<ServerDefaults> found = Sql.list(
                 home,
-                """
+                Sql.withText("""
                 SELECT @@version, @@GLOBAL.sql_mode, default_character_set_name, default_collation_name,
-                  @@lower_case_table_names FROM information_schema.schemata WHERE schema_name = ?""",
+                  @@lower_case_table_names FROM information_schema.schemata WHERE schema_name = %s""", names.database()),
                 row -> new ServerDefaults(
-                        row.getString(1), row.getString(2), row.getString(3), row.getString(4), row.getInt(5) != 0),
-                names.database());
+                        row.getString(1), row.getString(2), row.getString(3), row.getString(4), row.getInt(5) != 0));
         if (found.isEmpty()) {
             throw new SQLException(("The schema %s is gone, but its catalog is not. Restore it, or drop every schema "
                             + "that starts with %s to begin anew.")

@@ -4,6 +4,7 @@ import io.shardrouter.backend.Errors;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lets whoever changes the schema wait until the live routers have seen it, without any router writing a heartbeat.
@@ -33,16 +34,21 @@ final class Presence {
     }
 
     private static int takeSlot(Connection connection, String prefix) throws SQLException {
-        String next = ALL_SLOTS + "SELECT n FROM slots WHERE n > ? AND IS_FREE_LOCK(CONCAT(?, n)) ORDER BY n LIMIT 1";
-        String free = Sql.string(connection, next, NO_SLOT, prefix);
+        String free = freeSlotAfter(NO_SLOT, connection, prefix);
         while (free != null) {
             int slot = Integer.parseInt(free);
-            if ("1".equals(Sql.string(connection, "SELECT GET_LOCK(?, 0)", prefix + slot))) {
+            if ("1".equals(Sql.string(connection, Sql.withText("SELECT GET_LOCK(%s, 0)", prefix + slot)))) {
                 return slot;
             }
-            free = Sql.string(connection, next, slot, prefix);
+            free = freeSlotAfter(slot, connection, prefix);
         }
         return NO_SLOT;
+    }
+
+    private static @Nullable String freeSlotAfter(int slot, Connection connection, String prefix) throws SQLException {
+        String sql = ALL_SLOTS + "SELECT n FROM slots WHERE n > " + slot
+                + " AND IS_FREE_LOCK(CONCAT(%s, n)) ORDER BY n LIMIT 1";
+        return Sql.string(connection, Sql.withText(sql, prefix));
     }
 
     int slot() {
@@ -52,7 +58,10 @@ final class Presence {
     void acknowledge(long schemaVersion) throws SQLException {
         if (slot != NO_SLOT && schemaVersion != acknowledged) {
             String stem = prefix + slot + ":";
-            Sql.string(connection, "SELECT GET_LOCK(?, 0), RELEASE_LOCK(?)", stem + schemaVersion, stem + acknowledged);
+            Sql.string(
+                    connection,
+                    Sql.withText(
+                            "SELECT GET_LOCK(%s, 0), RELEASE_LOCK(%s)", stem + schemaVersion, stem + acknowledged));
             acknowledged = schemaVersion;
         }
     }

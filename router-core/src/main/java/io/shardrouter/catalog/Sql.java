@@ -1,6 +1,7 @@
 package io.shardrouter.catalog;
 
 import io.shardrouter.backend.Errors;
+import io.shardrouter.sql.Quote;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -53,15 +54,24 @@ public final class Sql {
     public static <T> List<T> list(Connection connection, String sql, Mapper<T> mapper, @Nullable Object... arguments)
             throws SQLException {
         if (arguments.length == 0) {
-            // Spares the driver a search for markers and escapes, which is slow until the JVM has compiled it.
+            // Spares the driver its searches of the text, which are slow until the JVM has compiled them.
             try (Statement statement = connection.createStatement()) {
                 statement.setEscapeProcessing(false);
-                return mapAll(statement.executeQuery(sql), mapper);
+                return statement.execute(sql) ? mapAll(statement.getResultSet(), mapper) : new ArrayList<>();
             }
         }
         try (PreparedStatement statement = prepare(connection, sql, arguments)) {
             return mapAll(statement.executeQuery(), mapper);
         }
+    }
+
+    /** Puts quoted text in the place of each {@code %s}, for the queries of a start: preparing them would slow it down. */
+    static String withText(String template, String... texts) {
+        Object[] quoted = new Object[texts.length];
+        for (int i = 0; i < texts.length; i++) {
+            quoted[i] = Quote.text(texts[i]);
+        }
+        return template.formatted(quoted);
     }
 
     private static <T> List<T> mapAll(ResultSet rows, Mapper<T> mapper) throws SQLException {

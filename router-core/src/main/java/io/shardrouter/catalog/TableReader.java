@@ -56,7 +56,8 @@ public final class TableReader {
     /** Of all tables and views. */
     public List<String> names() throws SQLException {
         return Sql.strings(
-                connection, "SELECT table_name FROM information_schema.tables WHERE table_schema = ?", schema);
+                connection,
+                Sql.withText("SELECT table_name FROM information_schema.tables WHERE table_schema = %s", schema));
     }
 
     /** Whether there is a table or view of this name. */
@@ -106,10 +107,10 @@ public final class TableReader {
         }
         List<Header> found = Sql.list(
                 connection,
-                "SELECT table_name, engine FROM information_schema.tables WHERE table_schema = ? AND table_name = ?",
-                row -> new Header(row.getString(1), row.getString(2)),
-                schema,
-                name);
+                Sql.withText(
+                        "SELECT table_name, engine FROM information_schema.tables WHERE table_schema = %s AND table_name = %s",
+                        schema, name),
+                row -> new Header(row.getString(1), row.getString(2)));
         return found.isEmpty() ? null : found.get(0);
     }
 
@@ -117,8 +118,8 @@ public final class TableReader {
         String sql = """
                 SELECT column_name, ordinal_position, data_type, column_type, character_set_name, collation_name,
                   character_maximum_length, is_nullable, column_default, extra
-                FROM information_schema.columns WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position""";
-        return List.copyOf(Sql.list(connection, sql, TableReader::column, schema, table));
+                FROM information_schema.columns WHERE table_schema = %s AND table_name = %s ORDER BY ordinal_position""";
+        return List.copyOf(Sql.list(connection, Sql.withText(sql, schema, table), TableReader::column));
     }
 
     private static TableColumn column(ResultSet row) throws SQLException {
@@ -143,17 +144,15 @@ public final class TableReader {
     private List<Index> indexes(String table) throws SQLException {
         String sql = """
                 SELECT index_name, non_unique, index_type, column_name, sub_part FROM information_schema.statistics
-                WHERE table_schema = ? AND table_name = ? ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index""";
+                WHERE table_schema = %s AND table_name = %s ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index""";
         List<Index> parts = Sql.list(
                 connection,
-                sql,
+                Sql.withText(sql, schema, table),
                 row -> new Index(
                         row.getString(1),
                         !row.getBoolean(2),
                         row.getString(3),
-                        List.of(new Index.Part(row.getString(4), row.getInt(5)))),
-                schema,
-                table);
+                        List.of(new Index.Part(row.getString(4), row.getInt(5)))));
         Map<String, Index> indexes = new LinkedHashMap<>();
         for (Index part : parts) {
             Index before = indexes.get(part.name());
@@ -173,7 +172,7 @@ public final class TableReader {
         String sql = """
                 SELECT constraint_name, table_name, unique_constraint_schema, referenced_table_name, update_rule, delete_rule
                 FROM information_schema.referential_constraints
-                WHERE constraint_schema = ? AND ? IN (table_name, referenced_table_name) ORDER BY constraint_name""";
+                WHERE constraint_schema = %s AND %s IN (table_name, referenced_table_name) ORDER BY constraint_name""";
         Sql.Mapper<ForeignKey> withColumns = row -> {
             List<Map.Entry<String, String>> pairs = columnPairs(row.getString(2), row.getString(1));
             return new ForeignKey(
@@ -187,7 +186,7 @@ public final class TableReader {
                     row.getString(6));
         };
         // A key without columns has just been dropped.
-        return Sql.list(connection, sql, withColumns, schema, table).stream()
+        return Sql.list(connection, Sql.withText(sql, schema, table), withColumns).stream()
                 .filter(key -> !key.columns().isEmpty())
                 .toList();
     }
@@ -195,10 +194,12 @@ public final class TableReader {
     private List<Map.Entry<String, String>> columnPairs(String table, String foreignKey) throws SQLException {
         String sql = """
                 SELECT column_name, referenced_column_name FROM information_schema.key_column_usage
-                WHERE table_schema = ? AND table_name = ? AND constraint_name = ? AND referenced_table_name IS NOT NULL
+                WHERE table_schema = %s AND table_name = %s AND constraint_name = %s AND referenced_table_name IS NOT NULL
                 ORDER BY ordinal_position""";
         return Sql.list(
-                connection, sql, row -> Map.entry(row.getString(1), row.getString(2)), schema, table, foreignKey);
+                connection,
+                Sql.withText(sql, schema, table, foreignKey),
+                row -> Map.entry(row.getString(1), row.getString(2)));
     }
 
     private record Header(String name, @Nullable String engine) {}
