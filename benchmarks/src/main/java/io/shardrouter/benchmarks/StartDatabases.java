@@ -5,7 +5,6 @@ import com.zaxxer.hikari.HikariDataSource;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.jdbc.ShardRouterDataSource;
 import io.shardrouter.local.LocalServer;
-import io.shardrouter.sql.Quote;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Files;
@@ -33,15 +32,12 @@ final class StartDatabases {
         this.servers = servers;
     }
 
-    /** Gives a file of HikariCP's properties. They leave TLS off, as the router does on loopback. */
+    /** Gives a file of HikariCP's properties. */
     Path plain() throws IOException, SQLException {
         String database = PREFIX + "plain";
         create(database, List.of("customers"));
         Properties pool = new Properties();
-        pool.setProperty(
-                "jdbcUrl",
-                "jdbc:mysql://%s/%s?sslMode=DISABLED&allowPublicKeyRetrieval=true"
-                        .formatted(servers.get(0).server(), database));
+        pool.setProperty("jdbcUrl", Databases.url(servers.get(0).server(), database));
         pool.setProperty("username", Servers.USER);
         pool.setProperty("password", Servers.PASSWORD);
         Path file = folder.resolve(database + ".properties");
@@ -83,13 +79,7 @@ final class StartDatabases {
 
     void drop() throws SQLException {
         for (LocalServer server : servers) {
-            try (Connection connection = server.connect()) {
-                for (String schema : Sql.strings(connection, "SHOW SCHEMAS")) {
-                    if (schema.startsWith(PREFIX)) {
-                        Sql.execute(connection, "DROP SCHEMA " + Quote.name(schema));
-                    }
-                }
-            }
+            Databases.drop(server.server(), schema -> schema.startsWith(PREFIX));
         }
     }
 

@@ -35,7 +35,7 @@ public final class Joins implements Benchmark {
                         List.of(List.of(one.server(ShopFiles.ZONE)), List.of(two.server(ShopFiles.ZONE))),
                         folder,
                         scale)) {
-            return figures(Rounds.measure(JoinCalls.class, folder, scale, schedule(scale)), scale);
+            return figures(Timings.measure(JoinCalls.class, folder, scale, schedule(scale)), scale);
         }
     }
 
@@ -54,11 +54,11 @@ public final class Joins implements Benchmark {
         return Schedule.of(scale, names, 0, 5, 50).warmedBy(scale, warming, 8, 200);
     }
 
-    private static List<Figure> figures(Rounds rounds, Scale scale) {
+    private static List<Figure> figures(Timings rounds, Scale scale) {
         List<Figure> figures = new ArrayList<>();
         for (JoinCase each : JoinCase.all(scale)) {
             List<Double> ours = rounds.nanos(each.entrant(By.LIBRARY));
-            figures.add(Figure.of(each.title(), By.LIBRARY.label, "ms", Rounds.divided(ours, 1e6), ""));
+            figures.add(Figure.of(each.title(), By.LIBRARY.label, "ms", Timings.divided(ours, 1e6), ""));
             for (By by : each.entrants()) {
                 if (by != By.LIBRARY) {
                     List<Double> theirs = rounds.nanos(each.entrant(by));

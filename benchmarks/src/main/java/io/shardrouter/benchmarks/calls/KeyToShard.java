@@ -30,10 +30,10 @@ public final class KeyToShard implements Benchmark {
         List<String> names = new ArrayList<>();
         SHARDS.forEach(shards -> names.add(entrant(OURS, shards)));
         ALGORITHMS.forEach(algorithm -> SHARDS.forEach(shards -> names.add(entrant(algorithm, shards))));
-        return figures(Rounds.measure(KeyCalls.class, Servers.scratch(), scale, Schedule.of(scale, names, 4, 7, 100)));
+        return figures(Timings.measure(KeyCalls.class, Servers.scratch(), scale, Schedule.of(scale, names, 4, 7, 100)));
     }
 
-    private static List<Figure> figures(Rounds rounds) {
+    private static List<Figure> figures(Timings rounds) {
         List<Figure> figures = new ArrayList<>();
         int most = SHARDS.get(SHARDS.size() - 1);
         figures.add(Figure.ratio(
@@ -45,7 +45,7 @@ public final class KeyToShard implements Benchmark {
         for (int shards : SHARDS) {
             String group = "%,d shards".formatted(shards);
             List<Double> ours = rounds.nanos(entrant(OURS, shards));
-            figures.add(Figure.of(group, OURS, "ns", Rounds.divided(ours, BATCH), ""));
+            figures.add(Figure.of(group, OURS, "ns", Timings.divided(ours, BATCH), ""));
             // To a tenth: JMH's own few objects of a turn are counted too, and spread over millions of keys.
             List<Double> bytes = rounds.bytes(entrant(OURS, shards)).stream()
                     .map(value -> Math.rint(value / BATCH * 10) / 10)

@@ -28,7 +28,7 @@ public final class PointLookup implements Benchmark, Entrants {
         Path folder = Servers.scratch();
         Server server = Servers.shared(1).get(0).server();
         try (Shop shop = new Shop(SHOP, List.of(List.of(server)), folder, scale)) {
-            return figures(Rounds.measure(getClass(), folder, scale, Schedule.of(scale, NAMES, 50, 31, 200)));
+            return figures(Timings.measure(getClass(), folder, scale, Schedule.of(scale, NAMES, 50, 31, 200)));
         }
     }
 
@@ -40,13 +40,13 @@ public final class PointLookup implements Benchmark, Entrants {
                 PEER, new CustomerLookup(scale, sources.shardingSphere(SHOP, false)));
     }
 
-    private static List<Figure> figures(Rounds rounds) {
+    private static List<Figure> figures(Timings rounds) {
         List<Figure> figures = new ArrayList<>();
         String beside = "time, beside plain HikariCP";
         figures.add(Figure.ratio(beside, LIBRARY, rounds.nanos(LIBRARY), rounds.nanos(PLAIN), "at most 1.05"));
         figures.add(Figure.ratio(beside, PEER, rounds.nanos(PEER), rounds.nanos(PLAIN), ""));
-        List<Double> added = Rounds.minus(rounds.cpuMicros(LIBRARY), rounds.cpuMicros(PLAIN));
-        List<Double> peerAdded = Rounds.minus(rounds.cpuMicros(PEER), rounds.cpuMicros(PLAIN));
+        List<Double> added = Timings.minus(rounds.cpuMicros(LIBRARY), rounds.cpuMicros(PLAIN));
+        List<Double> peerAdded = Timings.minus(rounds.cpuMicros(PEER), rounds.cpuMicros(PLAIN));
         figures.add(Figure.ratio("added CPU, beside ShardingSphere's", LIBRARY, added, peerAdded, "at most 0.1"));
         figures.add(Figure.of("added CPU", LIBRARY, "µs", added, ""));
         figures.add(Figure.of("added CPU", PEER, "µs", peerAdded, ""));

@@ -1,14 +1,13 @@
 package io.shardrouter.benchmarks.calls;
 
+import io.shardrouter.benchmarks.Databases;
 import io.shardrouter.benchmarks.Scale;
-import io.shardrouter.benchmarks.Servers;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.config.Server;
 import io.shardrouter.jdbc.ShardRouterDataSource;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.Connection;
-import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.IntPredicate;
@@ -100,24 +99,16 @@ final class Shop implements AutoCloseable {
     }
 
     private static Connection create(Server server, String schema) throws SQLException {
-        try (Connection connection = connect(server, "")) {
+        try (Connection connection = Databases.connect(server, "")) {
             Sql.execute(connection, "CREATE DATABASE " + schema);
         }
-        return connect(server, schema);
-    }
-
-    private static Connection connect(Server server, String schema) throws SQLException {
-        return DriverManager.getConnection(ShopFiles.url(server, schema), Servers.USER, Servers.PASSWORD);
+        return Databases.connect(server, schema);
     }
 
     @Override
     public void close() throws SQLException {
         for (List<Server> set : replicaSets) {
-            try (Connection connection = connect(set.get(0), "")) {
-                for (String schema : Sql.strings(connection, "SHOW DATABASES LIKE ?", name + "%")) {
-                    Sql.execute(connection, "DROP DATABASE `" + schema + "`");
-                }
-            }
+            Databases.drop(set.get(0), schema -> schema.startsWith(name));
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.shardrouter.benchmarks.calls;
 
+import io.shardrouter.benchmarks.Databases;
 import io.shardrouter.benchmarks.Servers;
 import io.shardrouter.config.Server;
 import java.io.IOException;
@@ -31,16 +32,14 @@ record ShopFiles(Path folder) {
             Files.writeString(
                     plain(shop, server),
                     "jdbcUrl=%s\nusername=%s\npassword=%s\n"
-                            .formatted(url(first.get(server), Shop.plainSchema(shop)), Servers.USER, Servers.PASSWORD));
+                            .formatted(
+                                    Databases.url(first.get(server), Shop.plainSchema(shop)),
+                                    Servers.USER,
+                                    Servers.PASSWORD));
         }
         Files.writeString(library(shop), settings(shop, replicaSets));
         Files.writeString(shardingSphere(shop, false), rules(shop, replicaSets, false));
         Files.writeString(shardingSphere(shop, true), rules(shop, replicaSets, true));
-    }
-
-    /** Without TLS, as the router is on loopback. */
-    static String url(Server server, String schema) {
-        return "jdbc:mysql://%s/%s?sslMode=DISABLED&allowPublicKeyRetrieval=true".formatted(server, schema);
     }
 
     private static String settings(String shop, List<List<Server>> replicaSets) {
@@ -91,7 +90,7 @@ record ShopFiles(Path folder) {
                 dataSources:
                 """.formatted(shop, federation, Shop.SHARDS - 1, Shop.SHARDS));
         for (int shard = 0; shard < Shop.SHARDS; shard++) {
-            String url = url(Shop.peerServer(replicaSets, shard), Shop.peerSchema(shop, shard));
+            String url = Databases.url(Shop.peerServer(replicaSets, shard), Shop.peerSchema(shop, shard));
             yaml.append("""
                       ds%d:
                         dataSourceClassName: com.zaxxer.hikari.HikariDataSource

@@ -73,11 +73,11 @@ public final class StatementToShard implements Benchmark {
         Case.all().forEach(each -> names.addAll(List.of(each.ours(), each.theirs())));
         // Both sides read only the definitions of the tables, so the smallest shop does.
         try (Shop shop = new Shop(SHOP, List.of(List.of(server)), folder, Scale.SMOKE)) {
-            return figures(Rounds.measure(StatementCalls.class, folder, scale, Schedule.of(scale, names, 20, 9, 100)));
+            return figures(Timings.measure(StatementCalls.class, folder, scale, Schedule.of(scale, names, 20, 9, 100)));
         }
     }
 
-    private static List<Figure> figures(Rounds rounds) {
+    private static List<Figure> figures(Timings rounds) {
         List<Figure> figures = new ArrayList<>();
         for (Case each : Case.all()) {
             figures.add(Figure.ratio(

@@ -48,7 +48,7 @@ public final class ZoneReads implements Benchmark, Entrants {
             for (LocalServer replica : replicas) {
                 catchUp(replica, servers.get(0));
             }
-            return figures(Rounds.measure(getClass(), folder, scale, schedule(scale)));
+            return figures(Timings.measure(getClass(), folder, scale, schedule(scale)));
         }
     }
 
@@ -79,7 +79,7 @@ public final class ZoneReads implements Benchmark, Entrants {
         }
     }
 
-    private static List<Figure> figures(Rounds rounds) {
+    private static List<Figure> figures(Timings rounds) {
         List<Figure> figures = new ArrayList<>();
         for (String name : NAMES.subList(1, NAMES.size())) {
             String target = name.equals(LIBRARY) ? "at most 1.1" : "";

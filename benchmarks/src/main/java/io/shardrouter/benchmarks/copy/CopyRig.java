@@ -1,5 +1,6 @@
 package io.shardrouter.benchmarks.copy;
 
+import io.shardrouter.benchmarks.Databases;
 import io.shardrouter.benchmarks.Servers;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
@@ -15,7 +16,6 @@ import io.shardrouter.shard.KeyHasher;
 import io.shardrouter.shard.KeyRange;
 import io.shardrouter.shard.Shard;
 import java.sql.Connection;
-import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -86,9 +86,7 @@ final class CopyRig implements AutoCloseable {
     }
 
     Connection connect(Shard shard) throws SQLException {
-        String url = "jdbc:mysql://%s/?sslMode=DISABLED&allowPublicKeyRetrieval=true&allowLoadLocalInfile=true";
-        return DriverManager.getConnection(
-                url.formatted(topology.primary(shard.replicaSet())), Servers.USER, Servers.PASSWORD);
+        return Databases.connect(topology.primary(shard.replicaSet()), "", "allowLoadLocalInfile=true");
     }
 
     Migration open(int threads) throws SQLException {
@@ -129,13 +127,7 @@ final class CopyRig implements AutoCloseable {
     public void close() throws SQLException {
         topology.close();
         for (LocalServer server : servers) {
-            for (String schema : List.of(
-                    STATE,
-                    source.schema(),
-                    targets.get(0).schema(),
-                    targets.get(1).schema())) {
-                server.execute("DROP DATABASE IF EXISTS " + schema);
-            }
+            Databases.drop(server.server(), schema -> schema.startsWith("bench_"));
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.shardrouter.benchmarks.copy;
 
+import io.shardrouter.benchmarks.Parallel;
 import io.shardrouter.benchmarks.Servers;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.local.Folders;
@@ -14,15 +15,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Queue;
 import java.util.SplittableRandom;
-import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 
 /** Rows in files that are sorted and divided by target already, so that loading them reads no source and hashes no key. */
 final class RowFiles implements AutoCloseable {
@@ -86,7 +82,7 @@ final class RowFiles implements AutoCloseable {
 
     private void load(int threads, boolean intoSource) throws Exception {
         Queue<Piece> left = new ConcurrentLinkedQueue<>(pieces);
-        Callable<Boolean> loader = () -> {
+        Parallel.run(threads, thread -> {
             try (Connection connection = rig.connect(intoSource ? rig.source : rig.targets.get(0))) {
                 for (Piece piece = left.poll(); piece != null; piece = left.poll()) {
                     String schema = (intoSource ? rig.source : piece.target()).schema();
@@ -97,15 +93,7 @@ final class RowFiles implements AutoCloseable {
                 }
             }
             return true;
-        };
-        ExecutorService pool = Executors.newFixedThreadPool(threads);
-        try {
-            for (Future<Boolean> result : pool.invokeAll(Collections.nCopies(threads, loader))) {
-                result.get();
-            }
-        } finally {
-            pool.shutdown();
-        }
+        });
     }
 
     @Override

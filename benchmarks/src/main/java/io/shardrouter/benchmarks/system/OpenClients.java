@@ -3,6 +3,7 @@ package io.shardrouter.benchmarks.system;
 import io.shardrouter.benchmarks.Benchmark;
 import io.shardrouter.benchmarks.Build;
 import io.shardrouter.benchmarks.Figure;
+import io.shardrouter.benchmarks.Parallel;
 import io.shardrouter.benchmarks.Scale;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.local.LocalServer;

@@ -1,9 +1,9 @@
 package io.shardrouter.benchmarks.system;
 
 import io.shardrouter.benchmarks.Build;
+import io.shardrouter.benchmarks.Databases;
 import io.shardrouter.benchmarks.Scale;
 import io.shardrouter.benchmarks.Servers;
-import io.shardrouter.catalog.Sql;
 import io.shardrouter.jdbc.ShardRouterDataSource;
 import io.shardrouter.local.LocalServer;
 import java.io.IOException;
@@ -165,13 +165,7 @@ final class Rig implements AutoCloseable {
 
     /** With its shards and its catalog. */
     private static void drop(LocalServer server, String database) throws SQLException {
-        try (Connection connection = server.connect()) {
-            for (String schema : Sql.strings(connection, "SHOW DATABASES")) {
-                if (schema.equals(database) || schema.startsWith(database + "__")) {
-                    Sql.execute(connection, "DROP DATABASE " + schema);
-                }
-            }
-        }
+        Databases.drop(server.server(), schema -> schema.equals(database) || schema.startsWith(database + "__"));
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.shardrouter.benchmarks.system;
 
 import io.shardrouter.benchmarks.Benchmark;
 import io.shardrouter.benchmarks.Figure;
+import io.shardrouter.benchmarks.Parallel;
 import io.shardrouter.benchmarks.Scale;
 import io.shardrouter.budget.Steward;
 import io.shardrouter.budget.advise.Advice;

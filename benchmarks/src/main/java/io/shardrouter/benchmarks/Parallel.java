@@ -1,4 +1,4 @@
-package io.shardrouter.benchmarks.system;
+package io.shardrouter.benchmarks;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -10,16 +10,16 @@ import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 
 /** Runs numbered tasks on a thread each. */
-final class Parallel {
+public final class Parallel {
     private Parallel() {}
 
     /** Gets its number, from 0. */
-    interface Task<T> {
+    public interface Task<T> {
         T run(int number) throws Exception;
     }
 
     /** Waits for all, and then gives their results in order, or throws the first failure. */
-    static <T> List<T> run(int count, Task<T> task) throws InterruptedException, ExecutionException {
+    public static <T> List<T> run(int count, Task<T> task) throws InterruptedException, ExecutionException {
         List<Callable<T>> tasks = IntStream.range(0, count)
                 .<Callable<T>>mapToObj(number -> () -> task.run(number))
                 .toList();

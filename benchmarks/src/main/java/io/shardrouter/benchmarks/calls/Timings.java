@@ -24,7 +24,7 @@ import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
 
 /** What one call of each entrant took in each round, as measured by one fork of JMH. */
-final class Rounds {
+final class Timings {
     private static final String CLASS_PATH = "java.class.path";
     private static final List<String> JVM = List.of(
             "-Xms1g",
@@ -37,13 +37,13 @@ final class Rounds {
     private final List<String> turns;
     private final List<IterationResult> results;
 
-    private Rounds(List<String> turns, List<IterationResult> results) {
+    private Timings(List<String> turns, List<IterationResult> results) {
         this.turns = turns;
         this.results = results;
     }
 
     /** The folder holds the files that {@link DataSources} opens. */
-    static Rounds measure(Class<? extends Entrants> entrants, Path folder, Scale scale, Schedule schedule)
+    static Timings measure(Class<? extends Entrants> entrants, Path folder, Scale scale, Schedule schedule)
             throws IOException, RunnerException {
         Files.write(
                 Entrants.turnsFile(folder),
@@ -77,7 +77,7 @@ final class Rounds {
         System.setProperty("jmh.ignoreLock", Boolean.toString(scale == Scale.SMOKE));
         try {
             RunResult run = new Runner(options).runSingle();
-            return new Rounds(
+            return new Timings(
                     schedule.measured(),
                     List.copyOf(run.getBenchmarkResults().iterator().next().getIterationResults()));
         } catch (RunnerException e) {
