@@ -34,6 +34,6 @@ public record Bindings(Tokens tokens, Parameters parameters, SessionFacts facts,
 
     /** A value of a LIMIT clause, as {@link Value#asCount} reads it. */
     public long count(Expr expr) {
-        return tokens.value(expr, parameters).asCount();
+        return Value.asCount(tokens.value(expr, parameters));
     }
 }

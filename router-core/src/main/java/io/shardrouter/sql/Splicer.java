@@ -167,7 +167,7 @@ public final class Splicer {
                 || tokens.is(marker - 1, "OFFSET")
                 || (tokens.is(marker - 1, ",") && tokens.is(marker - 3, "LIMIT"));
         // A parameter may have been bound as text, which LIMIT does not take as a literal.
-        long count = limits ? values.value(index).asCount() : -1;
+        long count = limits ? Value.asCount(values.value(index)) : -1;
         return count >= 0
                 ? Long.toString(count)
                 : values.literal(index, tokens.mode().backslashEscapes());

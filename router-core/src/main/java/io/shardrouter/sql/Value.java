@@ -11,8 +11,8 @@ public sealed interface Value {
     Value UNKNOWN = new Unknown();
 
     /** As a value of LIMIT, at most {@link Long#MAX_VALUE}; negative if it is not a plain count. */
-    default long asCount() {
-        if (this instanceof Value.Decimal huge
+    static long asCount(Value value) {
+        if (value instanceof Decimal huge
                 && huge.value().scale() == 0
                 && huge.value().signum() > 0) {
             BigInteger count = huge.value().toBigInteger();
@@ -20,10 +20,10 @@ public sealed interface Value {
                     ? count.longValue()
                     : count.bitLength() == Long.SIZE ? Long.MAX_VALUE : -1;
         }
-        if (this instanceof Value.Text text && text.value().matches("[0-9]{1,18}")) {
+        if (value instanceof Text text && text.value().matches("[0-9]{1,18}")) {
             return Long.parseLong(text.value());
         }
-        return this instanceof Value.Int number ? number.value() : -1;
+        return value instanceof Int number ? number.value() : -1;
     }
 
     record Null() implements Value {}
