@@ -2,6 +2,7 @@ package io.shardrouter.execute;
 
 import io.shardrouter.backend.Link;
 import io.shardrouter.backend.Rows;
+import io.shardrouter.backend.SessionSettings;
 import io.shardrouter.plan.Leg;
 import io.shardrouter.plan.read.Fetch;
 import io.shardrouter.plan.read.Page;
@@ -115,7 +116,12 @@ final class Gathering {
 
     private void readyForQueries(Link workbench) throws SQLException {
         finishLoading();
-        workbench.apply(scope.settings().with("sql_mode", Quote.text(plan.sqlMode())));
+        SessionSettings settings = scope.settings().with("sql_mode", Quote.text(plan.sqlMode()));
+        // Some joins have no index, and this switch governs hash joins. A server may have it off, from the days of 5.7.
+        workbench.apply(
+                settings.get("optimizer_switch") != null
+                        ? settings
+                        : settings.with("optimizer_switch", "'block_nested_loop=on'"));
     }
 
     private void finishLoading() throws SQLException {

@@ -3,8 +3,12 @@ package io.shardrouter.execute;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardrouter.catalog.Sql;
+import io.shardrouter.config.Settings;
+import io.shardrouter.config.SettingsLoader;
 import io.shardrouter.jdbc.ShardRouterDataSource;
+import io.shardrouter.local.LocalServer;
 import io.shardrouter.testing.Answer;
+import io.shardrouter.testing.PrivateServers;
 import io.shardrouter.testing.SqlCases;
 import io.shardrouter.testing.SqlCases.Mode;
 import io.shardrouter.testing.TestDatabase;
@@ -96,6 +100,41 @@ class LargerGathersTest {
                     .isEqualTo("1000");
             Sql.execute(connection, "ROLLBACK");
             assertThat(Sql.strings(connection, "SHOW WARNINGS")).isEmpty();
+        }
+    }
+
+    @Test
+    void needNeitherMemoryNorHashJoinsFromTheServersOptions() throws SQLException {
+        try (PrivateServers servers = new PrivateServers()) {
+            LocalServer server =
+                    servers.start("disabled-storage-engines=MEMORY", "optimizer-switch=block_nested_loop=off");
+            Settings settings = SettingsLoader.parse("""
+                    shard-router:
+                      database: shop
+                      username: root
+                      replica-sets: {one: {servers: ["%s"]}}
+                      tables: {t: {shard-key: id}}
+                    """.formatted(server.server()));
+            try (ShardRouterDataSource shop = ShardRouterDataSource.open(settings);
+                    Connection connection = shop.getConnection();
+                    Connection direct = server.connect()) {
+                Sql.execute(connection, "CREATE TABLE t (id INT PRIMARY KEY, a INT NOT NULL, b INT NOT NULL)");
+                Sql.execute(
+                        connection,
+                        IntStream.range(0, 1000)
+                                .mapToObj(id -> "(%s, %s, %s)".formatted(id, id / 2, id % 500))
+                                .collect(Collectors.joining(", ", "INSERT INTO t VALUES ", "")));
+                Sql.execute(direct, "LOCK INSTANCE FOR BACKUP");
+
+                String join = "SELECT x.id, y.id FROM t x JOIN t y ON y.b = x.a";
+                assertThat(Sql.strings(connection, join)).hasSize(2000);
+                assertThat(Sql.strings(connection, "SHOW WARNINGS")).isEmpty();
+                String examined = """
+                        SELECT SUM(sum_rows_examined) FROM performance_schema.events_statements_summary_by_digest
+                        WHERE digest_text LIKE '%JOIN%~g%'""";
+                assertThat(Sql.list(direct, examined, row -> row.getLong(1)).get(0))
+                        .isBetween(2000L, 10_000L);
+            }
         }
     }
 
