@@ -7,6 +7,7 @@ import io.shardrouter.benchmarks.system.Sysbench.Result;
 import io.shardrouter.local.LocalServer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.Supplier;
 
@@ -60,6 +61,9 @@ public final class PointSelects implements Benchmark {
                         scale.pick(1, 11), List.of(proxy, relay, direct), side -> turn(sysbench, side, each));
                 figures.addAll(Progress.show(figures(each.name(), rounds, proxy, relay, direct)));
             }
+            // Like beside like, so that the chart compares the numbers of clients.
+            List<String> kinds = figures.stream().map(Figure::group).distinct().toList();
+            figures.sort(Comparator.comparingInt(figure -> kinds.indexOf(figure.group())));
             return figures;
         }
     }
@@ -75,17 +79,19 @@ public final class PointSelects implements Benchmark {
         return new Turn(result.perSecond(), result.p99Millis(), cpu.toNanos() / 1e3 / result.events());
     }
 
-    private static List<Figure> figures(String group, Rounds<Side, Turn> rounds, Side proxy, Side relay, Side direct) {
+    private static List<Figure> figures(
+            String clients, Rounds<Side, Turn> rounds, Side proxy, Side relay, Side direct) {
         List<Double> speed = rounds.of(proxy, Turn::perSecond);
         List<Double> p99 = rounds.of(proxy, Turn::p99Millis);
         return List.of(
-                Figure.ratio(group, "throughput / HAProxy's", speed, rounds.of(relay, Turn::perSecond), "at least 0.9"),
-                Figure.ratio(group, "p99 / HAProxy's", p99, rounds.of(relay, Turn::p99Millis), "at most 1.5"),
-                Figure.ratio(group, "throughput / direct", speed, rounds.of(direct, Turn::perSecond), ""),
-                Figure.ratio(group, "p99 / direct", p99, rounds.of(direct, Turn::p99Millis), ""),
-                Figure.of(group, "throughput", "/s", speed, ""),
-                Figure.of(group, "p99", "ms", p99, ""),
-                Figure.of(group, "the proxy's CPU for a select", "µs", rounds.of(proxy, Turn::cpuMicros), ""),
-                Figure.of(group, "HAProxy's CPU for a select", "µs", rounds.of(relay, Turn::cpuMicros), ""));
+                Figure.ratio(
+                        "throughput / HAProxy's", clients, speed, rounds.of(relay, Turn::perSecond), "at least 0.9"),
+                Figure.ratio("p99 / HAProxy's", clients, p99, rounds.of(relay, Turn::p99Millis), "at most 1.5"),
+                Figure.ratio("throughput / direct", clients, speed, rounds.of(direct, Turn::perSecond), ""),
+                Figure.ratio("p99 / direct", clients, p99, rounds.of(direct, Turn::p99Millis), ""),
+                Figure.of("throughput", clients, "/s", speed, ""),
+                Figure.of("p99", clients, "ms", p99, ""),
+                Figure.of("the proxy's CPU for a select", clients, "µs", rounds.of(proxy, Turn::cpuMicros), ""),
+                Figure.of("HAProxy's CPU for a select", clients, "µs", rounds.of(relay, Turn::cpuMicros), ""));
     }
 }
