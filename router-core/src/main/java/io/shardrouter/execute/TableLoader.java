@@ -99,7 +99,7 @@ final class TableLoader {
         }
     }
 
-    /** A server that has MEMORY disabled takes its default engine instead, since the mode allows that. */
+    /** A server that has MEMORY disabled only warns, since the mode lets it use another engine. */
     private void moveToMemory(boolean to) throws SQLException {
         flush();
         await();
