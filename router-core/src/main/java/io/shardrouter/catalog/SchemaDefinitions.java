@@ -1,6 +1,9 @@
 package io.shardrouter.catalog;
 
 import io.shardrouter.config.Settings.TableRule;
+import io.shardrouter.schema.Expressions;
+import io.shardrouter.schema.GlobalKey;
+import io.shardrouter.schema.GlobalKeys;
 import io.shardrouter.schema.KeyHasher;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Schema;
@@ -34,7 +37,16 @@ final class SchemaDefinitions implements Schema.Source {
 
     /** Both are null where there is no such table. */
     private record Found(
-            @Nullable TableDefinition definition, @Nullable TableRule rule) {}
+            @Nullable TableDefinition definition, @Nullable TableRule rule, Expressions expressions) {
+        static Found in(
+                Connection server, String schema, @Nullable TableDefinition definition, @Nullable TableRule rule)
+                throws SQLException {
+            return new Found(
+                    definition,
+                    rule,
+                    definition == null ? Expressions.NONE : ExpressionReader.read(server, schema, definition));
+        }
+    }
 
     SchemaDefinitions(Reach reach, PhysicalNames names, WeightReader weights, Supplier<Layout> layouts, Gate gate) {
         this.gate = gate;
@@ -60,7 +72,10 @@ final class SchemaDefinitions implements Schema.Source {
         TableRule rule = found.rule();
         String key = rule == null ? null : rule.shardKey();
         KeyHasher hasher = key == null ? null : ShardKeys.hasher(ShardKeys.require(definition, key), weights);
-        return new Table(definition, rule, hasher);
+        List<GlobalKey> keys = rule == null
+                ? List.of()
+                : new GlobalKeys(definition, rule, found.expressions()).with(List.of(), weights);
+        return new Table(definition, rule, hasher, found.expressions(), keys);
     }
 
     private Found find(String name, Layout layout) throws SQLException {
@@ -79,7 +94,11 @@ final class SchemaDefinitions implements Schema.Source {
     private Found inHome(Connection home, String name) throws SQLException {
         TableDefinition definition = new TableReader(home, names.database()).read(name);
         // Read after the table: one that was just made under a new rule must not be taken for home's.
-        return new Found(definition, definition == null ? null : new CatalogStore(home, names).rule(name));
+        return Found.in(
+                home,
+                names.database(),
+                definition,
+                definition == null ? null : new CatalogStore(home, names).rule(name));
     }
 
     private @Nullable Found fromReplica(String name, Layout layout) throws SQLException {
@@ -108,7 +127,8 @@ final class SchemaDefinitions implements Schema.Source {
         for (Shard shard : layout.shards().shards()) {
             Found found = Sql.unlessOutage(() -> reach.primary(
                     shard.replicaSet(),
-                    primary -> new Found(new TableReader(primary, shard.schema()).read(name), rule)));
+                    primary -> Found.in(
+                            primary, shard.schema(), new TableReader(primary, shard.schema()).read(name), rule)));
             if (found != null) {
                 borrowed = true;
                 return found;

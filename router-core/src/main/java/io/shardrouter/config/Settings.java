@@ -36,7 +36,19 @@ public record Settings(
     public record ReplicaSet(String name, List<Server> servers) {}
 
     /** Where a table's rows lie. A table without a shard key is broadcast. */
-    public record TableRule(@Nullable String shardKey, boolean uniquePerShard) {}
+    public record TableRule(
+            @Nullable String shardKey,
+            boolean uniquePerShard,
+            @Nullable List<String> globalIndexes) {
+        /** Says nothing about global indexes. */
+        public TableRule(@Nullable String shardKey, boolean uniquePerShard) {
+            this(shardKey, uniquePerShard, null);
+        }
+
+        public boolean namesGlobalIndex(String index) {
+            return globalIndexes != null && globalIndexes.stream().anyMatch(index::equalsIgnoreCase);
+        }
+    }
 
     /** How links to MySQL are protected. Without {@code ca}, the JVM's trust store checks certificates. */
     public record Tls(TlsMode mode, @Nullable Path ca) {}

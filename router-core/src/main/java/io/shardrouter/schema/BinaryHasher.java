@@ -49,7 +49,7 @@ record BinaryHasher(long maxBytes, boolean nullable) implements KeyHasher {
         return other instanceof BinaryHasher;
     }
 
-    private static byte @Nullable [] bytesOf(Value value) {
+    static byte @Nullable [] bytesOf(Value value) {
         if (value instanceof Value.Bytes bytes) {
             return bytes.value();
         }

@@ -6,6 +6,7 @@ import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
@@ -82,13 +83,39 @@ public final class CollationWeights {
         return OptionalLong.of(KeyHash.ofInteger(trimmed));
     }
 
+    boolean hasOneLevel() {
+        return !hasLevels;
+    }
+
+    /**
+     * The text's weights, without trailing spaces where the collation ignores them; null if the character set lacks one
+     * of the characters.
+     */
+    byte @Nullable [] of(String text) {
+        if (hash(text).isEmpty()) {
+            return null;
+        }
+        ByteArrayOutputStream all = new ByteArrayOutputStream(2 * text.length());
+        text.codePoints().forEach(codePoint -> {
+            Page page = Objects.requireNonNull(pages.get(codePoint / PAGE_SIZE));
+            int slot = codePoint % PAGE_SIZE;
+            all.write(page.weights, page.starts[slot], page.starts[slot + 1] - page.starts[slot]);
+        });
+        byte[] weights = all.toByteArray();
+        return collation.contains("_0900_") ? weights : Arrays.copyOf(weights, withoutSpaces(weights, weights.length));
+    }
+
     /** The same hash, from the {@code WEIGHT_STRING} of a whole string. */
     long hashOfWeights(byte[] weights) {
-        int length = firstLevelLength(weights, hasLevels);
+        return KeyHash.ofBytes(weights, withoutSpaces(weights, firstLevelLength(weights, hasLevels)));
+    }
+
+    private int withoutSpaces(byte[] weights, int end) {
+        int length = end;
         while (length >= space.length && isSpace(weights, length - space.length)) {
             length -= space.length;
         }
-        return KeyHash.ofBytes(weights, length);
+        return length;
     }
 
     private boolean isSpace(byte[] weights, int at) {

@@ -13,6 +13,8 @@ public final class Table {
     private final TableDefinition definition;
     private final Placement placement;
     private final boolean uniquePerShard;
+    private final Expressions expressions;
+    private final List<GlobalKey> globalKeys;
     private final @Nullable TableColumn shardKey;
     private final @Nullable KeyHasher hasher;
     private final @Nullable TableColumn autoIncrement;
@@ -21,6 +23,18 @@ public final class Table {
 
     /** The rule is null for a table in home; the hasher is given for a sharded table only. */
     public Table(TableDefinition definition, @Nullable TableRule rule, @Nullable KeyHasher hasher) {
+        this(definition, rule, hasher, Expressions.NONE, List.of());
+    }
+
+    /** With what writing it through the router needs. */
+    public Table(
+            TableDefinition definition,
+            @Nullable TableRule rule,
+            @Nullable KeyHasher hasher,
+            Expressions expressions,
+            List<GlobalKey> globalKeys) {
+        this.expressions = expressions;
+        this.globalKeys = globalKeys;
         this.definition = definition;
         this.placement = Placement.of(rule);
         this.uniquePerShard = rule != null && rule.uniquePerShard();
@@ -79,6 +93,21 @@ public final class Table {
 
     public @Nullable Index primaryKey() {
         return indexes().stream().filter(Index::primary).findFirst().orElse(null);
+    }
+
+    public List<GlobalKey> globalKeys() {
+        return globalKeys;
+    }
+
+    public @Nullable GlobalKey globalKey(Index index) {
+        return globalKeys.stream()
+                .filter(key -> key.index().equals(index))
+                .findFirst()
+                .orElse(null);
+    }
+
+    public Expressions expressions() {
+        return expressions;
     }
 
     public List<ForeignKey> foreignKeys() {

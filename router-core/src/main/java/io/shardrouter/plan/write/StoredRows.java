@@ -125,8 +125,8 @@ public final class StoredRows {
         String type = column.fullType();
         return switch (column.dataType()) {
             case "date", "time", "datetime" -> "CAST(" + literal + " AS " + type + ")";
-            case "enum" -> "COALESCE(ELT(" + literal + ", " + members(type) + "), '')";
-            case "set" -> "MAKE_SET(" + literal + ", " + members(type) + ")";
+            case "enum" -> "COALESCE(ELT(" + literal + ", " + quotedMembers(column) + "), '')";
+            case "set" -> "MAKE_SET(" + literal + ", " + quotedMembers(column) + ")";
             default ->
                 column.integerBits() > 0 && column.unsigned()
                         ? "CAST(" + literal + " AS UNSIGNED)"
@@ -134,12 +134,17 @@ public final class StoredRows {
         };
     }
 
-    private static String members(String type) {
-        Tokens tokens = Lexer.lex(type, SqlMode.DEFAULT);
+    private static String quotedMembers(TableColumn column) {
+        return members(column).stream().map(Quote::text).collect(Collectors.joining(", "));
+    }
+
+    /** Of an ENUM or SET. */
+    public static List<String> members(TableColumn column) {
+        Tokens tokens = Lexer.lex(column.fullType(), SqlMode.DEFAULT);
         return IntStream.range(0, tokens.count())
                 .filter(i -> tokens.kind(i) == TokenKind.STRING)
-                .mapToObj(i -> Quote.text(tokens.name(i)))
-                .collect(Collectors.joining(", "));
+                .mapToObj(tokens::name)
+                .toList();
     }
 
     public static String names(Collection<TableColumn> columns) {

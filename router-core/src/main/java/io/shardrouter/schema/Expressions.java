@@ -1,0 +1,44 @@
+package io.shardrouter.schema;
+
+import io.shardrouter.sql.Quote;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/**
+ * What a table computes, as SQL that reads alike in every {@code sql_mode} and character set.
+ *
+ * @param byColumn of its generated columns
+ * @param byIndex of each index's functional parts, in their order
+ */
+public record Expressions(Map<String, String> byColumn, Map<String, List<String>> byIndex) {
+    public static final Expressions NONE = new Expressions(Map.of(), Map.of());
+
+    public String of(TableColumn generated) {
+        return Objects.requireNonNull(byColumn.get(generated.name()), generated.name());
+    }
+
+    /** These columns, and all from which they are generated, in the table's order. */
+    public List<TableColumn> withInputs(Collection<TableColumn> columns, TableDefinition table) {
+        Set<TableColumn> all = new HashSet<>(columns);
+        // A generated column reads only those generated ones that come before it.
+        for (int i = table.columns().size() - 1; i >= 0; i--) {
+            TableColumn column = table.columns().get(i);
+            if (column.generated() && all.contains(column)) {
+                all.addAll(readBy(of(column), table));
+            }
+        }
+        return table.columns().stream().filter(all::contains).toList();
+    }
+
+    static List<TableColumn> readBy(String expression, TableDefinition table) {
+        String text = expression.toLowerCase(Locale.ROOT);
+        return table.columns().stream()
+                .filter(column -> text.contains(Quote.name(column.name()).toLowerCase(Locale.ROOT)))
+                .toList();
+    }
+}

@@ -1,0 +1,126 @@
+package io.shardrouter.schema;
+
+import io.shardrouter.config.Settings;
+import java.nio.charset.StandardCharsets;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.UUID;
+import java.util.stream.Collectors;
+
+/** Finds the {@link GlobalKey}s of a table. */
+public record GlobalKeys(TableDefinition table, Settings.TableRule rule, Expressions expressions) {
+    /** In the order of the table's indexes. {@code stored} may have the indexes of any tables. */
+    public List<GlobalKey> with(Collection<GlobalIndex> stored, ShardKeys.Collations collations) throws SQLException {
+        List<GlobalKey> keys = new ArrayList<>();
+        for (Index index : table.indexes()) {
+            boolean named = rule.namesGlobalIndex(index.name());
+            boolean unique = index.unique() && (holdsId(index) || !rule.uniquePerShard());
+            List<TableColumn> identity = unique ? List.of() : identity();
+            if ((unique || (named && !identity.isEmpty())) && canBeGlobal(index) && (named || !isImplied(index))) {
+                List<KeyPart> parts = partsOf(index, collations);
+                List<TableColumn> inputs = inputsOf(parts, identity);
+                String signature = signature(parts, identity, inputs);
+                GlobalIndex entries = stored.stream()
+                        .filter(it -> it.baseTable().equals(table.name())
+                                && it.index().equalsIgnoreCase(index.name())
+                                && it.signature().equals(signature))
+                        .findFirst()
+                        .orElse(null);
+                keys.add(new GlobalKey(
+                        index, parts, unique, named || !holdsId(index), identity, inputs, signature, entries));
+            }
+        }
+        return List.copyOf(keys);
+    }
+
+    private boolean canBeGlobal(Index index) {
+        String shardKey = rule.shardKey();
+        if (shardKey == null || !index.type().equals("BTREE") || isMultiValued(index)) {
+            return false;
+        }
+        // A lookup goes by the first part of an index that is not unique.
+        return index.unique()
+                ? !index.covers(shardKey)
+                : !shardKey.equalsIgnoreCase(index.parts().get(0).column());
+    }
+
+    /** Whether a row can have many values in it. */
+    public boolean isMultiValued(Index index) {
+        return expressions.byIndex().getOrDefault(index.name(), List.of()).stream()
+                .anyMatch(part -> part.endsWith(" array)"));
+    }
+
+    private boolean holdsId(Index index) {
+        TableColumn id = table.autoIncrement();
+        return id != null && index.covers(id.name());
+    }
+
+    /** Rows that agree in it also agree in a shorter unique key. */
+    private boolean isImplied(Index index) {
+        return table.indexes().stream()
+                .anyMatch(other -> other.primary()
+                        && other.parts().size() < index.parts().size()
+                        && (holdsId(other) || !rule.uniquePerShard())
+                        && index.parts().containsAll(other.parts()));
+    }
+
+    /** Empty if the table has no unique key of plain columns without NULLs. */
+    public List<TableColumn> identity() {
+        for (Index index : table.indexes()) {
+            List<TableColumn> columns =
+                    index.columns().stream().map(this::column).toList();
+            if (index.unique()
+                    && columns.size() == index.parts().size()
+                    && columns.stream().noneMatch(column -> column.nullable() || column.generated())) {
+                return columns;
+            }
+        }
+        return List.of();
+    }
+
+    private List<KeyPart> partsOf(Index index, ShardKeys.Collations collations) throws SQLException {
+        Iterator<String> functional =
+                expressions.byIndex().getOrDefault(index.name(), List.of()).iterator();
+        List<KeyPart> parts = new ArrayList<>();
+        for (Index.Part part : index.parts()) {
+            String name = part.column();
+            parts.add(
+                    name == null ? KeyPart.of(functional.next()) : KeyPart.of(column(name), part.prefix(), collations));
+        }
+        return List.copyOf(parts);
+    }
+
+    private List<TableColumn> inputsOf(List<KeyPart> parts, List<TableColumn> identity) {
+        List<TableColumn> direct = new ArrayList<>(identity);
+        for (KeyPart part : parts) {
+            TableColumn column = part.column();
+            direct.addAll(column != null ? List.of(column) : Expressions.readBy(part.sql(), table));
+        }
+        return expressions.withInputs(direct, table);
+    }
+
+    private String signature(List<KeyPart> parts, List<TableColumn> identity, List<TableColumn> inputs) {
+        StringJoiner text = new StringJoiner("\n");
+        parts.forEach(part -> text.add(part.sql()));
+        text.add(identity.stream().map(TableColumn::name).collect(Collectors.joining(",")));
+        for (TableColumn column : inputs) {
+            // Widening an integer or a string changes no value.
+            String type = column.integerBits() > 0 && !column.fullType().endsWith("zerofill")
+                    ? "integer"
+                    : column.dataType().startsWith("var") ? column.dataType() : column.fullType();
+            text.add(column.name() + " " + type + " " + column.collation() + " "
+                    + (column.generated() ? expressions.of(column) : ""));
+        }
+        return UUID.nameUUIDFromBytes(text.toString().getBytes(StandardCharsets.UTF_8))
+                .toString();
+    }
+
+    private TableColumn column(String name) {
+        return Objects.requireNonNull(table.column(name));
+    }
+}
