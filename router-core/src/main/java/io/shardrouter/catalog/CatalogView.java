@@ -4,7 +4,9 @@ import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.config.Settings.ReplicaSet;
 import io.shardrouter.config.Settings.TableRule;
+import io.shardrouter.schema.GlobalKeys;
 import io.shardrouter.schema.ShardMap;
+import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.topology.Member;
 import io.shardrouter.topology.Topology;
 import io.shardrouter.topology.Topology.ServerStatus;
@@ -15,6 +17,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 
 /** What the catalog holds now, for reports. Unlike {@link Catalog#open}, reading it creates and merges nothing. */
 public record CatalogView(ShardMap shards, long schemaVersion, boolean unfinishedChange) {
@@ -64,6 +67,22 @@ public record CatalogView(ShardMap shards, long schemaVersion, boolean unfinishe
                     ? new MissingTables(home, new PhysicalNames(settings.database()), topology).problems()
                     : problems;
         }
+    }
+
+    /** What the stored lists of global indexes name in vain, in sentences. A table that does not exist yet has none. */
+    public static List<String> idleIndexNames(Connection home, PhysicalNames names) throws SQLException {
+        List<String> sentences = new ArrayList<>();
+        TableReader reader = new TableReader(home, names.database());
+        for (Map.Entry<String, TableRule> rule : new TreeMap<>(rules(home, names)).entrySet()) {
+            List<String> listed = rule.getValue().globalIndexes();
+            TableDefinition table = listed == null || listed.isEmpty() ? null : reader.read(rule.getKey());
+            if (table != null) {
+                sentences.addAll(
+                        new GlobalKeys(table, rule.getValue(), ExpressionReader.read(home, names.database(), table))
+                                .idleNames());
+            }
+        }
+        return sentences;
     }
 
     /** The stored table rules, by folded name. */

@@ -7,13 +7,16 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 
-/** How the settings' table rules differ from the catalog's. A rule that the settings leave out stays. */
+/** How the settings' table rules differ from the catalog's. What the settings leave out stays. */
 final class RuleChanges {
     private final Map<String, TableRule> stored;
     private final Map<String, TableRule> added = new TreeMap<>();
-    private final Map<String, TableRule> relaxed = new TreeMap<>();
+    private final Map<String, TableRule> amended = new TreeMap<>();
     private final Map<String, TableRule> conflicting = new TreeMap<>();
 
     RuleChanges(Map<String, TableRule> wanted, Map<String, TableRule> stored, ServerDefaults defaults) {
@@ -25,14 +28,27 @@ final class RuleChanges {
                 added.put(table, rule);
             } else if (!describe(known).equalsIgnoreCase(describe(rule))) {
                 conflicting.put(table, rule);
-            } else if (rule.uniquePerShard() && !known.uniquePerShard()) {
-                relaxed.put(table, rule);
+            } else {
+                TableRule both = new TableRule(
+                        known.shardKey(),
+                        rule.uniquePerShard() || known.uniquePerShard(),
+                        rule.globalIndexes() != null ? rule.globalIndexes() : known.globalIndexes());
+                if (both.uniquePerShard() != known.uniquePerShard()
+                        || !indexesOf(both).equals(indexesOf(known))) {
+                    amended.put(table, both);
+                }
             }
         });
     }
 
+    private static Set<String> indexesOf(TableRule rule) {
+        Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        names.addAll(Objects.requireNonNullElse(rule.globalIndexes(), List.of()));
+        return names;
+    }
+
     boolean isEmpty() {
-        return added.isEmpty() && relaxed.isEmpty();
+        return added.isEmpty() && amended.isEmpty();
     }
 
     /** The rules for tables that had none. */
@@ -43,7 +59,7 @@ final class RuleChanges {
     /** The rules to store. */
     Map<String, TableRule> changed() {
         Map<String, TableRule> changed = new TreeMap<>(added);
-        changed.putAll(relaxed);
+        changed.putAll(amended);
         return changed;
     }
 

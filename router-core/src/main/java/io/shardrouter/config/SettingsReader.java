@@ -32,7 +32,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Gives each key its meaning, its default and its bounds. */
 final class SettingsReader {
@@ -116,7 +118,13 @@ final class SettingsReader {
     private static TableRule table(SettingsSection table) {
         TableType type = table.optional("type", choice(TableType.class));
         boolean uniquePerShard = table.value("unique-per-shard", "false", Values::flag);
+        List<String> globalIndexes = globalIndexes(table);
         if (type == TableType.BROADCAST) {
+            if (globalIndexes != null && !globalIndexes.isEmpty()) {
+                table.problem(
+                        "global-indexes",
+                        "a broadcast table is whole on every shard, and needs none. Remove the list.");
+            }
             if (table.has("shard-key") || uniquePerShard) {
                 table.problem("type", "a broadcast table is whole on every shard. Remove the type, or the other keys.");
             }
@@ -128,7 +136,19 @@ final class SettingsReader {
                 badType
                         ? table.optional("shard-key", Values::shardKey)
                         : table.required("shard-key", fix, Values::shardKey),
-                uniquePerShard);
+                uniquePerShard,
+                globalIndexes);
+    }
+
+    private static @Nullable List<String> globalIndexes(SettingsSection table) {
+        List<String> names = table.values("global-indexes", Values::identifier);
+        Set<String> seen = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        for (String name : requireNonNullElse(names, List.<String>of())) {
+            if (!seen.add(name)) {
+                table.problem("global-indexes", "the index " + name + " is listed twice. Keep one.");
+            }
+        }
+        return names;
     }
 
     private Tls tls(SettingsSection tls) {

@@ -8,6 +8,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -23,6 +24,9 @@ final class SettingsSection {
     private static final int MAX_SHOWN = 80;
     /** Text that may be a URL or an account with its password, or a private key, put under the wrong key. */
     private static final Pattern SENSITIVE = Pattern.compile("(?i)@|pass|pwd|-----|\\p{Cntrl}");
+
+    /** A comma in backticks belongs to its name. */
+    private static final Pattern LIST_ITEM = Pattern.compile("(?=[^,\\s])(?:`[^`]*+`|[^,])++");
 
     /** Stands for the line of a mapping that a dotted key implies; only such a mapping may meet another of its name. */
     private static final int DOTTED = -1;
@@ -147,6 +151,30 @@ final class SettingsSection {
             sections.add(new SettingsSection(reading, pathOf(key) + "[" + sections.size() + "]", keys));
         }
         return sections;
+    }
+
+    /** A list of plain values, or one text with commas between them. Null if it is not given, as opposed to empty. */
+    <T> @Nullable List<T> values(String key, Function<String, T> parser) {
+        defaults.put(key + "[]", "");
+        if (!isGiven(key)) {
+            return null;
+        }
+        SettingNode node = node(key);
+        if (node instanceof SettingNode.Keys) {
+            problem(key, "it takes a list. Write it as [one, another].");
+            return null;
+        }
+        List<T> values = new ArrayList<>();
+        for (SettingNode item : node instanceof SettingNode.Items list ? list.items() : List.of(node)) {
+            String text = Objects.requireNonNullElse(text(item, pathOf(key), false), "");
+            LIST_ITEM
+                    .matcher(text)
+                    .results()
+                    .map(match -> parse(match.group().strip(), parser, pathOf(key), item.line()))
+                    .filter(Objects::nonNull)
+                    .forEach(values::add);
+        }
+        return List.copyOf(values);
     }
 
     /** Options for another library, spelt as given, with nested keys joined by dots. */

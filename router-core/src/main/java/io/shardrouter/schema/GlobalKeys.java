@@ -38,6 +38,36 @@ public record GlobalKeys(TableDefinition table, Settings.TableRule rule, Express
         return List.copyOf(keys);
     }
 
+    /** A sentence for each name under {@code global-indexes} that leads to no index. */
+    public List<String> idleNames() {
+        List<String> sentences = new ArrayList<>();
+        for (String name : Objects.requireNonNullElse(rule.globalIndexes(), List.<String>of())) {
+            String reason = table.indexes().stream()
+                    .filter(index -> index.name().equalsIgnoreCase(name))
+                    .map(this::obstacle)
+                    .findFirst()
+                    .orElseGet(() -> "the table has no such index; it has [%s]"
+                            .formatted(table.indexes().stream().map(Index::name).collect(Collectors.joining(", "))));
+            if (!reason.isEmpty()) {
+                sentences.add("%s under global-indexes of %s has no effect: %s. Correct the list, or the table."
+                        .formatted(name, table.name(), reason));
+            }
+        }
+        return sentences;
+    }
+
+    /** Empty if there is none. */
+    private String obstacle(Index index) {
+        if (!index.type().equals("BTREE") || isMultiValued(index)) {
+            return "a " + (isMultiValued(index) ? "multi-valued" : index.type()) + " index cannot be global";
+        }
+        if (!canBeGlobal(index)) {
+            return "the shard key in it finds the shard already";
+        }
+        boolean unique = index.unique() && (holdsId(index) || !rule.uniquePerShard());
+        return unique || !identity().isEmpty() ? "" : "the table has no primary key";
+    }
+
     private boolean canBeGlobal(Index index) {
         String shardKey = rule.shardKey();
         if (shardKey == null || !index.type().equals("BTREE") || isMultiValued(index)) {

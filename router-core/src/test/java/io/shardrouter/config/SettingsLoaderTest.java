@@ -48,7 +48,8 @@ class SettingsLoaderTest {
                     - {address: "[::1]:3312", zone: b}
                 east: {servers: [db3]}
               tables:
-                Orders: {shard-key: customer_id, unique-per-shard: true}
+                Orders: {shard-key: customer_id, unique-per-shard: true, global-indexes: [PRIMARY, "`a,b`, c"]}
+                items: {shard-key: id, global-indexes: []}
                 countries: {type: broadcast}
               reads: {consistency: eventual, max-lag: 1.5s}
               budget: {max-size: 250GB, restore-within: 15m, network: 2.5Gbps, min-hit-rate: 0.99, check-every: 1m, auto: false}
@@ -71,7 +72,8 @@ class SettingsLoaderTest {
                         new ReplicaSet("east", List.of(new Server("db3", 3306, null))));
         assertThat(settings.tables())
                 .containsExactly(
-                        Map.entry("Orders", new TableRule("customer_id", true)),
+                        Map.entry("Orders", new TableRule("customer_id", true, List.of("PRIMARY", "a,b", "c"))),
+                        Map.entry("items", new TableRule("id", false, List.of())),
                         Map.entry("countries", new TableRule(null, false)));
         assertThat(settings.reads()).isEqualTo(new Reads(Consistency.EVENTUAL, Duration.ofMillis(1500)));
         assertThat(settings.budget())
@@ -178,6 +180,9 @@ class SettingsLoaderTest {
             tables: {t: {shard-key: "a, b"}}               | tables.t.shard-key          | one column
             tables: {t: {type: brodcast}}                  | tables.t.type               | Did you mean broadcast?
             tables: {t: {type: broadcast, shard-key: id}}  | tables.t.type               | Remove
+            tables.t: {type: broadcast, global-indexes: a} | tables.t.global-indexes     | needs none
+            tables.t: {shard-key: k, global-indexes: 'a,A'} | tables.t.global-indexes    | listed twice
+            tables.t: {shard-key: k, global-indexes: {a: b}} | tables.t.global-indexes   | takes a list
             replica-sets.two.servers: ["DB1"]              | two.servers[0].address      | already in replica set one
             replica-sets.two.servers: ["db2:99999"]        | two.servers[0].address      | 1 to 65535
             replica-sets.two.servers: [3306]               | two.servers[0].address      | host:port

@@ -19,7 +19,7 @@ final class PropertyNames {
     private static final Pattern STEP = Pattern.compile("\\[(\\d{1,4})]|\\[([^]]*)]|([^.\\[]+)");
     private static final List<Variable> VARIABLES = Stream.concat(
                     SettingKeys.withDefaults().keySet().stream(),
-                    Stream.of("replica-sets.*.servers", "replica-sets.*.servers[]"))
+                    Stream.of("replica-sets.*.servers", "replica-sets.*.servers[]", "tables.*.global-indexes"))
             .map(Variable::of)
             .toList();
 

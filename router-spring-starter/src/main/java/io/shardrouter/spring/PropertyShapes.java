@@ -13,7 +13,7 @@ public final class PropertyShapes {
     public record Server(String address, String zone) {}
 
     /** Under {@code tables.*}. */
-    public record Table(String shardKey, String type, boolean uniquePerShard) {}
+    public record Table(String shardKey, String type, boolean uniquePerShard, List<String> globalIndexes) {}
 
     /** An item of {@code proxy.users}. */
     public record User(String name, String password, boolean readOnly) {}

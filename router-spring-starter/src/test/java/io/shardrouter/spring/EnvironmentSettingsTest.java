@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -39,8 +40,8 @@ class EnvironmentSettingsTest {
                 East-1:
                   servers: ["e1:3306"]
               tables:
-                Order_Items: {shard-key: order_id}
-                order$log: {shard-key: id}
+                Order_Items: {shard-key: order_id, global-indexes: []}
+                order$log: {shard-key: id, global-indexes: [PRIMARY, by_day]}
                 countries: {type: broadcast}
               reads: {max-lag: 2s}
               writes:
@@ -91,21 +92,32 @@ class EnvironmentSettingsTest {
     void variablesReachEveryKindOfKey() throws IOException {
         yaml(BASE);
         variables(Map.of(
-                "SHARD_ROUTER_READS_MAX_LAG", "7s",
-                "SHARDROUTER_INITIALSHARDS", "8",
-                "SHARD_ROUTER_TABLES_ORDER_ITEMS_SHARD_KEY", "customer_id",
-                "SHARD_ROUTER_TABLES_NEW_THINGS_TYPE", "broadcast",
-                "SHARDROUTER_REPLICASETS_EAST1_SERVERS_0_ADDRESS", "e7:3306",
-                "SHARD_ROUTER_REPLICA_SETS_WEST_SERVERS", "w7,w8",
-                "SHARD_ROUTER_POOL_HIKARI_MAX_LIFETIME", "60000",
-                "SHARD_ROUTER_MYSQL_HOME", "/opt/mysql",
-                "SHARD_ROUTER_SERVICE_PORT", "3307"));
+                "SHARD_ROUTER_READS_MAX_LAG",
+                "7s",
+                "SHARDROUTER_INITIALSHARDS",
+                "8",
+                "SHARD_ROUTER_TABLES_ORDER_ITEMS_SHARD_KEY",
+                "customer_id",
+                "SHARD_ROUTER_TABLES_ORDER_ITEMS_GLOBAL_INDEXES",
+                "by_sku, PRIMARY",
+                "SHARD_ROUTER_TABLES_NEW_THINGS_TYPE",
+                "broadcast",
+                "SHARDROUTER_REPLICASETS_EAST1_SERVERS_0_ADDRESS",
+                "e7:3306",
+                "SHARD_ROUTER_REPLICA_SETS_WEST_SERVERS",
+                "w7,w8",
+                "SHARD_ROUTER_POOL_HIKARI_MAX_LIFETIME",
+                "60000",
+                "SHARD_ROUTER_MYSQL_HOME",
+                "/opt/mysql",
+                "SHARD_ROUTER_SERVICE_PORT",
+                "3307"));
         Settings settings = read();
         assertThat(settings.reads().maxLag()).isEqualTo(Duration.ofSeconds(7));
         assertThat(settings.initialShards()).isEqualTo(8);
         assertThat(settings.tables())
                 .hasSize(4)
-                .containsEntry("Order_Items", new TableRule("customer_id", false))
+                .containsEntry("Order_Items", new TableRule("customer_id", false, List.of("by_sku", "PRIMARY")))
                 .containsEntry("new_things", new TableRule(null, false));
         assertThat(settings.replicaSets())
                 .flatExtracting(ReplicaSet::servers)

@@ -46,6 +46,7 @@ public final class Survey {
         this.map = map;
         this.history = History.read(home, names, settings.budget().checkEvery());
         this.shapes = new TableShapes(home, names);
+        problems.addAll(CatalogView.idleIndexNames(home, names));
         // One clock for every process that writes history.
         this.now = Sql.list(home, CLOCK, row -> row.getLong(1)).get(0);
     }

@@ -38,4 +38,14 @@ record ImportedTable(
                 rule,
                 key == null ? null : ShardKeys.hasher(ShardKeys.require(definition, key), collations));
     }
+
+    /** Its digest is stored. The global indexes are left out, since they are built afterwards and may change until then. */
+    @Override
+    public String toString() {
+        String placed = rule == null
+                ? null
+                : "TableRule[shardKey=%s, uniquePerShard=%s]".formatted(rule.shardKey(), rule.uniquePerShard());
+        return "ImportedTable[name=%s, rule=%s, create=%s, nodes=%s, copies=%s, idColumn=%s]"
+                .formatted(name, placed, create, nodes, copies, idColumn);
+    }
 }

@@ -5,6 +5,7 @@ import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.copy.CopySpec;
 import io.shardrouter.job.Job;
 import io.shardrouter.plan.tree.Step;
+import io.shardrouter.sql.Quote;
 import io.shardrouter.workflow.importing.ImportListener;
 import io.shardrouter.workflow.importing.ImportRequest;
 import io.shardrouter.workflow.importing.ImportSurvey;
@@ -13,6 +14,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -135,10 +137,20 @@ final class ImportCommand extends BaseCommand {
             String key = rule.shardKey();
             String keys = key == null
                     ? "type: broadcast"
-                    : "shard-key: " + scalar(key) + (rule.uniquePerShard() ? ", unique-per-shard: true" : "");
+                    : "shard-key: " + scalar(key) + (rule.uniquePerShard() ? ", unique-per-shard: true" : "")
+                            + globalIndexes(rule);
             yaml.append("    %s: {%s}\n".formatted(scalar(table), keys));
         });
         return yaml.toString();
+    }
+
+    private static String globalIndexes(TableRule rule) {
+        List<String> names = rule.globalIndexes();
+        return names == null || names.isEmpty()
+                ? ""
+                : names.stream()
+                        .map(name -> scalar(name.contains(",") ? Quote.name(name) : name))
+                        .collect(Collectors.joining(", ", ", global-indexes: [", "]"));
     }
 
     private static String scalar(String name) {
