@@ -5,6 +5,7 @@ import io.shardrouter.copy.wire.PacketRow;
 import io.shardrouter.plan.Transfer;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.Quote;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -64,6 +65,16 @@ final class KeyColumns {
 
     String literal(int column, byte @Nullable [] selected) {
         return transfers.get(column).literal(selected);
+    }
+
+    /** So that no condition gets too long. */
+    static <T> List<List<T>> batches(Collection<T> keys, int size) {
+        List<T> all = List.copyOf(keys);
+        List<List<T>> batches = new ArrayList<>();
+        for (int from = 0; from < all.size(); from += size) {
+            batches.add(all.subList(from, Math.min(from + size, all.size())));
+        }
+        return batches;
     }
 
     String isAnyOf(Collection<List<String>> keys) {

@@ -2,16 +2,14 @@ package io.shardrouter.copy;
 
 import io.shardrouter.copy.binlog.Cascade;
 import io.shardrouter.copy.binlog.ChangedKeys;
-import io.shardrouter.schema.TableColumn;
-import io.shardrouter.sql.Quote;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -20,6 +18,7 @@ import java.util.concurrent.ConcurrentHashMap;
  */
 final class OrphanRows {
     private static final int MOST = 50_000;
+    private static final int PARENTS_AT_ONCE = 1000;
 
     private final TableCopy table;
     private final Map<Cascade, TableCopy> parents = new LinkedHashMap<>();
@@ -49,13 +48,7 @@ final class OrphanRows {
         for (Map.Entry<Cascade, TableCopy> parent : parents.entrySet()) {
             if (parent.getValue().relaysCascades()) {
                 for (int target : table.targets) {
-                    String sql = "SELECT %s FROM %s AS c WHERE (%s) AND %s"
-                            .formatted(
-                                    table.key.selectList(),
-                                    run.targets.name(target, table),
-                                    condition,
-                                    lacksParent(parent.getKey(), run.targets.name(target, parent.getValue())));
-                    links.target(run.targets.replicaSet(target)).query(sql, row -> found.add(table.key.of(row)));
+                    found.addAll(withoutParent(run, links, target, condition, parent.getKey(), parent.getValue()));
                 }
             }
         }
@@ -70,15 +63,27 @@ final class OrphanRows {
         return found;
     }
 
-    private String lacksParent(Cascade cascade, String parentName) {
-        List<TableColumn> own = Objects.requireNonNull(table.fromParents.get(cascade)).columns;
-        StringJoiner refers = new StringJoiner(" AND ");
-        StringJoiner matches = new StringJoiner(" AND ");
-        for (int i = 0; i < own.size(); i++) {
-            String column = "c." + Quote.name(own.get(i).name());
-            refers.add(column + " IS NOT NULL");
-            matches.add("p." + Quote.name(cascade.parentColumns().get(i).name()) + " = " + column);
+    /** The parent may lie on any target, so the two tables cannot be joined. */
+    private List<List<String>> withoutParent(
+            CopyRun run, CopyConnections links, int target, String condition, Cascade cascade, TableCopy parent)
+            throws SQLException {
+        KeyColumns own = Objects.requireNonNull(table.fromParents.get(cascade));
+        KeyColumns referenced = new KeyColumns(cascade.parentColumns());
+        List<List<String>> orphans = new ArrayList<>();
+        Set<List<String>> references = table.valuesOn(run, links, target, own, condition);
+        references.removeIf(values -> values.contains("NULL"));
+        for (List<List<String>> asked : KeyColumns.batches(references, PARENTS_AT_ONCE)) {
+            Set<List<String>> present = new HashSet<>();
+            for (int other : parent.targets) {
+                present.addAll(parent.valuesOn(run, links, other, referenced, referenced.isAnyOf(asked)));
+            }
+            if (!present.containsAll(asked)) {
+                // A value may be spelt otherwise than its parent's, which only the collation can tell.
+                String lacking = "(%s) AND %s AND NOT (%s)"
+                        .formatted(condition, own.isAnyOf(asked), present.isEmpty() ? "FALSE" : own.isAnyOf(present));
+                orphans.addAll(table.valuesOn(run, links, target, table.key, lacking));
+            }
         }
-        return refers + " AND NOT EXISTS (SELECT 1 FROM " + parentName + " AS p WHERE " + matches + ")";
+        return orphans;
     }
 }

@@ -1,23 +1,28 @@
 package io.shardrouter.copy;
 
-import io.shardrouter.schema.TableColumn;
+import io.shardrouter.plan.keys.Entries;
+import io.shardrouter.plan.keys.KeyValue;
+import io.shardrouter.schema.GlobalKey;
+import io.shardrouter.sql.NotLoaded;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
- * Stops a run at rows that repeat a unique key on different targets, where no index sees them both. Every such key holds the
- * table's id, so only rows with one id are compared. Each row is looked at after its last version has been committed on its
- * target, so the later look of any two rows sees both.
+ * Stops a run at rows that repeat a unique key on different targets, where no index sees them both. Each row's values are looked
+ * up in every target's own index after its last version has been committed, so the later look of any two rows sees both.
  */
 final class RepeatedKeyCheck {
-    private static final int IDS_ON_TARGETS = 5000;
-    private static final int IDS_ON_SOURCES = 100;
+    private static final int VALUES_ON_TARGETS = 1000;
+    private static final int VALUES_ON_SOURCES = 100;
 
     /** Sources share no snapshot, so a row that moves between two can be seen on both for a moment. */
     private static final int READINGS = 8;
@@ -34,36 +39,65 @@ final class RepeatedKeyCheck {
 
     /** At the committed rows that meet a condition on the table's key. */
     void look(CopyRun run, CopyConnections links, String condition) throws SQLException {
-        if (keys.isEmpty()) {
-            return;
-        }
-        TableColumn column = Objects.requireNonNull(table.table.autoIncrement());
-        KeyColumns id = new KeyColumns(List.of(column));
-        Map<List<String>, Integer> counts = new HashMap<>();
-        count(run, links, id, condition, counts);
-        if (!table.key.columns.equals(id.columns)) {
-            List<List<List<String>>> batches = batches(List.copyOf(counts.keySet()), IDS_ON_TARGETS);
-            counts.clear();
-            for (List<List<String>> ids : batches) {
-                count(run, links, id, id.isAnyOf(ids), counts);
-            }
-        }
-        counts.values().removeIf(rows -> rows == 1);
-        for (List<List<String>> ids : batches(List.copyOf(counts.keySet()), IDS_ON_SOURCES)) {
-            for (UniqueKey key : keys) {
-                requireUnique(run, links, key, id.isAnyOf(ids));
+        for (UniqueKey key : keys) {
+            // One that is not among them follows from the primary key.
+            for (GlobalKey global : table.table.globalKeys()) {
+                if (global.name().equals(key.name())) {
+                    for (List<KeyValue> values :
+                            KeyColumns.batches(repeatedOnTargets(run, links, global, condition), VALUES_ON_SOURCES)) {
+                        requireUnique(run, links, key, anyOf(values));
+                    }
+                }
             }
         }
     }
 
-    private void count(
-            CopyRun run, CopyConnections links, KeyColumns id, String condition, Map<List<String>, Integer> counts)
+    private Set<KeyValue> repeatedOnTargets(CopyRun run, CopyConnections links, GlobalKey key, String condition)
             throws SQLException {
-        for (int target : table.targets) {
-            String sql =
-                    "SELECT %s FROM %s WHERE %s".formatted(id.selectList(), run.targets.name(target, table), condition);
-            links.target(run.targets.replicaSet(target)).query(sql, row -> counts.merge(id.of(row), 1, Integer::sum));
+        List<KeyValue> rows = values(run, links, key, condition);
+        // Rows with one primary key meet the same conditions on it.
+        if (!key.index().primary() || key.parts().stream().anyMatch(part -> part.prefix() > 0)) {
+
+            Set<KeyValue> repeated = new HashSet<>();
+            for (List<KeyValue> batch : KeyColumns.batches(rows, VALUES_ON_TARGETS)) {
+                repeated.addAll(repeatsAmong(values(run, links, key, anyOf(batch))));
+            }
+            return repeated;
         }
+        return repeatsAmong(rows);
+    }
+
+    private static Set<KeyValue> repeatsAmong(List<KeyValue> rows) {
+        Map<String, KeyValue> seen = new HashMap<>();
+        Set<KeyValue> repeated = new HashSet<>();
+        for (KeyValue row : rows) {
+            KeyValue earlier = seen.putIfAbsent(row.digest(), row);
+            if (earlier != null) {
+                repeated.add(earlier);
+                repeated.add(row);
+            }
+        }
+        return repeated;
+    }
+
+    /** One for each row on any target. */
+    private List<KeyValue> values(CopyRun run, CopyConnections links, GlobalKey key, String condition)
+            throws SQLException {
+        Entries entries = new Entries(key);
+        List<byte[][]> rows = new ArrayList<>();
+        for (int target : table.targets) {
+            String sql = "SELECT %s FROM %s WHERE %s"
+                    .formatted(String.join(", ", entries.items()), run.targets.name(target, table), condition);
+            links.target(run.targets.replicaSet(target)).query(sql, row -> rows.add(row.values()));
+        }
+        return NotLoaded.loading(() -> rows.stream()
+                .map(row -> entries.read(row, 0))
+                .filter(Objects::nonNull)
+                .toList());
+    }
+
+    private static String anyOf(List<KeyValue> values) {
+        return values.stream().map(KeyValue::condition).collect(Collectors.joining(" OR ", "(", ")"));
     }
 
     /** The sources decide, since a target may still hold an older row. */
@@ -98,13 +132,5 @@ final class RepeatedKeyCheck {
         }
         rows.values().removeIf(alike -> alike.size() == 1);
         return rows;
-    }
-
-    private static <T> List<List<T>> batches(List<T> all, int size) {
-        List<List<T>> batches = new ArrayList<>();
-        for (int from = 0; from < all.size(); from += size) {
-            batches.add(all.subList(from, Math.min(from + size, all.size())));
-        }
-        return batches;
     }
 }

@@ -31,7 +31,7 @@ public final class RowMapping {
      * A source's table, and the table with the same columns that its rows go into. A sharded table gets the rows of all
      * its feeds, and any other table those of its first.
      *
-     * @param acrossTargets keys that no two rows may share, though they lack the shard key; each holds the table's id
+     * @param acrossTargets keys that no two rows may share, though they lack the shard key
      */
     public record Feed(String sourceTable, Table table, List<UniqueKey> acrossTargets) {
         public Feed(String sourceTable, Table table) {

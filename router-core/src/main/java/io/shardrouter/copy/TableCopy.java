@@ -6,6 +6,7 @@ import io.shardrouter.schema.ForeignKey;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.Quote;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -103,6 +104,16 @@ final class TableCopy {
 
     private List<TableColumn> columns(List<String> names) {
         return TableKeys.columnsOf(table, names);
+    }
+
+    /** The different values of some columns, in those committed rows of a target that meet a condition. */
+    Set<List<String>> valuesOn(CopyRun run, CopyConnections links, int target, KeyColumns columns, String condition)
+            throws SQLException {
+        Set<List<String>> values = new HashSet<>();
+        String sql =
+                "SELECT %s FROM %s WHERE %s".formatted(columns.selectList(), run.targets.name(target, this), condition);
+        links.target(run.targets.replicaSet(target)).query(sql, row -> values.add(columns.of(row)));
+        return values;
     }
 
     String name() {

@@ -4,6 +4,7 @@ import io.shardrouter.mysql.protocol.Payload;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.Arrays;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A view of one row in its packet, valid until the next is read. */
@@ -45,6 +46,11 @@ public final class PacketRow {
 
     public byte @Nullable [] bytes(int column) {
         return isNull(column) ? null : Arrays.copyOfRange(array, starts[column], starts[column] + lengths[column]);
+    }
+
+    /** Each as {@link #bytes} gives it. */
+    public byte[][] values() {
+        return IntStream.range(0, starts.length).mapToObj(this::bytes).toArray(byte[][]::new);
     }
 
     /** Empty for NULL. */

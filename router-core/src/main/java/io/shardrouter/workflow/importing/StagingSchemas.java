@@ -1,11 +1,15 @@
 package io.shardrouter.workflow.importing;
 
+import io.shardrouter.catalog.ExpressionReader;
 import io.shardrouter.catalog.ImportSupport;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
+import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.copy.LiveCopies;
 import io.shardrouter.job.JobDatabase;
 import io.shardrouter.job.JobErrors;
+import io.shardrouter.schema.Expressions;
+import io.shardrouter.schema.GlobalKeys;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Shard;
@@ -109,10 +113,27 @@ final class StagingSchemas {
                     throw JobErrors.failure(
                             "The import's copy of " + table.name() + " is gone. Cancel the job, and import again.");
                 }
-                tables.put(table.name(), table.as(definition, collations));
+                tables.put(table.name(), withKeys(table, definition, primary, collations));
             }
         }
         return tables;
+    }
+
+    private Table withKeys(
+            ImportedTable imported, TableDefinition definition, Connection home, ShardKeys.Collations collations)
+            throws SQLException {
+        Table table = imported.as(definition, collations);
+        TableRule rule = imported.rule();
+        if (rule == null || !imported.isSharded()) {
+            return table;
+        }
+        Expressions expressions = ExpressionReader.read(home, home().schema(), definition);
+        return new Table(
+                definition,
+                rule,
+                table.hasher(),
+                expressions,
+                new GlobalKeys(definition, rule, expressions).with(List.of(), collations));
     }
 
     /**

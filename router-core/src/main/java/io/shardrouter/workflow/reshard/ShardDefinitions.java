@@ -7,9 +7,11 @@ import io.shardrouter.ddl.CreateText;
 import io.shardrouter.job.JobDatabase;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
+import io.shardrouter.schema.Placement;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.schema.Table;
+import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
 import java.sql.Connection;
@@ -70,11 +72,24 @@ record ShardDefinitions(String options, List<Entry> tables, List<String> problem
                 if (shown != null) {
                     ExactDefinition exact =
                             new ExactDefinition(primary, layout.home().schema(), first.schema(), table.definition());
-                    entries.add(new Entry(table, shown, exact.from(shown, problems)));
+                    entries.add(new Entry(
+                            asOn(primary, first, table, layout.schema()), shown, exact.from(shown, problems)));
                 }
             }
             return new ShardDefinitions(schemaOptions(primary, first), entries, problems);
         }
+    }
+
+    /** With only the foreign keys that the shard has. The router runs the others' cascades, so the binlog shows them. */
+    private static Table asOn(Connection primary, Shard source, Table table, Schema schema) throws SQLException {
+        TableDefinition found =
+                table.foreignKeys().isEmpty() ? null : new TableReader(primary, source.schema()).read(table.name());
+        return found == null
+                ? table
+                : new Table(
+                        found,
+                        schema.rule(table.name()),
+                        table.placement() == Placement.SHARDED ? table.hasher() : null);
     }
 
     private static List<String> columns(String definition) {
