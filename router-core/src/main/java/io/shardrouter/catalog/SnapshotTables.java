@@ -7,7 +7,7 @@ import java.sql.SQLException;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** The tables, on every replica set, by which readers find snapshots that agree. They are part of the stored format. */
+/** The tables, on every replica set, by which readers find snapshots that agree, and writers take turns on a key's value. They are part of the stored format. */
 public final class SnapshotTables {
     /** A transaction takes one of the first rows of the marks to commit, so locking them all shuts the door. */
     public static final int DOOR_SLOTS = 32;
@@ -30,6 +30,11 @@ public final class SnapshotTables {
         return Quote.name(names.commits(), "bookmarks");
     }
 
+    /** Always empty: a transaction inserts a row and deletes it again, which leaves it with a lock on that number. */
+    public static String claims(PhysicalNames names) {
+        return Quote.name(names.commits(), "claims");
+    }
+
     /** Of the marks, for one of the {@link TableGroups}. */
     public static String column(int group) {
         return "g" + group;
@@ -47,6 +52,7 @@ public final class SnapshotTables {
                 primary,
                 names.commits(),
                 "bookmarks (slot TINYINT UNSIGNED PRIMARY KEY, uses BIGINT NOT NULL DEFAULT 0)");
+        CatalogFormat.createTable(primary, names.commits(), "claims (number BIGINT PRIMARY KEY)");
         addRows(primary, marks(names), DOOR_SLOTS + BRANCH_SLOTS);
         addRows(primary, bookmarks(names), BOOKMARK_SLOTS);
     }

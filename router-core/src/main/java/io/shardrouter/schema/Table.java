@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A table or view with its placement. Immutable. */
@@ -81,6 +82,13 @@ public final class Table {
     /** In any letter case. */
     public @Nullable TableColumn column(String name) {
         return columnsByName.get(name.toLowerCase(Locale.ROOT));
+    }
+
+    /** Of names that the table has. */
+    public List<TableColumn> columns(List<String> names) {
+        return names.stream()
+                .map(name -> Objects.requireNonNull(column(name), name))
+                .toList();
     }
 
     public @Nullable TableColumn autoIncrement() {
