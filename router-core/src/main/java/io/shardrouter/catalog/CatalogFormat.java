@@ -37,7 +37,9 @@ final class CatalogFormat {
               table_name VARCHAR(64) PRIMARY KEY,
               shard_key VARCHAR(64),
               unique_per_shard BOOL NOT NULL,
-              key_column VARCHAR(64))""",
+              key_column VARCHAR(64),
+                global_indexes TEXT,
+                indexes_due BOOL NOT NULL DEFAULT TRUE)""",
             """
             sequences (
               table_name VARCHAR(64) PRIMARY KEY,
@@ -56,7 +58,10 @@ final class CatalogFormat {
               undo_statement LONGTEXT,
               settings TEXT NOT NULL,
               error TEXT,
-              started_at TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3))""",
+              started_at TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3),
+                shard_undo_statement LONGTEXT,
+                checks TEXT,
+                checkpoint MEDIUMTEXT)""",
             """
             schema_change_tables (
               change_id BIGINT NOT NULL,
@@ -70,6 +75,7 @@ final class CatalogFormat {
               digest_before CHAR(64) NOT NULL,
               done BOOL NOT NULL DEFAULT FALSE,
               PRIMARY KEY (change_id, schema_name))""",
+            GlobalIndexStore.TABLE,
             CutOverStore.TABLE,
             JobTables.JOBS,
             JobTables.SHARDS,

@@ -23,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 /** Reads and writes the catalog's state, shards, replica sets and table rules on a connection to home's primary. */
 final class CatalogStore {
 
+    /** No name can hold it. */
+    private static final String SEPARATOR = "\0";
+
     private final Connection home;
     private final PhysicalNames names;
 
@@ -277,8 +280,14 @@ final class CatalogStore {
         Map<String, TableRule> rules = new HashMap<>();
         Sql.Mapper<Map.Entry<String, TableRule>> mapper = row -> {
             String key = row.getString("shard_key");
-            key = FromFormatOne.TOO_OLD.equals(key) ? row.getString("key_column") : key;
-            return Map.entry(row.getString("table_name"), new TableRule(key, row.getBoolean("unique_per_shard")));
+            boolean formatOne = !FromFormatOne.TOO_OLD.equals(key);
+            String indexes = formatOne ? null : row.getString("global_indexes");
+            return Map.entry(
+                    row.getString("table_name"),
+                    new TableRule(
+                            formatOne ? key : row.getString("key_column"),
+                            row.getBoolean("unique_per_shard"),
+                            indexes == null ? null : List.of(indexes.split(SEPARATOR, -1))));
         };
         for (Map.Entry<String, TableRule> rule :
                 Sql.list(home, "SELECT * FROM " + names.table("table_rules") + where, mapper)) {
@@ -289,15 +298,18 @@ final class CatalogStore {
         return rules;
     }
 
+    /** It makes the table's global indexes {@linkplain GlobalIndexStore#due due}. */
     void putRule(String table, TableRule rule) throws SQLException {
+        List<String> indexes = rule.globalIndexes();
         Sql.update(
                 home,
                 "REPLACE INTO " + names.table("table_rules")
-                        + " (table_name, shard_key, key_column, unique_per_shard) VALUES (?, ?, ?, ?)",
+                        + " (table_name, shard_key, key_column, unique_per_shard, global_indexes) VALUES (?, ?, ?, ?, ?)",
                 table,
                 FromFormatOne.TOO_OLD,
                 rule.shardKey(),
-                rule.uniquePerShard());
+                rule.uniquePerShard(),
+                indexes == null || indexes.isEmpty() ? null : String.join(SEPARATOR, indexes));
     }
 
     /** Before the first start, which makes home with this collation unless it is there. */

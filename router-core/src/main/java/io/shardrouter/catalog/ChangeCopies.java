@@ -22,8 +22,15 @@ import org.jspecify.annotations.Nullable;
  * how it ended. From these a {@link Repair} enters a change into a catalog that has lost it, and any router finishes it.
  */
 public final class ChangeCopies {
-    private static final List<String> COLUMNS =
-            List.of("kind", "home_first", "home_statement", "shard_statement", "undo_statement", "settings");
+    private static final List<String> COLUMNS = List.of(
+            "kind",
+            "home_first",
+            "home_statement",
+            "shard_statement",
+            "undo_statement",
+            "settings",
+            "shard_undo_statement",
+            "checks");
     private static final String TABLE = "table:";
 
     private final Reach reach;
@@ -171,8 +178,11 @@ public final class ChangeCopies {
         COLUMNS.forEach(column -> values.add(copy.change().detail().get(column)));
         Sql.update(
                 home,
-                "INSERT INTO %s (state, id, %s) VALUES ('applying', ?, ?, ?, ?, ?, ?, ?)"
-                        .formatted(names.table("schema_changes"), String.join(", ", COLUMNS)),
+                "INSERT INTO %s (state, id, %s) VALUES ('applying', ?%s)"
+                        .formatted(
+                                names.table("schema_changes"),
+                                String.join(", ", COLUMNS),
+                                ", ?".repeat(COLUMNS.size())),
                 values.toArray());
         for (String table : copy.tables()) {
             Sql.update(
@@ -205,7 +215,7 @@ public final class ChangeCopies {
             // Clients have used the result since: it must not be undone, and their ids must not be handed out again.
             Sql.update(
                     home,
-                    "UPDATE " + changes + " SET state = 'applying', undo_statement = NULL WHERE id = ?",
+                    "UPDATE " + changes + " SET state = 'applying', undo_statement = NULL, checks = NULL WHERE id = ?",
                     copy.id());
             Sql.update(
                     home,

@@ -83,7 +83,11 @@ final class FromFormatOne {
 
     private void addColumns() throws SQLException {
         alter("replica_sets", "ADD number INT NOT NULL DEFAULT 0");
-        alter("table_rules", "ADD key_column VARCHAR(64)");
+        alter(
+                "table_rules",
+                "ADD key_column VARCHAR(64), ADD global_indexes TEXT, ADD indexes_due BOOL NOT NULL DEFAULT TRUE");
+        alter("schema_changes", "ADD shard_undo_statement LONGTEXT, ADD checks TEXT, ADD checkpoint MEDIUMTEXT");
+        CatalogFormat.createTable(home, names.catalog(), GlobalIndexStore.TABLE);
         alter("cut_overs", "ADD decided_on VARCHAR(64)");
         alter("state", "ADD last_change BIGINT NOT NULL DEFAULT 0, ADD compared_on CHAR(36) NOT NULL DEFAULT ''");
     }
@@ -115,7 +119,8 @@ final class FromFormatOne {
             for (String table : tables) {
                 Sql.update(
                         home,
-                        "INSERT IGNORE INTO " + rules + " VALUES (?, ?, FALSE, '')",
+                        "INSERT IGNORE INTO " + rules
+                                + " (table_name, shard_key, unique_per_shard, key_column) VALUES (?, ?, FALSE, '')",
                         defaults.fold(table),
                         TOO_OLD);
             }

@@ -2,7 +2,9 @@ package io.shardrouter.catalog;
 
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings.TableRule;
+import io.shardrouter.schema.GlobalIndex;
 import io.shardrouter.schema.Schema;
+import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.schema.ShardKeys;
 import io.shardrouter.topology.Topology;
 import java.sql.Connection;
@@ -53,8 +55,12 @@ public final class ImportSupport {
 
     /** For a table that does not exist yet. It counts from the next schema version on. */
     public static void putRule(Catalog catalog, CatalogLock lock, String table, TableRule rule) throws SQLException {
-        new CatalogStore(lock.connection(), catalog.names())
-                .putRule(catalog.layout().schema().defaults().fold(table), rule);
+        ServerDefaults defaults = catalog.layout().schema().defaults();
+        new CatalogStore(lock.connection(), catalog.names()).putRule(defaults.fold(table), rule);
+        GlobalIndexStore indexes = new GlobalIndexStore(lock.connection(), catalog.names());
+        for (GlobalIndex leftOver : indexes.of(List.of(table), defaults)) {
+            indexes.remove(leftOver);
+        }
     }
 
     public static ShardKeys.Collations collations(Catalog catalog, Topology topology) {

@@ -2,10 +2,12 @@ package io.shardrouter.catalog;
 
 import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.schema.Expressions;
+import io.shardrouter.schema.GlobalIndex;
 import io.shardrouter.schema.GlobalKey;
 import io.shardrouter.schema.GlobalKeys;
 import io.shardrouter.schema.KeyHasher;
 import io.shardrouter.schema.Layout;
+import io.shardrouter.schema.Placement;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.schema.ShardKeys;
@@ -37,14 +39,22 @@ final class SchemaDefinitions implements Schema.Source {
 
     /** Both are null where there is no such table. */
     private record Found(
-            @Nullable TableDefinition definition, @Nullable TableRule rule, Expressions expressions) {
+            @Nullable TableDefinition definition,
+            @Nullable TableRule rule,
+            Expressions expressions,
+            List<GlobalIndex> indexes) {
         static Found in(
-                Connection server, String schema, @Nullable TableDefinition definition, @Nullable TableRule rule)
+                Connection server,
+                String schema,
+                @Nullable TableDefinition definition,
+                @Nullable TableRule rule,
+                List<GlobalIndex> indexes)
                 throws SQLException {
             return new Found(
                     definition,
                     rule,
-                    definition == null ? Expressions.NONE : ExpressionReader.read(server, schema, definition));
+                    definition == null ? Expressions.NONE : ExpressionReader.read(server, schema, definition),
+                    indexes);
         }
     }
 
@@ -74,7 +84,7 @@ final class SchemaDefinitions implements Schema.Source {
         KeyHasher hasher = key == null ? null : ShardKeys.hasher(ShardKeys.require(definition, key), weights);
         List<GlobalKey> keys = rule == null
                 ? List.of()
-                : new GlobalKeys(definition, rule, found.expressions()).with(List.of(), weights);
+                : new GlobalKeys(definition, rule, found.expressions()).with(found.indexes(), weights);
         return new Table(definition, rule, hasher, found.expressions(), keys);
     }
 
@@ -93,12 +103,12 @@ final class SchemaDefinitions implements Schema.Source {
 
     private Found inHome(Connection home, String name) throws SQLException {
         TableDefinition definition = new TableReader(home, names.database()).read(name);
-        // Read after the table: one that was just made under a new rule must not be taken for home's.
-        return Found.in(
-                home,
-                names.database(),
-                definition,
-                definition == null ? null : new CatalogStore(home, names).rule(name));
+        // Read after the table: one that was just made must not lack its rule or its indexes.
+        TableRule rule = definition == null ? null : new CatalogStore(home, names).rule(name);
+        List<GlobalIndex> indexes = definition == null || Placement.of(rule) != Placement.SHARDED
+                ? List.of()
+                : new GlobalIndexStore(home, names).of(definition.name());
+        return Found.in(home, names.database(), definition, rule, indexes);
     }
 
     private @Nullable Found fromReplica(String name, Layout layout) throws SQLException {
@@ -128,7 +138,11 @@ final class SchemaDefinitions implements Schema.Source {
             Found found = Sql.unlessOutage(() -> reach.primary(
                     shard.replicaSet(),
                     primary -> Found.in(
-                            primary, shard.schema(), new TableReader(primary, shard.schema()).read(name), rule)));
+                            primary,
+                            shard.schema(),
+                            new TableReader(primary, shard.schema()).read(name),
+                            rule,
+                            List.of())));
             if (found != null) {
                 borrowed = true;
                 return found;

@@ -58,7 +58,7 @@ public final class Tokens {
     }
 
     /** The parenthesis that closes the list which a token is in, or else an earlier comma of that list. */
-    int endOfList(int from, boolean orComma) {
+    public int endOfList(int from, boolean orComma) {
         int depth = 0;
         int i = from;
         while (i < count && (depth > 0 || !(is(i, ")") || (orComma && is(i, ","))))) {
