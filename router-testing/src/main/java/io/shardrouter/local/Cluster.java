@@ -6,7 +6,6 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -220,9 +219,13 @@ public final class Cluster implements AutoCloseable {
     }
 
     /** Finishes even on a thread that was interrupted, which is how Ctrl-C arrives. */
-    private static void stop(Collection<LocalServer> servers) {
+    private static void stop(List<LocalServer> servers) {
         boolean interrupted = Thread.interrupted();
         try {
+            // Replicas come after their primaries, and would connect to them again.
+            for (int i = servers.size() - 1; i >= 0; i--) {
+                servers.get(i).hangUpReplication();
+            }
             servers.forEach(LocalServer::requestStop);
             servers.forEach(LocalServer::awaitStopped);
         } finally {

@@ -165,6 +165,23 @@ public final class LocalServer {
         awaitStopped();
     }
 
+    /** Ends its replication in both directions, until its next start. A source that is told to stop waits 8 s otherwise. */
+    void hangUpReplication() {
+        try (Connection connection = connect(Duration.ofSeconds(2));
+                Statement statement = connection.createStatement();
+                Statement killing = connection.createStatement()) {
+            statement.execute("STOP REPLICA IO_THREAD");
+            try (ResultSet senders = statement.executeQuery(
+                    "SELECT id FROM performance_schema.processlist WHERE command LIKE 'Binlog Dump%'")) {
+                while (senders.next()) {
+                    killing.execute("KILL " + senders.getLong(1));
+                }
+            }
+        } catch (SQLException e) {
+            // One that does not answer is stopped all the same, only more slowly.
+        }
+    }
+
     /** The first half of {@link #stop}. */
     void requestStop() {
         process.find().ifPresent(ProcessHandle::destroy);
