@@ -30,9 +30,9 @@
     <!-- Tests that need Chromium carry "browser": .ci/run installs it and runs them. -->
     <!-- .ci/extras does so for "benchmarks", which needs sysbench and HAProxy. -->
     <excludedGroups>soak,browser,benchmarks</excludedGroups>
-    <!-- Tests end before the optimising compiler would pay, and many of them mostly wait, so two JVMs run them. -->
+    <!-- Tests end before the optimising compiler would pay, and many of them mostly wait, so modules with many ask for more JVMs. -->
     <argLine>-Xmx1g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
-    <test.forks>2</test.forks>
+    <test.forks>1</test.forks>
     <!-- The source files that get Javadoc: a module's public API. -->
     <public.api>**/*.java</public.api>
     <lint.strict>true</lint.strict>

@@ -14,6 +14,7 @@
   <properties>
     <public.api>**/jdbc/ShardRouter*.java,**/jdbc/ReadScope.java,**/config/Settings.java,**/config/SettingsLoader.java,**/config/SettingsException.java</public.api>
     <oldest-driver.version>8.0.33</oldest-driver.version>
+    <test.forks>3</test.forks>
   </properties>
 
   <dependencies>

@@ -13,6 +13,8 @@
 
   <properties>
     <public.api>**/cli/Main.java</public.api>
+    <!-- The Spring tests run beside these; see .mvn/maven.config. -->
+    <test.forks>2</test.forks>
   </properties>
 
   <dependencies>

@@ -13,7 +13,6 @@
 
   <properties>
     <maven.javadoc.skip>true</maven.javadoc.skip>
-    <test.forks>1</test.forks>
   </properties>
 
   <dependencies>

@@ -22,8 +22,6 @@
     <maven.javadoc.skip>true</maven.javadoc.skip>
     <maven.source.skip>true</maven.source.skip>
     <mybatis-starter.version>4.0.1</mybatis-starter.version>
-    <!-- These runs are mostly start-up, which the optimising compiler only slows. -->
-    <argLine>-Xmx1g -XX:TieredStopAtLevel=1</argLine>
   </properties>
 
   <dependencies>

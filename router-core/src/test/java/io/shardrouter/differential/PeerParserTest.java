@@ -27,9 +27,9 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Our parser must find the tables that Apache ShardingSphere's grammar finds, in the statements that it can read. */
+@Tag("soak")
 class PeerParserTest {
     @Test
-    @Tag("soak")
     void generatedStatements() {
         assertSameTables(LongStream.range(0, 2)
                 .mapToObj(Workload::new)

@@ -35,9 +35,18 @@ public final class PrivateServers implements AutoCloseable {
             "innodb-buffer-pool-size=256M",
             "innodb-buffer-pool-load-at-startup=OFF",
             "innodb-buffer-pool-dump-at-shutdown=OFF",
+            // What no test reads costs each start a quarter of its time and of its memory.
+            "performance-schema-events-statements-history-long-size=0",
+            "performance-schema-events-transactions-history-long-size=0",
+            "performance-schema-events-stages-history-long-size=0",
+            "performance-schema-events-waits-history-long-size=0",
+            "performance-schema-instrument='memory/%=OFF'",
             // Otherwise MySQL 9.6.0 fails an update that cascades through two tables.
             "loose-innodb-native-foreign-keys=ON",
             "max-connections=2000");
+
+    private static final Path IN_MEMORY = Path.of("/dev/shm");
+    private static final long ROOM_FOR_DATA = 12L << 30;
 
     /** Below the ports that systems give to outgoing connections, so none takes a killed server's before its restart. */
     private static final int FIRST_PORT = 12_000;
@@ -131,7 +140,10 @@ public final class PrivateServers implements AutoCloseable {
     }
 
     private static Path scratchFolder() throws IOException {
-        Path scratch = Files.createTempDirectory("shard-router-test-");
+        // DDL syncs folders whatever the options say, and takes half the time in memory. Containers allow little there.
+        Path scratch = IN_MEMORY.toFile().getUsableSpace() > ROOM_FOR_DATA
+                ? Files.createTempDirectory(IN_MEMORY, "shard-router-test-")
+                : Files.createTempDirectory("shard-router-test-");
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {
             OPEN.forEach(PrivateServers::close);
             Folders.delete(scratch);

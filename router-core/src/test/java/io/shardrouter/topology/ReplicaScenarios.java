@@ -82,7 +82,7 @@ public abstract class ReplicaScenarios extends ReplicaFixture {
     }
 
     @Test
-    void aWriteMovesOnlyItsOwnKeyAndATokenCarriesIt() throws Exception {
+    protected void aWriteMovesOnlyItsOwnKeyAndATokenCarriesIt() throws Exception {
         Front writer = router("reads: {max-lag: 60s}");
         Front stranger = router("reads: {max-lag: 60s, consistency: eventual}");
         awaitReadsOn(writer, zones.near);
@@ -114,7 +114,7 @@ public abstract class ReplicaScenarios extends ReplicaFixture {
     }
 
     @Test
-    void aClientReadsItsWriteThroughAnyRouter() throws Exception {
+    protected void aClientReadsItsWriteThroughAnyRouter() throws Exception {
         Front writer = router("reads: {max-lag: 60s}");
         Front reader = router("reads: {max-lag: 60s}");
         awaitReadsOn(reader, zones.near);
@@ -140,7 +140,7 @@ public abstract class ReplicaScenarios extends ReplicaFixture {
     }
 
     @Test
-    void aReportKeepsToItsReplicaAndIsWholeWhileTransfersCommit() throws Exception {
+    protected void aReportKeepsToItsReplicaAndIsWholeWhileTransfersCommit() throws Exception {
         Front front = router("");
         awaitReadsOn(front, zones.near);
         String report = "SELECT SUM(balance) * 100000 + MAX(IF(@@port = %d, 0, @@port)) FROM wallets"
@@ -158,7 +158,7 @@ public abstract class ReplicaScenarios extends ReplicaFixture {
     }
 
     @Test
-    void noReadIsStaleWhileReplicasStall() throws Exception {
+    protected void noReadIsStaleWhileReplicasStall() throws Exception {
         assertThat(writeThenRead(2000)).as("reads on replicas").isPositive();
     }
 
@@ -192,7 +192,7 @@ public abstract class ReplicaScenarios extends ReplicaFixture {
     }
 
     @Test
-    void withoutZonesLatencyDecides() throws Exception {
+    protected void withoutZonesLatencyDecides() throws Exception {
         zones.primary.relay().delay(Duration.ofMillis(20));
         zones.near.relay().delay(Duration.ofMillis(20));
         Front front = router(zones.settings("", false));
@@ -253,7 +253,7 @@ public abstract class ReplicaScenarios extends ReplicaFixture {
     }
 
     @Test
-    void twoWritableServersStopTheirSetsWrites() throws Exception {
+    protected void twoWritableServersStopTheirSetsWrites() throws Exception {
         Front front = router("");
         zones.far.mysql().execute("SET GLOBAL read_only = OFF");
         try (Connection connection = front.connect()) {
@@ -269,7 +269,7 @@ public abstract class ReplicaScenarios extends ReplicaFixture {
     }
 
     @Test
-    void aCommitWaitsForItsCopy() throws Exception {
+    protected void aCommitWaitsForItsCopy() throws Exception {
         Front front = router("writes: {durability: other-zone, durability-timeout: 2s}");
         long old = front.number(versionOf(keys[5]) + " FOR SHARE");
         try (Connection connection = front.connect();

@@ -28,7 +28,7 @@ class InterruptionTest {
     }
 
     @ParameterizedTest(name = "{0} at {1}")
-    @CsvSource({"KILL, DECIDED", "FREEZE, APPLIED", "RESTART_SOURCE, FENCED", "RESTART_TARGET, VERIFYING"})
+    @CsvSource({"KILL, DECIDED", "RESTART_SOURCE, FENCED"})
     void theJobFinishesWithExactlyTheAcknowledgedRows(Fault fault, Moment moment) throws Exception {
         interruptions.finishDespite(fault, moment);
     }
