@@ -13,6 +13,7 @@ import io.shardrouter.sql.ast.Ddl;
 import io.shardrouter.sql.ast.Expr;
 import io.shardrouter.sql.ast.Node;
 import io.shardrouter.sql.ast.Nodes;
+import io.shardrouter.sql.ast.Query;
 import io.shardrouter.sql.ast.QueryBody;
 import io.shardrouter.sql.ast.Statement;
 import io.shardrouter.sql.ast.Write;
@@ -41,17 +42,42 @@ public final class Analysis {
     private final Rewrites rewrites;
     private final @Nullable WriteShape writeShape;
     private final Pin[] pins;
+    private final List<IndexSearch> searches;
+    private final @Nullable OneRowQuery oneRow;
     private final boolean needsHome;
     private final boolean needsTables;
     private final boolean cacheable;
     private final int weight;
     private volatile @Nullable KeptSql kept;
 
-    /** A sharded source, and the expression that its key must equal, if there is one. */
+    /**
+     * A sharded source, and the expression that its key must equal, if there is one.
+     *
+     * @param leaders the sources with an {@link IndexSearch} beside whose rows its own must lie; it may be one itself
+     */
     public record Pin(
             Source source,
             KeyConstraint constraint,
-            @Nullable Expr soleKey) {}
+            @Nullable Expr soleKey,
+            List<Source> leaders) {
+        /** The places in the shard map of the shards on which it can have rows that matter. */
+        public BitSet places(Bindings bindings) {
+            BitSet places = constraint.shards(source.table(), bindings);
+            for (Source leader : leaders) {
+                BitSet found = bindings.found().places().get(leader);
+                if (found != null) {
+                    places.and(found);
+                }
+            }
+            return places;
+        }
+
+        private boolean awaitsIndex(Bindings bindings) {
+            return leaders.stream()
+                    .map(bindings.found().places()::get)
+                    .anyMatch(found -> found != null && found.isEmpty());
+        }
+    }
 
     /** One text's SQL by physical schema. */
     private record KeptSql(String text, Map<String, String> bySchema) {}
@@ -82,11 +108,20 @@ public final class Analysis {
                         || Traits.only(nodes, Expr.Assign.class).findAny().isPresent());
         rewrites = new Rewrites(statement, nodes, resolution, tokens, schema);
         writeShape = statement instanceof Write write ? new WriteShape(write, resolution) : null;
+        searches = resolution.sources.stream()
+                .filter(Source::isSharded)
+                .map(source -> IndexSearch.of(source, resolution, equalities, traits))
+                .filter(Objects::nonNull)
+                .toList();
         List<Pin> found = new ArrayList<>();
         for (Source source : resolution.sources) {
             if (source.isSharded()) {
-                KeyConstraint constraint = KeyConditions.of(source, resolution, equalities, traits);
-                found.add(new Pin(source, constraint, constraint.soleKey()));
+                KeyConstraint constraint = KeyConditions.of(List.of(source.key()), resolution, equalities, traits);
+                List<Source> leaders = searches.stream()
+                        .map(IndexSearch::source)
+                        .filter(leader -> equalities.narrowing(source.key()).contains(leader.key()))
+                        .toList();
+                found.add(new Pin(source, constraint, constraint.soleKey(), leaders));
             }
         }
         pins = found.toArray(new Pin[0]);
@@ -95,6 +130,14 @@ public final class Analysis {
                 || statement instanceof Command.Call
                 || statement instanceof Command.Show
                 || resolution.sources.stream().anyMatch(Source::isInHome);
+        oneRow = statement instanceof Query query && !needsHome
+                ? searches.stream()
+                        .filter(search -> search.findsOneRow()
+                                && found.stream().allMatch(pin -> pin.leaders.contains(search.source())))
+                        .findFirst()
+                        .map(search -> OneRowQuery.of(search, query, resolution))
+                        .orElse(null)
+                : null;
         needsTables = !traits.read().isEmpty() || !traits.written().isEmpty();
         cacheable = Parser.isCacheable(statement, tokens) && !namesMayBeLabels(nodes, resolution);
         int fields = 0;
@@ -172,8 +215,10 @@ public final class Analysis {
     public List<Shard> shards(Source source, Bindings bindings) {
         for (Pin pin : pins) {
             if (pin.source == source) {
-                BitSet places = pin.constraint.shards(source.table(), bindings);
-                return places.stream()
+                if (!pin.leaders.isEmpty() && pin.awaitsIndex(bindings)) {
+                    return List.of(FoundShards.placeholder(bindings.layout()));
+                }
+                return pin.places(bindings).stream()
                         .mapToObj(bindings.layout().shards().shards()::get)
                         .toList();
             }
@@ -183,6 +228,15 @@ public final class Analysis {
 
     public Pin[] pins() {
         return pins;
+    }
+
+    public List<IndexSearch> searches() {
+        return searches;
+    }
+
+    /** Null unless it is such a query. */
+    public @Nullable OneRowQuery oneRow() {
+        return oneRow;
     }
 
     public boolean needsTables() {

@@ -10,11 +10,22 @@ import io.shardrouter.sql.Value;
 import io.shardrouter.sql.ast.Expr;
 
 /** Everything that differs between executions of one {@link Analysis}. */
-public record Bindings(Tokens tokens, Parameters parameters, SessionFacts facts, Layout layout) {
+public record Bindings(Tokens tokens, Parameters parameters, SessionFacts facts, Layout layout, FoundShards found) {
+    public Bindings(Tokens tokens, Parameters parameters, SessionFacts facts, Layout layout) {
+        this(tokens, parameters, facts, layout, FoundShards.NONE);
+    }
+
+    public Bindings with(FoundShards shards) {
+        return new Bindings(tokens, parameters, facts, layout, shards);
+    }
 
     /** What an expression is, when it is compared with a table's shard key; unknown unless that is certain. */
     public Value keyValue(Expr expr, Table table) {
-        TableColumn key = table.shardKey();
+        return keyValue(expr, table.shardKey());
+    }
+
+    /** The same, for any column. */
+    public Value keyValue(Expr expr, TableColumn key) {
         boolean number = key.integerBits() > 0;
         if (expr instanceof Expr.Call call
                 && call.name().equals("LAST_INSERT_ID")

@@ -3,8 +3,11 @@ package io.shardrouter.analyze;
 import io.shardrouter.schema.Table;
 import io.shardrouter.sql.Value;
 import io.shardrouter.sql.ast.Expr;
+import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
@@ -15,8 +18,14 @@ public sealed interface KeyConstraint {
         return new All(List.of());
     }
 
-    /** The places in the shard map of the shards that can have matching rows. */
+    /** For a constraint on the shard key: the places in the shard map of the shards that can have matching rows. */
     BitSet shards(Table table, Bindings bindings);
+
+    /** Every matching row has the values of one of these. Past {@code most} of them, conditions are left out. */
+    List<Map<Field, Given>> alternatives(int most);
+
+    /** A value that a field must equal. {@code findsNull}: if it is NULL, rows can match all the same. */
+    record Given(Expr value, boolean findsNull) {}
 
     /** An expression that every matching key equals, or null. */
     default @Nullable Expr soleKey() {
@@ -31,8 +40,17 @@ public sealed interface KeyConstraint {
         ANYTHING
     }
 
-    /** The key equals one of the values; with none, it is NULL. */
-    record OneOf(List<Expr> values, Nulls nulls) implements KeyConstraint {
+    /** The field equals one of the values; with none, it is NULL. */
+    record OneOf(Field field, List<Expr> values, Nulls nulls) implements KeyConstraint {
+        @Override
+        public List<Map<Field, Given>> alternatives(int most) {
+            return values.isEmpty() || values.size() > most
+                    ? List.of(Map.of())
+                    : values.stream()
+                            .map(value -> Map.of(field, new Given(value, nulls != Nulls.NOTHING)))
+                            .toList();
+        }
+
         @Override
         public BitSet shards(Table table, Bindings bindings) {
             BitSet shards = new BitSet();
@@ -59,6 +77,26 @@ public sealed interface KeyConstraint {
 
     record All(List<KeyConstraint> parts) implements KeyConstraint {
         @Override
+        public List<Map<Field, Given>> alternatives(int most) {
+            List<Map<Field, Given>> all = List.of(Map.of());
+            for (KeyConstraint part : parts) {
+                List<Map<Field, Given>> own = part.alternatives(most);
+                if (all.size() * own.size() <= most) {
+                    all = all.stream()
+                            .flatMap(earlier -> own.stream().map(more -> both(earlier, more)))
+                            .toList();
+                }
+            }
+            return all;
+        }
+
+        private static Map<Field, Given> both(Map<Field, Given> earlier, Map<Field, Given> more) {
+            Map<Field, Given> both = new HashMap<>(more);
+            both.putAll(earlier);
+            return both;
+        }
+
+        @Override
         public BitSet shards(Table table, Bindings bindings) {
             BitSet shards = new BitSet();
             shards.set(0, bindings.layout().shards().shards().size());
@@ -77,6 +115,18 @@ public sealed interface KeyConstraint {
     }
 
     record Any(List<KeyConstraint> parts) implements KeyConstraint {
+        @Override
+        public List<Map<Field, Given>> alternatives(int most) {
+            List<Map<Field, Given>> any = new ArrayList<>();
+            for (KeyConstraint part : parts) {
+                any.addAll(part.alternatives(most));
+                if (any.size() > most) {
+                    return List.of(Map.of());
+                }
+            }
+            return any;
+        }
+
         @Override
         public BitSet shards(Table table, Bindings bindings) {
             BitSet shards = new BitSet();

@@ -31,6 +31,9 @@ public final class StatementCounts implements AutoCloseable {
     /** The tier of a statement that one shard answers. */
     public static final String ROUTE = "route";
 
+    /** The tier of a read that asks only the shards which a global index names. */
+    public static final String INDEX = "index";
+
     private static final Logger LOG = LoggerFactory.getLogger(StatementCounts.class);
     private static final String TABLE = "statement_counts";
     private static final String DEFINITION = TABLE + """
@@ -95,7 +98,9 @@ public final class StatementCounts implements AutoCloseable {
 
     /** A statement that spanned shards. Inserts do so by their nature, and are left out. Never blocks. */
     public void spread(String tier, Tokens tokens, long nanos) {
-        if (tokens.is(0, "(") || SEARCHING.contains(tokens.keyword(0))) {
+        if (tier.equals(INDEX)) {
+            routed(tokens, nanos);
+        } else if (tokens.is(0, "(") || SEARCHING.contains(tokens.keyword(0))) {
             add(new Count(tier, Redacted.text(tokens), 1, nanos / 1000));
         }
     }

@@ -10,6 +10,7 @@ import io.shardrouter.plan.Transfer;
 import io.shardrouter.plan.explain.Explainer;
 import io.shardrouter.plan.lock.LockingSteps;
 import io.shardrouter.plan.lock.PinMovingRows;
+import io.shardrouter.plan.lookup.WholeStatement;
 import io.shardrouter.plan.read.ReadPlanner;
 import io.shardrouter.plan.tree.Descriptions;
 import io.shardrouter.plan.tree.NestedQuery;
@@ -20,6 +21,7 @@ import io.shardrouter.sql.Refusal;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Runs every plan that the session does not forward itself, but writes. Blocks. */
@@ -44,7 +46,14 @@ public final class Executor {
         throw new IllegalArgumentException("Not a query: " + plan.getClass().getSimpleName());
     }
 
-    private static Rows run(Plan.Spread spread, Scope scope) throws SQLException {
+    private static Rows run(Plan.Spread given, Scope scope) throws SQLException {
+        Rounds byValue = OneRowRead.start(given, scope);
+        IndexLookups lookups = new IndexLookups(given.analysis(), given.bindings(), scope);
+        Rows found = byValue != null ? byValue.finish() : lookups.lockOneRow(ReadPlanner.Use.CLIENT);
+        if (found != null) {
+            return found;
+        }
+        Plan.Spread spread = new Plan.Spread(given.analysis(), lookups.narrow());
         NextFreeRows.Narrowed narrowed = lockFirst(spread.analysis(), spread.bindings(), scope);
         if (narrowed == null) {
             return start(spread, ReadPlanner.Use.CLIENT, scope).rows;
@@ -92,12 +101,27 @@ public final class Executor {
     static Started start(String sql, Bindings outer, Scope scope) throws SQLException {
         Plan plan = NotLoaded.loading(
                 () -> NestedQuery.plan(sql, outer, scope.caches().analyses()));
-        return plan instanceof Plan.Spread spread
-                ? start(spread, ReadPlanner.Use.STATEMENT, scope)
-                : new Started(null, ((Plan.Route) plan).bindings(), run(plan, scope));
+        if (!(plan instanceof Plan.Spread spread)) {
+            return new Started(null, ((Plan.Route) plan).bindings(), run(plan, scope));
+        }
+        IndexLookups lookups = new IndexLookups(spread.analysis(), spread.bindings(), scope);
+        Rows found = lookups.lockOneRow(ReadPlanner.Use.STATEMENT);
+        return found != null
+                ? new Started(null, spread.bindings(), found)
+                : start(new Plan.Spread(spread.analysis(), lookups.narrow()), ReadPlanner.Use.STATEMENT, scope);
     }
 
     private static Started start(Plan.Spread spread, ReadPlanner.Use use, Scope scope) throws SQLException {
+        Analysis analysis = spread.analysis();
+        boolean mayBeLeg = !spread.bindings().found().places().isEmpty()
+                && WholeStatement.canBeLeg(analysis, spread.bindings(), use);
+        Plan.Route route = mayBeLeg
+                ? NotLoaded.loading(() -> Optional.ofNullable(Planner.route(analysis, spread.bindings())))
+                        .orElse(null)
+                : null;
+        if (route != null) {
+            return new Started(null, spread.bindings(), run(route, scope));
+        }
         Operator tree = tree(spread, use, scope);
         return new Started(tree, spread.bindings(), open(tree, spread.bindings(), scope));
     }

@@ -194,7 +194,7 @@ final class Gathering {
                 .filter(lookup -> keysOf(lookup).isComplete())
                 .sorted(Comparator.comparing((Fetch.From lookup) -> !isSelective(lookup))
                         .thenComparing(lookup ->
-                                !lookup.keys().batches() && lookup.keys().owner() == null)
+                                !lookup.keys().batches() && !lookup.keys().findsShards())
                         .thenComparing(
                                 lookup -> keysOf(lookup).size() * (1L + selective.getOrDefault(lookup.fetch(), 0))))
                 .toList();
@@ -221,11 +221,7 @@ final class Gathering {
             }
         }
         return keysOf(usable.get(0))
-                .rounds(
-                        query,
-                        usable.get(0).keys(),
-                        conditions.toString(),
-                        bindings.layout().shards());
+                .rounds(fetch.remote(), usable.get(0).keys(), conditions.toString(), bindings, scope);
     }
 
     private boolean isSelective(Fetch.From lookup) {

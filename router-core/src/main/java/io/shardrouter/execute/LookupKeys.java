@@ -1,5 +1,7 @@
 package io.shardrouter.execute;
 
+import io.shardrouter.analyze.Bindings;
+import io.shardrouter.analyze.IndexSearch;
 import io.shardrouter.memory.Work;
 import io.shardrouter.plan.Leg;
 import io.shardrouter.plan.Transfer;
@@ -14,12 +16,14 @@ import io.shardrouter.sql.Value;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The distinct values that pass by in one gathered column, for as long as asking for them beats reading everything. */
@@ -104,14 +108,21 @@ final class LookupKeys {
     }
 
     /** In each round, every shard that owns keys is asked for one batch of them. There is at least one round. */
-    List<List<Leg>> rounds(Remote.Bound query, KeyLookup lookup, String conditions, ShardMap shards)
+    List<List<Leg>> rounds(Remote remote, KeyLookup lookup, String conditions, Bindings bindings, Scope scope)
             throws SQLException {
+        Remote.Bound query = remote.bind(bindings);
+        ShardMap shards = bindings.layout().shards();
         if (overflowed) {
             return List.of(query.legs(conditions));
         }
         Transfer transfer = Transfer.of(source);
         Map<Location, List<String>> owned = new LinkedHashMap<>();
         query.locations().forEach(location -> owned.put(location, new ArrayList<>()));
+        BitSet indexed = placesInIndex(remote, lookup, bindings, scope);
+        if (indexed != null) {
+            owned.keySet()
+                    .retainAll(indexed.stream().mapToObj(shards.shards()::get).collect(Collectors.toSet()));
+        }
         List<String> everywhere = new ArrayList<>();
         for (String key : keys) {
             byte[] value = key.getBytes(StandardCharsets.ISO_8859_1);
@@ -135,6 +146,20 @@ final class LookupKeys {
             literals.clear();
         });
         return rounds.isEmpty() ? withoutRows(query) : rounds;
+    }
+
+    /** The places in the shard map at which a global index finds the keys; null where none can tell. */
+    private @Nullable BitSet placesInIndex(Remote remote, KeyLookup join, Bindings bindings, Scope scope)
+            throws SQLException {
+        if (join.indexed() == null
+                || keys.size() > IndexSearch.MOST_TERMS
+                || !scope.indexes().isOpen()) {
+            return null;
+        }
+        List<byte[]> values = keys.stream()
+                .map(key -> key.getBytes(StandardCharsets.ISO_8859_1))
+                .toList();
+        return new IndexLookups(remote.targets().analysis(), bindings, scope).forJoin(join, values, remote);
     }
 
     /** A query that can find nothing still has its columns, and MySQL may still object to one of its values. */

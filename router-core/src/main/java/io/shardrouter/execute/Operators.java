@@ -1,6 +1,7 @@
 package io.shardrouter.execute;
 
 import io.shardrouter.analyze.Bindings;
+import io.shardrouter.analyze.FoundShards;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.Rows;
@@ -147,11 +148,7 @@ final class Operators {
             for (byte[][] row : firstRows) {
                 keys.add(row);
             }
-            for (List<Leg> round : keys.rounds(
-                    lookup.remote().bind(bindings),
-                    lookup.keys(),
-                    "",
-                    bindings.layout().shards())) {
+            for (List<Leg> round : keys.rounds(lookup.remote(), lookup.keys(), "", bindings, scope)) {
                 Rows found = new ConcatRows(scope.read(round));
                 table.add(found.columns(), memory.all(found));
             }
@@ -180,6 +177,7 @@ final class Operators {
         memory.release();
         scope.dropReads();
         scope.report().tier(plan.fallback().tier());
-        return open(plan.fallback());
+        // It has snapshots of its own, in which rows may lie elsewhere than an index has said.
+        return new Operators(bindings.with(FoundShards.NONE), scope).open(plan.fallback());
     }
 }

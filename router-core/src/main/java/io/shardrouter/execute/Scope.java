@@ -92,6 +92,8 @@ public interface Scope {
 
     PlanCaches caches();
 
+    IndexAccess indexes();
+
     /** Takes what the client is told besides the rows. */
     StatementReport report();
 

@@ -1,5 +1,6 @@
 package io.shardrouter.execute;
 
+import io.shardrouter.catalog.StatementCounts;
 import io.shardrouter.mysql.Warning;
 import io.shardrouter.mysql.Warnings;
 import io.shardrouter.plan.tree.Operator;
@@ -23,6 +24,7 @@ public final class StatementReport {
     private @Nullable Consumer<Warnings> diverted;
 
     private int tier = Operator.SCATTER;
+    private boolean byIndex;
     private long foundRows = -1;
     private OptionalLong lastInsertId = OptionalLong.empty();
     private long @Nullable [] generatedIds;
@@ -94,8 +96,16 @@ public final class StatementReport {
         tier = number;
     }
 
+    /** Says that a global index has told the statement which shards to ask. */
+    public void byIndex() {
+        byIndex = true;
+    }
+
     /** As the metrics and the slow log name it. */
     public String tier() {
+        if (byIndex && !writes && tier == Operator.SCATTER) {
+            return StatementCounts.INDEX;
+        }
         return writes ? "write" : tier == Operator.SCATTER ? "scatter" : tier == Operator.LOOKUP ? "lookup" : "gather";
     }
 

@@ -55,7 +55,7 @@ public final class Planner {
      * The one location that has every row which the statement's conditions admit, or null if there is none. It does not
      * look at what a write does: the target of an INSERT counts as a table without conditions.
      */
-    static Plan.@Nullable Route route(Analysis analysis, Bindings bindings) {
+    public static Plan.@Nullable Route route(Analysis analysis, Bindings bindings) {
         Analysis.Pin[] pins = analysis.pins();
         Layout layout = bindings.layout();
         if (pins.length == 0) {
@@ -68,7 +68,7 @@ public final class Planner {
         }
         BitSet shards = new BitSet();
         for (Analysis.Pin pin : pins) {
-            shards.or(pin.constraint().shards(pin.source().table(), bindings));
+            shards.or(pin.places(bindings));
         }
         if (shards.isEmpty()) {
             // No row can match, so home's empty tables are as good as any.

@@ -24,9 +24,12 @@ public sealed interface Reply permits Reply.Done, Reply.Result, Reply.Pending, F
         /** Calls back once, on any thread: with true if all rows have come and are few, with false if a worker is needed. */
         void whenAnswered(Consumer<Boolean> complete);
 
-        /** After true. Neither this nor reading its result blocks. Null if {@link #resume} is needed after all. */
+        /**
+         * After true. Gives a {@link Result}, or a {@link Pending} for a further round; null if {@link #resume} is needed
+         * after all. Neither this nor reading its result blocks.
+         */
         @Nullable
-        Result tryResume();
+        Reply tryResume();
 
         /** Blocks. */
         Reply resume() throws SQLException;

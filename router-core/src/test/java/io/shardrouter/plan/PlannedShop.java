@@ -10,6 +10,9 @@ import io.shardrouter.mysql.Column;
 import io.shardrouter.plan.tree.ColumnTypes;
 import io.shardrouter.plan.tree.Descriptions;
 import io.shardrouter.schema.CollationWeights;
+import io.shardrouter.schema.Expressions;
+import io.shardrouter.schema.GlobalIndex;
+import io.shardrouter.schema.GlobalKeys;
 import io.shardrouter.schema.KeyHasher;
 import io.shardrouter.schema.KeyRange;
 import io.shardrouter.schema.Layout;
@@ -63,6 +66,9 @@ public final class PlannedShop implements Descriptions, AutoCloseable {
               everywhere: {type: broadcast}
               keyless: {type: broadcast}
               counted: {type: broadcast}
+              members: {shard-key: id, global-indexes: [city]}
+              posts: {shard-key: member_id}
+              logins: {shard-key: k}
             """;
     private static final List<String> MORE_TABLES = List.of(
             """
@@ -75,7 +81,12 @@ public final class PlannedShop implements Descriptions, AutoCloseable {
             "CREATE TABLE counted LIKE numbered",
             "CREATE TABLE everywhere LIKE parents",
             "CREATE TABLE lone LIKE parents",
-            "CREATE TABLE keyless (id INT, k INT, v INT)");
+            "CREATE TABLE keyless (id INT, k INT, v INT)",
+            """
+            CREATE TABLE members (id INT PRIMARY KEY, email VARCHAR(40) UNIQUE, org INT, badge INT, city INT, age INT, n INT,
+              UNIQUE seat (org, badge), KEY city (city, age))""",
+            "CREATE TABLE posts (member_id INT, id INT, n INT, PRIMARY KEY (member_id, id))",
+            "CREATE TABLE logins (k INT PRIMARY KEY, email VARCHAR(40), city INT)");
 
     private final StoredAnswers answers;
     private final Layout layout;
@@ -157,7 +168,15 @@ public final class PlannedShop implements Descriptions, AutoCloseable {
         KeyHasher hasher = rule == null || rule.shardKey() == null
                 ? null
                 : ShardKeys.hasher(ShardKeys.require(found.get(0), rule.shardKey()), this::weights);
-        return new Table(found.get(0), rule, hasher);
+        if (!name.equals("members")) {
+            return new Table(found.get(0), rule, hasher);
+        }
+        GlobalKeys keys = new GlobalKeys(found.get(0), rule, Expressions.NONE);
+        List<GlobalIndex> built = keys.with(List.of(), this::weights).stream()
+                .map(key -> new GlobalIndex(
+                        "entries_" + key.name(), name, key.name(), key.signature(), GlobalIndex.State.PUBLIC))
+                .toList();
+        return new Table(found.get(0), rule, hasher, Expressions.NONE, keys.with(built, this::weights));
     }
 
     private CollationWeights weights(String charset, String collation) throws SQLException {

@@ -3,6 +3,7 @@ package io.shardrouter.execute.legs;
 import io.shardrouter.analyze.Traits;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
+import io.shardrouter.execute.IndexAccess;
 import io.shardrouter.execute.LegResult;
 import io.shardrouter.execute.PlanCaches;
 import io.shardrouter.execute.Scope;
@@ -50,6 +51,7 @@ public final class LegScope implements Scope {
 
     private final ScratchLink scratch;
     private final Traits traits;
+    private final IndexAccess indexes;
     private @Nullable BiConsumer<Leg, Rows> observer;
     private @Nullable UncommittedReads uncommitted;
 
@@ -99,6 +101,7 @@ public final class LegScope implements Scope {
                 && !needs.footprint().read().equals(TableGroups.NONE)) {
             statement.checkMarksAround(!traits.nondeterministic());
         }
+        this.indexes = new LegIndexAccess(this, client, needs, layout.schema(), style);
         this.scratch = new ScratchLink(client, destinations, statement, settings, effects, report::collect);
     }
 
@@ -339,7 +342,16 @@ public final class LegScope implements Scope {
         return !isolation().contains("COMMITTED");
     }
 
-    private String isolation() {
+    @Override
+    public IndexAccess indexes() {
+        return indexes;
+    }
+
+    boolean isPeeking() {
+        return uncommitted != null;
+    }
+
+    String isolation() {
         Transaction open = client.transaction();
         String own = open == null ? null : open.isolation();
         return String.valueOf(own != null ? own : settings.get("transaction_isolation"));

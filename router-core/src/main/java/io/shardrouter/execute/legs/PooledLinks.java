@@ -270,6 +270,7 @@ final class PooledLinks {
             shortenLockWait();
         }
         if (!style.needsSnapshots(legs)) {
+            keepsLinks = style.confirmsGuess();
             return;
         }
         calm = style.mayTrustCalm() && !client.hasBranches()

@@ -28,6 +28,7 @@ final class ReadStyle {
     private final boolean quick;
     private boolean asksOnce;
     private boolean guesses;
+    private boolean confirms;
 
     /** {@code mayBeTorn}: the client has asked for no whole transactions, or holds the locks that give them. */
     ReadStyle(
@@ -63,7 +64,7 @@ final class ReadStyle {
 
     /** Whether all the legs of a server go in one packet, which is cheaper but has them run in turn. */
     boolean isQuick() {
-        return quick;
+        return quick || confirms;
     }
 
     /** Whether it has one link to each server. */
@@ -89,6 +90,18 @@ final class ReadStyle {
                 throw caution.lackedMarks();
             }
         };
+    }
+
+    /** The next legs are for one shard. If they are several, the first confirms that it is the right one. */
+    void guessOnOneShard(int legs) {
+        asksOnce = true;
+        guesses = true;
+        confirms = legs > 1;
+    }
+
+    /** Whether the legs must see one snapshot, though they need no marks. */
+    boolean confirmsGuess() {
+        return confirms && !mayBeTorn;
     }
 
     /** For legs outside any transaction, of which the first round has so many. */

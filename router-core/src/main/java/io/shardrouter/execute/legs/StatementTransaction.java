@@ -51,6 +51,7 @@ public final class StatementTransaction {
     private final Set<Branch> withoutMatches = new HashSet<>();
     private final boolean firstOfClients;
     private int steps;
+    private boolean goesFurther;
     private final Map<Server, ReplicaSetState> used = new HashMap<>();
     private final Layout layout;
     private final List<TransactionReads.Query> queries = new ArrayList<>(0);
@@ -137,12 +138,17 @@ public final class StatementTransaction {
         }
     }
 
+    /** A branch that has written cannot take its snapshot again, if that of a later step's set disagrees. */
+    void expectFurtherSets() {
+        goesFurther = transaction != null && !transaction.branches().stream().allMatch(Branch::hasOnlyRead);
+    }
+
     private void alignSnapshots(Transaction open, List<Location> fresh, SessionSettings settings) throws SQLException {
         boolean ready = TransactionSnapshots.areReady(client.cluster(), needs, open, fresh);
         // A statement that has taken locks, or has disagreed before, would not get further snapshots that agree.
         boolean ahead = steps == 1
                 && !TransactionSnapshots.isExempt(needs)
-                && (needs.pinsSnapshots() || retries.caution().hasDisagreed());
+                && (needs.pinsSnapshots() || goesFurther || retries.caution().hasDisagreed());
         if (!ready || (ahead && open.reads().wholeMap() == null)) {
             parkReads.run();
             snapshots(open, settings)

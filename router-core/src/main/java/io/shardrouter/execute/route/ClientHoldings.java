@@ -3,6 +3,7 @@ package io.shardrouter.execute.route;
 import io.shardrouter.memory.Account;
 import io.shardrouter.mysql.Link;
 import io.shardrouter.mysql.Turn;
+import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.Table;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.topology.Member;
@@ -23,6 +24,7 @@ public final class ClientHoldings {
     private final Reader reader = new Reader();
     private final Map<String, Table> temporaryTables = new HashMap<>(0);
     private @Nullable Transaction transaction;
+    private long schemaVersionAtBegin;
     private boolean reserves;
 
     /** Whether a routine may have left a temporary table or a named lock that the router cannot see. */
@@ -87,8 +89,14 @@ public final class ClientHoldings {
 
     /** Takes no connection yet. */
     public Transaction begin(boolean readOnly, @Nullable String isolation) {
+        schemaVersionAtBegin = cluster.schemaVersionInUse();
         transaction = new Transaction(cluster.commits(), links, readOnly, isolation);
         return transaction;
+    }
+
+    /** Whether the transaction's snapshots may be older than a global index of this schema, and show it half filled. */
+    public boolean beganBefore(Schema schema) {
+        return schemaVersionAtBegin < schema.version();
     }
 
     /** Whether ending the transaction takes a round trip. */

@@ -38,6 +38,7 @@ public final class ClusterView {
     private final IdBlocks ids;
     private final RecentWrites recentWrites = new RecentWrites();
     private final ReadHabits habits = new ReadHabits();
+    private final KnownOwners owners = new KnownOwners();
     private final MarksTable marks;
     private final Agreement agreement;
     private final Door door;
@@ -87,6 +88,16 @@ public final class ClusterView {
 
     public ReadHabits habits() {
         return habits;
+    }
+
+    public KnownOwners owners() {
+        return owners;
+    }
+
+    /** Every snapshot that is taken from now on, on a replica too, has all that went into this version of the schema. */
+    long schemaVersionInUse() {
+        Layout last = lastUsed;
+        return last == null ? -1 : last.schema().version();
     }
 
     public MarksTable marks() {

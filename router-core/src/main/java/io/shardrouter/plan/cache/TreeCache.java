@@ -8,6 +8,7 @@ import io.shardrouter.analyze.Source;
 import io.shardrouter.plan.read.ReadPlanner;
 import io.shardrouter.plan.tree.Descriptions;
 import io.shardrouter.plan.tree.Guards;
+import io.shardrouter.plan.tree.NoRows;
 import io.shardrouter.plan.tree.Operator;
 import io.shardrouter.plan.tree.Planning;
 import io.shardrouter.plan.write.WritePlanner;
@@ -65,6 +66,12 @@ public final class TreeCache {
     /** A client's query, if that takes no planning. */
     public @Nullable Operator knownQuery(Analysis analysis, Bindings bindings) {
         return find(known(bindings), analysis, bindings, ReadPlanner.Use.CLIENT);
+    }
+
+    /** May throw {@link NotLoaded}. */
+    public NoRows noRows(Analysis analysis, Bindings bindings, Descriptions descriptions) {
+        return (NoRows) tree(
+                analysis, bindings, NoRows.class, descriptions, planning -> new NoRows(planning.describeStatement()));
     }
 
     /** See {@link WritePlanner#plan}. */

@@ -3,24 +3,33 @@ package io.shardrouter.plan.explain;
 import io.shardrouter.analyze.Analysis;
 import io.shardrouter.analyze.AnalysisCache;
 import io.shardrouter.analyze.Bindings;
+import io.shardrouter.analyze.FoundShards;
+import io.shardrouter.analyze.OneRowQuery;
 import io.shardrouter.plan.Plan;
 import io.shardrouter.plan.cache.TreeCache;
 import io.shardrouter.plan.explain.Explanation.Subtree;
 import io.shardrouter.plan.lock.LockingSteps;
+import io.shardrouter.plan.lookup.IndexLookup;
+import io.shardrouter.plan.lookup.Locks;
+import io.shardrouter.plan.lookup.WholeStatement;
 import io.shardrouter.plan.read.ReadPlanner;
 import io.shardrouter.plan.tree.Descriptions;
 import io.shardrouter.plan.tree.NestedQuery;
 import io.shardrouter.plan.tree.Operator;
 import io.shardrouter.plan.tree.Step;
+import io.shardrouter.plan.write.WriteOnEachShard;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
+import io.shardrouter.schema.Shard;
 import io.shardrouter.schema.Table;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Takes the trees of a plan from where running it takes them. May throw {@link NotLoaded}, or a {@link Refusal}. */
 public record Explainer(
@@ -39,31 +48,79 @@ public record Explainer(
             return new Explanation(ROUTE, List.of(route(route, "any")));
         }
         Analysis analysis = ((Plan.Bound) plan).analysis();
-        Bindings bindings = ((Plan.Bound) plan).bindings();
-        Operator root = plan instanceof Plan.SpreadWrite
-                ? trees.write(analysis, bindings, locksGaps, descriptions, temporaryTables)
-                : trees.query(analysis, bindings, ReadPlanner.Use.CLIENT, descriptions);
-        List<Subtree> parts = new ArrayList<>();
+        Bindings given = ((Plan.Bound) plan).bindings();
+        Operator write = plan instanceof Plan.SpreadWrite
+                ? trees.write(analysis, given, locksGaps, descriptions, temporaryTables)
+                : null;
+        // Any other write finds its rows by a query, which has lookups of its own.
+        boolean looksUp = write == null
+                || write instanceof WriteOnEachShard
+                || !LockingSteps.of(analysis, given, locksGaps).pins().isEmpty();
+        List<IndexLookup> lookups = looksUp ? lookups(analysis, given) : List.of();
+        Bindings bindings = after(lookups, given);
+        List<Subtree> parts = steps(lookups, given);
         LockingSteps.of(analysis, bindings, locksGaps).steps().forEach(step -> parts.add(new Subtree(step, List.of())));
+        Subtree whole = whereFound(analysis, bindings, ReadPlanner.Use.CLIENT);
+        if (whole != null) {
+            parts.add(whole);
+            return new Explanation(Operator.SCATTER, parts);
+        }
+        Operator root = write != null ? write : trees.query(analysis, bindings, ReadPlanner.Use.CLIENT, descriptions);
         parts.add(subtree(root, bindings));
         return new Explanation(root.tier(), parts);
     }
 
+    private List<IndexLookup> lookups(Analysis analysis, Bindings bindings) {
+        return IndexLookup.of(analysis, bindings, new Locks.Isolation(locksGaps, false));
+    }
+
+    private static Bindings after(List<IndexLookup> lookups, Bindings bindings) {
+        return bindings.with(FoundShards.yetToBeRead(
+                lookups.stream().map(IndexLookup::source).toList()));
+    }
+
+    private static List<Subtree> steps(List<IndexLookup> lookups, Bindings bindings) {
+        List<Subtree> steps = new ArrayList<>();
+        lookups.forEach(
+                lookup -> steps.add(new Subtree(lookup.step(bindings.layout().shards()), List.of())));
+        return steps;
+    }
+
+    /** Null unless a lookup is sure to lead to one shard, which then runs the query. */
+    private static @Nullable Subtree whereFound(Analysis analysis, Bindings bindings, ReadPlanner.Use use) {
+        OneRowQuery query = analysis.oneRow();
+        if (query == null
+                || !bindings.found().has(query.search().source())
+                || !WholeStatement.canBeLeg(analysis, bindings, use)) {
+            return null;
+        }
+        Shard found = analysis.shards(query.search().source(), bindings).get(0);
+        return route(new Plan.Route(analysis, bindings, found, OptionalLong.empty()), "");
+    }
+
     public Subtree subtree(Operator operator, Bindings bindings) {
         List<Subtree> inputs = operator instanceof NestedQuery query
-                ? List.of(nested(NestedQuery.plan(query.sql().text(bindings), bindings, analyses)))
+                ? nested(NestedQuery.plan(query.sql().text(bindings), bindings, analyses))
                 : operator.inputs().stream()
                         .map(input -> subtree(input, bindings))
                         .toList();
         return new Subtree(operator.step(bindings), inputs);
     }
 
-    private Subtree nested(Plan plan) {
-        return plan instanceof Plan.Spread query
-                ? subtree(
-                        trees.query(query.analysis(), query.bindings(), ReadPlanner.Use.STATEMENT, descriptions),
-                        query.bindings())
-                : route((Plan.Route) plan, "home");
+    private List<Subtree> nested(Plan plan) {
+        if (!(plan instanceof Plan.Spread query)) {
+            return List.of(route((Plan.Route) plan, "home"));
+        }
+        Analysis analysis = query.analysis();
+        List<IndexLookup> lookups = lookups(analysis, query.bindings());
+        Bindings bindings = after(lookups, query.bindings());
+        List<Subtree> parts = steps(lookups, bindings);
+        Subtree whole = whereFound(analysis, bindings, ReadPlanner.Use.STATEMENT);
+        parts.add(
+                whole != null
+                        ? whole
+                        : subtree(trees.query(analysis, bindings, ReadPlanner.Use.STATEMENT, descriptions), bindings));
+        return parts;
     }
 
     /** No client may see the name of a shard's schema. */

@@ -49,6 +49,20 @@ public final class LockingBlock {
 
     /** How the rows of a table are locked. */
     public record Mode(boolean exclusive, boolean nowait, boolean skipLocked) {
+        /** Null for a table that the statement only reads. */
+        public static @Nullable Mode of(Source source, Analysis analysis) {
+            if (analysis.resolution().written().contains(source)) {
+                return new Mode(true, false, false);
+            }
+            return source.block().locks().stream()
+                    .filter(lock -> lock.of().isEmpty()
+                            || lock.of().stream()
+                                    .anyMatch(alias -> analysis.resolution().source(alias) == source))
+                    .map(lock -> new Mode(lock.exclusive(), lock.nowait(), lock.skipLocked()))
+                    .findFirst()
+                    .orElse(null);
+        }
+
         public String sql() {
             return (exclusive ? " FOR UPDATE" : " FOR SHARE") + (nowait ? " NOWAIT" : skipLocked ? " SKIP LOCKED" : "");
         }
@@ -136,18 +150,14 @@ public final class LockingBlock {
         return source.isSharded() ? analysis.shards(source, bindings) : List.of();
     }
 
+    /** Whether a global index has told where a table's rows are, which then were locked there. */
+    boolean hasFound(Source source) {
+        return bindings.found().has(source);
+    }
+
     /** Null for a table that it only reads. */
     public @Nullable Mode modeOf(Source source) {
-        if (analysis.resolution().written().contains(source)) {
-            return new Mode(true, false, false);
-        }
-        return block.locks().stream()
-                .filter(lock -> lock.of().isEmpty()
-                        || lock.of().stream()
-                                .anyMatch(alias -> analysis.resolution().source(alias) == source))
-                .map(lock -> new Mode(lock.exclusive(), lock.nowait(), lock.skipLocked()))
-                .findFirst()
-                .orElse(null);
+        return Mode.of(source, analysis);
     }
 
     /** Whether it, or a query within it, leaves out rows that others have locked. */

@@ -13,7 +13,8 @@ public record PinMovingRows(LockingBlock block, Source source, List<Shard> shard
         return block.skipsLocked()
                 ? List.of()
                 : block.lockedTables().stream()
-                        .filter(source -> source.isSharded() && keepsIdentity(source.table()))
+                        .filter(source ->
+                                source.isSharded() && keepsIdentity(source.table()) && !block.hasFound(source))
                         .map(source -> new PinMovingRows(block, source, block.shardsOf(source)))
                         .filter(pin -> pin.shards.size() > 1)
                         .toList();

@@ -34,8 +34,22 @@ final class Indexes {
                 valueType,
                 field.sql(),
                 isShardKey(field) ? field.source().table().hasher() : null,
+                globally(field),
                 batches,
                 label);
+    }
+
+    private static KeyLookup.@Nullable Indexed globally(Field field) {
+        if (!field.source().isSharded() || isShardKey(field)) {
+            return null;
+        }
+        return field.source().table().globalKeys().stream()
+                .filter(key -> key.publicIndex() != null
+                        && (!key.unique() || key.parts().size() == 1)
+                        && Objects.equals(key.parts().get(0).column(), field.column()))
+                .findFirst()
+                .map(key -> new KeyLookup.Indexed(field.source(), key))
+                .orElse(null);
     }
 
     /** The field that a condition gives some values for, by {@code =} or {@code IN}; or null. */

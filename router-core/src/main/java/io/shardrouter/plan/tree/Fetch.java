@@ -35,6 +35,10 @@ public record Fetch(TempTable table, Remote remote, boolean filtered, List<From>
             String operator = !bound.atMost ? ">=" : bound.atLeast ? "=" : "<=";
             conditions.append(" AND %s %s <%s>".formatted(bound.columnSql, operator, bound.valueSql.text(bindings)));
         }
-        return remote.step((lookups.isEmpty() ? "fetch " : "lookup ") + table.name(), conditions.toString(), bindings);
+        boolean indexed = lookups.stream().anyMatch(lookup -> lookup.keys.indexed() != null);
+        return remote.step(
+                (lookups.isEmpty() ? "fetch " : "lookup ") + table.name() + (indexed ? " by global index" : ""),
+                conditions.toString(),
+                bindings);
     }
 }

@@ -12,6 +12,6 @@ public record Lookup(Remote remote, KeyLookup keys) implements Operator {
 
     @Override
     public Step step(Bindings bindings) {
-        return remote.step("lookup", keys.explained(), bindings);
+        return remote.step(keys.indexed() == null ? "lookup" : "lookup by global index", keys.explained(), bindings);
     }
 }

@@ -1,5 +1,6 @@
 package io.shardrouter.session.statement;
 
+import io.shardrouter.execute.Rounds;
 import io.shardrouter.mysql.Rows;
 import io.shardrouter.session.Reply;
 import java.sql.SQLException;
@@ -10,13 +11,13 @@ import org.jspecify.annotations.Nullable;
 final class PendingQuery implements Reply.Pending {
     private final Execution execution;
     private final SpreadStatement statement;
-    private final Rows rows;
+    private final Rounds rounds;
     private boolean failed;
 
-    PendingQuery(Execution execution, SpreadStatement statement, Rows rows) {
+    PendingQuery(Execution execution, SpreadStatement statement, Rounds rounds) {
         this.execution = execution;
         this.statement = statement;
-        this.rows = rows;
+        this.rounds = rounds;
     }
 
     @Override
@@ -25,10 +26,12 @@ final class PendingQuery implements Reply.Pending {
     }
 
     @Override
-    public Reply.@Nullable Result tryResume() {
+    public @Nullable Reply tryResume() {
         execution.session.holdings.onEventLoop(true);
+        Rows rows = null;
         try {
-            return new Reply.Result(new ResultRows(execution, statement, statement.settle(rows)));
+            rows = rounds.proceed();
+            return rows == null ? this : new Reply.Result(new ResultRows(execution, statement, statement.settle(rows)));
         } catch (SQLException | RuntimeException e) {
             // Whether to try again can take a wait, so a worker runs it anew and meets the fault itself.
             failed = true;
@@ -41,6 +44,6 @@ final class PendingQuery implements Reply.Pending {
 
     @Override
     public Reply resume() throws SQLException {
-        return execution.orFail(() -> failed ? execution.attempt() : statement.run(scope -> rows));
+        return execution.orFail(() -> failed ? execution.attempt() : statement.run(scope -> rounds.finish()));
     }
 }

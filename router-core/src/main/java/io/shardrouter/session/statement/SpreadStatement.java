@@ -5,6 +5,8 @@ import io.shardrouter.analyze.Bindings;
 import io.shardrouter.analyze.Traits;
 import io.shardrouter.config.Settings;
 import io.shardrouter.execute.Executor;
+import io.shardrouter.execute.OneRowRead;
+import io.shardrouter.execute.Rounds;
 import io.shardrouter.execute.Scope;
 import io.shardrouter.execute.StatementReport;
 import io.shardrouter.execute.legs.LegScope;
@@ -16,6 +18,7 @@ import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.Outcome;
 import io.shardrouter.mysql.Rows;
 import io.shardrouter.mysql.SessionSettings;
+import io.shardrouter.plan.Plan;
 import io.shardrouter.plan.tree.Operator;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Placement;
@@ -144,7 +147,16 @@ public final class SpreadStatement {
     /** For an event loop, where it throws before anything is sent if it would have to wait. */
     Reply send(Operator tree, Bindings bindings) throws SQLException {
         session.links.statementIsRepeatable();
-        return new PendingQuery(execution, this, Executor.open(tree, bindings, scope));
+        Rows rows = Executor.open(tree, bindings, scope);
+        return new PendingQuery(execution, this, () -> rows);
+    }
+
+    /** The same for a query by a unique value; null, with nothing sent, if it needs a worker. */
+    @Nullable
+    Reply sendByValue(Plan.Spread query) throws SQLException {
+        session.links.statementIsRepeatable();
+        Rounds rounds = OneRowRead.start(query, scope);
+        return rounds == null ? null : new PendingQuery(execution, this, rounds);
     }
 
     Rows settle(Rows rows) throws SQLException {

@@ -69,17 +69,23 @@ final class ClientStatement {
         } else if (reply instanceof Reply.Done done) {
             end(done.outcome(), false, 0);
         } else if (reply instanceof Reply.Pending pending) {
-            pending.whenAnswered(complete -> client.attempt(() -> resume(pending, complete && !cursor)));
+            await(pending);
         } else {
             client.onWorker(() -> follow(reply));
         }
     }
 
+    private void await(Reply.Pending pending) {
+        pending.whenAnswered(complete -> client.attempt(() -> resume(pending, complete && !cursor)));
+    }
+
     /** On the loop of the last link to answer, which is nearly always the client's own. */
     private void resume(Reply.Pending pending, boolean complete) throws SQLException {
-        Reply.Result result = complete ? pending.tryResume() : null;
-        if (result != null) {
+        Reply reply = complete ? pending.tryResume() : null;
+        if (reply instanceof Reply.Result result) {
             write(result, writer(client.out::flush));
+        } else if (reply instanceof Reply.Pending further) {
+            await(further);
         } else {
             client.onWorker(() -> follow(pending.resume()));
         }

@@ -1,0 +1,237 @@
+package io.shardrouter.execute;
+
+import io.shardrouter.analyze.Analysis;
+import io.shardrouter.analyze.Bindings;
+import io.shardrouter.analyze.FoundShards;
+import io.shardrouter.analyze.IndexSearch;
+import io.shardrouter.analyze.OneRowQuery;
+import io.shardrouter.analyze.Source;
+import io.shardrouter.mysql.Rows;
+import io.shardrouter.mysql.Warnings;
+import io.shardrouter.plan.Leg;
+import io.shardrouter.plan.lookup.IndexLookup;
+import io.shardrouter.plan.lookup.Locks;
+import io.shardrouter.plan.lookup.WholeStatement;
+import io.shardrouter.plan.read.ReadPlanner;
+import io.shardrouter.plan.tree.KeyLookup;
+import io.shardrouter.plan.tree.Remote;
+import io.shardrouter.schema.KeyHash;
+import io.shardrouter.schema.Shard;
+import io.shardrouter.schema.ShardMap;
+import java.nio.charset.StandardCharsets;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads global indexes for one query or write, before it runs. Blocks.
+ *
+ * <p>A plain read takes the entries from its own snapshot. A statement that locks must keep to the writers' order, rows
+ * before entries. So it peeks at the entries, and locks the rows where they lead. A unique value whose row is locked can
+ * neither move nor get another row; for any other it then locks the entries too, which also shows the rows that it missed.
+ */
+public final class IndexLookups {
+    /** How often it peeks for rows that keep moving, before it waits for their entries. */
+    private static final int MOST_PEEKS = 4;
+
+    private final Analysis analysis;
+    private final Bindings bindings;
+    private final ShardMap shards;
+    private final Scope scope;
+    private final IndexAccess indexes;
+
+    /** One for which a peek has just found no entry. */
+    private @Nullable IndexLookup absent;
+
+    /** {@code places} are in the shard map. */
+    private record Owners(BitSet places, int entries) {}
+
+    public IndexLookups(Analysis analysis, Bindings bindings, Scope scope) {
+        this.analysis = analysis;
+        this.bindings = bindings;
+        this.shards = bindings.layout().shards();
+        this.scope = scope;
+        this.indexes = scope.indexes();
+    }
+
+    /** The statement's bindings, or ones in which sources have only the shards of their entries. */
+    public Bindings narrow() throws SQLException {
+        if (analysis.searches().isEmpty() || !indexes.isOpen()) {
+            return bindings;
+        }
+        Map<Source, BitSet> found =
+                find(indexes.loading(() -> IndexLookup.of(analysis, bindings, indexes.isolation())));
+        if (found.isEmpty()) {
+            return bindings;
+        }
+        scope.report().byIndex();
+        return bindings.with(new FoundShards(found));
+    }
+
+    /** The places in the shard map that have rows with the values which a join looks up; null if any may. */
+    @Nullable
+    BitSet forJoin(KeyLookup join, List<byte[]> values, Remote query) throws SQLException {
+        IndexLookup lookup = indexes.loading(() ->
+                        Optional.ofNullable(IndexLookup.ofJoin(join, values, query, bindings, indexes.isolation())))
+                .orElse(null);
+        return lookup == null ? null : find(List.of(lookup)).get(lookup.source());
+    }
+
+    /** Null if it cannot be made, or would spare no shard. */
+    public @Nullable IndexLookup lookupFor(IndexSearch search) throws SQLException {
+        return !indexes.isOpen()
+                ? null
+                : indexes.loading(() ->
+                                Optional.ofNullable(IndexLookup.of(search, analysis, bindings, indexes.isolation())))
+                        .orElse(null);
+    }
+
+    /**
+     * Runs a locking read by a unique value where its entry leads. If it has a result there, the row is locked, and the
+     * entry needs no lock. Null otherwise.
+     */
+    @Nullable
+    Rows lockOneRow(ReadPlanner.Use use) throws SQLException {
+        OneRowQuery query = analysis.oneRow();
+        IndexLookup lookup = query != null && query.showsRow() && WholeStatement.canBeLeg(analysis, bindings, use)
+                ? lookupFor(query.search())
+                : null;
+        Shard shard = lookup == null || lookup.locks() == Locks.NONE ? null : peekAtOne(lookup);
+        if (shard == null) {
+            return null;
+        }
+        List<Warnings> raised = new ArrayList<>();
+        List<Leg> leg = List.of(new Leg(shard, analysis.sql(bindings, shard, true)));
+        Rows rows = StartedRows.unlessEmpty(scope.report()
+                .diverting(raised::add, () -> scope.spool(scope.read(leg).get(0))));
+        if (rows != null) {
+            raised.forEach(scope.report()::collect);
+            scope.report().byIndex();
+        }
+        return rows;
+    }
+
+    /** At least one place for each source that it can narrow. */
+    private Map<Source, BitSet> find(List<IndexLookup> lookups) throws SQLException {
+        Map<Source, BitSet> found = new HashMap<>();
+        Map<Source, List<Rows>> plain = new HashMap<>();
+        List<IndexLookup> unlocked =
+                lookups.stream().filter(lookup -> lookup.locks() == Locks.NONE).toList();
+        if (!unlocked.isEmpty() && indexes.plainEntries() == IndexAccess.PlainEntries.EXACT) {
+            List<List<Leg>> legs = unlocked.stream()
+                    .map(lookup -> lookup.entries(shards, Locks.NONE))
+                    .toList();
+            indexes.expectFurtherLegs();
+            List<Rows> answers = read(legs.stream().flatMap(List::stream).toList());
+            for (int i = 0, from = 0; i < legs.size(); from += legs.get(i).size(), i++) {
+                plain.put(
+                        unlocked.get(i).source(),
+                        answers.subList(from, from + legs.get(i).size()));
+            }
+        }
+        for (IndexLookup lookup : lookups) {
+            List<Rows> answers = plain.get(lookup.source());
+            BitSet places = answers != null
+                    ? placesOf(lookup, owners(lookup, answers))
+                    : lookup.locks() == Locks.NONE ? null : lock(lookup);
+            if (places != null) {
+                found.put(lookup.source(), places);
+            }
+        }
+        return indexes.isOpen() ? found : Map.of();
+    }
+
+    /** Where there is no row, the statement runs beside the entries, on a connection that it has already. */
+    private @Nullable BitSet placesOf(IndexLookup lookup, @Nullable Owners owners) {
+        if (owners == null) {
+            return null;
+        }
+        BitSet places = (BitSet) owners.places.clone();
+        places.or(lookup.byShardKey());
+        if (places.isEmpty()) {
+            places.set(shards.indexOf(KeyHash.ofInteger(lookup.values().get(0).hash())));
+        }
+        return places;
+    }
+
+    /** Null if the entries are too many. */
+    private @Nullable BitSet lock(IndexLookup lookup) throws SQLException {
+        BitSet locked = new BitSet();
+        long rows = 0;
+        for (int peeks = 0; peeks < MOST_PEEKS; peeks++) {
+            Owners seen = peeks == 0 && lookup.equals(absent) ? new Owners(new BitSet(), 0) : peek(lookup);
+            BitSet further = placesOf(lookup, seen);
+            if (seen == null || further == null) {
+                return null;
+            }
+            further.andNot(locked);
+            if (further.isEmpty()) {
+                break;
+            }
+            // Also where there is no entry: the statement must not come to wait for a row while it holds the entry's
+            // gap.
+            rows += Executor.sum(
+                    lookup.rows(further.stream().mapToObj(shards.shards()::get).toList()), scope);
+            locked.or(further);
+            if (lookup.isUnique() && rows == lookup.values().size()) {
+                return locked;
+            }
+            if (rows >= seen.entries) {
+                break;
+            }
+        }
+        Owners held = owners(lookup, read(lookup.entries(shards, lookup.locks())));
+        if (held == null) {
+            return null;
+        }
+        locked.or(held.places);
+        return locked;
+    }
+
+    /** The shard that the newest entry of a unique value leads to, committed or not; null unless there is just one. */
+    public @Nullable Shard peekAtOne(IndexLookup lookup) throws SQLException {
+        Owners seen = peek(lookup);
+        absent = seen != null && seen.entries == 0 ? lookup : null;
+        return seen == null || seen.entries != 1 ? null : shards.shards().get(seen.places.nextSetBit(0));
+    }
+
+    private @Nullable Owners peek(IndexLookup lookup) throws SQLException {
+        return scope.peeking(() -> Optional.ofNullable(owners(lookup, read(lookup.entries(shards, Locks.NONE)))))
+                .orElse(null);
+    }
+
+    private List<Rows> read(List<Leg> legs) throws SQLException {
+        return scope.quietly(() -> scope.read(legs));
+    }
+
+    /** Null if they are too many. */
+    private @Nullable Owners owners(IndexLookup lookup, List<Rows> answers) throws SQLException {
+        BitSet places = new BitSet();
+        int entries = 0;
+        long owner = 0;
+        boolean complete = true;
+        for (Rows answer : answers) {
+            List<byte[][]> rows = answer.toList();
+            complete &= rows.size() <= IndexLookup.MOST_ENTRIES;
+            entries += rows.size();
+            for (byte[][] row : rows) {
+                owner = ownerOf(row);
+                places.set(shards.indexOf(owner));
+            }
+        }
+        if (lookup.values().size() == 1 && lookup.isUnique()) {
+            indexes.remember(lookup.values().get(0), entries == 1 ? OptionalLong.of(owner) : OptionalLong.empty());
+        }
+        return complete ? new Owners(places, entries) : null;
+    }
+
+    static long ownerOf(byte[][] entry) {
+        return Long.parseUnsignedLong(new String(entry[0], StandardCharsets.US_ASCII));
+    }
+}
