@@ -36,6 +36,8 @@ public final class Catalog implements AutoCloseable {
     private static final Duration COMPARISON_INTERVAL = Duration.ofMillis(500);
     private static final Duration RELOAD_WAIT = Duration.ofSeconds(30);
 
+    private static final Duration OLDER_WRITES_WAIT = Duration.ofMinutes(1);
+
     private static final Duration CONFIRMATION_WAIT = Duration.ofSeconds(1);
     private static final Duration CONFIRMATION_RECHECK = Duration.ofMillis(2);
 
@@ -48,6 +50,9 @@ public final class Catalog implements AutoCloseable {
     private final SequenceStore sequences;
     private final Poller poller;
     private final Leases leases;
+    private final RunningWrites writes = new RunningWrites(this);
+    private final RouterConnections connections;
+    private final String routerTag;
     private final Witnesses witnesses;
     private final HomeReplicas replicas;
     private final EvidenceComparison comparison;
@@ -78,6 +83,8 @@ public final class Catalog implements AutoCloseable {
         this.names = new PhysicalNames(settings.database());
         this.home = new Location.Home(settings.replicaSets().get(0).name(), settings.database());
         this.reach = new Reach(topology);
+        this.connections = new RouterConnections(topology, reach, names);
+        this.routerTag = connections.newTag();
         this.weights = new WeightReader(reach, home.replicaSet());
         this.witnesses = new Witnesses(topology, names, home.replicaSet());
         this.replicas = new HomeReplicas(topology, home.replicaSet());
@@ -221,6 +228,23 @@ public final class Catalog implements AutoCloseable {
         return leases;
     }
 
+    public RunningWrites writes() {
+        return writes;
+    }
+
+    /** For {@link RouterConnections#ATTRIBUTE} of every connection on which this router's clients may write. */
+    public String routerTag() {
+        return routerTag;
+    }
+
+    RouterConnections connections() {
+        return connections;
+    }
+
+    CatalogStore.State state() {
+        return snapshot.state();
+    }
+
     /** As {@link System#nanoTime}. */
     long confirmedAt() {
         return confirmedAt.get();
@@ -343,6 +367,43 @@ public final class Catalog implements AutoCloseable {
         Schema schema = reload().schema();
         witnesses.tell(evidence -> evidence.put(RuleCopies.of(schema.version(), schema.rules())));
         Presence.awaitAll(lock.connection(), names, schema.version(), poller.slot());
+    }
+
+    /**
+     * Call it after {@link #publishSchema}. Returns when no router, this one included, still runs a write statement that
+     * was planned under an older version; its transaction may still be open. Error 1205 if one runs on for a minute.
+     */
+    public void awaitOlderWrites(CatalogLock lock, HomeReplicas.Meanwhile meanwhile) throws SQLException {
+        long start = System.nanoTime();
+        long version = new CatalogStore(lock.connection(), names).state().schemaVersion();
+        var unused = reload();
+        boolean settled = new Acknowledgements(this, (home, router) -> router.toSchema(home, version))
+                .await(OLDER_WRITES_WAIT, meanwhile);
+        while (settled && writes.anyBefore(version)) {
+            settled = System.nanoTime() - start < OLDER_WRITES_WAIT.toNanos();
+            meanwhile.run();
+            Presence.pause();
+        }
+        if (!settled) {
+            throw ErrorCode.LOCK_WAIT_TIMEOUT.error(
+                    "A write that began before this change is still running. Try again when it has ended.");
+        }
+    }
+
+    /** Whether any other router polls the catalog. */
+    public boolean hasOtherRouters() throws SQLException {
+        return !reach.primary(home.replicaSet(), primary -> Presence.others(primary, names, routerTag))
+                .isEmpty();
+    }
+
+    /**
+     * Returns true when no other router hands out the ids of a table that were announced up to this version of the
+     * sequences, and none of their running statements holds one. False if one still does after {@code most}.
+     */
+    public boolean awaitSkipped(String table, long version, Duration most, HomeReplicas.Meanwhile meanwhile)
+            throws SQLException {
+        return new Acknowledgements(this, (home, router) -> router.toIds(home, table, version, sequences.version(home)))
+                .await(most, meanwhile);
     }
 
     /** Whether a schema change was running, or waiting to be finished, when the catalog was last read. */

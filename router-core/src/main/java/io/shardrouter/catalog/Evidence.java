@@ -43,6 +43,8 @@ final class Evidence {
         SCHEMA,
         /** The highest id of a table that was reserved. */
         IDS,
+        /** The id of a table up to which no router may generate any, for one that cannot read the catalog. */
+        FLOOR,
         /** These three are {@link ChangeCopies}, under the change's id. */
         CHANGE,
         STEP,
@@ -68,8 +70,16 @@ final class Evidence {
 
     /** All facts, except those of the changes of tables before this one. */
     List<Fact> read(long firstChange) throws SQLException {
-        String sql = "SELECT kind, name, number, detail FROM " + table
-                + " WHERE kind IN ('MAP', 'SCHEMA', 'IDS') OR number >= " + firstChange;
+        return where("kind IN ('MAP', 'SCHEMA', 'IDS') OR kind <> 'FLOOR' AND number >= " + firstChange);
+    }
+
+    /** What a router that cannot read the catalog must know before it writes. */
+    List<Fact> notices() throws SQLException {
+        return where("kind IN ('SCHEMA', 'FLOOR')");
+    }
+
+    private List<Fact> where(String condition) throws SQLException {
+        String sql = "SELECT kind, name, number, detail FROM " + table + " WHERE " + condition;
         return unlessEmpty(() -> Sql.list(
                 server,
                 sql,

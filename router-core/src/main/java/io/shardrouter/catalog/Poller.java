@@ -6,6 +6,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -23,6 +24,9 @@ final class Poller implements AutoCloseable {
     /** While a cut-over is announced: well within its short lease, and every moment of it is added to the hold. */
     private static final long CUT_OVER_INTERVAL_MILLIS = 4;
 
+    /** While another router's statement is likely to wait for this one's acknowledgement. */
+    private static final long AWAITED_INTERVAL_MILLIS = 15;
+
     private static final long ABORT_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
     private static final int READ_TIMEOUT_MILLIS = 5000;
 
@@ -35,6 +39,11 @@ final class Poller implements AutoCloseable {
     private volatile boolean failing;
     private volatile boolean hasConnected;
     private final AtomicBoolean aborting = new AtomicBoolean();
+
+    // Only a poll uses these.
+    private @Nullable Line acknowledgedOn;
+    private long acknowledgedSequences = -1;
+    private boolean awaited;
 
     private record Line(Server server, Connection connection, Presence presence) {}
 
@@ -62,8 +71,9 @@ final class Poller implements AutoCloseable {
                 .anyMatch(it -> !it.abandoned()
                         || (it.phase() != CutOverStore.Phase.ABORTED
                                 && !catalog.losses().any()));
+        long usual = awaited && !failing ? AWAITED_INTERVAL_MILLIS : INTERVAL_MILLIS;
         try {
-            thread.schedule(this::start, hurry ? CUT_OVER_INTERVAL_MILLIS : INTERVAL_MILLIS, TimeUnit.MILLISECONDS);
+            thread.schedule(this::start, hurry ? CUT_OVER_INTERVAL_MILLIS : usual, TimeUnit.MILLISECONDS);
         } catch (RejectedExecutionException closed) {
             hangUp();
         }
@@ -125,7 +135,14 @@ final class Poller implements AutoCloseable {
         Line current = connected();
         long started = System.nanoTime();
         catalog.observe(new CatalogStore(current.connection(), catalog.names()).state(), started);
-        current.presence().acknowledge(catalog.layout().schema().version());
+        CatalogStore.State seen = catalog.state();
+        boolean olderWrites = catalog.writes().anyBefore(seen.schemaVersion());
+        Map<String, Long> heldIds = catalog.idHolder().stillHeld(acknowledgedSequences);
+        current.presence().acknowledge(seen, olderWrites, heldIds);
+        catalog.writes().acknowledged(started, !current.equals(acknowledgedOn));
+        acknowledgedOn = current;
+        acknowledgedSequences = seen.sequencesVersion();
+        awaited = olderWrites || !heldIds.isEmpty() || catalog.idHolder().othersGiveIds();
         catalog.idHolder().polled(current.connection());
         return true;
     }
@@ -142,7 +159,7 @@ final class Poller implements AutoCloseable {
             connection.setNetworkTimeout(Runnable::run, READ_TIMEOUT_MILLIS);
             // Frees the slot of a router that froze or vanished, which would otherwise slow every schema change.
             Sql.execute(connection, "SET wait_timeout = 30");
-            current = new Line(primary, connection, new Presence(connection, catalog.names()));
+            current = new Line(primary, connection, new Presence(connection, catalog.names(), catalog.routerTag()));
         } catch (SQLException e) {
             connection.close();
             throw e;

@@ -1,14 +1,30 @@
 package io.shardrouter.catalog;
 
 import io.shardrouter.mysql.Errors;
+import io.shardrouter.sql.Quote;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Lets whoever changes the schema wait until the live routers have seen it, without any router writing a heartbeat.
- * Each holds two named locks on its polling connection: a slot, and that slot with the schema version it uses.
+ * Each holds named locks on its polling connection: its tag, a slot, and that slot with each of these endings.
+ *
+ * <ul>
+ *   <li>{@code :7}: it uses schema version 7
+ *   <li>{@code :w}: but it still runs a write that was planned before
+ *   <li>{@code :q9}: it has skipped the ids that were announced up to version 9 of the sequences
+ *   <li>{@code :i<table>}: but a running statement still holds such an id of that table
+ *   <li>{@code :i<table>:8}: though none that was announced up to version 8
+ * </ul>
  */
 final class Presence {
     static final int NO_SLOT = -1;
@@ -17,20 +33,94 @@ final class Presence {
     static final Duration LEASE = Duration.ofSeconds(2);
 
     private static final int SLOTS = 1000;
-    private static final long RECHECK_MILLIS = 15;
+    private static final long RECHECK_MILLIS = 10;
+    /** Within MySQL's default depth of recursion. */
+    private static final int MOST_VERSIONS = 900;
+
     private static final String ALL_SLOTS =
             "WITH RECURSIVE slots (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM slots WHERE n < " + (SLOTS - 1) + ") ";
 
     private final Connection connection;
     private final String prefix;
     private final int slot;
-    private long acknowledged = -1;
+    private Set<String> endings = Set.of();
+
+    /** What a router says to some news. */
+    enum Answer {
+        NONE,
+        /** It knows, but statements that began before are still running. */
+        BUSY,
+        SETTLED
+    }
+
+    /** Another router. {@code stem} begins the names of its locks. */
+    record Slot(String stem, long connectionId) {
+        /** The reads of both answers are ordered against those of {@link #acknowledge}. */
+        Answer toSchema(Connection home, long version) throws SQLException {
+            return !holdsAny(home, "", version, version)
+                    ? Answer.NONE
+                    : holds(home, "w") ? Answer.BUSY : Answer.SETTLED;
+        }
+
+        /** The sequences have gone on from {@code version} to {@code newest} meanwhile. */
+        Answer toIds(Connection home, String table, long version, long newest) throws SQLException {
+            if (!holdsAny(home, "q", version, newest)) {
+                return Answer.NONE;
+            }
+            String ids = endingOf(table);
+            return !holds(home, ids) || holdsAny(home, ids + ":", version, newest) ? Answer.SETTLED : Answer.BUSY;
+        }
+
+        /** Whether it has not polled for a lease. MySQL counts whole seconds. */
+        boolean isSilent(Connection home) throws SQLException {
+            String sql = "SELECT 1 FROM information_schema.processlist WHERE id = ? AND time > ?";
+            return Sql.string(home, sql, connectionId, LEASE.toSeconds()) != null;
+        }
+
+        private boolean holds(Connection home, String ending) throws SQLException {
+            return Sql.string(home, "SELECT IS_USED_LOCK(?)", stem + ending) != null;
+        }
+
+        private boolean holdsAny(Connection home, String ending, long first, long last) throws SQLException {
+            String sql =
+                    "WITH RECURSIVE versions (n) AS (SELECT CAST(? AS SIGNED) UNION ALL SELECT n + 1 FROM versions WHERE n < ?)"
+                            + " SELECT n FROM versions WHERE IS_USED_LOCK(CONCAT(?, n)) LIMIT 1";
+            return Sql.string(home, sql, Math.max(first, last - MOST_VERSIONS), last, stem + ending) != null;
+        }
+    }
 
     /** Takes a free slot, if there is one, for as long as the connection lives. */
-    Presence(Connection connection, PhysicalNames names) throws SQLException {
+    Presence(Connection connection, PhysicalNames names, String tag) throws SQLException {
         this.connection = connection;
         this.prefix = names.lock("r");
+        // The server may not have noticed that this router's last connection is gone.
+        long former = connectionOf(connection, names, tag);
+        if (former != 0) {
+            RouterConnections.kill(connection, former);
+        }
         this.slot = takeSlot(connection, prefix);
+        if (slot != NO_SLOT) {
+            Sql.string(connection, "SELECT GET_LOCK(?, 1)", names.lock(tag));
+        }
+    }
+
+    /** A router's polling connection, or 0. */
+    static long connectionOf(Connection home, PhysicalNames names, String tag) throws SQLException {
+        String id = Sql.string(home, "SELECT IS_USED_LOCK(?)", names.lock(tag));
+        return id == null ? 0 : Long.parseLong(id);
+    }
+
+    /** All but the router with this tag. */
+    static List<Slot> others(Connection home, PhysicalNames names, String ownTag) throws SQLException {
+        String prefix = names.lock("r");
+        String sql = ALL_SLOTS + "SELECT n, IS_USED_LOCK(CONCAT(?, n)) AS holder FROM slots"
+                + " HAVING holder <> IFNULL(IS_USED_LOCK(?), 0)";
+        return Sql.list(
+                home, sql, row -> new Slot(prefix + row.getInt(1) + ":", row.getLong(2)), prefix, names.lock(ownTag));
+    }
+
+    private static String endingOf(String table) {
+        return "i" + Integer.toHexString(table.hashCode());
     }
 
     private static int takeSlot(Connection connection, String prefix) throws SQLException {
@@ -55,12 +145,30 @@ final class Presence {
         return slot;
     }
 
-    void acknowledge(long schemaVersion) throws SQLException {
-        if (slot != NO_SLOT && schemaVersion != acknowledged) {
-            String stem = prefix + slot + ":";
-            Sql.string(connection, "SELECT GET_LOCK(?, 0), RELEASE_LOCK(?)", stem + schemaVersion, stem + acknowledged);
-            acknowledged = schemaVersion;
+    /** @param heldIds by table, the version of the sequences up to which no statement holds an announced id */
+    void acknowledge(CatalogStore.State seen, boolean olderWrites, Map<String, Long> heldIds) throws SQLException {
+        // What qualifies a version is taken before it, and given up after.
+        Set<String> wanted = new LinkedHashSet<>();
+        Map<String, Long> byEnding = new HashMap<>();
+        heldIds.forEach((table, version) -> byEnding.merge(endingOf(table), version, Math::min));
+        byEnding.forEach((ids, version) -> Collections.addAll(wanted, ids, ids + ":" + version));
+        if (olderWrites) {
+            wanted.add("w");
         }
+        Collections.addAll(wanted, Long.toString(seen.schemaVersion()), "q" + seen.sequencesVersion());
+        if (slot == NO_SLOT || wanted.equals(endings)) {
+            return;
+        }
+        String stem = prefix + slot + ":";
+        StringJoiner sql = new StringJoiner(", ", "SELECT ", "");
+        wanted.stream()
+                .filter(it -> !endings.contains(it))
+                .forEach(it -> sql.add("GET_LOCK(" + Quote.text(stem + it) + ", 1)"));
+        endings.stream()
+                .filter(it -> !wanted.contains(it))
+                .forEach(it -> sql.add("RELEASE_LOCK(" + Quote.text(stem + it) + ")"));
+        Sql.execute(connection, sql.toString());
+        endings = wanted;
     }
 
     /** Returns once every other router uses this version, or else its lease has run out. */

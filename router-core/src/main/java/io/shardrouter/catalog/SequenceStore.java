@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -26,8 +27,16 @@ public final class SequenceStore {
     /** The ids after {@code after}, up to and including {@code last}. */
     public record Block(long epoch, long after, long last) {}
 
-    /** {@code witnessed} says that another replica set than home's knows of the block. */
-    public record Reservation(Block block, boolean witnessed) {}
+    /**
+     * A new block.
+     *
+     * @param witnessed whether another replica set than home's knows of the block
+     * @param earlier the highest id that anybody may have reserved before
+     */
+    public record Reservation(Block block, boolean witnessed, long earlier) {}
+
+    /** The sequence's highest explicit id, as of a version of all sequences. */
+    public record Floor(long id, long version) {}
 
     public record Row(long epoch, long reserved, long highestExplicit) {}
 
@@ -64,11 +73,11 @@ public final class SequenceStore {
         if (row == null) {
             return List.of();
         }
-        long after = Unsigned.max(above, Unsigned.max(row.reserved(), row.highestExplicit()));
-        if (known != null && known.epoch() == row.epoch()) {
-            after = Unsigned.max(after, known.last());
-        }
-        Reservation reserved = claim(connection, table, new Block(row.epoch(), after, after), count, max);
+        long earlier = known != null && known.epoch() == row.epoch()
+                ? Unsigned.max(row.reserved(), known.last())
+                : row.reserved();
+        long after = Unsigned.max(above, Unsigned.max(earlier, row.highestExplicit()));
+        Reservation reserved = claim(connection, table, new Block(row.epoch(), earlier, after), count, max);
         Sql.update(
                 connection,
                 "UPDATE " + sequences + " SET reserved = ?, used_in_epoch = TRUE WHERE table_name = ?",
@@ -80,15 +89,17 @@ public final class SequenceStore {
     /**
      * Enters the next block on the other replica sets, passing over the ids that they know and the catalog does not. It
      * runs under the sequence's row lock, so they see the blocks in order.
+     *
+     * @param skipped the ids between the last block and the next
      */
-    private Reservation claim(Connection home, String table, Block start, long count, long max) throws SQLException {
+    private Reservation claim(Connection home, String table, Block skipped, long count, long max) throws SQLException {
         boolean needsAll = count > 0
                 && !witnesses.sets().isEmpty()
                 && !new CatalogStore(home, names).state().compared();
         if (needsAll) {
             requireAll(witnesses.writable());
         }
-        long after = start.after();
+        long after = skipped.last();
         long claimed = after;
         while (true) {
             long last = after + (Unsigned.less(after, max) ? Unsigned.min(count, max - after) : 0);
@@ -101,7 +112,10 @@ public final class SequenceStore {
                 taken = highest == claimed ? taken : Unsigned.max(taken, highest);
             }
             if (taken == after) {
-                return new Reservation(new Block(start.epoch(), after, last), !before.isEmpty());
+                long earlier = after != skipped.last()
+                        ? after
+                        : before.values().stream().reduce(skipped.after(), Unsigned::max);
+                return new Reservation(new Block(skipped.epoch(), after, last), !before.isEmpty(), earlier);
             }
             after = taken;
             claimed = last;
@@ -135,6 +149,17 @@ public final class SequenceStore {
         return !witnesses
                 .askPrimaries(evidence -> evidence.raiseIds(table, last))
                 .isEmpty();
+    }
+
+    /**
+     * Without home: keeps every later block above this id. Gives the highest id that was reserved before, or null unless all
+     * other replica sets say so.
+     */
+    public @Nullable Long passOnWitnesses(String table, long id) throws SQLException {
+        Map<String, Long> before = witnesses.askPrimaries(evidence -> evidence.raiseIds(table, id));
+        return before.isEmpty() || !before.keySet().containsAll(witnesses.sets())
+                ? null
+                : before.values().stream().reduce(0L, Unsigned::max);
     }
 
     /** Makes a sequence go on above ids that the catalog has lost. */
@@ -202,6 +227,29 @@ public final class SequenceStore {
                 Unsigned.sql(explicitId));
     }
 
+    /** Like {@link #announce}, also for routers that cannot read the catalog. Null if the epoch is over. */
+    public @Nullable Floor announceToAll(Connection home, String table, long epoch, long id) throws SQLException {
+        announce(home, table, epoch, id);
+        List<Floor> floors = Sql.list(
+                home,
+                "SELECT highest_explicit, sequences_version FROM %s, %s WHERE table_name = ? AND epoch = ?"
+                        .formatted(sequences, names.table("state")),
+                row -> new Floor(Long.parseUnsignedLong(row.getString(1)), row.getLong(2)),
+                table,
+                epoch);
+        if (floors.isEmpty()) {
+            return null;
+        }
+        Floor floor = floors.get(0);
+        witnesses.tell(evidence -> evidence.put(new Evidence.Fact(Evidence.Kind.FLOOR, table, floor.id(), Map.of())));
+        return floor;
+    }
+
+    long version(Connection home) throws SQLException {
+        return Long.parseLong(
+                Objects.requireNonNull(Sql.string(home, "SELECT sequences_version FROM " + names.table("state"))));
+    }
+
     /** Returns unused ids, unless later ones have been reserved since. */
     public void giveBack(Connection home, String table, Block unused) throws SQLException {
         witnesses.tell(evidence -> evidence.lowerIds(table, unused.last(), unused.after()));
@@ -235,7 +283,7 @@ public final class SequenceStore {
      */
     public void restart(CatalogLock lock, String table, long after) throws SQLException {
         Connection connection = lock.connection();
-        witnesses.tell(evidence -> evidence.remove(Evidence.Kind.IDS, table));
+        forgetOnWitnesses(table);
         Sql.update(connection, """
                 INSERT INTO %s (table_name, epoch, reserved) VALUES (?, ?, ?) AS wanted ON DUPLICATE KEY UPDATE
                   reserved = IF(sequences.used_in_epoch, GREATEST(sequences.reserved, wanted.reserved), wanted.reserved),
@@ -248,8 +296,15 @@ public final class SequenceStore {
 
     /** For a table that is dropped, or about to be created. */
     public void remove(CatalogLock lock, String table) throws SQLException {
-        witnesses.tell(evidence -> evidence.remove(Evidence.Kind.IDS, table));
+        forgetOnWitnesses(table);
         Sql.update(lock.connection(), "DELETE FROM " + sequences + " WHERE table_name = ?", table);
+    }
+
+    private void forgetOnWitnesses(String table) throws SQLException {
+        witnesses.tell(evidence -> {
+            evidence.remove(Evidence.Kind.IDS, table);
+            evidence.remove(Evidence.Kind.FLOOR, table);
+        });
     }
 
     private static long newEpoch() {

@@ -2,6 +2,7 @@ package io.shardrouter.sequence;
 
 import io.shardrouter.catalog.Background;
 import io.shardrouter.catalog.Catalog;
+import io.shardrouter.catalog.HomeReplicas;
 import io.shardrouter.catalog.IdHolder;
 import io.shardrouter.catalog.PhysicalNames;
 import io.shardrouter.catalog.Reach;
@@ -15,16 +16,17 @@ import io.shardrouter.schema.Index;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
-import io.shardrouter.sql.NotLoaded;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -32,11 +34,15 @@ import org.slf4j.LoggerFactory;
 
 /**
  * {@code AUTO_INCREMENT} values for sharded tables: unique, ascending within this router and consecutive within a call.
- * Ids of an unsigned column are given by their 64 bits.
+ * A statement takes them, and keeps its explicit ones clear of them, through an {@link IdUse}.
  */
 public final class IdBlocks implements IdHolder {
     private static final Logger LOG = LoggerFactory.getLogger(IdBlocks.class);
 
+    private static final Duration ALERT = Duration.ofSeconds(1);
+    private static final Duration BETWEEN_ANNOUNCEMENTS = Duration.ofMillis(90);
+
+    private final Catalog catalog;
     private final Reach reach;
     private final PhysicalNames names;
     /** The tables with a block that only home's set knows of, so that a promotion could hand it out again. */
@@ -49,8 +55,11 @@ public final class IdBlocks implements IdHolder {
     private final ExecutorService prefetcher = Background.scheduler("ids");
 
     private volatile boolean closed;
+    private volatile long othersGaveAt = System.nanoTime() - ALERT.toNanos();
+    private volatile long announcedAt = System.nanoTime();
 
     private IdBlocks(Catalog catalog) {
+        this.catalog = catalog;
         this.reach = catalog.reach();
         this.names = catalog.names();
         this.homeSet = catalog.layout().home().replicaSet();
@@ -64,73 +73,84 @@ public final class IdBlocks implements IdHolder {
         return ids;
     }
 
-    /** One statement's use of a table's ids. */
-    public interface Use extends AutoCloseable {
-        /** Call it once, when the statement's rows are written or will never be. */
-        @Override
-        void close();
+    /** Never blocks. {@code checkCancelled} runs now and then while the statement waits. */
+    public IdUse use(Table table, HomeReplicas.Meanwhile checkCancelled) {
+        return new IdUse(this, table, sequenceOf(table), checkCancelled);
     }
 
-    /** Call it before taking ids. While it is open, no change of the table makes its sequence go back. Never blocks. */
-    public Use use(Table table) {
-        AtomicInteger statements = sequenceOf(table).statements;
-        statements.incrementAndGet();
-        return statements::decrementAndGet;
-    }
-
-    /** The first of {@code count} consecutive ids. May block. */
-    public long next(Table table, int count) throws SQLException {
-        return NotLoaded.loading(() -> tryNext(table, count));
-    }
-
-    /** Like {@link #next}, but throws {@link NotLoaded}, having taken nothing, where that would block. */
-    public long tryNext(Table table, int count) {
-        if (count < 1) {
-            throw new IllegalArgumentException("count must be positive: " + count);
-        }
-        Sequence sequence = sequenceOf(table);
-        long first = sequence.take(count);
-        if (first == 0) {
-            throw new NotLoaded(() -> fetchForTaking(table, sequence, count));
-        }
-        prefetch(table, sequence);
-        return first;
-    }
-
-    /**
-     * Makes later ids greater than one that a client gave: at once on this router, and within a moment on the others.
-     * Ids that the column cannot hold, and negative ones, change nothing. May block, but not for a catalog
-     * that is down: the sequence then advances once it is back.
-     */
-    public void advancePast(Table table, long explicitId) throws SQLException {
-        NotLoaded.loading(() -> {
-            tryAdvancePast(table, explicitId);
-            return true;
-        });
-    }
-
-    /** Like {@link #advancePast}, but throws {@link NotLoaded} where that would block. */
-    public void tryAdvancePast(Table table, long explicitId) {
-        if (explicitId == 0 || Unsigned.less(maxOf(table), explicitId)) {
+    /** Does not wait for a catalog that is down: the sequence then advances once it is back. */
+    void fetchPast(Table table, Sequence sequence, long explicitId) throws SQLException {
+        if (!Unsigned.less(sequence.deferred(), explicitId)) {
             return;
         }
-        Sequence sequence = sequenceOf(table);
-        if (sequence.skipPast(explicitId)) {
-            prefetch(table, sequence);
-        } else if (Unsigned.less(sequence.deferred(), explicitId)) {
-            throw new NotLoaded(() -> fetchPast(table, sequence, explicitId));
-        }
-    }
-
-    private void fetchPast(Table table, Sequence sequence, long explicitId) throws SQLException {
         try {
             fetch(table, sequence, explicitId, 0, () -> !sequence.skipPast(explicitId));
+            var unused = sequence.skipPast(explicitId);
         } catch (SQLException e) {
             if (!ErrorKind.OUTAGE.covers(e)) {
                 throw e;
             }
-            sequence.defer(explicitId);
+            sequence.defer(explicitId, store.passOnWitnesses(table.name(), explicitId));
         }
+    }
+
+    /** Waits for home to have a primary. */
+    boolean isAlone() throws SQLException {
+        return !reach.patiently(homeSet, catalog::hasOtherRouters);
+    }
+
+    /** Has the other routers give up an id, unless the sequence starts anew meanwhile. False if one is busy for too long. */
+    boolean clear(
+            Table table, Sequence sequence, long id, boolean alone, Duration most, HomeReplicas.Meanwhile meanwhile)
+            throws SQLException {
+        fetch(table, sequence, id, 0, () -> sequence.newest() == null);
+        Block newest = sequence.newest();
+        if (newest == null) {
+            return true;
+        }
+        long wanted = sequence.floorFor(id, alone, maxOf(table));
+        SequenceStore.Floor floor = reach.<Optional<SequenceStore.Floor>>primary(homeSet, home -> {
+                    if (Unsigned.less(newest.last(), wanted)) {
+                        // So that a promotion which loses the announcement still gives out no block below it.
+                        var unused = reserve(home, table.name(), newest, wanted, 0, wanted);
+                    }
+                    SequenceStore.Floor announced = store.announceToAll(home, table.name(), newest.epoch(), wanted);
+                    if (announced == null) {
+                        follow(home);
+                    }
+                    return Optional.ofNullable(announced);
+                })
+                .orElse(null);
+        if (floor == null) {
+            return true;
+        }
+        boolean acknowledged = catalog.awaitSkipped(table.name(), floor.version(), most, meanwhile);
+        if (acknowledged) {
+            sequence.cleared(newest.epoch(), floor.id());
+        }
+        return acknowledged;
+    }
+
+    @Override
+    public Map<String, Long> stillHeld(long acknowledged) {
+        Map<String, Long> held = new HashMap<>();
+        sequences.forEach((table, sequence) -> {
+            Long settled = sequence.stillHeld(acknowledged);
+            if (settled != null) {
+                held.put(table, settled);
+            }
+        });
+        return held;
+    }
+
+    @Override
+    public boolean othersGiveIds() {
+        return System.nanoTime() - othersGaveAt < ALERT.toNanos();
+    }
+
+    @Override
+    public void skip(Map<String, Long> floors) {
+        sequences.forEach((table, sequence) -> sequence.raiseFloor(floors.getOrDefault(table, 0L)));
     }
 
     /**
@@ -156,7 +176,7 @@ public final class IdBlocks implements IdHolder {
         return known != null ? known : sequences.computeIfAbsent(table.name(), name -> new Sequence());
     }
 
-    private void fetchForTaking(Table table, Sequence sequence, int count) throws SQLException {
+    void fetchForTaking(Table table, Sequence sequence, int count) throws SQLException {
         reach.patiently(homeSet, () -> {
             fetch(table, sequence, 0, count, () -> !sequence.holds(count));
             return true;
@@ -179,15 +199,17 @@ public final class IdBlocks implements IdHolder {
                 long followed = sequence.timesFollowed();
                 long size = Math.max(count, sequence.nextBlockSize(max));
                 Block known = sequence.newest();
-                Block block = reach.primary(homeSet, home -> reserve(home, table.name(), known, above, size, max));
-                sequence.add(block, followed);
+                long after = known == null ? above : Unsigned.max(above, sequence.floor());
+                sequence.add(
+                        reach.primary(homeSet, home -> reserve(home, table.name(), known, after, size, max)), followed);
             }
         } finally {
             sequence.fetching.unlock();
         }
     }
 
-    private Block reserve(Connection home, String table, @Nullable Block known, long above, long count, long max)
+    private SequenceStore.Reservation reserve(
+            Connection home, String table, @Nullable Block known, long above, long count, long max)
             throws SQLException {
         SequenceStore.Reservation reservation = store.reserve(home, table, known, above, count, max);
         if (!reservation.witnessed()) {
@@ -196,12 +218,15 @@ public final class IdBlocks implements IdHolder {
                 store.awaitReplica(home);
             }
         }
-        return reservation.block();
+        return reservation;
     }
 
     @Override
     public void polled(Connection home) throws SQLException {
-        announceExplicitIds(home);
+        if (System.nanoTime() - announcedAt > BETWEEN_ANNOUNCEMENTS.toNanos()) {
+            announcedAt = System.nanoTime();
+            announceExplicitIds(home);
+        }
         findWitnesses(home);
     }
 
@@ -236,7 +261,7 @@ public final class IdBlocks implements IdHolder {
         }
     }
 
-    private void prefetch(Table table, Sequence sequence) {
+    void prefetch(Table table, Sequence sequence) {
         long max = maxOf(table);
         if (!reach.hasPrimary(homeSet) || !sequence.beginPrefetch(max)) {
             return;
@@ -263,9 +288,13 @@ public final class IdBlocks implements IdHolder {
             Map<String, SequenceStore.Row> rows = SequenceStore.all(home, names);
             for (Map.Entry<String, Sequence> entry : sequences.entrySet()) {
                 Sequence sequence = entry.getValue();
+                SequenceStore.Row row = rows.get(entry.getKey());
                 // An insert that waits for the change holds an id that the change cannot find in any row.
-                if (sequence.follow(rows.get(entry.getKey())) && sequence.statements.get() > 0) {
+                if (sequence.follow(row) && sequence.isInUse()) {
                     store.markUsed(home, entry.getKey());
+                }
+                if (row != null && sequence.raiseFloor(row)) {
+                    othersGaveAt = System.nanoTime();
                 }
             }
         }
@@ -279,6 +308,7 @@ public final class IdBlocks implements IdHolder {
             if (deferred != 0) {
                 // An empty block, which only moves the sequence.
                 long epoch = reserve(home, entry.getKey(), sequence.newest(), deferred, 0, deferred)
+                        .block()
                         .epoch();
                 store.announce(home, entry.getKey(), epoch, deferred);
                 follow(home);
@@ -333,7 +363,7 @@ public final class IdBlocks implements IdHolder {
         return column;
     }
 
-    private static long maxOf(Table table) {
+    static long maxOf(Table table) {
         TableColumn column = columnOf(table);
         if (column.integerBits() == 0) {
             return column.dataType().equals("float") ? 1L << 24 : 1L << 53;

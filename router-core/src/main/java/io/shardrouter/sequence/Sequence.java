@@ -1,10 +1,13 @@
 package io.shardrouter.sequence;
 
+import io.shardrouter.catalog.IdHolder;
 import io.shardrouter.catalog.SequenceStore;
 import io.shardrouter.catalog.SequenceStore.Block;
 import io.shardrouter.catalog.Unsigned;
 import java.time.Duration;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.HashSet;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
@@ -25,8 +28,17 @@ final class Sequence {
 
     final ReentrantLock fetching = new ReentrantLock();
 
-    /** The running statements that may have taken ids which are in no row yet. */
-    final AtomicInteger statements = new AtomicInteger();
+    /** Held by the one statement that waits for the other routers. */
+    final ReentrantLock clearing = new ReentrantLock();
+
+    /** The running statements, which may have taken ids that are in no row yet. */
+    private final Set<Holder> holders = new HashSet<>();
+
+    private ClearedIds cleared = new ClearedIds();
+    /** The highest explicit id that the catalog is known to have, in {@link #followedEpoch}. */
+    private long floor;
+    /** How many ids were lost to other routers' explicit ones since the last fetch. */
+    private long lost;
 
     private boolean hasEpoch;
     private long epoch;
@@ -46,8 +58,52 @@ final class Sequence {
     private long timesFollowed;
     private long followedEpoch;
 
+    /** The span of the ids that one statement has taken. The sequence's monitor guards it. */
+    static final class Holder {
+        private long first;
+        private long last;
+        /** Set once its ids are found at or below the floor: the version of the sequences that was acknowledged before. */
+        private @Nullable Long settled;
+    }
+
+    synchronized Holder open() {
+        Holder holder = new Holder();
+        holders.add(holder);
+        return holder;
+    }
+
+    synchronized void close(Holder holder) {
+        holders.remove(holder);
+    }
+
+    synchronized boolean isInUse() {
+        return !holders.isEmpty();
+    }
+
+    /** False if it had no ids. */
+    synchronized boolean giveUp(Holder holder) {
+        boolean had = holder.first != 0;
+        holder.first = 0;
+        holder.last = 0;
+        holder.settled = null;
+        return had;
+    }
+
+    /** See {@link IdHolder#stillHeld}. Null if no statement holds an id at or below the floor. */
+    synchronized @Nullable Long stillHeld(long acknowledged) {
+        Long lowest = null;
+        for (Holder holder : holders) {
+            if (holder.first != 0 && !Unsigned.less(floor, holder.first)) {
+                long settled = Objects.requireNonNullElse(holder.settled, acknowledged);
+                holder.settled = settled;
+                lowest = lowest == null ? settled : Math.min(lowest, settled);
+            }
+        }
+        return lowest;
+    }
+
     /** The first of {@code count} consecutive ids, or 0 if we do not hold that many. */
-    synchronized long take(int count) {
+    synchronized long take(int count, Holder holder) {
         Block next = spare;
         if (Unsigned.less(last - used, count) && next != null) {
             enter(next);
@@ -55,8 +111,11 @@ final class Sequence {
         if (Unsigned.less(last - used, count)) {
             return 0;
         }
+        long first = used + 1;
         used += count;
-        return used - count + 1;
+        holder.first = holder.first == 0 ? first : Unsigned.min(holder.first, first);
+        holder.last = Unsigned.max(holder.last, used);
+        return first;
     }
 
     synchronized boolean holds(int count) {
@@ -72,7 +131,7 @@ final class Sequence {
 
     /** False if the catalog might still hand out this id, so that it must be told first. */
     synchronized boolean skipPast(long explicitId) {
-        if (!hasEpoch || Unsigned.less(spare == null ? last : spare.last(), explicitId)) {
+        if (!hasEpoch || Unsigned.less(Unsigned.max(floor, spare == null ? last : spare.last()), explicitId)) {
             return false;
         }
         highestExplicit = Unsigned.max(highestExplicit, explicitId);
@@ -80,9 +139,79 @@ final class Sequence {
         return true;
     }
 
-    /** Notes an explicit id for later. The ids that we hold stay in use, since no others can be had. */
-    synchronized void defer(long explicitId) {
+    /** See {@link IdUse#tryFence}. */
+    synchronized boolean tryFence(long[] ids, long highest, Holder own) {
+        if (!skipPast(highest)) {
+            if (Unsigned.less(deferred, highest)) {
+                return false;
+            }
+            for (long id : ids) {
+                var unused = skipPast(id);
+            }
+        }
+        return cleared.highestForeign(ids) == 0 && !isHeldByOther(ids, own);
+    }
+
+    /** The highest of these ids that another router may generate, or be writing; or 0. */
+    synchronized long highestForeign(long[] ids) {
+        return cleared.highestForeign(ids);
+    }
+
+    synchronized boolean isHeldByOther(long[] ids, Holder own) {
+        for (Holder holder : holders) {
+            for (int i = 0; holder != own && holder.first != 0 && i < ids.length; i++) {
+                if (!Unsigned.less(ids[i], holder.first) && !Unsigned.less(holder.last, ids[i])) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    /** For a foreign id. A router that is alone clears all that lies below its own ids, which costs it none. */
+    synchronized long floorFor(long id, boolean alone, long max) {
+        return alone ? Unsigned.max(id, Unsigned.min(used, cleared.startOfOwn(used + 1))) : cleared.floorFor(id, max);
+    }
+
+    /** The other routers have acknowledged this floor. */
+    synchronized void cleared(long ofEpoch, long acknowledged) {
+        if (hasEpoch && epoch == ofEpoch) {
+            cleared.raiseFloor(acknowledged);
+            raiseFloor(acknowledged);
+        }
+    }
+
+    /** Like {@link #raiseFloor(long)}, unless a block of another epoch has come since the row was read. */
+    synchronized boolean raiseFloor(SequenceStore.Row row) {
+        return row.epoch() == followedEpoch && raiseFloor(row.highestExplicit());
+    }
+
+    /** True if that is news which did not come from this router. */
+    synchronized boolean raiseFloor(long announcedId) {
+        boolean foreign = Unsigned.less(Unsigned.max(floor, highestExplicit), announcedId);
+        floor = Unsigned.max(floor, announcedId);
+        long before = last - used;
+        skip(floor);
+        if (foreign && Unsigned.less(last - used, before)) {
+            lost += before - (last - used);
+        }
+        return foreign;
+    }
+
+    /**
+     * Notes an explicit id for later. The ids that we hold stay in use, since no others can be had.
+     *
+     * @param earlier the id above which no router has a block, if that is known
+     */
+    synchronized void defer(long explicitId, @Nullable Long earlier) {
+        if (earlier != null) {
+            cleared.addOwn(earlier, explicitId);
+        }
         deferred = Unsigned.max(deferred, explicitId);
+    }
+
+    synchronized long floor() {
+        return floor;
     }
 
     synchronized long deferred() {
@@ -105,7 +234,8 @@ final class Sequence {
         return timesFollowed;
     }
 
-    synchronized void add(Block block, long timesFollowedBefore) {
+    synchronized void add(SequenceStore.Reservation reservation, long timesFollowedBefore) {
+        Block block = reservation.block();
         if (timesFollowed != timesFollowedBefore && block.epoch() != followedEpoch) {
             // It may have been voided on its way here.
             return;
@@ -115,6 +245,11 @@ final class Sequence {
             hasEpoch = true;
             epoch = block.epoch();
         }
+        if (epoch != followedEpoch) {
+            followedEpoch = epoch;
+            floor = 0;
+        }
+        cleared.addOwn(reservation.earlier(), block.last());
         Block next = spare;
         if (next != null && next.last() == block.after()) {
             spare = new Block(epoch, next.after(), block.last());
@@ -125,25 +260,31 @@ final class Sequence {
         } else {
             spare = block;
         }
+        // It may have been announced while the block was on its way.
+        skip(floor);
     }
 
-    /** Applies what the catalog says now; null if it no longer has the sequence. True if that voids our blocks. */
+    /** Applies the catalog's epoch; null if it no longer has the sequence. True if that voids our blocks. */
     synchronized boolean follow(SequenceStore.@Nullable Row row) {
         timesFollowed++;
-        followedEpoch = row == null ? 0 : row.epoch();
+        long newEpoch = row == null ? 0 : row.epoch();
+        if (newEpoch != followedEpoch) {
+            followedEpoch = newEpoch;
+            floor = 0;
+        }
         if (row == null || row.epoch() != epoch) {
             boolean had = hasEpoch;
             forget();
             return had;
         }
-        skip(row.highestExplicit());
         return false;
     }
 
     /** How many ids to fetch next: more when the last block went quickly, fewer when it lasted long. */
     synchronized long nextBlockSize(long max) {
         long now = System.nanoTime();
-        if (!hasEpoch) {
+        // A larger block would only be lost too.
+        if (!hasEpoch || Unsigned.less(blockSize / 4, lost)) {
             blockSize = FIRST_BLOCK;
         } else if (now - fetchedAt < BUSY.toNanos()) {
             blockSize = Math.min(LARGEST_BLOCK, blockSize * 4);
@@ -151,6 +292,7 @@ final class Sequence {
             blockSize = Math.max(FIRST_BLOCK, blockSize / 4);
         }
         fetchedAt = now;
+        lost = 0;
         blockSize = Math.max(1, Unsigned.min(blockSize, Long.divideUnsigned(max, SHARE_OF_RANGE)));
         return blockSize;
     }
@@ -189,6 +331,7 @@ final class Sequence {
         if (newest != null) {
             skip(newest.last());
         }
+        cleared = new ClearedIds();
         return newest;
     }
 
@@ -220,5 +363,6 @@ final class Sequence {
         spare = null;
         highestExplicit = 0;
         announced = 0;
+        cleared = new ClearedIds();
     }
 }

@@ -35,7 +35,7 @@ public non-sealed interface Forward extends Reply {
     void attach(Link link);
 
     /** Defers what the link must run first: its settings, and such as the {@code BEGIN} that the client sent earlier. */
-    void ready();
+    void ready() throws SQLException;
 
     /** Whether {@link #finish} has to talk to MySQL, so that it must not run on an event loop. */
     boolean finishBlocks(Outcome outcome);

@@ -1,5 +1,7 @@
 package io.shardrouter.transaction;
 
+import io.shardrouter.catalog.OutdatedWrite;
+import io.shardrouter.catalog.RunningWrites;
 import io.shardrouter.config.Server;
 import io.shardrouter.mysql.Backend;
 import io.shardrouter.mysql.Capacity;
@@ -8,7 +10,7 @@ import io.shardrouter.mysql.Errors;
 import io.shardrouter.mysql.Link;
 import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.mysql.Turn;
-import io.shardrouter.sequence.IdBlocks;
+import io.shardrouter.sequence.IdUse;
 import io.shardrouter.topology.Member;
 import io.shardrouter.topology.Patience;
 import java.sql.SQLException;
@@ -37,7 +39,8 @@ public final class Links {
     /** How often {@link #look} has found the statement as it is. */
     private int looks;
 
-    private IdBlocks.@Nullable Use ids;
+    private @Nullable IdUse ids;
+    private volatile RunningWrites.@Nullable Write write;
     private boolean closed;
     private boolean running;
     private boolean repeatable;
@@ -91,12 +94,33 @@ public final class Links {
             release(link);
             throw Errors.interrupted();
         }
-        return link;
+        return confirmed(link);
     }
 
     public @Nullable Link tryBorrow(Server server, SessionSettings settings) throws SQLException {
         Link link = backend.tryBorrow(server, settings);
-        return link == null ? null : add(link);
+        return link == null ? null : confirmed(add(link));
+    }
+
+    private Link confirmed(Link borrowed) throws SQLException {
+        RunningWrites.Write running = write;
+        try {
+            if (running != null) {
+                running.confirm();
+            }
+            return borrowed;
+        } catch (SQLException e) {
+            release(borrowed);
+            throw e;
+        }
+    }
+
+    /** For a link that did not come from {@link #borrow}, before the statement is sent on it. Never blocks. */
+    public void requireCurrentWrite() throws OutdatedWrite {
+        RunningWrites.Write running = write;
+        if (running != null) {
+            running.requireCurrent();
+        }
     }
 
     /** The reserved link if it is to this server, or else a borrowed one. */
@@ -225,6 +249,7 @@ public final class Links {
     public synchronized void close() {
         closed = true;
         useIds(null);
+        countWrite(null);
         if (!committing) {
             cancel();
             discardAll();
@@ -316,15 +341,31 @@ public final class Links {
     }
 
     /** Keeps it open until the statement ends, in place of any other. */
-    public synchronized void useIds(IdBlocks.@Nullable Use use) {
+    public synchronized void useIds(@Nullable IdUse use) {
         if (ids != null) {
             ids.close();
         }
         ids = use;
+        if (closed && use != null) {
+            useIds(null);
+        }
+    }
+
+    /** Keeps it open until the statement ends, in place of any other. */
+    public synchronized void countWrite(RunningWrites.@Nullable Write running) {
+        RunningWrites.Write before = write;
+        if (before != null) {
+            before.close();
+        }
+        write = running;
+        if (closed && running != null) {
+            countWrite(null);
+        }
     }
 
     public synchronized void statementEnded() {
         useIds(null);
+        countWrite(null);
         running = false;
         repeatable = false;
         committing = false;

@@ -7,7 +7,6 @@ import io.shardrouter.ddl.DdlRouter;
 import io.shardrouter.local.LocalServer;
 import io.shardrouter.schema.KeyHasher;
 import io.shardrouter.schema.Placement;
-import io.shardrouter.sequence.IdBlocks;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Value;
 import io.shardrouter.testing.PrivateServers;
@@ -42,8 +41,8 @@ class HomeOutageTest {
                         "CREATE TABLE tags (name VARCHAR(9) PRIMARY KEY)",
                         "CREATE TABLE lands (id INT PRIMARY KEY)",
                         "CREATE TABLE notes (land INT, FOREIGN KEY (land) REFERENCES lands (id))");
-                IdBlocks ids = router.ids();
-                assertThat(ids.next(router.table("orders"), 1)).isEqualTo(1);
+
+                assertThat(router.nextId("orders", 1)).isEqualTo(1);
                 awaitReplicated(home, replica);
 
                 Processes.freeze(home.processId().orElseThrow());
@@ -54,8 +53,8 @@ class HomeOutageTest {
                 assertThat(NotLoaded.loading(() -> tags.forLookup(new Value.Text("日本"))))
                         .isPresent();
                 assertThat(router.table("lands").referencedBy()).isEmpty();
-                ids.advancePast(router.table("orders"), 9_000_000);
-                assertThat(ids.next(router.table("orders"), 1000)).isEqualTo(2);
+                router.giveIds("orders", 9_000_000);
+                assertThat(router.nextId("orders", 1000)).isEqualTo(2);
                 await().atMost(PATIENCE)
                         .until(() -> System.nanoTime() - router.catalog().confirmedAt() > Presence.LEASE.toNanos());
                 assertThat(router.catalog().isStale()).isFalse();
@@ -66,7 +65,7 @@ class HomeOutageTest {
                 await().atMost(PATIENCE)
                         .ignoreExceptions()
                         .until(() -> !router.table("lands").referencedBy().isEmpty());
-                await().atMost(PATIENCE).until(() -> ids.next(router.table("orders"), 1) > 9_000_000);
+                await().atMost(PATIENCE).until(() -> router.nextId("orders", 1) > 9_000_000);
             }
         }
     }

@@ -13,6 +13,7 @@ import io.shardrouter.operate.Overview;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.schema.ShardMap;
 import io.shardrouter.sequence.IdBlocks;
+import io.shardrouter.sequence.IdUse;
 import io.shardrouter.testing.Configs;
 import io.shardrouter.testing.Front;
 import io.shardrouter.testing.Jdbc;
@@ -301,8 +302,10 @@ class RewindTest {
 
     private static long nextId(Front front, int count) throws SQLException {
         Catalog catalog = front.router().catalog();
-        return ((IdBlocks) catalog.idHolder())
-                .next(Objects.requireNonNull(catalog.layout().schema().loadTable("orders")), count);
+        try (IdUse ids = ((IdBlocks) catalog.idHolder())
+                .use(Objects.requireNonNull(catalog.layout().schema().loadTable("orders")), () -> {})) {
+            return ids.next(count);
+        }
     }
 
     private static <T extends AutoCloseable> T opened(T resource) {

@@ -12,6 +12,7 @@ import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.schema.Table;
 import io.shardrouter.sequence.IdBlocks;
+import io.shardrouter.sequence.IdUse;
 import io.shardrouter.sql.Lexer;
 import io.shardrouter.sql.Parser;
 import io.shardrouter.sql.Quote;
@@ -53,6 +54,22 @@ public final class DdlRouter implements AutoCloseable {
 
     public Catalog catalog() {
         return catalog;
+    }
+
+    public long nextId(String table, int count) throws SQLException {
+        try (IdUse use = useIds(table)) {
+            return use.next(count);
+        }
+    }
+
+    public void giveIds(String table, long... explicit) throws SQLException {
+        try (IdUse use = useIds(table)) {
+            use.fence(explicit);
+        }
+    }
+
+    public IdUse useIds(String table) throws SQLException {
+        return ids.use(table(table), () -> {});
     }
 
     public IdBlocks ids() {

@@ -16,6 +16,8 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -23,8 +25,9 @@ import org.junit.jupiter.api.Test;
 
 class IdBlocksTest {
     private static final Duration PATIENCE = Duration.ofMinutes(1);
-    private static final List<String> TABLES =
-            List.of("busy", "given", "reset", "tiny", "huge", "again", "stocked", "lost", "waiting");
+    private static final List<String> TABLES = List.of(
+            "busy", "given", "reset", "tiny", "huge", "again", "stocked", "lost", "waiting", "next", "held", "apart",
+            "crossed", "dump", "clock", "echo");
 
     private static TestDatabase database;
     private static DdlRouter one;
@@ -112,7 +115,7 @@ class IdBlocksTest {
     @Test
     void aSequenceDoesNotGoBackBelowTheIdOfAnInsertThatIsUnderWay() throws SQLException {
         create("waiting", "MEDIUMINT");
-        try (IdBlocks.Use unused = two.ids().use(two.table("waiting"))) {
+        try (IdUse unused = two.useIds("waiting")) {
             long unwritten = next(two, "waiting", 1);
             one.ddl("ALTER TABLE waiting AUTO_INCREMENT = 1");
             assertThat(next(one, "waiting", 1)).isGreaterThan(unwritten);
@@ -161,7 +164,9 @@ class IdBlocksTest {
 
         two.ids().stock(two.catalog().layout().schema());
 
-        assertThat(two.ids().tryNext(two.table("stocked"), 1)).isGreaterThan(1);
+        try (IdUse use = two.useIds("stocked")) {
+            assertThat(use.tryNext(1)).isGreaterThan(1);
+        }
     }
 
     @Test
@@ -174,16 +179,110 @@ class IdBlocksTest {
         assertThat(next(one, "lost", 5000)).isGreaterThan(first);
     }
 
+    @Test
+    void noRouterGeneratesAnIdThatAnotherWasGiven() throws SQLException {
+        create("next", "INT");
+        for (int round = 0; round < 4; round++) {
+            DdlRouter giving = round % 2 == 0 ? one : two;
+            DdlRouter generating = round % 2 == 0 ? two : one;
+            long following = next(generating, "next", 1) + 1;
+            // The highest is the giver's own, so it is the other that matters.
+            giving.giveIds("next", following, following + 100_000);
+            assertThat(next(generating, "next", 1)).isGreaterThan(following);
+        }
+    }
+
+    @Test
+    void anExplicitIdWaitsForTheStatementThatHasGeneratedIt() throws SQLException {
+        create("held", "INT");
+        create("apart", "INT");
+        for (DdlRouter holding : List.of(one, two)) {
+            IdUse generating = holding.useIds("held");
+            long id = generating.next(1);
+            AtomicInteger looks = new AtomicInteger();
+            try (IdUse giving = one.ids().use(one.table("held"), () -> {
+                if (looks.incrementAndGet() == 20) {
+                    one.giveIds("apart", next(two, "apart", 1) + 1);
+                    generating.close();
+                }
+            })) {
+                giving.fence(id);
+            }
+            assertThat(looks.get()).isGreaterThanOrEqualTo(20);
+        }
+    }
+
+    @Test
+    void statementsThatWantEachOthersIdsDoNotWaitForEachOther() throws Exception {
+        create("crossed", "INT");
+        for (DdlRouter other : List.of(one, two)) {
+            try (IdUse left = one.useIds("crossed");
+                    IdUse right = other.useIds("crossed")) {
+                long ofLeft = left.next(1);
+                long ofRight = right.next(1);
+                FutureTask<Boolean> rightKept = new FutureTask<>(() -> fenceAndEnd(right, ofLeft));
+                new Thread(rightKept).start();
+                boolean leftKept = fenceAndEnd(left, ofRight);
+                assertThat(rightKept.get() && leftKept).isFalse();
+            }
+        }
+    }
+
+    @Test
+    void aRunOfExplicitIdsWaitsOnlyAFewTimes() throws SQLException {
+        one.ddl("CREATE TABLE dump (id INT AUTO_INCREMENT PRIMARY KEY) AUTO_INCREMENT = 5001");
+        next(two, "dump", 1);
+        int waits = 0;
+        for (long id = 1; id <= 5000; id++) {
+            waits += waitsFor(one, "dump", id);
+        }
+        assertThat(waits).isLessThan(12);
+        assertThat(next(one, "dump", 1)).isLessThan(10_000);
+
+        create("clock", "BIGINT");
+        waits = 0;
+        for (long tick = 0; tick < 200; tick++) {
+            waits += waitsFor(one, "clock", (1L << 60) + (tick << 22) + 9);
+            waits += waitsFor(two, "clock", (1L << 60) + (tick << 22) + 5);
+        }
+        assertThat(waits).isLessThan(20);
+    }
+
+    @Test
+    void givingBackWhatAnotherRouterGeneratesLosesFewIds() throws SQLException {
+        create("echo", "INT");
+        for (int round = 0; round < 15; round++) {
+            one.giveIds("echo", next(two, "echo", 1));
+        }
+        assertThat(next(two, "echo", 1)).isLessThan(200);
+    }
+
+    private static boolean fenceAndEnd(IdUse use, long id) throws SQLException {
+        try (use) {
+            return use.fence(id);
+        }
+    }
+
+    /** 1 if the id was not clear at once. */
+    private static int waitsFor(DdlRouter router, String table, long id) throws SQLException {
+        try (IdUse use = router.useIds(table)) {
+            use.advancePast(id);
+            boolean clear = use.tryFence(id);
+            use.fence(id);
+            return clear ? 0 : 1;
+        }
+    }
+
     private static void create(String table, String type) throws SQLException {
         one.ddl("CREATE TABLE %s (id %s AUTO_INCREMENT PRIMARY KEY)".formatted(table, type));
     }
 
     private static long next(DdlRouter router, String table, int count) throws SQLException {
         router.catalog().awaitCurrent();
-        return router.ids().next(router.table(table), count);
+        return router.nextId(table, count);
     }
 
     private static void advance(DdlRouter router, String table, long id) throws SQLException {
-        router.ids().advancePast(router.table(table), id);
+        router.giveIds(table, id);
     }
 }

@@ -1,6 +1,7 @@
 package io.shardrouter.execute.route;
 
 import io.shardrouter.catalog.Leases;
+import io.shardrouter.catalog.OutdatedWrite;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.schema.Layout;
@@ -39,6 +40,9 @@ public final class Retries {
 
     /** Whether the error may come from tables or shards that have changed since the statement was planned. Blocks. */
     public boolean withNewLayout(SQLException error, Layout used) throws SQLException {
+        if (error instanceof OutdatedWrite) {
+            return take("layout-changed");
+        }
         if (!ErrorKind.OLD_LAYOUT.covers(error)) {
             return false;
         }

@@ -10,7 +10,7 @@ import io.shardrouter.plan.write.InlineSubqueries;
 import io.shardrouter.plan.write.InsertText;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
-import io.shardrouter.sequence.IdBlocks;
+import io.shardrouter.sequence.IdUse;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.ast.Expr;
@@ -124,11 +124,18 @@ final class NewRows implements WriteBatch {
         }
     }
 
-    void assignIds(TableColumn id, IdBlocks ids) throws SQLException {
+    void assignIds(TableColumn id, IdUse ids) throws SQLException {
+        long[] explicit = Arrays.stream(given).mapToLong(GivenId::floor).toArray();
+        do {
+            number(id, ids);
+        } while (!ids.fence(explicit));
+    }
+
+    private void number(TableColumn id, IdUse ids) throws SQLException {
         long count = Arrays.stream(given)
                 .filter(it -> it.kind() == GivenId.Kind.GENERATED)
                 .count();
-        IdNumbering numbering = new IdNumbering(ids, table, count);
+        IdNumbering numbering = new IdNumbering(ids, count);
         for (int row = 0; row < given.length; row++) {
             if (given[row].kind() == GivenId.Kind.EXPLICIT) {
                 numbering.pass(given[row].floor());
@@ -140,6 +147,5 @@ final class NewRows implements WriteBatch {
                 hashes[row] = GivenId.hashOf(generated[row], table);
             }
         }
-        numbering.announce();
     }
 }

@@ -22,7 +22,7 @@ import io.shardrouter.plan.write.ValueRows;
 import io.shardrouter.plan.write.WriteOnEachShard;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.schema.Table;
-import io.shardrouter.sequence.IdBlocks;
+import io.shardrouter.sequence.IdUse;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Splicer;
 import io.shardrouter.sql.ast.Node;
@@ -183,22 +183,18 @@ final class WriteOperators {
 
     private void assignIds(AssignIds operator, WriteBatch rows, WriteBatch.Sink next) throws SQLException {
         Table table = operator.target().table();
-        if (rows instanceof NewRows fresh) {
-            try (IdBlocks.Use unused = running.ids.use(table)) {
-                fresh.assignIds(operator.id(), running.ids);
-                next.accept(rows);
+        try (IdUse ids = running.ids.use(table, running.scope::checkCancelled)) {
+            if (rows instanceof NewRows fresh) {
+                fresh.assignIds(operator.id(), ids);
+            } else if (rows instanceof WriteBatch.Changed changed) {
+                ids.fence(changed.changes().stream()
+                        .mapToLong(change -> GivenId.ofStored(
+                                        change.after()[operator.id().position()], true)
+                                .floor())
+                        .toArray());
             }
-            return;
+            next.accept(rows);
         }
-        if (rows instanceof WriteBatch.Changed changed) {
-            long highest = changed.changes().stream()
-                    .mapToLong(change -> GivenId.ofStored(
-                                    change.after()[operator.id().position()], true)
-                            .floor())
-                    .reduce(0, GivenId::higher);
-            running.ids.advancePast(table, highest);
-        }
-        next.accept(rows);
     }
 
     private void apply(ApplyRows operator, WriteBatch rows, WriteBatch.Sink next) throws SQLException {

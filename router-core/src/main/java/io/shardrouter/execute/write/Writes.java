@@ -1,6 +1,7 @@
 package io.shardrouter.execute.write;
 
 import io.shardrouter.analyze.Bindings;
+import io.shardrouter.analyze.InsertShape;
 import io.shardrouter.execute.Executor;
 import io.shardrouter.execute.NextFreeRows;
 import io.shardrouter.execute.Scope;
@@ -11,6 +12,7 @@ import io.shardrouter.plan.tree.Operator;
 import io.shardrouter.plan.write.WriteOnEachShard;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.sequence.IdBlocks;
+import io.shardrouter.sequence.IdUse;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.ast.Write;
@@ -23,12 +25,21 @@ public final class Writes {
     private Writes() {}
 
     /** Never blocks: throws {@link NotLoaded} instead, having taken no id. */
-    public static Plan.Route number(Plan.Numbered plan, IdBlocks ids) {
+    public static Plan.Route number(Plan.Numbered plan, IdUse ids) {
         if (plan.explicitId() == 0) {
-            return plan.withId(ids.tryNext(plan.table(), 1));
+            return plan.withId(ids.tryNext(1));
         }
-        ids.tryAdvancePast(plan.table(), plan.explicitId());
-        return plan.route();
+        Plan.Route route = plan.route();
+        InsertShape insert = route.analysis().writeShape().insert();
+        long[] explicit = insert == null || insert.rows().size() == 1
+                ? new long[] {plan.explicitId()}
+                : insert.rows().stream()
+                        .mapToLong(row -> insert.idOf(row, route.bindings()).floor())
+                        .toArray();
+        if (!ids.tryFence(explicit)) {
+            throw new NotLoaded(() -> ids.fence(explicit));
+        }
+        return route;
     }
 
     /** Blocks. After any exception, a {@link Refusal} too, the session undoes what has been written. */

@@ -63,6 +63,7 @@ public final class Library implements AutoCloseable {
 
     private static Library on(Router router, PoolOptions options, @Nullable MeterRegistry metrics, String url)
             throws SQLException {
+        options.tag(router.catalog().routerTag());
         JdbcBackend backend = new JdbcBackend(options, router.topology()::capacity, metrics);
         try {
             return new Library(router, backend, options, url);

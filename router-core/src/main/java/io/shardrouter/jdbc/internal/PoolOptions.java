@@ -5,6 +5,7 @@ import com.mysql.cj.conf.PropertyKey;
 import com.mysql.cj.conf.PropertySet;
 import com.mysql.cj.exceptions.CJException;
 import com.zaxxer.hikari.HikariConfig;
+import io.shardrouter.catalog.RouterConnections;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.mysql.DriverSettings;
@@ -98,6 +99,14 @@ final class PoolOptions {
                 flag(parsed, PropertyKey.useCursorFetch));
         this.multiQueries = flag(parsed, PropertyKey.allowMultiQueries);
         this.socketTimeoutMillis = number(parsed, PropertyKey.socketTimeout);
+    }
+
+    /** Before the first connection. See {@link RouterConnections}. */
+    void tag(String router) {
+        String own = driver.getProperty("connectionAttributes", "none");
+        driver.setProperty(
+                "connectionAttributes",
+                RouterConnections.ATTRIBUTE + ":" + router + (own.equals("none") || own.isEmpty() ? "" : "," + own));
     }
 
     Settings.Pool limits() {

@@ -94,6 +94,9 @@ final class LoadStatement {
     }
 
     private Reply write(FileLoad load, Plan.SpreadWrite outline, Upload upload) throws SQLException {
+        if (!execution.beginWrite(outline.bindings().layout())) {
+            return execution.attempt();
+        }
         Analysis analysis = outline.analysis();
         Requirements needs = NotLoaded.loading(
                 () -> RequirementRules.of(session, analysis, outline.bindings().tokens()));

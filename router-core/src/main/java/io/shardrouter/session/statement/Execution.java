@@ -5,6 +5,7 @@ import io.shardrouter.analyze.AnalysisCache;
 import io.shardrouter.analyze.Bindings;
 import io.shardrouter.analyze.Traits;
 import io.shardrouter.catalog.Catalog;
+import io.shardrouter.catalog.RunningWrites;
 import io.shardrouter.catalog.TransactionHold;
 import io.shardrouter.execute.Executor;
 import io.shardrouter.execute.route.CutOverGate;
@@ -25,6 +26,7 @@ import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.ShardMap;
 import io.shardrouter.sequence.IdBlocks;
+import io.shardrouter.sequence.IdUse;
 import io.shardrouter.session.Forward;
 import io.shardrouter.session.Reply;
 import io.shardrouter.session.SessionState;
@@ -256,6 +258,10 @@ public final class Execution {
             session.holdings.requireWorker();
             TransactionHold.outwait(session.cluster.catalog(), session.links::cancelled);
         }
+        if (analysis.statement() instanceof Write && !beginWrite(layout)) {
+            session.holdings.requireWorker();
+            return attempt();
+        }
         if (analysis.traits().namedLocks()) {
             session.namedLocks.expect(plan, analysis, tokens, parameters);
         }
@@ -264,13 +270,26 @@ public final class Execution {
         }
         IdBlocks ids = session.cluster.ids();
         if (plan instanceof Plan.Numbered numbered) {
-            session.links.useIds(ids.use(numbered.table()));
-            return new ForwardedStatement(this, session.holdings.loading(() -> Writes.number(numbered, ids)), needs);
+            IdUse use = ids.use(numbered.table(), session.links::checkCancelled);
+            session.links.useIds(use);
+            return new ForwardedStatement(this, session.holdings.loading(() -> Writes.number(numbered, use)), needs);
         }
         return new SpreadStatement(this, analysis, layout, needs)
                 .run(scope -> plan instanceof Plan.SpreadWrite write
                         ? Rows.of(Writes.run(write, scope, ids))
                         : Executor.run(plan, scope));
+    }
+
+    /** Has changes of the schema wait for this attempt. False if one has come since it was planned, so that it must start again. */
+    public boolean beginWrite(Layout planned) throws SQLException {
+        RunningWrites writes = session.cluster.catalog().writes();
+        if (!writes.isInformed()) {
+            session.holdings.requireWorker();
+            writes.awaitInformed();
+        }
+        RunningWrites.Write write = writes.begin(planned.schema());
+        session.links.countWrite(write);
+        return write != null;
     }
 
     private boolean beginsTransaction(Plan plan, Requirements needs) {

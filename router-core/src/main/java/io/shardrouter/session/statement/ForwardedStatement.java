@@ -189,7 +189,8 @@ final class ForwardedStatement implements Forward {
     }
 
     @Override
-    public void ready() {
+    public void ready() throws SQLException {
+        links.requireCurrentWrite();
         Link ready = Objects.requireNonNull(link);
         ready.apply(settings);
         if (joining != null) {

@@ -36,14 +36,16 @@ final class Connector {
     private static final String PROBE = "SELECT @@max_allowed_packet, " + SessionVariables.RESTRICTED_DIFFER;
 
     private final Settings settings;
+    private final String routerTag;
     private final Server server;
     private final Transport transport;
     private final Executor lookups;
     private @Nullable SslContext tls;
 
     /** {@code lookups} runs what may block: the name lookup, and reading certificates. */
-    Connector(Settings settings, Server server, Transport transport, Executor lookups) {
+    Connector(Settings settings, String routerTag, Server server, Transport transport, Executor lookups) {
         this.settings = settings;
+        this.routerTag = routerTag;
         this.server = server;
         this.transport = transport;
         this.lookups = lookups;
@@ -106,7 +108,8 @@ final class Connector {
                         SslHandler handler = context == null
                                 ? null
                                 : context.newHandler(channel.alloc(), server.host(), server.port());
-                        channel.pipeline().addLast(new ServerLogin(settings, server, foundRows, handler, loggedIn));
+                        channel.pipeline()
+                                .addLast(new ServerLogin(settings, routerTag, server, foundRows, handler, loggedIn));
                     }
                 })
                 .connect(address);

@@ -25,6 +25,7 @@ public final class Pools implements AutoCloseable {
     private static final int MAX_LOOKUPS = 16 * 1024;
 
     private final Settings settings;
+    private final String routerTag;
     private final Function<Server, Capacity> capacities;
     private final Transport transport;
     private final MeterRegistry meters;
@@ -39,10 +40,16 @@ public final class Pools implements AutoCloseable {
             new DefaultThreadFactory("shard-router-lookup", true));
     private final Future<?> sweeper;
 
-    public Pools(Settings settings, Function<Server, Capacity> capacities, Transport transport, MeterRegistry meters) {
+    public Pools(
+            Settings settings,
+            String routerTag,
+            Function<Server, Capacity> capacities,
+            Transport transport,
+            MeterRegistry meters) {
         this.capacities = capacities;
         this.meters = meters;
         this.settings = settings;
+        this.routerTag = routerTag;
         this.transport = transport;
         lookups.allowCoreThreadTimeOut(true);
         sweeper = transport
@@ -69,7 +76,7 @@ public final class Pools implements AutoCloseable {
     }
 
     private Pool create(Server server) {
-        Connector connector = new Connector(settings, server, transport, lookups);
+        Connector connector = new Connector(settings, routerTag, server, transport, lookups);
         Capacity capacity = capacities.apply(server);
         Pool pool = new Pool(capacity, settings.pool(), connector, transport.nextLoop());
         capacity.govern(pool);

@@ -5,6 +5,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.util.concurrent.Promise;
+import io.shardrouter.catalog.RouterConnections;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.mysql.protocol.MalformedPacket;
@@ -28,6 +29,7 @@ import java.security.spec.X509EncodedKeySpec;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.Map;
 import java.util.Objects;
 import javax.crypto.Cipher;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +40,7 @@ final class ServerLogin extends ChannelInboundHandlerAdapter {
     private static final int PACKET_LIMIT = 64 * 1024;
 
     private final Settings settings;
+    private final String routerTag;
     private final Server server;
     private final boolean foundRows;
     private final @Nullable SslHandler tls;
@@ -50,11 +53,13 @@ final class ServerLogin extends ChannelInboundHandlerAdapter {
 
     ServerLogin(
             Settings settings,
+            String routerTag,
             Server server,
             boolean foundRows,
             @Nullable SslHandler tls,
             Promise<ServerConnection> result) {
         this.settings = settings;
+        this.routerTag = routerTag;
         this.server = server;
         this.foundRows = foundRows;
         this.tls = tls;
@@ -126,7 +131,7 @@ final class ServerLogin extends ChannelInboundHandlerAdapter {
                         proof,
                         settings.database(),
                         plugin.wireName())
-                .write(out, "shard-router");
+                .write(out, Map.of("program_name", "shard-router", RouterConnections.ATTRIBUTE, routerTag));
         send(context, out);
     }
 

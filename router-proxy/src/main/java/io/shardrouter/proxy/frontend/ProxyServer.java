@@ -66,7 +66,12 @@ public final class ProxyServer implements AutoCloseable {
         Transport transport = new Transport(loops, allocator);
         Services services = new Services(
                 router,
-                new Pools(router.settings(), router.topology()::capacity, transport, router.registry()),
+                new Pools(
+                        router.settings(),
+                        router.catalog().routerTag(),
+                        router.topology()::capacity,
+                        transport,
+                        router.registry()),
                 new Workers(),
                 new Clients(settings.maxConnections()),
                 new Accounts(settings.users()),

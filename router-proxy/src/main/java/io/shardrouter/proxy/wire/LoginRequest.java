@@ -3,6 +3,9 @@ package io.shardrouter.proxy.wire;
 import io.shardrouter.mysql.protocol.MalformedPacket;
 import io.shardrouter.mysql.protocol.Payload;
 import io.shardrouter.sql.ClientCharset;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * A client's answer to the greeting, or its wish to change user.
@@ -46,16 +49,17 @@ public record LoginRequest(int capabilities, int collation, String user, byte[] 
         fixedPart(out, capabilities, collation).end();
     }
 
-    /** For a server that has all of {@link Capability#COMMON}. */
-    public void write(PacketWriter out, String programName) {
+    /** For a server that has all of {@link Capability#COMMON}. No name or value may have more than 250 bytes. */
+    public void write(PacketWriter out, Map<String, String> attributes) {
         fixedPart(out, capabilities, collation).terminated(Text.utf8(user)).varBytes(proof);
         out.terminated(Text.utf8(database)).terminated(Text.utf8(plugin));
-        byte[] attribute = Text.utf8("program_name");
-        byte[] value = Text.utf8(programName);
-        out.varInt(2L + attribute.length + value.length)
-                .varBytes(attribute)
-                .varBytes(value)
-                .end();
+        List<byte[]> words = attributes.entrySet().stream()
+                .flatMap(it -> Stream.of(it.getKey(), it.getValue()))
+                .map(Text::utf8)
+                .toList();
+        out.varInt(words.stream().mapToLong(word -> 1L + word.length).sum());
+        words.forEach(out::varBytes);
+        out.end();
     }
 
     public boolean has(int capability) {

@@ -159,7 +159,11 @@ class PoolTest extends LinkScenarios {
 
     static Pools pools(Settings settings, Transport transport) {
         return new Pools(
-                settings, server -> new Capacity(server, settings.pool()), transport, new SimpleMeterRegistry());
+                settings,
+                "test",
+                server -> new Capacity(server, settings.pool()),
+                transport,
+                new SimpleMeterRegistry());
     }
 
     static String value(Link link, String sql) throws SQLException {

@@ -22,6 +22,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -197,7 +198,7 @@ class LimitsTest {
     void damagedLoginsAreNeverAdmitted() throws IOException {
         LoginRequest request =
                 new LoginRequest(Capability.COMMON, 255, "app", new byte[32], "", "caching_sha2_password");
-        byte[] sound = Packets.bytes(out -> request.write(out.sequence(1), "test"));
+        byte[] sound = Packets.bytes(out -> request.write(out.sequence(1), Map.of("program_name", "test")));
         Random random = new Random(3);
         for (int i = 0; i < 300; i++) {
             byte[] damaged = Packets.damaged(sound, random);

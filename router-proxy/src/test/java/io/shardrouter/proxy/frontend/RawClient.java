@@ -25,6 +25,7 @@ import java.net.Socket;
 import java.net.SocketException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 
 /** A client that sends just the packets that a test gives it, and checks the numbering of those it gets. */
@@ -80,7 +81,7 @@ final class RawClient implements AutoCloseable {
         byte[] proof = plugin.proof(Text.utf8(password), Greeting.decode(read()).nonce());
         LoginRequest request =
                 new LoginRequest(capabilities, Collation.DEFAULT_ID, user, proof, database, plugin.wireName());
-        reply(Packets.payload(out -> request.write(out, "test")));
+        reply(Packets.payload(out -> request.write(out, Map.of("program_name", "test"))));
         byte[] answer = read();
         return answer[0] == AuthPlugin.MORE_DATA ? read() : answer;
     }

@@ -55,7 +55,10 @@ class DecoderFuzzTest {
         LoginRequest login = new LoginRequest(Capability.COMMON, 255, "app", nonce, "shop", "plugin");
         SQLException error = new SQLException("No", "42000", 1064);
         return Stream.of(
-                decoder("login", out -> login.write(out, "test"), in -> LoginRequest.decode(in, Capability.COMMON)),
+                decoder(
+                        "login",
+                        out -> login.write(out, Map.of("program_name", "test")),
+                        in -> LoginRequest.decode(in, Capability.COMMON)),
                 decoder(
                         "change of user",
                         out -> out.begin()
