@@ -234,6 +234,12 @@ public final class Analysis {
         return searches;
     }
 
+    /** Whether every row of a source that matters has, in these fields of it, values that the statement gives. */
+    public boolean givesValues(List<Field> fields) {
+        return KeyConditions.of(fields, resolution, equalities, traits).alternatives(IndexSearch.MOST_TERMS).stream()
+                .allMatch(given -> given.keySet().containsAll(fields));
+    }
+
     /** Null unless it is such a query. */
     public @Nullable OneRowQuery oneRow() {
         return oneRow;

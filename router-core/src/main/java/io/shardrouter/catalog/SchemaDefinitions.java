@@ -90,7 +90,7 @@ final class SchemaDefinitions implements Schema.Source {
 
     private Found find(String name, Layout layout) throws SQLException {
         String homeSet = layout.home().replicaSet();
-        Sql.Work<Found> fromPrimary = () -> reach.primary(homeSet, home -> inHome(home, name));
+        Sql.Work<Found> fromPrimary = () -> reach.primary(homeSet, home -> inHome(home, name, layout));
         Found found = Sql.unlessOutage(fromPrimary);
         if (found == null) {
             found = fromReplica(name, layout);
@@ -101,13 +101,19 @@ final class SchemaDefinitions implements Schema.Source {
         return found != null ? found : reach.patiently(homeSet, fromPrimary);
     }
 
-    private Found inHome(Connection home, String name) throws SQLException {
+    private Found inHome(Connection home, String name, Layout layout) throws SQLException {
         TableDefinition definition = new TableReader(home, names.database()).read(name);
         // Read after the table: one that was just made must not lack its rule or its indexes.
         TableRule rule = definition == null ? null : new CatalogStore(home, names).rule(name);
         List<GlobalIndex> indexes = definition == null || Placement.of(rule) != Placement.SHARDED
                 ? List.of()
                 : new GlobalIndexStore(home, names).of(definition.name());
+        if (!indexes.isEmpty()
+                && new CatalogStore(home, names).state().schemaVersion()
+                        > layout.schema().version()) {
+            // Replicas and snapshots are judged by the version, and one as old as this may show an index half filled.
+            indexes = indexes.stream().map(GlobalIndex::unread).toList();
+        }
         return Found.in(home, names.database(), definition, rule, indexes);
     }
 
@@ -118,7 +124,7 @@ final class SchemaDefinitions implements Schema.Source {
                     CatalogStore.State state = new CatalogStore(replica, names).findState();
                     boolean current = state != null
                             && state.schemaVersion() >= layout.schema().version();
-                    return current ? List.of(inHome(replica, name)) : List.of();
+                    return current ? List.of(inHome(replica, name, layout)) : List.of();
                 };
                 List<Found> found = Sql.unlessOutage(() -> reach.server(server, ifCurrent));
                 if (found != null && !found.isEmpty()) {

@@ -1,5 +1,6 @@
 package io.shardrouter.execute;
 
+import io.shardrouter.mysql.Outcome;
 import io.shardrouter.mysql.Rows;
 import io.shardrouter.plan.Leg;
 import io.shardrouter.plan.lookup.Locks;
@@ -8,6 +9,7 @@ import io.shardrouter.sql.NotLoaded;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /** How far one statement can go by global indexes, and what it needs for that from its {@link Scope}. */
 public interface IndexAccess {
@@ -39,6 +41,13 @@ public interface IndexAccess {
 
     /** Thrown, it starts the statement again without guesses. */
     SQLException guessFailed();
+
+    /** Whether a leg that is written next can be all of the statement, and commit by itself. */
+    boolean mayWriteAlone();
+
+    /** Runs and commits it. Null if it has matched no row. */
+    @Nullable
+    Outcome writeAlone(Leg leg) throws SQLException;
 
     /** The hash of a shard key with which a unique value was last seen. It may well be wrong. */
     OptionalLong lastOwner(Sought value);

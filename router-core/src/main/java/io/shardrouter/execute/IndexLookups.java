@@ -6,18 +6,23 @@ import io.shardrouter.analyze.FoundShards;
 import io.shardrouter.analyze.IndexSearch;
 import io.shardrouter.analyze.OneRowQuery;
 import io.shardrouter.analyze.Source;
+import io.shardrouter.mysql.Outcome;
 import io.shardrouter.mysql.Rows;
 import io.shardrouter.mysql.Warnings;
 import io.shardrouter.plan.Leg;
+import io.shardrouter.plan.SqlTemplate;
 import io.shardrouter.plan.lookup.IndexLookup;
 import io.shardrouter.plan.lookup.Locks;
 import io.shardrouter.plan.lookup.WholeStatement;
 import io.shardrouter.plan.read.ReadPlanner;
 import io.shardrouter.plan.tree.KeyLookup;
+import io.shardrouter.plan.tree.Operator;
 import io.shardrouter.plan.tree.Remote;
+import io.shardrouter.plan.write.WriteOnEachShard;
 import io.shardrouter.schema.KeyHash;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.schema.ShardMap;
+import io.shardrouter.sql.ast.Write;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -61,7 +66,7 @@ public final class IndexLookups {
     }
 
     /** The statement's bindings, or ones in which sources have only the shards of their entries. */
-    public Bindings narrow() throws SQLException {
+    Bindings narrow() throws SQLException {
         if (analysis.searches().isEmpty() || !indexes.isOpen()) {
             return bindings;
         }
@@ -74,6 +79,13 @@ public final class IndexLookups {
         return bindings.with(new FoundShards(found));
     }
 
+    /** The same for a write with this tree. */
+    public Bindings narrowWrite(Operator tree) throws SQLException {
+        return indexes.loading(() -> IndexLookup.mayPrecede(tree, analysis, bindings, scope.locksGaps()))
+                ? narrow()
+                : bindings;
+    }
+
     /** The places in the shard map that have rows with the values which a join looks up; null if any may. */
     @Nullable
     BitSet forJoin(KeyLookup join, List<byte[]> values, Remote query) throws SQLException {
@@ -84,7 +96,8 @@ public final class IndexLookups {
     }
 
     /** Null if it cannot be made, or would spare no shard. */
-    public @Nullable IndexLookup lookupFor(IndexSearch search) throws SQLException {
+    @Nullable
+    IndexLookup lookupFor(IndexSearch search) throws SQLException {
         return !indexes.isOpen()
                 ? null
                 : indexes.loading(() ->
@@ -115,6 +128,47 @@ public final class IndexLookups {
             scope.report().byIndex();
         }
         return rows;
+    }
+
+    /** Null unless all that a write matches goes with one row, which a unique value finds. */
+    public @Nullable IndexLookup forOneRow(WriteOnEachShard write) throws SQLException {
+        if (analysis.statement() instanceof Write.Insert
+                || write.anchor().nullable()
+                || analysis.traits().setsLastInsertId()) {
+            return null;
+        }
+        for (IndexSearch search : analysis.searches()) {
+            if (search.source() == write.anchor() && search.findsOneRow()) {
+                return lookupFor(search);
+            }
+        }
+        return null;
+    }
+
+    /** Runs such a write where its row seems to be. Null if it has matched nothing there, and so changed nothing. */
+    public @Nullable Outcome writeOneRow(IndexLookup lookup, SqlTemplate write) throws SQLException {
+        // In a transaction, a wrong guess would keep a gap locked.
+        boolean alone = indexes.mayWriteAlone();
+        OptionalLong last = alone ? indexes.lastOwner(lookup.values().get(0)) : OptionalLong.empty();
+        Shard tried = last.isPresent() ? shards.shardOf(last.getAsLong()) : null;
+        Outcome outcome = tried == null ? null : indexes.writeAlone(new Leg(tried, write.at(tried)));
+        Shard shard = outcome != null ? null : peekAtOne(lookup);
+        if (shard == null || shard.equals(tried)) {
+            return outcome;
+        }
+        Leg leg = new Leg(shard, write.at(shard));
+        if (alone) {
+            return indexes.writeAlone(leg);
+        }
+        List<Warnings> raised = new ArrayList<>();
+        outcome = scope.report()
+                .diverting(raised::add, () -> scope.write(List.of(leg)))
+                .get(0);
+        if (!outcome.foundRows()) {
+            return null;
+        }
+        raised.forEach(scope.report()::collect);
+        return outcome;
     }
 
     /** At least one place for each source that it can narrow. */
@@ -195,7 +249,7 @@ public final class IndexLookups {
     }
 
     /** The shard that the newest entry of a unique value leads to, committed or not; null unless there is just one. */
-    public @Nullable Shard peekAtOne(IndexLookup lookup) throws SQLException {
+    private @Nullable Shard peekAtOne(IndexLookup lookup) throws SQLException {
         Owners seen = peek(lookup);
         absent = seen != null && seen.entries == 0 ? lookup : null;
         return seen == null || seen.entries != 1 ? null : shards.shards().get(seen.places.nextSetBit(0));

@@ -27,6 +27,11 @@ public record GlobalIndex(String name, String baseTable, String index, String si
         PUBLIC
     }
 
+    /** As a router has it that keeps its entries, but does not go by them. */
+    public GlobalIndex unread() {
+        return state == State.PUBLIC ? new GlobalIndex(name, baseTable, index, signature, State.WRITE_ONLY) : this;
+    }
+
     /** For the connection's default schema. */
     public String createSql() {
         return "CREATE TABLE IF NOT EXISTS " + Quote.name(name)

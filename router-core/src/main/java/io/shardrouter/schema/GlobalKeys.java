@@ -56,6 +56,11 @@ public record GlobalKeys(TableDefinition table, Settings.TableRule rule, Express
         return sentences;
     }
 
+    /** Whether naming it under {@code global-indexes} would give it a global index. */
+    public boolean canBeNamed(Index index) {
+        return obstacle(index).isEmpty();
+    }
+
     /** Empty if there is none. */
     private String obstacle(Index index) {
         if (!index.type().equals("BTREE") || isMultiValued(index)) {

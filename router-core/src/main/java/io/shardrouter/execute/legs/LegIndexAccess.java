@@ -4,6 +4,7 @@ import io.shardrouter.catalog.Catalog;
 import io.shardrouter.execute.IndexAccess;
 import io.shardrouter.execute.route.ClientHoldings;
 import io.shardrouter.execute.route.Requirements;
+import io.shardrouter.mysql.Outcome;
 import io.shardrouter.mysql.Rows;
 import io.shardrouter.plan.Leg;
 import io.shardrouter.plan.lookup.Locks;
@@ -14,6 +15,7 @@ import io.shardrouter.transaction.Transaction;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /** The {@link IndexAccess} of a {@link LegScope}. */
 final class LegIndexAccess implements IndexAccess {
@@ -89,6 +91,17 @@ final class LegIndexAccess implements IndexAccess {
     @Override
     public SQLException guessFailed() {
         return style.caution().lackedMarks();
+    }
+
+    @Override
+    public boolean mayWriteAlone() {
+        return scope.transaction().mayAutocommit();
+    }
+
+    @Override
+    public @Nullable Outcome writeAlone(Leg leg) throws SQLException {
+        scope.checkCancelled();
+        return new WriteWhereFound(client, scope.transaction(), scope.settings()).run(leg, scope.report()::collect);
     }
 
     @Override

@@ -82,18 +82,33 @@ final class WriteWhereFound {
         }
     }
 
+    /** For a guess that needs no question. */
+    @Nullable
+    Outcome run(Leg leg, Consumer<Warnings> warnings) throws SQLException {
+        statement.awaitLocations(List.of(leg));
+        Asked at = borrow(leg.location(), "");
+        try {
+            return write(at, leg, warnings);
+        } finally {
+            links.release(at.link);
+        }
+    }
+
     private void borrowFor(ArrayDeque<Integer> places, List<Leg> legs, SqlTemplate lookup) throws SQLException {
         StringJoiner question = new StringJoiner(" UNION ALL ");
         // As bytes, whatever character set the client has for results.
         places.forEach(place -> question.add(
                 "SELECT _binary'" + place + "' " + lookup.at(legs.get(place).location())));
-        Location location = legs.get(places.element()).location();
+        asked.add(borrow(legs.get(places.element()).location(), question.toString()));
+    }
+
+    private Asked borrow(Location location, String question) throws SQLException {
         Member member = statement.memberFor(location);
-        asked.add(new Asked(
+        return new Asked(
                 client.cluster().topology().set(location.replicaSet()),
                 member,
                 links.borrow(member.server(), settings),
-                question.toString()));
+                question);
     }
 
     private @Nullable Outcome write(Asked at, Leg leg, Consumer<Warnings> warnings) throws SQLException {

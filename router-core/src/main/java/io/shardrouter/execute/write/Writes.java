@@ -3,11 +3,13 @@ package io.shardrouter.execute.write;
 import io.shardrouter.analyze.Bindings;
 import io.shardrouter.analyze.InsertShape;
 import io.shardrouter.execute.Executor;
+import io.shardrouter.execute.IndexLookups;
 import io.shardrouter.execute.NextFreeRows;
 import io.shardrouter.execute.Scope;
 import io.shardrouter.mysql.Outcome;
 import io.shardrouter.plan.Plan;
 import io.shardrouter.plan.SqlTemplate;
+import io.shardrouter.plan.lookup.IndexLookup;
 import io.shardrouter.plan.tree.Operator;
 import io.shardrouter.plan.write.WriteOnEachShard;
 import io.shardrouter.schema.Shard;
@@ -61,21 +63,28 @@ public final class Writes {
                         running.home::temporaryTable));
         WriteTotals totals = new WriteTotals();
         Write write = (Write) plan.analysis().statement();
-        Outcome alone =
-                !mayNarrow && tree instanceof WriteOnEachShard local ? whereFound(local, plan.bindings(), scope) : null;
+        IndexLookups lookups = new IndexLookups(plan.analysis(), plan.bindings(), scope);
+        Outcome alone = !mayNarrow && tree instanceof WriteOnEachShard local
+                ? whereFound(local, plan.bindings(), lookups, scope)
+                : null;
         if (alone != null) {
             totals.add(write, alone);
         } else {
+            Plan.SpreadWrite found = new Plan.SpreadWrite(plan.analysis(), lookups.narrowWrite(tree));
             if (!mayNarrow) {
-                Executor.lockFirst(plan.analysis(), plan.bindings(), scope);
+                Executor.lockFirst(found.analysis(), found.bindings(), scope);
             }
-            new WriteOperators(plan, false, running, totals).run(tree);
+            new WriteOperators(found, false, running, totals).run(tree);
         }
         return totals.finish(write, running);
     }
 
-    private static @Nullable Outcome whereFound(WriteOnEachShard write, Bindings bindings, Scope scope)
-            throws SQLException {
+    private static @Nullable Outcome whereFound(
+            WriteOnEachShard write, Bindings bindings, IndexLookups lookups, Scope scope) throws SQLException {
+        IndexLookup indexed = lookups.forOneRow(write);
+        if (indexed != null) {
+            return lookups.writeOneRow(indexed, write.sql(bindings, write.limit(bindings)));
+        }
         SqlTemplate lookup = write.lookup(bindings);
         if (lookup == null) {
             return null;

@@ -35,6 +35,7 @@ public final class Advisor {
                     () -> IndexAdvice.find(tables, usage),
                     () -> ShardAdvice.find(usage),
                     () -> ServerAdvice.find(usage, settings),
+                    () -> GlobalIndexAdvice.find(StatementCounts.read(home, catalog.names()), tables.schema()),
                     () -> StatementAdvice.find(StatementCounts.read(home, catalog.names()), tables));
             for (Sql.Work<List<Advice>> check : checks) {
                 try {

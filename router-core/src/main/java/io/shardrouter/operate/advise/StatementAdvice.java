@@ -1,16 +1,22 @@
 package io.shardrouter.operate.advise;
 
+import io.shardrouter.analyze.Analysis;
+import io.shardrouter.analyze.AnalysisCache;
 import io.shardrouter.catalog.StatementCounts;
 import io.shardrouter.catalog.StatementCounts.Count;
 import io.shardrouter.operate.decide.Words;
 import io.shardrouter.schema.Index;
 import io.shardrouter.schema.Placement;
+import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.Table;
 import io.shardrouter.sql.Lexer;
+import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Quote;
+import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.SqlMode;
 import io.shardrouter.sql.StatementShape;
 import io.shardrouter.sql.Tokens;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -23,12 +29,12 @@ import org.jspecify.annotations.Nullable;
 /** The statements that scatter or gather most, and frequent {@code SELECT *} lookups through a secondary index. */
 final class StatementAdvice {
     private static final int MOST_OF_A_KIND = 5;
-    private static final long FREQUENT = 200;
+    static final long FREQUENT = 200;
 
     private StatementAdvice() {}
 
     /** The counts come longest first. */
-    static List<Advice> find(List<Count> counts, Tables tables) {
+    static List<Advice> find(List<Count> counts, Tables tables) throws SQLException {
         List<Advice> scatters = new ArrayList<>();
         List<Advice> gathers = new ArrayList<>();
         List<Advice> lookups = new ArrayList<>();
@@ -39,7 +45,7 @@ final class StatementAdvice {
                 case "lookup", "gather" -> gathers.add(gather(count));
                 default -> {
                     List<Table> sharded = shardedTables(tokens, tables);
-                    if (!sharded.isEmpty()) {
+                    if (!sharded.isEmpty() && !goesByIndex(analyze(count, tables.schema()))) {
                         scatters.add(scatter(count, sharded));
                     }
                 }
@@ -52,6 +58,28 @@ final class StatementAdvice {
         return Stream.of(gathers, scatters, lookups)
                 .flatMap(kind -> kind.stream().limit(MOST_OF_A_KIND))
                 .toList();
+    }
+
+    /** Null for a shape that has lost too much of its statement, or that today's tables do not allow. */
+    static @Nullable Analysis analyze(Count count, Schema schema) throws SQLException {
+        try {
+            return NotLoaded.loading(
+                    () -> AnalysisCache.analyzeOnce(Lexer.lex(count.shape(), SqlMode.DEFAULT), schema));
+        } catch (Refusal notUnderstood) {
+            return null;
+        }
+    }
+
+    private static boolean goesByIndex(@Nullable Analysis analysis) {
+        return analysis != null
+                && !analysis.searches().isEmpty()
+                && Stream.of(analysis.pins()).allMatch(pin -> findsShards(pin, analysis));
+    }
+
+    /** Whether its shard key, or a global index, tells which shards to ask. */
+    static boolean findsShards(Analysis.Pin pin, Analysis analysis) {
+        return !pin.leaders().isEmpty()
+                || analysis.givesValues(List.of(pin.source().key()));
     }
 
     private static String cost(Count count) {

@@ -5,6 +5,7 @@ import io.shardrouter.catalog.Sql;
 import io.shardrouter.config.Server;
 import io.shardrouter.operate.measure.Usage;
 import io.shardrouter.schema.Layout;
+import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.Table;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** Every table's definition, with its measured copies in home and in the shards. */
 final class Tables {
     private final Topology topology;
+    private final Schema schema;
     private final List<ServerStatus> servers;
     private final Map<String, Entry> byName = new TreeMap<>();
 
@@ -45,6 +47,7 @@ final class Tables {
 
     Tables(Topology topology, Layout layout, Usage usage, List<String> problems) throws SQLException {
         this.topology = topology;
+        this.schema = layout.schema();
         this.servers = topology.status();
         Map<String, List<Copy>> copies = new TreeMap<>();
         for (Usage.OfShard shard : usage.shards()) {
@@ -66,6 +69,10 @@ final class Tables {
     private static void add(Map<String, List<Copy>> copies, String set, String schema, List<Usage.OfTable> sizes) {
         sizes.forEach(size ->
                 copies.computeIfAbsent(size.name(), name -> new ArrayList<>()).add(new Copy(set, schema, size)));
+    }
+
+    Schema schema() {
+        return schema;
     }
 
     Collection<Entry> all() {

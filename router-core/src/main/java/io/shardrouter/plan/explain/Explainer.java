@@ -17,7 +17,6 @@ import io.shardrouter.plan.tree.Descriptions;
 import io.shardrouter.plan.tree.NestedQuery;
 import io.shardrouter.plan.tree.Operator;
 import io.shardrouter.plan.tree.Step;
-import io.shardrouter.plan.write.WriteOnEachShard;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Shard;
@@ -52,10 +51,7 @@ public record Explainer(
         Operator write = plan instanceof Plan.SpreadWrite
                 ? trees.write(analysis, given, locksGaps, descriptions, temporaryTables)
                 : null;
-        // Any other write finds its rows by a query, which has lookups of its own.
-        boolean looksUp = write == null
-                || write instanceof WriteOnEachShard
-                || !LockingSteps.of(analysis, given, locksGaps).pins().isEmpty();
+        boolean looksUp = write == null || IndexLookup.mayPrecede(write, analysis, given, locksGaps);
         List<IndexLookup> lookups = looksUp ? lookups(analysis, given) : List.of();
         Bindings bindings = after(lookups, given);
         List<Subtree> parts = steps(lookups, given);

@@ -7,11 +7,15 @@ import io.shardrouter.analyze.KeyConstraint;
 import io.shardrouter.analyze.Source;
 import io.shardrouter.plan.Leg;
 import io.shardrouter.plan.LockOrder;
+import io.shardrouter.plan.Plan;
 import io.shardrouter.plan.Transfer;
+import io.shardrouter.plan.lock.LockingSteps;
 import io.shardrouter.plan.tree.ColumnTypes;
 import io.shardrouter.plan.tree.KeyLookup;
+import io.shardrouter.plan.tree.Operator;
 import io.shardrouter.plan.tree.Remote;
 import io.shardrouter.plan.tree.Step;
+import io.shardrouter.plan.write.WriteOnEachShard;
 import io.shardrouter.schema.GlobalKey;
 import io.shardrouter.schema.Index;
 import io.shardrouter.schema.Shard;
@@ -57,6 +61,22 @@ public record IndexLookup(Source source, Locks locks, List<Sought> values, BitSe
             }
         }
         return lookups;
+    }
+
+    /** Whether a plain read in autocommit mode would begin with one. */
+    public static boolean precedes(Plan.Spread query) {
+        return !query.analysis().searches().isEmpty()
+                && !of(query.analysis(), query.bindings(), new Locks.Isolation(true, false))
+                        .isEmpty();
+    }
+
+    /** Whether a write has its own. Any other chooses its rows by a query, which has them instead. */
+    public static boolean mayPrecede(Operator write, Analysis analysis, Bindings bindings, boolean locksGaps) {
+        return !analysis.searches().isEmpty()
+                && (write instanceof WriteOnEachShard
+                        || !LockingSteps.of(analysis, bindings, locksGaps)
+                                .pins()
+                                .isEmpty());
     }
 
     /** Null if it cannot be made, or would spare no shard. */

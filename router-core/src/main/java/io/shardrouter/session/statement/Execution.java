@@ -20,6 +20,7 @@ import io.shardrouter.mysql.Warning;
 import io.shardrouter.mysql.Warnings;
 import io.shardrouter.plan.Plan;
 import io.shardrouter.plan.Planner;
+import io.shardrouter.plan.lookup.IndexLookup;
 import io.shardrouter.plan.tree.Operator;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
@@ -117,20 +118,23 @@ public final class Execution {
                 : plan instanceof Plan.Spread query ? trySend(query, layout) : null;
     }
 
-    /** A read that is no part of a transaction, leaves nothing behind, and asks its shards just once. */
+    /** A read that is no part of a transaction, leaves nothing behind, and asks its shards just once or looks for one row. */
     private @Nullable Reply trySend(Plan.Spread query, Layout layout) throws SQLException {
         Analysis analysis = query.analysis();
         boolean alone = session.transaction() == null && session.variables.autocommit && !session.holdings.reserves();
-        Operator tree = alone ? services.caches().trees().knownQuery(analysis, query.bindings()) : null;
-        if (tree == null || !tree.asksOnce()) {
+        boolean byValue = analysis.oneRow() != null;
+        Operator tree = alone && !byValue ? services.caches().trees().knownQuery(analysis, query.bindings()) : null;
+        if (byValue ? !alone : tree == null || !tree.asksOnce() || IndexLookup.precedes(query)) {
             return null;
         }
         session.cost.beforeSending(
                 tokens, parameters, query, analysis, layout.shards().shards().size());
         Requirements needs = RequirementRules.of(session, analysis, tokens);
-        return needs.use() == Requirements.Use.READ
-                ? new SpreadStatement(this, analysis, layout, needs).send(tree, query.bindings())
-                : null;
+        if (needs.use() != Requirements.Use.READ) {
+            return null;
+        }
+        SpreadStatement statement = new SpreadStatement(this, analysis, layout, needs);
+        return tree == null ? statement.sendByValue(query) : statement.send(tree, query.bindings());
     }
 
     public Reply run() throws SQLException {

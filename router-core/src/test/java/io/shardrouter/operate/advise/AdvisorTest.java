@@ -3,12 +3,14 @@ package io.shardrouter.operate.advise;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.shardrouter.catalog.StatementCounts;
 import io.shardrouter.engine.Router;
 import io.shardrouter.jdbc.ShardRouterDataSource;
 import io.shardrouter.operate.Bulk;
 import io.shardrouter.operate.measure.Survey;
 import io.shardrouter.operate.measure.Usage;
 import io.shardrouter.operate.measure.Vitals;
+import io.shardrouter.schema.Layout;
 import io.shardrouter.testing.Jdbc;
 import io.shardrouter.testing.NativeDigits;
 import io.shardrouter.testing.TestDatabase;
@@ -39,6 +41,7 @@ class AdvisorTest {
                   orders: {shard-key: customer}
                   events: {shard-key: customer}
                   tickets: {shard-key: id}
+                  visits: {shard-key: customer}
                   sessions: {shard-key: token}
                 """);
         source = ShardRouterDataSource.open(database.settings());
@@ -198,6 +201,32 @@ class AdvisorTest {
         assertThat(found.get(1).evidence()).contains("3 times");
         assertThat(found.get(1).fix()).contains("orders.customer");
         assertThat(found.get(2).evidence()).contains("by_code");
+    }
+
+    @Test
+    void namesTheIndexesByWhichFrequentStatementsAskEveryShard() throws SQLException {
+        Jdbc.run(connection, """
+                CREATE TABLE visits (id INT AUTO_INCREMENT PRIMARY KEY, customer INT, page INT, day INT, KEY (page), KEY (day),
+                  KEY (customer))""");
+        Layout layout = source.unwrap(Router.class).catalog().layout();
+        List<Advice> found = GlobalIndexAdvice.find(
+                List.of(
+                        new StatementCounts.Count("scatter", "SELECT day FROM visits WHERE page IN (?)", 150, 9000),
+                        new StatementCounts.Count("write", "DELETE FROM visits WHERE page = ? AND day < ?", 50, 8000),
+                        new StatementCounts.Count(
+                                "scatter", "SELECT day FROM visits WHERE id = ? AND page = ?", 300, 7000),
+                        new StatementCounts.Count(
+                                "scatter", "SELECT id FROM visits WHERE day = ? AND customer IN (?)", 900, 6000),
+                        new StatementCounts.Count("scatter", "SELECT id FROM visits WHERE day = ? OR ...", 900, 5000),
+                        new StatementCounts.Count(
+                                "lookup",
+                                "SELECT v.id FROM orders o JOIN visits v ON v.day = o.code WHERE o.customer = ?",
+                                200,
+                                4000)),
+                layout.schema());
+        assertThat(found).extracting(Advice::subject).containsExactly("visits.page", "visits.PRIMARY", "visits.day");
+        assertThat(found.get(0).evidence()).contains("200 times", "WHERE page IN (?)");
+        assertThat(found.get(0).fix()).contains("tables.visits", "global-indexes: [page]");
     }
 
     @Test

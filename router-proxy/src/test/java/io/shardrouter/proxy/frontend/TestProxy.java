@@ -144,7 +144,7 @@ public final class TestProxy implements AutoCloseable {
                         options);
     }
 
-    private static Settings settings(TestDatabase database, String yaml) {
+    static Settings settings(TestDatabase database, String yaml) {
         try {
             Object base = new Yaml().load(Files.readString(database.configFile()));
             Object changes = new Yaml().load(yaml);
