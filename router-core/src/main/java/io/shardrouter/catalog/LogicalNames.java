@@ -8,8 +8,11 @@ import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Puts the database's name wherever MySQL names one of its physical schemas. */
+/** Puts the database's name wherever MySQL names one of its physical schemas, and keeps hidden tables unnamed. */
 public final class LogicalNames {
+    private static final Pattern HIDDEN_TABLE =
+            Pattern.compile(Pattern.quote(GlobalIndexStore.PREFIX) + "\\p{XDigit}{16}");
+
     private final String database;
     private final String prefix;
     private final Pattern shardSchema;
@@ -21,12 +24,18 @@ public final class LogicalNames {
                 Pattern.compile(Pattern.quote(prefix) + "((scratch_)?s\\d+|scratch)\\b", Pattern.CASE_INSENSITIVE);
     }
 
+    /** Whether a shard's table has, or had, the entries of a global index. */
+    public static boolean isHidden(String table) {
+        return HIDDEN_TABLE.matcher(table).matches();
+    }
+
     public String schema(String physical) {
         return physical.regionMatches(true, 0, prefix, 0, prefix.length()) ? database : physical;
     }
 
     public String message(String text) {
-        return shardSchema.matcher(text).replaceAll(Matcher.quoteReplacement(database));
+        String logical = shardSchema.matcher(text).replaceAll(Matcher.quoteReplacement(database));
+        return HIDDEN_TABLE.matcher(logical).replaceAll("(a global index)");
     }
 
     public List<Column> columns(List<Column> columns) {

@@ -7,6 +7,7 @@ import io.shardrouter.job.JobDatabase;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.Errors;
 import io.shardrouter.schema.Index;
+import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Placement;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.schema.Table;
@@ -52,10 +53,10 @@ final class KeySampler {
     }
 
     static ByteSpread weigh(JobDatabase database, Shard shard) throws SQLException {
-        List<Table> tables =
-                ShardDefinitions.spreadTables(database.catalog().layout().schema(), new ArrayList<>()).stream()
-                        .filter(table -> table.placement() == Placement.SHARDED)
-                        .toList();
+        Layout layout = database.catalog().layout();
+        List<Table> tables = ShardDefinitions.spreadTables(layout.schema(), new ArrayList<>());
+        tables.removeIf(table -> table.placement() != Placement.SHARDED);
+        tables.addAll(ShardDefinitions.hiddenTables(database, layout));
         try (Connection server = database.topology().dedicated(quietest(database, shard))) {
             server.setNetworkTimeout(
                     Runnable::run, (int) TIME_LIMIT.multipliedBy(3).toMillis());

@@ -1,10 +1,13 @@
 package io.shardrouter.workflow.reshard;
 
 import io.shardrouter.catalog.ExactDefinition;
+import io.shardrouter.catalog.GlobalIndexStore;
+import io.shardrouter.catalog.LogicalNames;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.ddl.CreateText;
 import io.shardrouter.job.JobDatabase;
+import io.shardrouter.schema.GlobalIndex;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Placement;
@@ -35,7 +38,7 @@ record ShardDefinitions(String options, List<Entry> tables, List<String> problem
     static final String SESSION = TableReader.PLAIN_SESSION + ", show_gipk_in_create_table_and_information_schema = ON";
 
     /**
-     * One sharded or broadcast table.
+     * One sharded, broadcast or hidden table.
      *
      * @param shown by {@code SHOW CREATE TABLE}
      * @param exact the same, with what that leaves out
@@ -46,6 +49,7 @@ record ShardDefinitions(String options, List<Entry> tables, List<String> problem
         List<String> problems = new ArrayList<>();
         List<Table> tables = spreadTables(layout.schema(), problems);
         Map<String, String> inHome = definitions(database, layout.home(), tables);
+        tables.addAll(hiddenTables(database, layout));
         Shard first = sources.get(0);
         Map<String, String> model = definitions(database, first, tables);
         for (Shard source : sources) {
@@ -55,7 +59,8 @@ record ShardDefinitions(String options, List<Entry> tables, List<String> problem
                 String text = found.get(name);
                 if (text == null) {
                     problems.add("Shard %s lacks table %s. Restore it.".formatted(source.name(), name));
-                } else if (!columns(text).equals(columns(inHome.getOrDefault(name, "")))) {
+                } else if (!LogicalNames.isHidden(name)
+                        && !columns(text).equals(columns(inHome.getOrDefault(name, "")))) {
                     problems.add("Table %s has other columns on %s than in home. Make them alike."
                             .formatted(name, source.name()));
                 } else if (!CreateText.of(text).equals(CreateText.of(model.getOrDefault(name, text)))) {
@@ -112,6 +117,14 @@ record ShardDefinitions(String options, List<Entry> tables, List<String> problem
         return tables;
     }
 
+    /** Those of the global indexes, in any state. Home has no copy of them. */
+    static List<Table> hiddenTables(JobDatabase database, Layout layout) throws SQLException {
+        try (Connection home = database.control(layout.home().replicaSet())) {
+            return new GlobalIndexStore(home, database.catalog().names())
+                    .all().stream().map(GlobalIndex::table).toList();
+        }
+    }
+
     private static Map<String, String> definitions(JobDatabase database, Location location, List<Table> tables)
             throws SQLException {
         Map<String, String> definitions = new HashMap<>();
@@ -142,6 +155,8 @@ record ShardDefinitions(String options, List<Entry> tables, List<String> problem
         try (Connection primary = database.control(source.replicaSet())) {
             return Sql.strings(primary, sql, name, name, name, name).stream()
                     .filter(object -> !known.contains(schema.defaults().fold(object)))
+                    // One that the catalog has given up is about to be dropped.
+                    .filter(object -> !LogicalNames.isHidden(object.replaceFirst("^table ", "")))
                     .map(object -> "The %s in %s is unknown to the router, and would not be copied. Move or drop it."
                             .formatted(object, name))
                     .toList();
