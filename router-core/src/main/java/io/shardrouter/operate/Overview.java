@@ -23,6 +23,7 @@ public record Overview(
         long schemaVersion,
         Limits budget,
         List<ShardLine> shards,
+        List<IndexLine> globalIndexes,
         List<SetLine> replicaSets,
         List<ServerLine> servers,
         List<JobLine> jobs,
@@ -63,6 +64,18 @@ public record Overview(
     /** One table of a shard; {@code depth} is the estimated number of levels of its primary key's B-tree. */
     public record TableLine(
             String name, long bytes, long rows, @Nullable Long bytesPerDay, int depth) {}
+
+    /**
+     * One global index.
+     *
+     * @param state public once it is in use; delete-only or write-only while it is built or retired
+     * @param bytes on all shards, where they also count with its table
+     */
+    public record IndexLine(
+            String table,
+            String index,
+            String state,
+            @Nullable Long bytes) {}
 
     /** One replica set; {@code fill} is its restore time against {@code budget.restore-within}. */
     public record SetLine(

@@ -18,7 +18,9 @@ import io.shardrouter.operate.measure.Vitals;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.topology.Topology.ServerStatus;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +46,7 @@ final class Overviews {
                         budget.minHitRate(),
                         budget.auto()),
                 usage.shards().stream().map(shard -> line(shard, bounds)).toList(),
+                indexes(review),
                 usage.sets().stream().map(set -> line(set, bounds)).toList(),
                 usage.sets().stream()
                         .flatMap(set -> set.servers().stream())
@@ -58,6 +61,18 @@ final class Overviews {
                         .map(notice -> new NoticeLine(notice.kind().word(), notice.subject(), notice.text()))
                         .toList(),
                 review.problems());
+    }
+
+    private static List<Overview.IndexLine> indexes(Review review) {
+        boolean known = review.usage().shards().stream().allMatch(Usage.OfShard::measured);
+        return review.survey().globalIndexes().entrySet().stream()
+                .map(index -> new Overview.IndexLine(
+                        index.getKey().baseTable(),
+                        index.getKey().index(),
+                        index.getKey().state().name().toLowerCase(Locale.ROOT).replace('_', '-'),
+                        known ? index.getValue() : null))
+                .sorted(Comparator.comparing(Overview.IndexLine::table).thenComparing(Overview.IndexLine::index))
+                .toList();
     }
 
     private static List<JobLine> jobs(List<Job> jobs) {

@@ -1,11 +1,14 @@
 package io.shardrouter.operate.measure;
 
 import io.shardrouter.catalog.CatalogView;
+import io.shardrouter.catalog.GlobalIndexStore;
+import io.shardrouter.catalog.LogicalNames;
 import io.shardrouter.catalog.PhysicalNames;
 import io.shardrouter.catalog.SchemaSizes;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
+import io.shardrouter.schema.GlobalIndex;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.schema.ShardMap;
 import io.shardrouter.topology.Topology;
@@ -41,11 +44,22 @@ public final class Survey {
     private final List<String> problems = new ArrayList<>();
     private final ShardMap map;
 
+    /** By the hidden table's name. */
+    private final Map<String, GlobalIndex> indexes = new HashMap<>();
+
+    private final Map<GlobalIndex, Long> indexBytes = new HashMap<>();
+
     private Survey(Settings settings, ShardMap map, Connection home, PhysicalNames names) throws SQLException {
         this.settings = settings;
         this.map = map;
         this.history = History.read(home, names, settings.budget().checkEvery());
         this.shapes = new TableShapes(home, names);
+        GlobalIndexStore store = new GlobalIndexStore(home, names);
+        for (GlobalIndex index : store.all()) {
+            indexes.put(index.name(), index);
+            indexBytes.put(index, 0L);
+        }
+        problems.addAll(store.problems());
         problems.addAll(CatalogView.idleIndexNames(home, names));
         // One clock for every process that writes history.
         this.now = Sql.list(home, CLOCK, row -> row.getLong(1)).get(0);
@@ -82,6 +96,11 @@ public final class Survey {
                         .toList(),
                 List.copyOf(sets),
                 List.copyOf(problems));
+    }
+
+    /** Each global index, with its bytes on the shards that were measured. */
+    public Map<GlobalIndex, Long> globalIndexes() {
+        return Map.copyOf(indexBytes);
     }
 
     /** By shard, the bytes of its heaviest key, where it was weighed within a day and has hardly changed since. */
@@ -177,8 +196,30 @@ public final class Survey {
 
     private record Measured(long bytes, Growth growth, List<Usage.OfTable> tables) {}
 
-    private Measured schema(String schema, List<SchemaSizes.Size> sizes) {
-        long bytes = sizes.stream().mapToLong(SchemaSizes.Size::bytes).sum();
+    /** A global index counts as one of its table's secondary indexes. */
+    private List<SchemaSizes.Size> withoutHidden(List<SchemaSizes.Size> sizes) {
+        Map<String, Long> byBaseTable = new HashMap<>();
+        for (SchemaSizes.Size size : sizes) {
+            GlobalIndex index = indexes.get(size.table());
+            if (index != null) {
+                byBaseTable.merge(index.baseTable(), size.bytes(), Long::sum);
+                indexBytes.merge(index, size.bytes(), Long::sum);
+            }
+        }
+        return sizes.stream()
+                .filter(size -> !LogicalNames.isHidden(size.table()))
+                .map(size -> new SchemaSizes.Size(
+                        size.schema(),
+                        size.table(),
+                        size.bytes() + byBaseTable.getOrDefault(size.table(), 0L),
+                        size.dataBytes(),
+                        size.rows()))
+                .toList();
+    }
+
+    private Measured schema(String schema, List<SchemaSizes.Size> physical) {
+        List<SchemaSizes.Size> sizes = withoutHidden(physical);
+        long bytes = physical.stream().mapToLong(SchemaSizes.Size::bytes).sum();
         Map<String, Long> figures = new HashMap<>(Map.of(BYTES, bytes));
         sizes.forEach(size -> figures.put(bytesOf(size), size.bytes()));
         List<Sample> series = withPresent(schema, figures);

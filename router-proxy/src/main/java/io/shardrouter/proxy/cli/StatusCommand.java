@@ -34,6 +34,7 @@ final class StatusCommand extends ReportCommand<Overview> {
         return Stream.of(
                         shards(overview),
                         withTables ? tables(overview) : "",
+                        indexes(overview),
                         sets(overview),
                         servers(overview),
                         jobs(overview),
@@ -75,6 +76,14 @@ final class StatusCommand extends ReportCommand<Overview> {
             }
         }
         return table.toString();
+    }
+
+    private static String indexes(Overview overview) {
+        TextTable table = new TextTable("TABLE", "GLOBAL INDEX", "STATE", "SIZE");
+        for (Overview.IndexLine index : overview.globalIndexes()) {
+            table.add(index.table(), index.index(), index.state(), shown(index.bytes(), Words::size));
+        }
+        return overview.globalIndexes().isEmpty() ? "" : table.toString();
     }
 
     private static String sets(Overview overview) {

@@ -1,5 +1,6 @@
 package io.shardrouter.proxy.web;
 
+import io.shardrouter.operate.Overview;
 import io.shardrouter.schema.KeyRange;
 import io.shardrouter.topology.Topology.ServerStatus;
 import java.time.Duration;
@@ -28,6 +29,7 @@ record Status(
         Instant now,
         @Nullable Instant measuredAt,
         List<ShardFill> shards,
+        List<Overview.IndexLine> indexes,
         List<ServerStatus> servers,
         List<JobLine> jobs,
         List<Step> steps,

@@ -1,6 +1,7 @@
 package io.shardrouter.proxy.web;
 
 import io.shardrouter.config.Units;
+import io.shardrouter.operate.Overview;
 import io.shardrouter.proxy.web.Status.JobLine;
 import io.shardrouter.proxy.web.Status.JobState;
 import io.shardrouter.proxy.web.Status.ShardFill;
@@ -42,6 +43,7 @@ final class StatusPage {
             <section id="jobs"><h2>Jobs</h2>%s</section>
             <section id="steps"><h2>Next steps <small>%s</small></h2>%s%s</section>
             </div>
+            %s
             </main>
             </body>
             </html>
@@ -73,7 +75,27 @@ final class StatusPage {
                 list(status.jobs(), StatusPage::job, "No shard has been split, merged or moved lately."),
                 status.auto() ? "taken unattended" : "taken by shard-router apply",
                 list(status.steps(), StatusPage::step, noSteps),
-                notices("warning", status.warnings()));
+                notices("warning", status.warnings()),
+                indexes());
+    }
+
+    private Html indexes() {
+        return status.indexes().isEmpty()
+                ? Html.NONE
+                : Html.of(
+                        "<section id=\"indexes\"><h2>Global indexes <small>counted with their shards</small></h2><ul>%s</ul></section>",
+                        Html.each(status.indexes(), StatusPage::index));
+    }
+
+    private static Html index(Overview.IndexLine index) {
+        Long bytes = index.bytes();
+        return Html.of(
+                "<li><p><b>%s</b><small>of %s · %s</small><span class=\"tag %s\">%s</span></p></li>\n",
+                index.index(),
+                index.table(),
+                bytes == null ? "size unknown" : Units.formatSize(bytes),
+                index.state().equals("public") ? "done" : "running",
+                index.state());
     }
 
     private Html header() {

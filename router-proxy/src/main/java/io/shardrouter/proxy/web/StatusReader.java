@@ -66,6 +66,7 @@ final class StatusReader implements AutoCloseable {
                 Instant.now(),
                 measured == null ? null : measured.at(),
                 shards(map, overview.map(Overview::shards).orElse(List.of()), recentJobs),
+                overview.map(Overview::globalIndexes).orElse(List.of()),
                 servers(),
                 lines(recentJobs),
                 overview.map(Overview::steps).orElse(List.of()).stream()

@@ -1,6 +1,7 @@
 package io.shardrouter.proxy.web;
 
 import io.shardrouter.config.Server;
+import io.shardrouter.operate.Overview;
 import io.shardrouter.proxy.web.Status.JobLine;
 import io.shardrouter.proxy.web.Status.JobState;
 import io.shardrouter.proxy.web.Status.ShardFill;
@@ -41,6 +42,7 @@ final class Statuses {
                 Instant.EPOCH,
                 Instant.EPOCH,
                 shards,
+                List.of(new Overview.IndexLine(name, name, name, 10L)),
                 List.of(
                         new ServerStatus(name, new Server(name, 1, name), "primary", Duration.ZERO, Duration.ZERO),
                         new ServerStatus(
