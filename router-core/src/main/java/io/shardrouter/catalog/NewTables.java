@@ -1,11 +1,18 @@
 package io.shardrouter.catalog;
 
+import io.shardrouter.analyze.Program;
+import io.shardrouter.analyze.ProgramGuard;
 import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.schema.Constraints;
+import io.shardrouter.schema.ForeignKey;
+import io.shardrouter.schema.ForeignKeys;
 import io.shardrouter.schema.Placement;
+import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.schema.Shard;
+import io.shardrouter.schema.ShardKeys;
 import io.shardrouter.schema.TableDefinition;
+import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.topology.Topology;
@@ -17,15 +24,20 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Brings new table rules into force. A table that home has already is created on the shards, with its rows if it is broadcast. */
 final class NewTables {
+    private static final int LOCK_WAIT_SECONDS = 5;
+
     private final Connection home;
     private final PhysicalNames names;
     private final ServerDefaults defaults;
     private final RuleChanges rules;
+    private final Function<String, @Nullable TableRule> newRules;
     private final TableReader reader;
     private final List<String> existing;
 
@@ -34,6 +46,8 @@ final class NewTables {
         this.names = names;
         this.defaults = defaults;
         this.rules = rules;
+        Map<String, TableRule> merged = rules.merged();
+        this.newRules = table -> merged.get(defaults.fold(table));
         this.reader = new TableReader(home, names.database());
         this.existing = reader.names().stream()
                 .map(defaults::fold)
@@ -41,10 +55,9 @@ final class NewTables {
                 .toList();
     }
 
-    List<String> problems() throws SQLException {
+    List<String> problems(ShardKeys.Collations collations) throws SQLException {
         List<String> problems = new ArrayList<>(new StrayRows(home, names).problems(rules.added(), defaults));
-        Map<String, TableRule> merged = rules.merged();
-        Constraints constraints = new Constraints(table -> merged.get(defaults.fold(table)));
+        Constraints constraints = new Constraints(newRules);
         for (String table : existing) {
             TableDefinition definition = reader.read(table);
             try {
@@ -56,7 +69,20 @@ final class NewTables {
             }
         }
         problems.addAll(dependents());
+        if (problems.isEmpty() && !rules.isEmpty()) {
+            List<Program> programs = new ProgramReader(home, names.database()).all(defaults);
+            problems.addAll(bypasses(programs, rules.merged(), collations));
+            problems.removeAll(bypasses(programs, rules.stored(), collations));
+        }
         return problems;
+    }
+
+    /** The programs that would get round a foreign key under these rules. */
+    private Set<String> bypasses(List<Program> programs, Map<String, TableRule> under, ShardKeys.Collations collations)
+            throws SQLException {
+        PlannedTables tables = new PlannedTables(defaults, under, collations);
+        Schema schema = tables.schema(names.database(), name -> tables.read(home, names.database(), name));
+        return NotLoaded.loading(new ProgramGuard(schema, programs)::problems);
     }
 
     boolean anyExists() {
@@ -122,6 +148,37 @@ final class NewTables {
             crashPoints.accept(CrashPoint.TABLE_COPIED);
         });
         copyBroadcastRows(shards, topology);
+        List<ForeignKey> keys = keysThatStopSpanning();
+        if (!keys.isEmpty()) {
+            onEach(shards, topology, (primary, shard) -> add(primary, shard, keys));
+        }
+    }
+
+    /** Those from tables that the shards have already. Routers leave them to MySQL as soon as they learn the rules. */
+    private List<ForeignKey> keysThatStopSpanning() throws SQLException {
+        List<ForeignKey> keys = new ArrayList<>();
+        for (String table : existing) {
+            TableDefinition parent = reader.read(table);
+            for (ForeignKey key : parent == null ? List.<ForeignKey>of() : parent.referencedBy()) {
+                if (rules.stored().containsKey(defaults.fold(key.table())) && !ForeignKeys.spans(key, newRules)) {
+                    keys.add(key);
+                }
+            }
+        }
+        return keys;
+    }
+
+    /** The router has kept them so far, so no row is read. The child's traffic queues behind the wait for its lock. */
+    private static void add(Connection primary, Shard shard, List<ForeignKey> keys) throws SQLException {
+        Sql.execute(primary, TableReader.PLAIN_SESSION + ", lock_wait_timeout = " + LOCK_WAIT_SECONDS);
+        Sql.execute(primary, "USE " + Quote.name(shard.schema()));
+        for (ForeignKey key : keys) {
+            TableDefinition child = new TableReader(primary, shard.schema()).read(key.table());
+            if (child == null
+                    || child.foreignKeys().stream().noneMatch(it -> it.name().equals(key.name()))) {
+                Sql.execute(primary, "ALTER TABLE " + Quote.name(key.table()) + " ADD " + ShardText.clauseOf(key));
+            }
+        }
     }
 
     private Map<String, String> exactDefinitions() throws SQLException {
@@ -132,7 +189,7 @@ final class NewTables {
             String shown = reader.createStatement(table);
             if (definition != null && shown != null) {
                 ExactDefinition exact = new ExactDefinition(home, names.database(), names.database(), definition);
-                definitions.put(table, exact.from(shown, problems));
+                definitions.put(table, ShardText.of(exact.from(shown, problems), definition, newRules));
             }
         }
         if (!problems.isEmpty()) {

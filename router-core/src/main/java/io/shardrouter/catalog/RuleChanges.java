@@ -51,6 +51,10 @@ final class RuleChanges {
         return added.isEmpty() && amended.isEmpty();
     }
 
+    Map<String, TableRule> stored() {
+        return stored;
+    }
+
     /** The rules for tables that had none. */
     Map<String, TableRule> added() {
         return added;

@@ -9,6 +9,7 @@ import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.schema.Shard;
+import io.shardrouter.schema.ShardKeys;
 import io.shardrouter.schema.ShardMap;
 import io.shardrouter.topology.Topology;
 import java.security.SecureRandom;
@@ -158,7 +159,7 @@ final class Startup {
             Sql.update(home, "UPDATE " + names.table("state") + " SET ready = TRUE");
         }
         NewTables tables = new NewTables(home, names, defaults, rules);
-        stopOn(tables.problems());
+        stopOn(tables.problems(collations()));
         tables.requireNoJob();
         addSets(newSets(stored), collation);
         storeChangedSets(home, stored);
@@ -183,7 +184,8 @@ final class Startup {
         stopOn(leftovers());
         CatalogFormat.createSchema(home, names.database(), DEFAULT_COLLATION);
         ServerDefaults defaults = store.defaults();
-        stopOn(new NewTables(home, names, defaults, new RuleChanges(settings.tables(), Map.of(), defaults)).problems());
+        stopOn(new NewTables(home, names, defaults, new RuleChanges(settings.tables(), Map.of(), defaults))
+                .problems(collations()));
         for (ReplicaSet set : settings.replicaSets()) {
             try (Connection primary = topology.control(topology.primary(set.name()))) {
                 new Evidence(primary, names).clear();
@@ -211,6 +213,10 @@ final class Startup {
             return true;
         });
         crashPoints.accept(CrashPoint.SHARDS_RECORDED);
+    }
+
+    private ShardKeys.Collations collations() {
+        return new WeightReader(new Reach(topology), homeSet.name());
     }
 
     /** Signs that this is no first start after all, and that a new shard map would lose rows. */

@@ -92,6 +92,7 @@ final class LockedRun {
         }
         ChangePlanner planner = new ChangePlanner(text, layout, servers, catalog.names(), session);
         Change change = planner.plan();
+        new ProgramCheck(text, catalog, servers, DdlSettings.forShards(session)).run();
         crashPoints.accept(CrashPoint.CHANGE_TRIED);
         if (change == null) {
             return runOnHome(text.forHome(), session, servers);

@@ -13,13 +13,14 @@ import java.util.Map;
 final class Renames {
     private final List<String> shardPairs = new ArrayList<>();
     private final List<String> spreadNames = new ArrayList<>();
+    private final Map<String, String> origins = new LinkedHashMap<>();
 
     /** Refuses a rename that would put a table under another rule. */
     Renames(DdlText text) {
         List<String> sources = text.tables(Ddl.Role.TARGET);
         List<String> targets =
                 text.ddl().kind() == Ddl.Kind.RENAME_TABLE ? text.tables(Ddl.Role.RENAME_TO) : List.of(text.newName());
-        Map<String, String> origins = new LinkedHashMap<>();
+
         for (int i = 0; i < targets.size(); i++) {
             String moved = origins.remove(text.schema().defaults().fold(sources.get(i)));
             String origin = moved == null ? sources.get(i) : moved;
@@ -30,6 +31,11 @@ final class Renames {
             }
         }
         origins.forEach((name, origin) -> requireSameRule(text, origin, name));
+    }
+
+    /** By each folded name that a table has in the end, the name that it has now. */
+    Map<String, String> origins() {
+        return origins;
     }
 
     boolean touchShards() {

@@ -2,7 +2,9 @@ package io.shardrouter.workflow.importing;
 
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.ExactDefinition;
+import io.shardrouter.catalog.ExpressionReader;
 import io.shardrouter.catalog.ImportSupport;
+import io.shardrouter.catalog.PlannedTables;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.config.Server;
@@ -94,12 +96,14 @@ final class ImportSurveyor {
         TableSurvey planner = new TableSurvey(request, configured, defaults, findings);
         List<ImportedTable> planned = planner.plan(tables);
         checkNames(planner, planned, defaults);
+        PlannedTables maker = new PlannedTables(catalog, planner.rules());
+        Map<String, Table> usable = planner.usable(maker);
         if (withRows && serversAreFit) {
             for (ImportedTable table : planned) {
-                checkRows(table, planner.sharedDefinition(table));
+                checkRows(table, usable.get(defaults.fold(table.name())));
             }
         }
-        Schema future = new Schema(settings.database(), 0, defaults, planner.rules(), name -> null);
+        Schema future = maker.schema(settings.database(), usable::get);
         try (Connection home = target.connect(catalog.layout().home())) {
             for (ImportedTable table : planned) {
                 checkOptions(table, future, home);
@@ -160,7 +164,11 @@ final class ImportSurveyor {
             String create = reader.createStatement(name);
             if (definition != null && create != null) {
                 DataNode node = new DataNode(origin, name);
-                tables.add(new SourceTable(node, definition, exact(node, source, definition, create)));
+                tables.add(new SourceTable(
+                        node,
+                        definition,
+                        ExpressionReader.read(source, origin.schema(), definition),
+                        exact(node, source, definition, create)));
             }
         }
         if (serversAreFit) {
@@ -210,9 +218,9 @@ final class ImportSurveyor {
         }
     }
 
-    private void checkRows(ImportedTable planned, @Nullable TableDefinition definition) throws SQLException {
-        if (definition != null && planned.isSharded() && planned.nodes().size() > 1) {
-            Table table = planned.as(definition, ImportSupport.collations(catalog, target.topology()));
+    private void checkRows(ImportedTable planned, @Nullable Table table) throws SQLException {
+        if (table != null && planned.isSharded() && planned.nodes().size() > 1) {
+
             try {
                 new RepeatedKeys(origins, catalog.layout().shards(), table, planned.nodes())
                         .check(planned.create(), findings);
@@ -243,6 +251,7 @@ final class ImportSurveyor {
                 survey.consider(program.getValue());
             }
         }
+        survey.guardKeys();
         return survey.accepted();
     }
 }

@@ -1,11 +1,7 @@
 package io.shardrouter.workflow.importing;
 
 import io.shardrouter.config.Settings.TableRule;
-import io.shardrouter.schema.ShardKeys;
-import io.shardrouter.schema.Table;
-import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.workflow.importing.ImportRequest.DataNode;
-import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -28,15 +24,6 @@ record ImportedTable(
 
     boolean isSharded() {
         return rule != null && rule.shardKey() != null;
-    }
-
-    /** With its rule, once it is known to have a usable shard key if it needs one. */
-    Table as(TableDefinition definition, ShardKeys.Collations collations) throws SQLException {
-        String key = rule == null ? null : rule.shardKey();
-        return new Table(
-                definition,
-                rule,
-                key == null ? null : ShardKeys.hasher(ShardKeys.require(definition, key), collations));
     }
 
     /** Its digest is stored. The global indexes are left out, since they are built afterwards and may change until then. */

@@ -1,15 +1,23 @@
 package io.shardrouter.workflow.importing;
 
+import io.shardrouter.analyze.Program;
+import io.shardrouter.analyze.ProgramGuard;
+import io.shardrouter.catalog.ProgramReader;
 import io.shardrouter.ddl.CreateCheck;
 import io.shardrouter.schema.Schema;
+import io.shardrouter.sql.NotLoaded;
+import io.shardrouter.sql.Parser;
 import io.shardrouter.sql.TokenKind;
 import io.shardrouter.sql.Tokens;
+import io.shardrouter.sql.ast.Ddl;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -43,6 +51,28 @@ final class ProgramSurvey {
             refuse(program, objection);
         } else if (!accepted.computeIfAbsent(program.toString(), key -> program).equals(program)) {
             refuse(program, "The sources define it differently.");
+        }
+    }
+
+    /** Refuses those that would get round a foreign key, and names the ones in home that would. */
+    void guardKeys() throws SQLException {
+        Map<Program, StoredProgram> imported = new LinkedHashMap<>();
+        for (StoredProgram program : accepted.values()) {
+            Tokens tokens = program.tokens();
+            imported.put(Objects.requireNonNull(Program.definedBy((Ddl) Parser.parse(tokens), tokens)), program);
+        }
+        List<Program> all = new ArrayList<>(imported.keySet());
+        all.addAll(new ProgramReader(home, future.database()).all(future.defaults()));
+        ProgramGuard guard = new ProgramGuard(future, all);
+        for (Program program : all) {
+            String objection = NotLoaded.loading(() -> Optional.ofNullable(guard.objection(program)))
+                    .orElse(null);
+            StoredProgram stored = imported.get(program);
+            if (objection != null && stored != null) {
+                refuse(stored, "It " + objection + ".");
+            } else if (objection != null) {
+                findings.problems.add("The %s, which is here already, %s. Drop it.".formatted(program, objection));
+            }
         }
     }
 

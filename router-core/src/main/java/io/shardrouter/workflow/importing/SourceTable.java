@@ -1,6 +1,7 @@
 package io.shardrouter.workflow.importing;
 
 import io.shardrouter.catalog.TableReader;
+import io.shardrouter.schema.Expressions;
 import io.shardrouter.schema.ForeignKey;
 import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.sql.Lexer;
@@ -13,7 +14,7 @@ import java.util.List;
 import java.util.function.UnaryOperator;
 
 /** A table as its origin has it. {@code create} is its {@code SHOW CREATE TABLE}. */
-record SourceTable(DataNode node, TableDefinition definition, String create) {
+record SourceTable(DataNode node, TableDefinition definition, Expressions expressions, String create) {
 
     /** As it would be if the origin's tables had the names that they get here, and no id counter. */
     SourceTable renamed(UnaryOperator<String> names) {
@@ -33,6 +34,7 @@ record SourceTable(DataNode node, TableDefinition definition, String create) {
                 node,
                 new TableDefinition(
                         name, definition.engine(), definition.columns(), definition.indexes(), keys, List.of()),
+                expressions,
                 renamedText(names, name));
     }
 

@@ -1,21 +1,16 @@
 package io.shardrouter.workflow.importing;
 
-import io.shardrouter.catalog.ExpressionReader;
-import io.shardrouter.catalog.ImportSupport;
+import io.shardrouter.catalog.PlannedTables;
+import io.shardrouter.catalog.ShardText;
 import io.shardrouter.catalog.Sql;
-import io.shardrouter.catalog.TableReader;
 import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.copy.LiveCopies;
 import io.shardrouter.job.JobDatabase;
 import io.shardrouter.job.JobErrors;
-import io.shardrouter.schema.Expressions;
-import io.shardrouter.schema.GlobalKeys;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Shard;
-import io.shardrouter.schema.ShardKeys;
 import io.shardrouter.schema.Table;
-import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.sql.Quote;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -25,6 +20,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /**
  * The schemas that an import fills, one beside home and one beside each shard. Their names hold the epoch of the runner
@@ -62,30 +58,37 @@ final class StagingSchemas {
         return all;
     }
 
-    private static List<ImportedTable> tablesAt(Location location, ImportSurvey survey) {
-        return survey.tables.stream()
-                .filter(table -> location instanceof Location.Home || table.rule() != null)
-                .toList();
-    }
-
     void create(ImportSurvey survey) throws SQLException {
-        for (Location location : locations()) {
-            try (Connection primary = target.connect(location.replicaSet())) {
-                Sql.execute(primary, "CREATE SCHEMA " + Quote.name(location.schema()));
-                Sql.execute(primary, "USE " + Quote.name(location.schema()));
-                for (ImportedTable table : tablesAt(location, survey)) {
-                    create(primary, table);
-                }
-            }
+        Map<String, String> statements = new LinkedHashMap<>();
+        survey.tables.forEach(table -> statements.put(table.name(), table.create()));
+        create(home(), statements);
+
+        Map<String, TableRule> rules = foldedRules(survey);
+        Map<String, Table> staged = tables(survey);
+        statements.keySet().retainAll(survey.rules().keySet());
+        statements.replaceAll((table, statement) -> ShardText.of(
+                statement,
+                Objects.requireNonNull(staged.get(table)).definition(),
+                name -> rules.get(layout.schema().defaults().fold(name))));
+        for (Shard shard : shards()) {
+            create(shard, statements);
         }
         rehearse(survey.programs);
     }
 
-    private static void create(Connection primary, ImportedTable table) throws SQLException {
-        try {
-            Sql.execute(primary, table.create());
-        } catch (SQLException e) {
-            throw new SQLException("Cannot create the table %s: %s".formatted(table.name(), e.getMessage()), e);
+    /** The statements are by table. */
+    private void create(Location location, Map<String, String> statements) throws SQLException {
+        try (Connection primary = target.connect(location.replicaSet())) {
+            Sql.execute(primary, "CREATE SCHEMA " + Quote.name(location.schema()));
+            Sql.execute(primary, "USE " + Quote.name(location.schema()));
+            for (Map.Entry<String, String> table : statements.entrySet()) {
+                try {
+                    Sql.execute(primary, table.getValue());
+                } catch (SQLException e) {
+                    throw new SQLException(
+                            "Cannot create the table %s: %s".formatted(table.getKey(), e.getMessage()), e);
+                }
+            }
         }
     }
 
@@ -103,37 +106,26 @@ final class StagingSchemas {
 
     /** By name, as the copy needs them. */
     Map<String, Table> tables(ImportSurvey survey) throws SQLException {
-        ShardKeys.Collations collations = ImportSupport.collations(target.catalog(), target.topology());
+        PlannedTables planned = new PlannedTables(target.catalog(), foldedRules(survey));
         Map<String, Table> tables = new HashMap<>();
         try (Connection primary = target.connect(home())) {
-            TableReader reader = new TableReader(primary, home().schema());
             for (ImportedTable table : survey.tables) {
-                TableDefinition definition = reader.read(table.name());
-                if (definition == null) {
+                Table staged = planned.read(primary, home().schema(), table.name());
+                if (staged == null) {
                     throw JobErrors.failure(
                             "The import's copy of " + table.name() + " is gone. Cancel the job, and import again.");
                 }
-                tables.put(table.name(), withKeys(table, definition, primary, collations));
+                tables.put(table.name(), staged);
             }
         }
         return tables;
     }
 
-    private Table withKeys(
-            ImportedTable imported, TableDefinition definition, Connection home, ShardKeys.Collations collations)
-            throws SQLException {
-        Table table = imported.as(definition, collations);
-        TableRule rule = imported.rule();
-        if (rule == null || !imported.isSharded()) {
-            return table;
-        }
-        Expressions expressions = ExpressionReader.read(home, home().schema(), definition);
-        return new Table(
-                definition,
-                rule,
-                table.hasher(),
-                expressions,
-                new GlobalKeys(definition, rule, expressions).with(List.of(), collations));
+    private Map<String, TableRule> foldedRules(ImportSurvey survey) {
+        Map<String, TableRule> rules = new HashMap<>();
+        survey.rules()
+                .forEach((table, rule) -> rules.put(layout.schema().defaults().fold(table), rule));
+        return rules;
     }
 
     /**

@@ -1,11 +1,13 @@
 package io.shardrouter.workflow.importing;
 
+import io.shardrouter.catalog.PlannedTables;
 import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.ddl.CreateText;
 import io.shardrouter.schema.Constraints;
 import io.shardrouter.schema.ForeignKey;
 import io.shardrouter.schema.Index;
 import io.shardrouter.schema.ServerDefaults;
+import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.sql.Quote;
@@ -30,7 +32,7 @@ final class TableSurvey {
     private final Map<String, TableRule> configured;
     private final Map<String, TableRule> rules;
     private final Map<DataNode, String> mergedInto = new HashMap<>();
-    private final Map<String, TableDefinition> comparable = new HashMap<>();
+    private final Map<String, SourceTable> comparable = new HashMap<>();
 
     /** The configured rules are by folded name. */
     TableSurvey(
@@ -57,10 +59,18 @@ final class TableSurvey {
         return rules;
     }
 
-    /** Null unless the table's nodes are defined alike and have a usable shard key, so that their rows can be compared. */
-    @Nullable
-    TableDefinition sharedDefinition(ImportedTable table) {
-        return comparable.get(table.name());
+    /** By folded name, the planned tables whose nodes are defined alike and have a usable shard key if they need one. */
+    Map<String, Table> usable(PlannedTables planned) throws SQLException {
+        List<ForeignKey> keys = comparable.values().stream()
+                .flatMap(table -> table.definition().foreignKeys().stream())
+                .toList();
+        Map<String, Table> tables = new HashMap<>();
+        for (SourceTable table : comparable.values()) {
+            tables.put(
+                    defaults.fold(table.definition().name()),
+                    planned.table(table.definition(), table.expressions(), keys));
+        }
+        return tables;
     }
 
     String nameOf(DataNode node) {
@@ -86,7 +96,7 @@ final class TableSurvey {
             if (checkParts(parts.getKey(), parts.getValue())
                     && SurveyFindings.objection(() -> check(first, List.of(), List.of()))
                             .isEmpty()) {
-                comparable.put(parts.getKey(), first.definition());
+                comparable.put(parts.getKey(), first);
             }
             checkParents(first, byName.keySet());
             tables.add(plan(parts.getKey(), parts.getValue()));
