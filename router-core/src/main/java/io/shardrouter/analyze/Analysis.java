@@ -107,7 +107,7 @@ public final class Analysis {
                 traits.nondeterministic()
                         || Traits.only(nodes, Expr.Assign.class).findAny().isPresent());
         rewrites = new Rewrites(statement, nodes, resolution, tokens, schema);
-        writeShape = statement instanceof Write write ? new WriteShape(write, resolution) : null;
+        writeShape = statement instanceof Write write ? new WriteShape(write, resolution, schema) : null;
         searches = resolution.sources.stream()
                 .filter(Source::isSharded)
                 .map(source -> IndexSearch.of(source, resolution, equalities, traits))

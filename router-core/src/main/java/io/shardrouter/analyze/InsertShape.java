@@ -1,6 +1,5 @@
 package io.shardrouter.analyze;
 
-import io.shardrouter.schema.Index;
 import io.shardrouter.schema.Placement;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
@@ -13,6 +12,7 @@ import io.shardrouter.sql.ast.Node;
 import io.shardrouter.sql.ast.Nodes;
 import io.shardrouter.sql.ast.Write;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
@@ -31,7 +31,6 @@ public final class InsertShape {
     private final String listWithId;
     private final boolean valuesReadGivenId;
     private final boolean upsertStaysInPlace;
-    private final boolean idsCollideAcrossShards;
 
     private InsertShape(Write.Insert insert, Table table, List<TableColumn> columns, List<List<Expr>> rows) {
         this.insert = insert;
@@ -48,7 +47,6 @@ public final class InsertShape {
                         .flatMap(List::stream)
                         .anyMatch(value -> columnsReadBy(value).contains(columns.get(idAt)));
         this.upsertStaysInPlace = insert.onDuplicate().stream().allMatch(this::staysInPlace);
-        this.idsCollideAcrossShards = settlesDuplicates() && !uniqueIdIndexes().isEmpty();
     }
 
     /** Null if the statement does not fit the table, which MySQL will put into words. */
@@ -117,22 +115,30 @@ public final class InsertShape {
         return upsertStaysInPlace;
     }
 
-    /** Whether a row with an explicit id may have to ignore, replace or update a row of another shard. */
-    public boolean idsCollideAcrossShards() {
-        return idsCollideAcrossShards;
+    /** The columns that {@code ON DUPLICATE KEY UPDATE} may change. */
+    public List<TableColumn> updatedColumns() {
+        return insert.onDuplicate().stream()
+                .filter(assignment -> !keepsValue(assignment))
+                .map(assignment -> table.column(assignment.column().name().text()))
+                .filter(Objects::nonNull)
+                .toList();
     }
 
-    /** The unique keys that hold across shards only because their ids come from one sequence. */
-    public List<Index> uniqueIdIndexes() {
-        TableColumn id = table.autoIncrement();
-        if (id == null || table.placement() != Placement.SHARDED) {
-            return List.of();
+    /**
+     * Whether replacing or updating a duplicate needs more than its location, even if that is its row's own. Giving it
+     * the row's shard key and id does not, without entries: it stays, and that id has been checked.
+     */
+    public boolean changesTiedDuplicate(Ties ties) {
+        if (insert.replace()) {
+            return ties.mattersToDelete();
         }
-        return table.indexes().stream()
-                .filter(index -> index.unique()
-                        && index.covers(id.name())
-                        && !index.covers(table.shardKey().name()))
-                .toList();
+        List<TableColumn> updated = updatedColumns();
+        boolean restates =
+                upsertStaysInPlace && !ties.hasEntries() && Collections.disjoint(updated, ties.watchedForReferences());
+        return ties.mattersToUpdate(updated.stream()
+                .filter(column ->
+                        !restates || !(table.isShardKey(column) || (column.autoIncrement() && ties.idStandsAlone())))
+                .toList());
     }
 
     /** What a row of {@link #rows} holds for the {@code AUTO_INCREMENT} column, which the table must have. */

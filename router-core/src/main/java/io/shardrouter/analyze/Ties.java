@@ -67,6 +67,11 @@ public record Ties(Table table, Schema schema) {
         return key.holdsId() && key.parts().size() == 1;
     }
 
+    /** Whether no key has more than the id, so that a row can take any id that is free. */
+    boolean idStandsAlone() {
+        return table.globalKeys().stream().filter(GlobalKey::holdsId).allMatch(Ties::isIdAlone);
+    }
+
     public boolean hasEntries() {
         return table.globalKeys().stream().anyMatch(key -> key.entries() != null);
     }

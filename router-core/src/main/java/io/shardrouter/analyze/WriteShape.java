@@ -1,5 +1,6 @@
 package io.shardrouter.analyze;
 
+import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.Splicer;
@@ -15,11 +16,12 @@ public final class WriteShape {
     private final boolean onlyShards;
     private final @Nullable InsertShape insert;
     private final List<KeyAssignment> keyAssignments = new ArrayList<>();
+    private final List<Source> tied = new ArrayList<>(0);
 
     /** An assignment that can change a shard key or an id. */
     public record KeyAssignment(Source source, Table table, TableColumn column, Expr value) {}
 
-    WriteShape(Write write, Resolution resolution) {
+    WriteShape(Write write, Resolution resolution, Schema schema) {
         List<Source> written = resolution.written();
         onlyHome = written.stream().noneMatch(Source::isOnShards);
         onlyShards = written.stream().allMatch(Source::isSharded);
@@ -29,6 +31,48 @@ public final class WriteShape {
         if (write instanceof Write.Update update) {
             update.set().forEach(assignment -> watch(assignment, resolution));
         }
+        for (Source target : written) {
+            if (target.kind() == Source.Kind.TABLE
+                    && touchesTies(write, target, new Ties(target.table(), schema), resolution)) {
+                tied.add(target);
+            }
+        }
+    }
+
+    private boolean touchesTies(Write write, Source target, Ties ties, Resolution resolution) {
+        if (write instanceof Write.Update update) {
+            List<TableColumn> assigned = new ArrayList<>();
+            for (Write.Assignment assignment : update.set()) {
+                Field field = resolution.field(assignment.column());
+                TableColumn column = field == null || field.source() != target ? null : field.column();
+                if (column != null && resolution.field(assignment.value()) != field && !isHarmlessKey(column, ties)) {
+                    assigned.add(column);
+                }
+            }
+            return ties.mattersToUpdate(assigned);
+        }
+        return write instanceof Write.Delete
+                ? ties.mattersToDelete()
+                : ties.mattersToInsert() || (insert != null && insert.changesTiedDuplicate(ties));
+    }
+
+    /** Without entries and references, a new shard key matters only if the row moves, which is not forwarded anyway. */
+    private static boolean isHarmlessKey(TableColumn column, Ties ties) {
+        return ties.table().isShardKey(column)
+                && !ties.hasEntries()
+                && ties.table().globalKeys().stream()
+                        .noneMatch(key -> key.inputs().contains(column))
+                && !ties.watchedForReferences().contains(column)
+                && !ties.watched().stream().anyMatch(TableColumn::onUpdate);
+    }
+
+    /** Whether the router must see the rows that it writes, to keep keys that span locations. Explicit ids come on top. */
+    public boolean touchesTies() {
+        return !tied.isEmpty();
+    }
+
+    public boolean touchesTies(Source target) {
+        return tied.contains(target);
     }
 
     private void watch(Write.Assignment assignment, Resolution resolution) {

@@ -3,12 +3,15 @@ package io.shardrouter.catalog;
 import io.shardrouter.schema.Expressions;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.schema.TableDefinition;
+import io.shardrouter.sql.Quote;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -21,13 +24,29 @@ public final class ExpressionReader {
 
     private ExpressionReader() {}
 
-    /** Asks nothing about a table that computes nothing. */
+    /** Asks nothing about a table that computes nothing, and has no key but its primary one. */
     public static Expressions read(Connection connection, String schema, TableDefinition table) throws SQLException {
+        boolean hasKeys = table.indexes().stream().anyMatch(index -> index.unique() && !index.primary())
+                || !table.foreignKeys().isEmpty()
+                || !table.referencedBy().isEmpty();
+        List<Map.Entry<String, Boolean>> shown = !hasKeys
+                ? List.of()
+                : Sql.list(
+                        connection,
+                        "SHOW INDEX FROM " + Quote.name(schema, table.name()),
+                        row -> Map.entry(
+                                row.getString("Key_name"),
+                                row.getString("Visible").equals("YES")));
+        List<String> order = shown.stream().map(Map.Entry::getKey).distinct().toList();
+        Set<String> invisible = shown.stream()
+                .filter(index -> !index.getValue())
+                .map(Map.Entry::getKey)
+                .collect(Collectors.toSet());
         if (table.columns().stream().noneMatch(TableColumn::generated)
                 && table.indexes().stream()
                         .allMatch(
                                 index -> index.columns().size() == index.parts().size())) {
-            return Expressions.NONE;
+            return new Expressions(Map.of(), Map.of(), order, invisible);
         }
         String columns = "SELECT column_name, generation_expression FROM information_schema.columns"
                 + " WHERE table_schema = ? AND table_name = ? AND generation_expression <> ''";
@@ -39,7 +58,9 @@ public final class ExpressionReader {
                         .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue)),
                 Sql.list(connection, indexes, named, schema, table.name()).stream()
                         .collect(Collectors.groupingBy(
-                                Map.Entry::getKey, Collectors.mapping(Map.Entry::getValue, Collectors.toList()))));
+                                Map.Entry::getKey, Collectors.mapping(Map.Entry::getValue, Collectors.toList()))),
+                order,
+                invisible);
     }
 
     /** MySQL shows an expression as if it were inside a string, and each of its bytes as a character. */

@@ -6,10 +6,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The rows of several legs, one leg after the other. */
-final class ConcatRows extends CombinedRows {
+public final class ConcatRows extends CombinedRows {
     private int current;
 
-    ConcatRows(List<Rows> legs) {
+    public ConcatRows(List<Rows> legs) {
         super(legs, null);
     }
 

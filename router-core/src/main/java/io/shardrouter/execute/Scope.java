@@ -9,9 +9,13 @@ import io.shardrouter.mysql.Rows;
 import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.plan.Leg;
 import io.shardrouter.plan.SqlTemplate;
+import io.shardrouter.schema.Shard;
+import io.shardrouter.schema.Table;
 import io.shardrouter.sql.NotLoaded;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -55,7 +59,16 @@ public interface Scope {
     List<Outcome> writeAtOnce(List<Leg> legs) throws SQLException;
 
     /** Like {@link #write(List)} or {@link #writeAtOnce}, but leaves warnings, and errors that spare the transaction, to the caller. */
-    List<LegResult> tryWrite(List<Leg> legs, boolean atOnce) throws SQLException;
+    List<LegResult> tryWrite(List<Leg> legs, boolean atOnce, SessionSettings settings) throws SQLException;
+
+    /** Runs work, and undoes what it wrote if it fails with an error {@linkplain ErrorKind#ABOUT_ROW about a row}. */
+    <T> T orUndo(NotLoaded.Work<T> work) throws SQLException;
+
+    /** Locks numbers that stand for values in a table's keys, each beside the shard that owns it, until the transaction ends. */
+    void claim(Table table, Map<Shard, Set<Long>> numbers) throws SQLException;
+
+    /** Has the statement run again after a deadlock. False if that would lose or repeat anything. */
+    boolean startAgainAfterDeadlock();
 
     /**
      * For a statement that is nothing but these legs, of which one at most finds a row: runs and commits that one alone.

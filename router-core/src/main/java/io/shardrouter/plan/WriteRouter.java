@@ -6,6 +6,7 @@ import io.shardrouter.analyze.GivenId;
 import io.shardrouter.analyze.InsertShape;
 import io.shardrouter.analyze.Traits;
 import io.shardrouter.analyze.WriteShape;
+import io.shardrouter.schema.GlobalKey;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.schema.ShardMap;
@@ -26,6 +27,9 @@ public final class WriteRouter {
         WriteShape write = analysis.writeShape();
         InsertShape insert = write.insert();
         Plan plan = null;
+        if (write.touchesTies()) {
+            return new Plan.SpreadWrite(analysis, bindings);
+        }
         if (write.onlyShards() && analysis.statement() instanceof Write.Insert) {
             plan = insert == null ? null : planInsert(insert, analysis, bindings);
         } else if (write.onlyShards() || write.onlyHome()) {
@@ -92,7 +96,8 @@ public final class WriteRouter {
                 if (id.kind() == GivenId.Kind.GENERATED && rows.size() == 1) {
                     return planGenerated(shape, analysis, bindings);
                 }
-                if (id.kind() != GivenId.Kind.EXPLICIT || shape.idsCollideAcrossShards()) {
+                if (id.kind() != GivenId.Kind.EXPLICIT
+                        || table.globalKeys().stream().anyMatch(GlobalKey::unique)) {
                     return null;
                 }
                 floor = GivenId.higher(floor, id.floor());

@@ -10,13 +10,25 @@ import java.util.Objects;
 import java.util.Set;
 
 /**
- * What a table computes, as SQL that reads alike in every {@code sql_mode} and character set.
+ * What keeping a table's keys needs beyond its definition. Its SQL reads alike in every {@code sql_mode} and character set.
  *
  * @param byColumn of its generated columns
  * @param byIndex of each index's functional parts, in their order
+ * @param keyOrder the names of its indexes as MySQL orders them; may be empty if it has only a primary key to order
+ * @param invisible the indexes that no query can name
  */
-public record Expressions(Map<String, String> byColumn, Map<String, List<String>> byIndex) {
-    public static final Expressions NONE = new Expressions(Map.of(), Map.of());
+public record Expressions(
+        Map<String, String> byColumn, Map<String, List<String>> byIndex, List<String> keyOrder, Set<String> invisible) {
+    public static final Expressions NONE = new Expressions(Map.of(), Map.of(), List.of(), Set.of());
+
+    public List<String> of(Index index) {
+        return byIndex.getOrDefault(index.name(), List.of());
+    }
+
+    /** Whether a row can have many values in it. */
+    public boolean isMultiValued(Index index) {
+        return of(index).stream().anyMatch(part -> part.endsWith(" array)"));
+    }
 
     public String of(TableColumn generated) {
         return Objects.requireNonNull(byColumn.get(generated.name()), generated.name());

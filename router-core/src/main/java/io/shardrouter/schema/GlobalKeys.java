@@ -86,8 +86,7 @@ public record GlobalKeys(TableDefinition table, Settings.TableRule rule, Express
 
     /** Whether a row can have many values in it. */
     public boolean isMultiValued(Index index) {
-        return expressions.byIndex().getOrDefault(index.name(), List.of()).stream()
-                .anyMatch(part -> part.endsWith(" array)"));
+        return expressions.isMultiValued(index);
     }
 
     private boolean holdsId(Index index) {
@@ -119,8 +118,7 @@ public record GlobalKeys(TableDefinition table, Settings.TableRule rule, Express
     }
 
     private List<KeyPart> partsOf(Index index, ShardKeys.Collations collations) throws SQLException {
-        Iterator<String> functional =
-                expressions.byIndex().getOrDefault(index.name(), List.of()).iterator();
+        Iterator<String> functional = expressions.of(index).iterator();
         List<KeyPart> parts = new ArrayList<>();
         for (Index.Part part : index.parts()) {
             String name = part.column();

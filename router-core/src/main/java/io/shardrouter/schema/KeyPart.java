@@ -25,8 +25,11 @@ public final class KeyPart {
     private final int prefix;
     private final String sql;
     private final @Nullable CollationWeights weights;
+    private final boolean byBytes;
 
-    private KeyPart(@Nullable TableColumn column, int prefix, String sql, @Nullable CollationWeights weights) {
+    private KeyPart(
+            @Nullable TableColumn column, int prefix, String sql, @Nullable CollationWeights weights, boolean byBytes) {
+        this.byBytes = byBytes;
         this.column = column;
         this.prefix = prefix;
         this.sql = sql;
@@ -34,16 +37,25 @@ public final class KeyPart {
     }
 
     static KeyPart of(String expression) {
-        return new KeyPart(null, 0, "(" + expression + ")", null);
+        return new KeyPart(null, 0, "(" + expression + ")", null, false);
+    }
+
+    /** For a key that MySQL keeps itself. Its form is the value, so equal values can have different ones. */
+    static KeyPart byBytes(TableColumn column, int prefix) {
+        return new KeyPart(column, prefix, sqlOf(column, prefix), null, true);
+    }
+
+    private static String sqlOf(TableColumn column, int prefix) {
+        String name = Quote.name(column.name());
+        return prefix == 0 ? name : "LEFT(" + name + ", " + prefix + ")";
     }
 
     static KeyPart of(TableColumn column, int prefix, ShardKeys.Collations collations) throws SQLException {
-        String name = Quote.name(column.name());
         String collation = column.collation();
         CollationWeights weights = column.isText() && collation != null && KeyCollations.accepts(collation)
                 ? collations.weights(Objects.requireNonNull(column.charset()), collation)
                 : null;
-        return new KeyPart(column, prefix, prefix == 0 ? name : "LEFT(" + name + ", " + prefix + ")", weights);
+        return new KeyPart(column, prefix, sqlOf(column, prefix), weights, false);
     }
 
     /** Null for an expression. */
@@ -62,12 +74,16 @@ public final class KeyPart {
     }
 
     boolean isComputed() {
-        return column == null || column.generated() || formSql() != null;
+        return column == null
+                || column.generated()
+                || formSql() != null
+                || (prefix > 0 && column.isText() && charset() == null);
     }
 
     /** The select item for its form; null where {@link #form} can tell. */
     public @Nullable String formSql() {
-        if (column != null && (!column.isText() || (weights != null && weights.hasOneLevel() && charset() != null))) {
+        if (column != null
+                && (byBytes || !column.isText() || (weights != null && weights.hasOneLevel() && charset() != null))) {
             return null;
         }
         // Some collations weigh only as many characters as the text has, though one may stand for two.
@@ -82,11 +98,13 @@ public final class KeyPart {
     public byte[] form(byte[] stored) {
         TableColumn typed = Objects.requireNonNull(column);
         if (weights != null) {
-            byte[] weighed = weights.of(cut(Objects.requireNonNull(charset()).decode(stored)));
+            String text = cut(Objects.requireNonNull(charset()).decode(stored));
+            // PAD_CHAR_TO_FULL_LENGTH shows spaces that the index does not hold.
+            byte[] weighed = weights.of(typed.dataType().equals("char") ? text.replaceFirst(" +$", "") : text);
             // Bytes that are no characters equal only themselves.
             return weighed != null ? weighed : indexed(stored);
         }
-        if (typed.isBinary()) {
+        if (byBytes || typed.isBinary()) {
             return indexed(stored);
         }
         String text = new String(stored, StandardCharsets.US_ASCII);

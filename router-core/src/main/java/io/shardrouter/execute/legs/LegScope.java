@@ -1,6 +1,7 @@
 package io.shardrouter.execute.legs;
 
 import io.shardrouter.analyze.Traits;
+import io.shardrouter.catalog.SnapshotTables;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.execute.IndexAccess;
@@ -26,11 +27,15 @@ import io.shardrouter.plan.SqlTemplate;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Placement;
+import io.shardrouter.schema.Shard;
+import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableGroups;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.transaction.Transaction;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -54,6 +59,7 @@ public final class LegScope implements Scope {
     private final IndexAccess indexes;
     private @Nullable BiConsumer<Leg, Rows> observer;
     private @Nullable UncommittedReads uncommitted;
+    private boolean restartable;
 
     public interface HomeDescriber {
         /** Tells {@code chosen} the server before asking it. {@code ownLinksIdle}: the client's links may be used. */
@@ -206,8 +212,33 @@ public final class LegScope implements Scope {
     }
 
     @Override
-    public List<LegResult> tryWrite(List<Leg> legs, boolean atOnce) throws SQLException {
-        return rounds(legs, settings).runEach(atOnce);
+    public List<LegResult> tryWrite(List<Leg> legs, boolean atOnce, SessionSettings with) throws SQLException {
+        return rounds(legs, with).runEach(atOnce);
+    }
+
+    @Override
+    public <T> T orUndo(NotLoaded.Work<T> work) throws SQLException {
+        return statement.orUndo(work);
+    }
+
+    @Override
+    public void claim(Table table, Map<Shard, Set<Long>> numbers) throws SQLException {
+        // Nobody else can write a table that is locked, and its links can use no other.
+        if (!needs.writeLock().isHeld()) {
+            rounds(Claims.legs(SnapshotTables.claims(client.cluster().catalog().names()), table, numbers), settings)
+                    .runForLocks();
+        }
+    }
+
+    @Override
+    public boolean startAgainAfterDeadlock() {
+        restartable = statement.isAllThereIs();
+        return restartable;
+    }
+
+    /** Whether a deadlock is no reason to fail. */
+    public boolean isRestartable() {
+        return restartable;
     }
 
     @Override

@@ -17,6 +17,7 @@ import io.shardrouter.plan.Leg;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.TableGroups;
+import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.topology.Member;
 import io.shardrouter.topology.ReplicaSetState;
 import io.shardrouter.transaction.Branch;
@@ -50,6 +51,7 @@ public final class StatementTransaction {
     private final Set<Branch> opened = new HashSet<>();
     private final Set<Branch> withoutMatches = new HashSet<>();
     private final boolean firstOfClients;
+    private final List<Undoable> parts = new ArrayList<>(0);
     private int steps;
     private boolean goesFurther;
     private final Map<Server, ReplicaSetState> used = new HashMap<>();
@@ -282,6 +284,7 @@ public final class StatementTransaction {
         Transaction open = Objects.requireNonNull(transaction);
 
         branch.link().apply(open.settingsOn(branch.set().name(), settings));
+        boolean fresh = mayBeginAgain(branch);
         if (entered.add(branch) && effects != null) {
             effects.prelude().forEach(branch.link()::defer);
             effects.claim(branch.link(), branch.set() == client.cluster().homeSet());
@@ -289,9 +292,39 @@ public final class StatementTransaction {
         if (isClients() && (writes || needs.programs() != null)) {
             open.guardStatement(branch);
         }
+        for (int i = 0; writes && i < parts.size(); i++) {
+            parts.get(i).guard(branch, fresh);
+        }
         if (needs.programs() != null && branch.set() == client.cluster().homeSet()) {
             branch.wrote(client.cluster().catalog().layout().home(), OptionalLong.empty(), TableGroups.ALL);
         }
+    }
+
+    /** See {@link io.shardrouter.execute.Scope#orUndo}. */
+    <T> T orUndo(NotLoaded.Work<T> work) throws SQLException {
+        Transaction open = Objects.requireNonNull(transaction);
+        Undoable part = new Undoable(parts.size());
+        parts.add(part);
+        try {
+            return work.get();
+        } catch (SQLException e) {
+            if (ErrorKind.ABOUT_ROW.covers(e)) {
+                open.requireAlive();
+                parkReads.run();
+                part.undo(open);
+            }
+            throw e;
+        } finally {
+            parts.remove(part);
+        }
+    }
+
+    /** Whether rolling it back leaves no trace of the statement, and takes nothing else along. */
+    boolean isAllThereIs() {
+        return !isClients()
+                && effects == null
+                && needs.programs() == null
+                && !needs.writeLock().isHeld();
     }
 
     /** Whether rolling a branch back would undo nothing but the legs for which it is prepared next. */

@@ -37,6 +37,8 @@ final class WriteRounds {
     private final List<Leg> legs;
     private final SessionSettings settings;
 
+    private boolean changesRows = true;
+
     WriteRounds(ClientHoldings client, StatementTransaction statement, List<Leg> legs, SessionSettings settings) {
         this.client = client;
         this.statement = statement;
@@ -69,6 +71,12 @@ final class WriteRounds {
             write.warnings.forEach(warnings);
         }
         return List.of(outcomes);
+    }
+
+    /** For legs that leave nothing but locks, so that their branches need not be prepared. */
+    void runForLocks() throws SQLException {
+        changesRows = false;
+        run(false, warnings -> {});
     }
 
     /** See {@link io.shardrouter.execute.Scope#tryWrite}. */
@@ -133,7 +141,7 @@ final class WriteRounds {
             // After a refusal to send, the other links must be idle before the statement is undone.
             writes.forEach(BranchWrite::receive);
         }
-        writes.forEach(this::record);
+        writes.forEach(changesRows ? this::record : write -> write.branch.locked());
         return writes;
     }
 

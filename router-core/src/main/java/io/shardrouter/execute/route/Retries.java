@@ -8,6 +8,7 @@ import io.shardrouter.schema.Layout;
 import io.shardrouter.transaction.Transaction;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 
 /** Decides whether a statement that has changed nothing, and has told its client nothing, gets another attempt. */
@@ -15,6 +16,7 @@ public final class Retries {
     private static final int MOST = 20;
 
     private static final Duration FENCE_PAUSE = Duration.ofMillis(10);
+    private static final Duration DEADLOCK_PAUSE = Duration.ofMillis(2);
     private static final Duration HOLD_RECHECK = Duration.ofMillis(1);
     private static final Duration LONGEST_HOLD = Duration.ofSeconds(10);
 
@@ -72,6 +74,12 @@ public final class Retries {
         // Only the time bounds these attempts.
         count = Math.min(count, 1);
         return take("fenced");
+    }
+
+    /** For a statement that was rolled back whole. It pauses, so that the other side gets ahead. Blocks. */
+    public boolean afterDeadlock() {
+        LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(DEADLOCK_PAUSE.toNanos() * (count + 1)));
+        return take("deadlock");
     }
 
     /** For a statement that was held, and has sent nothing to the shard that was replaced meanwhile. */

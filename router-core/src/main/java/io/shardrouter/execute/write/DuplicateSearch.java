@@ -1,219 +1,221 @@
 package io.shardrouter.execute.write;
 
-import io.shardrouter.analyze.Field;
-import io.shardrouter.analyze.Resolution;
-import io.shardrouter.execute.Scope;
 import io.shardrouter.mysql.ErrorCode;
-import io.shardrouter.mysql.ErrorKind;
-import io.shardrouter.mysql.Outcome;
-import io.shardrouter.mysql.SessionSettings;
-import io.shardrouter.mysql.Warning;
 import io.shardrouter.plan.Leg;
 import io.shardrouter.plan.LockOrder;
-import io.shardrouter.plan.write.InsertText;
-import io.shardrouter.plan.write.StoredRows;
-import io.shardrouter.plan.write.UniqueKeys;
+import io.shardrouter.plan.keys.KeyValue;
+import io.shardrouter.schema.GlobalIndex;
+import io.shardrouter.schema.GlobalKey;
 import io.shardrouter.schema.Index;
 import io.shardrouter.schema.Location;
-import io.shardrouter.schema.Placement;
+import io.shardrouter.schema.Shard;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
-import io.shardrouter.sql.Quote;
-import io.shardrouter.sql.Refusal;
-import io.shardrouter.sql.Splicer;
-import io.shardrouter.sql.ast.Expr;
-import io.shardrouter.sql.ast.Node;
-import io.shardrouter.sql.ast.Nodes;
-import io.shardrouter.sql.ast.Write;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.IntFunction;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes the rows of an upsert, a REPLACE or an INSERT IGNORE one at a time, and looks for each one's duplicate itself.
- * That is needed where the duplicate can be on another shard, or where updating it is more than its place can do.
+ * Finds the rows that have the values of others in a table's unique keys. Writers lock a row before its entries and its
+ * claims, and no server sees a deadlock across servers; so a search looks before it locks, and keeps to that order.
  */
 final class DuplicateSearch {
-    private final InsertText text;
-    private final Write.Insert insert;
+    private final TiedTable tied;
     private final Table table;
     private final RunningWrite running;
-    private final WriteTotals totals;
-    private final List<Index> indexes;
 
-    /** Inserts a row that has no duplicate elsewhere. */
-    interface Inserter {
-        void insert(int row) throws SQLException;
+    /**
+     * One row's value in one key.
+     *
+     * @param own where the row is to lie
+     */
+    record Wanted(int row, GlobalKey key, KeyValue value, Location own) {
+        /** Each stands for itself, and a key is costly to compare. */
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Wanted that
+                    && row == that.row
+                    && value.equals(that.value)
+                    && key.name().equals(that.key.name());
+        }
+
+        @Override
+        public int hashCode() {
+            return Long.hashCode(value.hash()) + row;
+        }
     }
 
-    /** {@code where} finds the row at its location, and through the router too. {@code id} is 0 if it has none. */
-    private record Duplicate(Location location, String where, long id) {}
+    /** A row that is locked. */
+    record Duplicate(Wanted wanted, Location at, PlacedRow row) {}
 
-    DuplicateSearch(InsertText text, RunningWrite running, WriteTotals totals) {
-        this.text = text;
-        this.insert = text.shape().insert();
-        this.table = text.table();
+    DuplicateSearch(TiedTable tied, RunningWrite running) {
+        this.tied = tied;
+        this.table = tied.table;
         this.running = running;
-        this.totals = totals;
-        // Without an update, the row's own shard settles its duplicates.
-        this.indexes = insert.onDuplicate().isEmpty() ? text.shape().uniqueIdIndexes() : UniqueKeys.of(table);
     }
 
-    void run(IntFunction<Location> places, Inserter inserter) throws SQLException {
-        running.validate(text.analysis(), text.bindings());
-        List<ValueStage.Staged> staged = running.stage.settle(text, neededColumns());
-        for (int row = 0; row < text.size(); row++) {
-            running.scope.checkCancelled();
-            byte[][] values = staged.get(row).row();
-            Duplicate duplicate = find(values, places.apply(row));
-            while (duplicate != null && insert.replace()) {
-                Location at = duplicate.location;
-                totals.addReplaced(
-                        running.write(new Leg(at, "DELETE FROM " + RunningWrite.name(at, table) + duplicate.where)));
-                duplicate = find(values, places.apply(row));
-            }
-            if (duplicate == null) {
-                inserter.insert(row);
-            } else if (reachesDuplicate(row, duplicate, places.apply(row))) {
-                update(duplicate, values);
+    boolean isGlobal(GlobalKey key) {
+        return !key.signature().isEmpty();
+    }
+
+    /** Where each value may be taken, by a look that locks nothing. */
+    Map<Wanted, Set<Location>> look(List<Wanted> values) throws SQLException {
+        Search<Wanted> search = new Search<>(running);
+        for (Wanted wanted : values) {
+            GlobalIndex index = wanted.key.publicIndex();
+            if (index != null) {
+                search.inEntries(index, wanted.value.hash(), wanted.value.entrySql(), wanted);
             } else {
-                totals.addLastId(idOf(values));
+                ask(search, wanted, isGlobal(wanted.key) ? running.shards() : List.of(wanted.own));
             }
         }
+        Map<Wanted, Set<Location>> seen = new HashMap<>();
+        search.probe()
+                .forEach(hit -> seen.computeIfAbsent(hit.wanted(), any -> new LinkedHashSet<>())
+                        .add(hit.at()));
+        return seen;
     }
 
-    private Set<TableColumn> neededColumns() {
-        Set<TableColumn> needed = new LinkedHashSet<>();
-        for (Index index : indexes) {
-            if (!UniqueKeys.isPlain(index, table)) {
-                throw Refusal.of(
-                        ("This statement must look for duplicates itself, and cannot in the key %s of %s, which holds "
-                                        + "an expression, a prefix or a generated column. Use UPDATE and INSERT.")
-                                .formatted(index.name(), table));
+    private void ask(Search<Wanted> search, Wanted wanted, Collection<? extends Location> locations) {
+        Index index = usable(wanted.key);
+        locations.forEach(at -> search.inRows(at, table, index, wanted.value.condition(), wanted));
+    }
+
+    private @Nullable Index usable(GlobalKey key) {
+        return table.expressions().invisible().contains(key.name()) ? null : key.index();
+    }
+
+    /** Keeps all other writers from these values until the transaction ends. Only for keys without a public index. */
+    void claim(List<Wanted> values) throws SQLException {
+        Map<Shard, Set<Long>> numbers = new HashMap<>();
+        for (Wanted wanted : values) {
+            long number = HexFormat.fromHexDigitsToLong(wanted.value.digest(), 0, 2 * Long.BYTES)
+                    ^ table.name().hashCode();
+            numbers.computeIfAbsent(wanted.value.shard(running.layout().shards()), any -> new TreeSet<>())
+                    .add(number);
+        }
+        if (!numbers.isEmpty()) {
+            running.scope.claim(table, numbers);
+        }
+    }
+
+    /** The first of these claimed values that a row has, if any; where {@code elsewhere}, not counting its own location. */
+    @Nullable
+    Wanted taken(List<Wanted> claimed, boolean elsewhere) throws SQLException {
+        Search<Wanted> search = new Search<>(running);
+        for (Wanted wanted : claimed) {
+            ask(
+                    search,
+                    wanted,
+                    running.shards().stream()
+                            .filter(shard -> !(elsewhere && shard.equals(wanted.own)))
+                            .toList());
+        }
+        Set<Search.Hit<Wanted>> hits = search.probe();
+        if (hits.stream().allMatch(Search.Hit::busy)) {
+            hits = settled(hits);
+        }
+        Set<Wanted> found =
+                hits.stream().filter(hit -> !hit.busy()).map(Search.Hit::wanted).collect(Collectors.toSet());
+        return claimed.stream().filter(found::contains).findFirst().orElse(null);
+    }
+
+    /** The lock may be this transaction's own. If it is another's, that may next want the claim that this one has. */
+    private Set<Search.Hit<Wanted>> settled(Set<Search.Hit<Wanted>> busy) throws SQLException {
+        Search<Wanted> search = new Search<>(running);
+        busy.forEach(hit -> ask(search, hit.wanted(), List.of(hit.at())));
+        Set<Search.Hit<Wanted>> hits = search.lock(running.mayStartAgain() ? " FOR SHARE NOWAIT" : " FOR SHARE");
+        if (hits.stream().anyMatch(Search.Hit::busy)) {
+            throw contended();
+        }
+        return hits;
+    }
+
+    SQLException contended() {
+        return ErrorCode.DEADLOCK.error(
+                "Other writers keep taking a value of a unique key of %s; try restarting transaction".formatted(table));
+    }
+
+    /**
+     * Locks the first row that has one of the values, and reads these columns of it.
+     *
+     * @param seen what a {@link #look} gave; null to lock wherever the row could be
+     */
+    @Nullable
+    Duplicate lock(
+            List<Wanted> values, @Nullable Map<Wanted, Set<Location>> seen, List<TableColumn> columns, String clause)
+            throws SQLException {
+        for (Wanted wanted : values) {
+            GlobalIndex index = wanted.key.publicIndex();
+            Collection<? extends Location> places = seen != null
+                    ? seen.getOrDefault(wanted, Set.of())
+                    : index != null ? List.of() : isGlobal(wanted.key) ? running.shards() : List.of(wanted.own);
+            Duplicate found = null;
+            for (Iterator<? extends Location> at = LockOrder.of(places).iterator(); found == null && at.hasNext(); ) {
+                found = lockAt(at.next(), wanted, wanted.value.condition(), columns, clause);
             }
-            needed.addAll(UniqueKeys.columnsOf(index, table));
-        }
-        if (!insert.onDuplicate().isEmpty()) {
-            // A row that is not inserted still raises the errors of its values.
-            needed.addAll(text.shape().storedColumns());
-            needed.addAll(insertedValues().values());
-            table.columns().stream().filter(DuplicateSearch::isRequired).forEach(needed::add);
-        }
-        return needed;
-    }
-
-    private static boolean isRequired(TableColumn column) {
-        return !column.nullable() && column.defaultValue() == null && !column.autoIncrement() && !column.generated();
-    }
-
-    private long idOf(byte[][] row) {
-        TableColumn id = table.autoIncrement();
-        return id == null ? 0 : WriteTotals.idOf(row[id.position()]);
-    }
-
-    /** The places where the update reads the rejected row. */
-    private Map<Node, TableColumn> insertedValues() {
-        Map<Node, TableColumn> found = new LinkedHashMap<>();
-        Resolution resolution = text.analysis().resolution();
-        for (Write.Assignment assignment : insert.onDuplicate()) {
-            Nodes.walk(assignment.value(), node -> {
-                TableColumn column = text.shape().insertedColumn(node);
-                Field field = node instanceof Expr.ColumnRef ref ? resolution.field(ref) : null;
-                if (column == null || (field != null && !resolution.written().contains(field.source()))) {
-                    return true;
-                }
-                found.put(node, column);
-                return false;
-            });
-        }
-        return found;
-    }
-
-    private @Nullable Duplicate find(byte[][] values, Location own) throws SQLException {
-        boolean sharded = table.placement() == Placement.SHARDED;
-        TableColumn id = table.autoIncrement();
-        String selected = (sharded ? StoredRows.select(table.shardKey(), "") : "1") + ", "
-                + (id == null ? "0" : StoredRows.select(id, ""));
-        for (Index index : indexes) {
-            String condition = UniqueKeys.equalTo(UniqueKeys.columnsOf(index, table), values);
-            if (condition == null) {
-                continue;
+            if (found == null && index != null && seen == null) {
+                found = lockByEntry(index, wanted, columns, clause);
             }
-            boolean anywhere = text.shape().uniqueIdIndexes().contains(index);
-            for (Location at : anywhere ? LockOrder.of(running.shards()) : List.of(own)) {
-                if (at.equals(own) && insert.onDuplicate().isEmpty()) {
-                    continue;
-                }
-                String sql = "SELECT " + selected + " FROM " + RunningWrite.name(at, table) + " WHERE " + condition
-                        + " FOR UPDATE";
-                for (byte[][] found : running.read(new Leg(at, sql))) {
-                    String key = sharded
-                            ? " AND " + Quote.name(table.shardKey().name()) + " <=> "
-                                    + StoredRows.literal(table.shardKey(), found[0])
-                            : "";
-                    return new Duplicate(at, " WHERE " + condition + key, WriteTotals.idOf(found[1]));
-                }
+            if (found != null) {
+                return found;
             }
         }
         return null;
     }
 
-    /**
-     * Has MySQL check the row as it does before it looks for a duplicate, by inserting it beside that. False if
-     * {@code IGNORE} is done with the row.
-     */
-    private boolean reachesDuplicate(int row, Duplicate duplicate, Location own) throws SQLException {
-        Scope scope = running.scope;
-        // The row's parents are on its own shard.
-        SessionSettings settings = duplicate.location.equals(own)
-                ? scope.settings()
-                : scope.settings().with("foreign_key_checks", "0");
-        List<Warning> raised = new ArrayList<>();
-        Outcome outcome;
-        try {
-            outcome = running.warnings.capture(
-                    raised,
-                    () -> scope.write(List.of(text.withoutUpdate(duplicate.location, row)), settings)
-                            .get(0));
-        } catch (SQLException e) {
-            if (!ErrorCode.DUPLICATE_KEY.is(e)) {
-                throw e;
+    /** An entry that leads to no row is left from a router that lagged behind a build, and goes. */
+    private @Nullable Duplicate lockByEntry(GlobalIndex index, Wanted wanted, List<TableColumn> columns, String clause)
+            throws SQLException {
+        KeyValue value = wanted.value;
+        Search<Wanted> entry = new Search<>(running);
+        entry.inEntries(index, value.hash(), value.entrySql(), wanted);
+        for (Search.Hit<Wanted> owner : entry.lock(clause)) {
+            for (String condition : new LinkedHashSet<>(List.of(value.condition(), value.scan()))) {
+                Duplicate found = lockAt(owner.at(), wanted, condition, columns, clause);
+                if (found != null) {
+                    return found;
+                }
             }
-            return true;
+            running.scope.write(List.of(
+                    EntryChanges.removal(index, value.shard(running.layout().shards()), value.entrySql())));
         }
-        boolean updates = outcome.affectedRows() == 0
-                && !insert.onDuplicate().isEmpty()
-                && raised.stream().noneMatch(DuplicateSearch::rejectsRow);
-        if (updates) {
-            raised.removeIf(warning -> ErrorCode.DUPLICATE_KEY.is(warning));
-        } else {
-            totals.addInsert(outcome, insert.ignore());
-        }
-        running.warnings.tellAll(raised);
-        return updates;
+        return null;
     }
 
-    private static boolean rejectsRow(Warning warning) {
-        return !ErrorCode.DUPLICATE_KEY.is(warning) && ErrorKind.IGNORABLE.covers(warning);
+    private @Nullable Duplicate lockAt(
+            Location at, Wanted wanted, String condition, List<TableColumn> columns, String clause)
+            throws SQLException {
+        String sql = tied.select(columns, at) + Search.forcing(usable(wanted.key)) + " WHERE " + condition + " LIMIT 1"
+                + clause;
+        return running.read(new Leg(at, sql)).stream()
+                .map(row -> new Duplicate(wanted, at, tied.rowOf(columns, row)))
+                .findFirst()
+                .orElse(null);
     }
 
-    private void update(Duplicate duplicate, byte[][] values) throws SQLException {
-        Splicer splicer =
-                text.bindings().tokens().splicer().inline(text.bindings().parameters());
-        insertedValues()
-                .forEach(
-                        (node, column) -> splicer.replace(node, StoredRows.operand(column, values[column.position()])));
-        String sql = "UPDATE " + (insert.ignore() ? "IGNORE " : "") + Quote.name(table.name()) + " SET "
-                + splicer.render(insert.onDuplicate().get(0).first(), insert.last()) + duplicate.where;
-        WriteTotals update = new WriteTotals();
-        running.run(running.analyze(sql), false, update);
-        totals.addUpserted(update, insert.ignore(), running.scope.settings().foundRows());
-        totals.addLastId(update.lastId().orElse(duplicate.id));
+    /** After an entry was in the way: MySQL's error for the first value that a row has; null if none has any more. */
+    @Nullable
+    SQLException confirm(List<Wanted> values) throws SQLException {
+        // The entry may still be locked, so waiting for its row could deadlock with a writer that is deleting both.
+        Map<Wanted, Set<Location>> seen = look(values);
+        Search<Wanted> rows = new Search<>(running);
+        seen.forEach((wanted, places) -> ask(rows, wanted, places));
+        Set<Wanted> found = rows.peek().stream().map(Search.Hit::wanted).collect(Collectors.toSet());
+        Wanted first = values.stream().filter(found::contains).findFirst().orElse(null);
+        if (first == null) {
+            Duplicate locked = lock(values, null, tied.needed(), " FOR SHARE");
+            first = locked == null ? null : locked.wanted;
+        }
+        return first == null ? null : first.value.duplicate(table, first.key);
     }
 }

@@ -80,7 +80,7 @@ public final class FileLoad {
     /** Blocks. After any exception the session undoes what has been written. */
     public Outcome run(Plan.SpreadWrite outline, InputStream content, Scope scope, IdBlocks ids)
             throws SQLException, IOException {
-        RunningWrite running = new RunningWrite(outline, scope, ids);
+        RunningWrite running = new RunningWrite(outline, scope, ids, false);
         WriteTotals totals = new WriteTotals();
         LoadWarnings warnings =
                 new LoadWarnings(scope, replace && outline.bindings().facts().isStrict());

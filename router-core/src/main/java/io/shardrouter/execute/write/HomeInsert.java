@@ -3,7 +3,6 @@ package io.shardrouter.execute.write;
 import io.shardrouter.mysql.Warning;
 import io.shardrouter.plan.Leg;
 import io.shardrouter.plan.write.ApplyRows;
-import io.shardrouter.plan.write.InsertText;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Table;
 import io.shardrouter.sql.Refusal;
@@ -11,10 +10,12 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Inserts new rows into a table of home, and hands on those of each statement. */
-final class HomeInsert {
+final class HomeInsert implements InsertTarget {
     private final NewRows rows;
     private final RunningWrite running;
     private final WriteTotals totals;
@@ -28,30 +29,47 @@ final class HomeInsert {
     }
 
     void run(ApplyRows operator) throws SQLException {
-        InsertText text = rows.text;
-        Location home = running.layout().home();
-        int[] all = IntStream.range(0, text.size()).toArray();
-        if (operator.method() == ApplyRows.Method.SEARCH_DUPLICATES) {
-            if (text.table().isView()) {
+        int[] all = IntStream.range(0, rows.text.size()).toArray();
+        if (operator.method() != ApplyRows.Method.INSERT) {
+            if (rows.text.table().isView()) {
                 throw Refusal.of(
                         "An upsert into a view or a temporary table cannot pass its row to a subquery on sharded tables. Use INSERT … SELECT.");
             }
-            new DuplicateSearch(text, running, totals)
-                    .run(row -> home, row -> write(text.withoutUpdate(home, row), row));
+            new CheckedInsert(rows, this, operator, running, totals).run();
         } else if (operator.oneByOne()) {
             for (int row : all) {
-                write(text.leg(home, new int[] {row}), row);
+                send(new int[] {row}, null, false, List.of()).keep(running);
             }
         } else {
-            write(text.leg(home, all), all);
+            send(all, null, false, List.of()).keep(running);
         }
     }
 
-    private void write(Leg leg, int... some) throws SQLException {
+    @Override
+    public Location locationOf(int row) {
+        return running.layout().home();
+    }
+
+    @Override
+    public Sent send(int[] some, @Nullable Location instead, boolean plain, List<Leg> entries) throws SQLException {
         Table table = rows.text.table();
-        boolean numbers = table.autoIncrement() != null || table.isView();
-        RunningWrite.Watched watched =
-                numbers ? watch(leg) : new RunningWrite.Watched(running.write(leg), OptionalLong.empty());
+        Leg leg = rows.text.leg(running.layout().home(), some, plain);
+        UnaryOperator<String> renumbered = message -> InsertParts.renumbered(message, some);
+        List<Warning> raised = new ArrayList<>();
+        RunningWrite.Watched watched;
+        try {
+            watched = table.autoIncrement() != null || table.isView()
+                    ? running.scope.report().capturing(raised, () -> running.writeWatched(leg))
+                    : new RunningWrite.Watched(
+                            running.warnings.capture(raised, () -> running.send(leg)), OptionalLong.empty());
+        } catch (SQLException e) {
+            throw RowNumbers.renumbered(e, renumbered);
+        }
+        raised.replaceAll(warning -> warning.withMessage(renumbered.apply(warning.message())));
+        return new Sent(watched.outcome().affectedRows(), raised, false, () -> count(watched, some));
+    }
+
+    private void count(RunningWrite.Watched watched, int[] some) throws SQLException {
         totals.addInsert(watched.outcome(), rows.text.shape().insert().ignore());
         totals.addLastId(watched.outcome().insertId());
         if (running.setsLastInsertId()) {
@@ -62,12 +80,5 @@ final class HomeInsert {
         long firstGenerated =
                 watched.lastInsertId().isPresent() ? watched.outcome().insertId() : 0;
         next.accept(new WriteBatch.Inserted(rows.source(), rows, some, firstGenerated));
-    }
-
-    private RunningWrite.Watched watch(Leg leg) throws SQLException {
-        List<Warning> raised = new ArrayList<>();
-        RunningWrite.Watched watched = running.scope.report().capturing(raised, () -> running.writeWatched(leg));
-        running.warnings.tellAll(raised);
-        return watched;
     }
 }

@@ -39,8 +39,7 @@ final class LockedRows {
 
     void run(LockRows operator, Analysis analysis, Bindings bindings) throws SQLException {
         running.validate(analysis, bindings);
-        if ("1".equals(running.scope.settings().get("sql_safe_updates"))
-                && analysis.resolution().writeBlock().limit() == null) {
+        if ("1".equals(running.scope.settings().get("sql_safe_updates")) && !operator.isSafe()) {
             // MySQL would see only our own statements, which always name keys.
             throw Refusal.of("sql_safe_updates cannot be checked for a write that spans shards in this way."
                     + " Add a LIMIT, or SET sql_safe_updates = 0.");

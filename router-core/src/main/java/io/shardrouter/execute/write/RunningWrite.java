@@ -8,10 +8,10 @@ import io.shardrouter.execute.Executor;
 import io.shardrouter.execute.HomeDescriptions;
 import io.shardrouter.execute.Scope;
 import io.shardrouter.execute.StrictQuery;
-import io.shardrouter.memory.Work;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.Outcome;
 import io.shardrouter.mysql.Rows;
+import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.mysql.Warning;
 import io.shardrouter.plan.Leg;
 import io.shardrouter.plan.Plan;
@@ -34,37 +34,53 @@ import io.shardrouter.sql.ast.Write;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.OptionalLong;
+import java.util.Set;
 
 /** What all parts of one client's write share: its scope, and the ways to run the statements that it becomes. */
 final class RunningWrite {
     /** No statement is likely to give this to {@code LAST_INSERT_ID()}. */
     private static final String UNSET = Long.toUnsignedString(-2);
 
+    private static final Set<String> OFF = Set.of("0", "OFF", "'OFF'");
+
     final Scope scope;
     final IdBlocks ids;
     final ValueStage stage;
     final HomeDescriptions home;
-
-    /** For the rows that follow one moved row. */
-    final Work childMemory;
 
     final ClientWarnings warnings;
     private final Bindings bindings;
     private final boolean strict;
     private final Traits traits;
     private final boolean setsLastInsertId;
+    private final Map<String, TiedTable> tied = new HashMap<>();
+    private final boolean mayStartAgain;
     private OptionalLong givenLastInsertId = OptionalLong.empty();
+    private boolean checksOff;
 
     /** How a statement ended, and what it left in {@code LAST_INSERT_ID()}, if anything. */
     record Watched(Outcome outcome, OptionalLong lastInsertId) {}
 
     RunningWrite(Plan.SpreadWrite plan, Scope scope, IdBlocks ids) {
+        this(plan, scope, ids, true);
+    }
+
+    /** {@code repeatable}: it takes nothing from its client that could not be had again. */
+    RunningWrite(Plan.SpreadWrite plan, Scope scope, IdBlocks ids, boolean repeatable) {
+        // Keeping keys takes locks in an order that one MySQL would not.
+        boolean keepsKeys = plan.analysis().writeShape().touchesTies()
+                || plan.analysis().traits().written().stream()
+                        .anyMatch(table -> !table.globalKeys().isEmpty());
+        this.mayStartAgain = repeatable && keepsKeys && scope.startAgainAfterDeadlock();
         this.scope = scope;
         this.ids = ids;
         this.home = new HomeDescriptions(scope, plan.bindings().layout().home());
-        this.childMemory = scope.memory().work();
+
         this.warnings = new ClientWarnings(scope);
         this.stage = new ValueStage(scope, warnings);
         this.bindings = plan.bindings();
@@ -79,6 +95,45 @@ final class RunningWrite {
 
     List<Shard> shards() {
         return layout().shards().shards();
+    }
+
+    TiedTable tied(Table table) {
+        return tied.computeIfAbsent(table.name(), name -> new TiedTable(table, this));
+    }
+
+    /** Whether the statement is run again if it fails with a deadlock. */
+    boolean mayStartAgain() {
+        return mayStartAgain;
+    }
+
+    boolean checksForeignKeys() {
+        String checks = scope.settings().get("foreign_key_checks");
+        return checks == null || !OFF.contains(checks.toUpperCase(Locale.ROOT));
+    }
+
+    static SessionSettings withoutChecks(SessionSettings settings) {
+        return settings.with("foreign_key_checks", "0");
+    }
+
+    /** Those that the parts of the client's statement run with. */
+    SessionSettings settings() {
+        return checksOff ? withoutChecks(scope.settings()) : scope.settings();
+    }
+
+    /** Where {@code off}, MySQL checks no foreign key in the parts of the client's statement that the work runs. */
+    <T> T withChecksOff(boolean off, NotLoaded.Work<T> work) throws SQLException {
+        boolean before = checksOff;
+        checksOff = off;
+        try {
+            return work.get();
+        } finally {
+            checksOff = before;
+        }
+    }
+
+    /** Where {@code undoable}, as {@link Scope#orUndo}. */
+    <T> T orUndo(boolean undoable, NotLoaded.Work<T> work) throws SQLException {
+        return undoable ? scope.orUndo(work) : work.get();
     }
 
     boolean setsLastInsertId() {
@@ -147,7 +202,7 @@ final class RunningWrite {
     /** Like {@link #write(Leg)}, for a caller that deals with the warnings. */
     Outcome send(Leg leg) throws SQLException {
         if (!setsLastInsertId) {
-            return scope.write(List.of(leg)).get(0);
+            return scope.write(List.of(leg), settings()).get(0);
         }
         Watched watched = writeWatched(leg);
         giveLastInsertId(watched.lastInsertId);
@@ -168,7 +223,7 @@ final class RunningWrite {
     /** An outcome's insert id does not tell whether {@code LAST_INSERT_ID()} changed, so this asks the connection. */
     Watched writeWatched(Leg leg) throws SQLException {
         scope.write(List.of(new Leg(leg.location(), "DO LAST_INSERT_ID(" + UNSET + ")")));
-        Outcome outcome = scope.write(List.of(leg)).get(0);
+        Outcome outcome = scope.write(List.of(leg), settings()).get(0);
         String id =
                 ascii(read(new Leg(leg.location(), "SELECT LAST_INSERT_ID()")).get(0)[0]);
         return new Watched(

@@ -3,19 +3,17 @@ package io.shardrouter.execute.write;
 import io.shardrouter.analyze.GivenId;
 import io.shardrouter.analyze.InsertShape;
 import io.shardrouter.mysql.Outcome;
-import io.shardrouter.mysql.Rows;
 import io.shardrouter.plan.Leg;
 import io.shardrouter.plan.LockOrder;
 import io.shardrouter.plan.write.ApplyRows;
 import io.shardrouter.plan.write.InsertText;
+import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.schema.ShardMap;
 import io.shardrouter.schema.Table;
-import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.ast.Write;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -25,9 +23,11 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Sends every shard its new rows, whose ids and keys are known. */
-final class ShardedInsert {
+final class ShardedInsert implements InsertTarget {
+    private final NewRows all;
     private final InsertText text;
     private final InsertShape shape;
     private final Table table;
@@ -38,6 +38,7 @@ final class ShardedInsert {
     private final long[] generated;
 
     ShardedInsert(NewRows rows, RunningWrite running, WriteTotals totals) {
+        this.all = rows;
         this.text = rows.text;
         this.shape = text.shape();
         this.table = text.table();
@@ -49,87 +50,51 @@ final class ShardedInsert {
     }
 
     void run(ApplyRows operator) throws SQLException {
-        if (operator.method() == ApplyRows.Method.SEARCH_DUPLICATES
-                || (operator.method() == ApplyRows.Method.INSERT_UNLESS_ID_IS_TAKEN && idsCollide())) {
-            new DuplicateSearch(text, running, totals).run(this::shardOf, this::insertAlone);
+        if (operator.method() != ApplyRows.Method.INSERT) {
+            new CheckedInsert(all, this, operator, running, totals).run();
         } else if (operator.oneByOne()) {
             for (int row = 0; row < text.size(); row++) {
-                insert(List.of(new InsertParts.Part(shardOf(row), new int[] {row})));
+                send(new int[] {row}, null, false, List.of()).keep(running);
             }
         } else {
-            insert(split());
+            send(IntStream.range(0, text.size()).toArray(), null, false, List.of())
+                    .keep(running);
         }
     }
 
-    /**
-     * Whether an explicit id may be a duplicate on another shard than its row's. The question takes no locks: those on
-     * the gap at the end of each shard's index would make concurrent inserts deadlock.
-     */
-    private boolean idsCollide() throws SQLException {
-        if (Arrays.stream(generated).allMatch(id -> id != 0)) {
-            return false;
-        }
-        Map<Long, Shard> owners = new HashMap<>();
-        for (int row = 0; row < given.length; row++) {
-            Shard earlier = owners.put(generated[row] != 0 ? generated[row] : given[row].floor(), shardOf(row));
-            if (earlier != null && !earlier.equals(shardOf(row))) {
-                return true;
-            }
-        }
-        TableColumn id = Objects.requireNonNull(table.autoIncrement());
-        List<Leg> legs = new ArrayList<>();
-        for (Shard shard : running.shards()) {
-            String ids = IntStream.range(0, given.length)
-                    .filter(row -> generated[row] == 0 && !shardOf(row).equals(shard))
-                    .mapToObj(row ->
-                            given[row].floor() != 0 ? Long.toUnsignedString(given[row].floor()) : text.value(row, id))
-                    .collect(Collectors.joining(","));
-            if (!ids.isEmpty()) {
-                legs.add(new Leg(
-                        shard,
-                        "SELECT 1 FROM %s WHERE %s IN (%s) LIMIT 1"
-                                .formatted(RunningWrite.name(shard, table), Quote.name(id.name()), ids)));
-            }
-        }
-        return !legs.isEmpty()
-                && running.scope.quietly(() -> {
-                    boolean found = false;
-                    for (Rows rows : running.scope.read(legs)) {
-                        found |= !rows.toList().isEmpty();
-                    }
-                    return found;
-                });
-    }
-
-    private Shard shardOf(int row) {
+    @Override
+    public Shard locationOf(int row) {
         return running.layout().shards().shardOf(hashes[row]);
     }
 
-    private List<InsertParts.Part> split() {
+    @Override
+    public Sent send(int[] rows, @Nullable Location instead, boolean plain, List<Leg> entries) throws SQLException {
+        List<InsertParts.Part> parts = instead != null ? List.of(new InsertParts.Part(instead, rows)) : split(rows);
+        InsertParts written = new InsertParts(text, plain, running);
+        List<Outcome> outcomes = written.write(parts, entries);
+        return new Sent(
+                outcomes.stream().mapToLong(Outcome::affectedRows).sum(),
+                written.warnings(),
+                written.metEntry(),
+                () -> count(parts, outcomes, plain));
+    }
+
+    private List<InsertParts.Part> split(int[] some) {
         ShardMap map = running.layout().shards();
         Map<Integer, IntStream.Builder> rows = new HashMap<>();
-        for (int row = 0; row < hashes.length; row++) {
+        for (int row : some) {
             rows.computeIfAbsent(map.indexOf(hashes[row]), shard -> IntStream.builder())
                     .add(row);
         }
         Map<Shard, int[]> byShard = new HashMap<>();
-        rows.forEach((index, some) ->
-                byShard.put(map.shards().get(index), some.build().toArray()));
+        rows.forEach(
+                (index, own) -> byShard.put(map.shards().get(index), own.build().toArray()));
         return LockOrder.of(byShard.keySet()).stream()
                 .map(shard -> new InsertParts.Part(shard, Objects.requireNonNull(byShard.get(shard))))
                 .toList();
     }
 
-    private void insertAlone(int row) throws SQLException {
-        InsertParts.Part part = new InsertParts.Part(shardOf(row), new int[] {row});
-        count(List.of(part), List.of(running.write(text.withoutUpdate(part.location(), row))));
-    }
-
-    private void insert(List<InsertParts.Part> parts) throws SQLException {
-        count(parts, new InsertParts(text, running).write(parts));
-    }
-
-    private void count(List<InsertParts.Part> parts, List<Outcome> outcomes) throws SQLException {
+    private void count(List<InsertParts.Part> parts, List<Outcome> outcomes, boolean plain) throws SQLException {
         BitSet inserted = new BitSet();
         int lastRow = -1;
         for (int i = 0; i < parts.size(); i++) {
@@ -142,19 +107,20 @@ final class ShardedInsert {
                 totals.addLastId(
                         outcome.insertId() != 0 || given.length == 0 ? outcome.insertId() : given[lastRow].floor());
             }
-            markInserted(parts.get(i), outcome, inserted);
+            markInserted(parts.get(i), outcome, plain, inserted);
         }
         inserted.stream().forEach(row -> totals.addGenerated(generated[row]));
     }
 
     /** Marks the rows that were stored with a generated id; one that met a duplicate was not. */
-    private void markInserted(InsertParts.Part part, Outcome outcome, BitSet inserted) throws SQLException {
+    private void markInserted(InsertParts.Part part, Outcome outcome, boolean plain, BitSet inserted)
+            throws SQLException {
         int[] rows =
                 Arrays.stream(part.rows()).filter(row -> generated[row] != 0).toArray();
         Write.Insert insert = shape.insert();
-        boolean all =
-                insert.onDuplicate().isEmpty() && (!insert.ignore() || outcome.affectedRows() == part.rows().length);
-        if (all || rows.length == 0) {
+        boolean every = (plain || insert.onDuplicate().isEmpty())
+                && (!insert.ignore() || outcome.affectedRows() == part.rows().length);
+        if (every || rows.length == 0) {
             Arrays.stream(rows).forEach(inserted::set);
             return;
         }

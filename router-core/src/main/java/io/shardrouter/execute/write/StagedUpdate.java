@@ -2,6 +2,7 @@ package io.shardrouter.execute.write;
 
 import io.shardrouter.analyze.Analysis;
 import io.shardrouter.analyze.Bindings;
+import io.shardrouter.analyze.Ties;
 import io.shardrouter.mysql.Column;
 import io.shardrouter.mysql.Outcome;
 import io.shardrouter.plan.Leg;
@@ -11,25 +12,25 @@ import io.shardrouter.plan.write.Evaluate;
 import io.shardrouter.plan.write.NewValue;
 import io.shardrouter.plan.write.StageTable;
 import io.shardrouter.plan.write.StoredRows;
+import io.shardrouter.plan.write.StoredValue;
 import io.shardrouter.plan.write.WriteTarget;
-import io.shardrouter.schema.Location;
-import io.shardrouter.schema.Shard;
-import io.shardrouter.schema.ShardMap;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Quote;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.stream.Stream;
 
 /**
  * Updates chosen rows whose new values must be known first: those of a broadcast table, which go to every copy alike,
- * and those whose shard key or id may change. MySQL evaluates the assignments once, on the {@link ValueStage}.
+ * and those whose shard key, id or keys across shards may change. MySQL evaluates the assignments once, on the {@link ValueStage}.
  */
 final class StagedUpdate {
     private final WriteTarget target;
@@ -72,8 +73,23 @@ final class StagedUpdate {
     }
 
     private boolean restatesKey(List<byte[][]> rows, Analysis analysis, Bindings bindings) throws SQLException {
+        Ties ties = running.tied(table).ties;
+        Set<TableColumn> watched = target.tied() ? NotLoaded.loading(ties::watched) : Set.of();
+        if (!Collections.disjoint(watched, stamped)) {
+            return false;
+        }
         for (NewValue value : target.values()) {
-            if (table.isShardKey(value.column())) {
+            TableColumn column = value.column();
+            if (watched.contains(column)
+                    || (column.autoIncrement() && target.source().isSharded() && !table.isShardKey(column))) {
+                byte[][] given = new byte[table.columns().size()][];
+                if (!StoredValue.put(value.value(), column, bindings, given)
+                        || !rows.stream()
+                                .allMatch(row -> Arrays.equals(
+                                        target.stored(row)[column.position()], given[column.position()]))) {
+                    return false;
+                }
+            } else if (table.isShardKey(column)) {
                 OptionalLong hash =
                         NotLoaded.loading(() -> WriteRouter.hashOf(value.value(), table, analysis, bindings));
                 if (hash.isEmpty() || !rows.stream().allMatch(row -> target.hash(row) == hash.getAsLong())) {
@@ -135,8 +151,9 @@ final class StagedUpdate {
     }
 
     void apply(ApplyRows operator, WriteBatch.Changed rows, WriteBatch.Sink next) throws SQLException {
-        long changed = operator.method() == ApplyRows.Method.UPDATE_OR_MOVE
-                ? writeOnShards(rows.changes(), ignore || operator.oneByOne())
+        long changed = operator.method() != ApplyRows.Method.UPDATE
+                ? new RowUpdates(running.tied(table), written, null, running)
+                        .update(rows.changes(), ignore, operator.oneByOne())
                 : writeInHome(rows.changes(), operator.oneByOne(), next);
         totals.addUpdate(rows.matched(), changed, running.scope.settings().foundRows());
     }
@@ -144,8 +161,12 @@ final class StagedUpdate {
     private long writeInHome(List<RowChange> changes, boolean oneByOne, WriteBatch.Sink next) throws SQLException {
         long changed = 0;
         for (List<RowChange> some : Batches.of(changes, oneByOne ? 1 : Batches.ROWS)) {
-            if (writeInPlace(running.layout().home(), some)) {
-                String assignments = assignments(some);
+            String assignments = RowChange.assignments(some, written, target.locator());
+            Leg leg = new Leg(
+                    running.layout().home(),
+                    "UPDATE " + RunningWrite.name(running.layout().home(), table) + assignments);
+            if (running.unlessIgnored(
+                    ignore, () -> running.writeExactly(List.of(leg), table, RowChange.afterwards(some)))) {
                 next.accept(new WriteBatch.Written(
                         target.source(),
                         shard -> "UPDATE " + RunningWrite.name(shard, table) + assignments,
@@ -154,50 +175,5 @@ final class StagedUpdate {
             }
         }
         return changed;
-    }
-
-    private long writeOnShards(List<RowChange> changes, boolean oneByOne) throws SQLException {
-        ShardMap map = running.layout().shards();
-        RowMoves moves = new RowMoves(table, ignore, running);
-        List<RowChange> inAnyOrder = new ArrayList<>();
-        long changed = 0;
-        for (RowChange change : changes) {
-            Shard from = map.shardOf(change.fromHash());
-            boolean stays = from.equals(map.shardOf(change.toHash()));
-            if (stays && !oneByOne) {
-                inAnyOrder.add(change);
-                continue;
-            }
-            moves.makeWayFor(change);
-            if (stays ? writeInPlace(from, List.of(change)) : moves.add(change)) {
-                changed++;
-            }
-        }
-        moves.finish();
-        for (Map.Entry<Location, List<RowChange>> some : Batches.byLocation(
-                        inAnyOrder, change -> map.shardOf(change.fromHash()))
-                .entrySet()) {
-            writeInPlace(some.getKey(), some.getValue());
-            changed += some.getValue().size();
-        }
-        return changed;
-    }
-
-    private boolean writeInPlace(Location at, List<RowChange> changes) throws SQLException {
-        Leg leg = new Leg(at, "UPDATE " + RunningWrite.name(at, table) + assignments(changes));
-        return running.unlessIgnored(
-                ignore, () -> running.writeExactly(List.of(leg), table, RowChange.afterwards(changes)));
-    }
-
-    private String assignments(List<RowChange> changes) {
-        List<byte[][]> before = changes.stream().map(RowChange::before).toList();
-        StringJoiner sql = new StringJoiner(", ", " SET ", target.locator().where(before));
-        for (TableColumn column : written) {
-            List<String> values = changes.stream()
-                    .map(change -> StoredRows.literal(column, change.after()))
-                    .toList();
-            sql.add(Quote.name(column.name()) + " = " + target.locator().choose(before, values));
-        }
-        return sql.toString();
     }
 }

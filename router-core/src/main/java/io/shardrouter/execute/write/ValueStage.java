@@ -17,6 +17,7 @@ import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Has MySQL work out, in a {@link StageTable} on the scratch link, the values that a write would store. */
@@ -41,6 +42,11 @@ final class ValueStage {
      * twice. An id that is still to be generated stays as it is.
      */
     List<Staged> settle(InsertText text, Collection<TableColumn> wanted) throws SQLException {
+        return settle(text, wanted, 0);
+    }
+
+    /** The same for the rows from this one on. */
+    List<Staged> settle(InsertText text, Collection<TableColumn> wanted, int from) throws SQLException {
         List<TableColumn> columns = text.withColumnsRead(wanted);
         List<TableColumn> listed = columns.stream().filter(text::lists).toList();
         StringBuilder sql = new StringBuilder(text.shape().insert().ignore() ? "INSERT IGNORE INTO " : "INSERT INTO ");
@@ -48,8 +54,8 @@ final class ValueStage {
                 .append(' ')
                 .append(InsertShape.listOf(listed))
                 .append(" VALUES ");
-        for (int row = 0; row < text.size(); row++) {
-            StringJoiner values = new StringJoiner(",", row == 0 ? "(" : ",(", ")");
+        for (int row = from; row < text.size(); row++) {
+            StringJoiner values = new StringJoiner(",", row == from ? "(" : ",(", ")");
             for (TableColumn column : listed) {
                 values.add(text.value(row, column));
             }
@@ -58,15 +64,15 @@ final class ValueStage {
         prepare(new StageTable(columns, true, true));
         evaluate(sql.toString());
         List<Staged> staged = readBack(text.table(), columns);
-        if (staged.size() != text.size()) {
+        if (staged.size() != text.size() - from) {
             throw Refusal.of("IGNORE would skip a row whose key cannot be evaluated. Correct the key's value.");
         }
         for (TableColumn column : columns) {
-            for (int row = 0; row < text.size(); row++) {
+            for (int row = from; row < text.size(); row++) {
                 if (column.autoIncrement() && !listed.contains(column)) {
-                    staged.get(row).row[column.position()] = null;
+                    staged.get(row - from).row[column.position()] = null;
                 } else {
-                    text.fix(row, column, StoredRows.literal(column, staged.get(row).row));
+                    text.fix(row, column, StoredRows.literal(column, staged.get(row - from).row));
                 }
             }
         }
@@ -75,10 +81,33 @@ final class ValueStage {
 
     /** Loads whole rows, numbered from 1, for {@link #evaluate} to change. */
     void load(Table table, boolean withDefaults, List<byte[][]> rows) throws SQLException {
-        prepare(new StageTable(table.columns(), withDefaults, false));
+        load(table, new StageTable(table.columns(), withDefaults, false), rows);
+    }
+
+    /** Selects items from each row, of which it needs these columns. Those that are generated are generated anew. */
+    List<byte[][]> compute(Table table, List<TableColumn> columns, List<byte[][]> rows, List<String> items)
+            throws SQLException {
+        load(table, new StageTable(columns, false, true), rows);
+        SessionSettings settings = StoredRows.settings(scope.settings());
+        String generated = columns.stream()
+                .filter(TableColumn::generated)
+                .map(column ->
+                        Quote.name(column.name()) + " = (" + table.expressions().of(column) + ")")
+                .collect(Collectors.joining(", "));
+        if (!generated.isEmpty()) {
+            // Whether a value that does not fit is an error is for the real table to say.
+            run("UPDATE IGNORE " + StageTable.NAME + " SET " + generated, settings);
+        }
+        return run(
+                "SELECT " + String.join(", ", items) + " FROM " + StageTable.NAME + " ORDER BY " + StageTable.ORDER,
+                settings);
+    }
+
+    private void load(Table table, StageTable stage, List<byte[][]> rows) throws SQLException {
+        prepare(stage);
         StringJoiner sql = new StringJoiner(",", "INSERT INTO " + StageTable.NAME + " VALUES ", "");
         for (int i = 0; i < rows.size(); i++) {
-            sql.add("(" + (i + 1) + "," + StoredRows.literals(table.columns(), rows.get(i)) + ")");
+            sql.add("(" + (i + 1) + "," + StoredRows.literals(stage.columns(), rows.get(i)) + ")");
         }
         SessionSettings settings = StoredRows.settings(scope.settings(), table, rows);
         if (sql.length() <= Link.MOST_DEFERRED_CHARACTERS) {

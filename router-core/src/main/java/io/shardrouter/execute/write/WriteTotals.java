@@ -35,12 +35,12 @@ final class WriteTotals {
         } else if (write instanceof Write.Update) {
             addUpdate(outcome);
         } else {
-            addDelete(outcome);
+            addDelete(outcome.affectedRows());
         }
     }
 
-    void addDelete(Outcome outcome) {
-        affected += outcome.affectedRows();
+    void addDelete(long rows) {
+        affected += rows;
     }
 
     void addUpdate(Outcome outcome) {
@@ -69,10 +69,10 @@ final class WriteTotals {
         }
     }
 
-    /** Rows that a REPLACE deleted on another shard than the one it inserts into. */
-    void addReplaced(Outcome deletion) {
-        affected += deletion.affectedRows();
-        duplicates += deletion.affectedRows();
+    /** Rows that the router has deleted for a REPLACE. */
+    void addReplaced(long rows) {
+        affected += rows;
+        duplicates += rows;
     }
 
     /** A row of an upsert that found its duplicate, and ran as an UPDATE. */

@@ -33,6 +33,14 @@ final class WritesByKey {
 
     void apply(ApplyRows operator, WriteBatch.Chosen chosen, Bindings bindings, WriteBatch.Sink next)
             throws SQLException {
+        if (operator.method() == ApplyRows.Method.DELETE_CHECKED) {
+            List<PlacedRow> rows = chosen.rows().stream()
+                    .map(row ->
+                            new PlacedRow(target.stored(row), target.source().isSharded() ? target.hash(row) : 0))
+                    .toList();
+            totals.addDelete(new RowDeletes(running.tied(target.table()), null, running).delete(rows, 0, ignore));
+            return;
+        }
         int most = operator.oneByOne() ? 1 : Batches.ROWS;
         for (Map.Entry<Location, List<byte[][]>> place : Batches.byLocation(
                         chosen.rows(), row -> target.location(row, running.layout()))
@@ -54,7 +62,7 @@ final class WritesByKey {
         Outcome outcome = running.write(
                 new Leg(at, (ignore ? "DELETE IGNORE FROM " : "DELETE FROM ") + RunningWrite.name(at, table) + where));
         requireFound(ignore || UniqueKeys.refersToItself(table) ? stored.size() : outcome.affectedRows(), stored);
-        totals.addDelete(outcome);
+        totals.addDelete(outcome.affectedRows());
         if (outcome.affectedRows() > 0) {
             next.accept(new WriteBatch.Written(
                     target.source(), shard -> "DELETE FROM " + RunningWrite.name(shard, table) + where, List.of()));

@@ -11,11 +11,13 @@ public record ApplyRows(Operator input, Source target, Method method, boolean on
     /** The statements that rows become. */
     public enum Method {
         INSERT("insert"),
-        INSERT_UNLESS_ID_IS_TAKEN("insert, or search duplicates if another shard has an id"),
+        INSERT_CHECKED("check keys and parents across shards, and insert"),
         SEARCH_DUPLICATES("search duplicates, then insert, replace or update"),
         UPDATE("update by key"),
         UPDATE_OR_MOVE("update by key, or move"),
-        DELETE("delete by key");
+        UPDATE_CHECKED("update by key, or move, with entries, parents and children"),
+        DELETE("delete by key"),
+        DELETE_CHECKED("delete by key, with entries and children");
 
         private final String words;
 

@@ -17,7 +17,7 @@ public record Evaluate(Operator input, Source target, Purpose purpose, List<Tabl
         UNIQUE_KEYS("to find the rows again"),
         EQUAL_COPIES("so that all copies are equal"),
         NEW_ROWS("to know the new rows"),
-        NEW_KEYS("unless the shard key is only restated");
+        NEW_KEYS("unless its keys are only restated");
 
         private final String words;
 

@@ -4,9 +4,11 @@ import io.shardrouter.analyze.InsertShape;
 import io.shardrouter.analyze.Source;
 import io.shardrouter.plan.tree.Operator;
 import io.shardrouter.plan.tree.Planning;
+import io.shardrouter.schema.GlobalKey;
 import io.shardrouter.schema.Index;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
+import io.shardrouter.schema.UniqueIndexes;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.ast.Expr;
 import io.shardrouter.sql.ast.Write;
@@ -102,7 +104,7 @@ public final class InsertPlanner {
 
     private Operator intoCopies(Operator rows) {
         planning.requireValid();
-        List<Index> unique = UniqueKeys.of(table);
+        List<Index> unique = UniqueIndexes.of(table);
         List<Index> keys =
                 insert.onDuplicate().isEmpty() ? unique.stream().limit(1).toList() : unique;
         if (keys.isEmpty()
@@ -132,8 +134,14 @@ public final class InsertPlanner {
     private Operator apply(Operator rows, boolean searches, boolean oneByOne) {
         ApplyRows.Method method = searches
                 ? ApplyRows.Method.SEARCH_DUPLICATES
-                : shape.idsCollideAcrossShards() ? ApplyRows.Method.INSERT_UNLESS_ID_IS_TAKEN : ApplyRows.Method.INSERT;
+                : needsChecks() ? ApplyRows.Method.INSERT_CHECKED : ApplyRows.Method.INSERT;
         return new ApplyRows(rows, target, method, searches || oneByOne);
+    }
+
+    /** Generated ids need none. */
+    private boolean needsChecks() {
+        return planning.analysis().writeShape().touchesTies()
+                || (shape.idAt() >= 0 && table.globalKeys().stream().anyMatch(GlobalKey::unique));
     }
 
     private boolean updateReadsElsewhere() {

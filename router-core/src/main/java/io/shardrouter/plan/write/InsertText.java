@@ -131,18 +131,19 @@ public final class InsertText {
 
     /** The statement for some of the rows. */
     public Leg leg(Location location, int[] rows) {
-        return leg(location, rows, true);
+        return leg(location, rows, false);
     }
 
-    /** The statement for one row, without its {@code ON DUPLICATE KEY UPDATE}. */
-    public Leg withoutUpdate(Location location, int row) {
-        return leg(location, new int[] {row}, false);
-    }
-
-    private Leg leg(Location location, int[] rows, boolean withUpdate) {
+    /** {@code plain}: as an INSERT that neither replaces nor updates. */
+    public Leg leg(Location location, int[] rows, boolean plain) {
         Write.Insert insert = shape.insert();
         StringBuilder sql = new StringBuilder();
-        splicer.appendTo(sql, insert.first(), insert.table().last());
+        if (plain && insert.replace()) {
+            splicer.appendTo(
+                    sql.append("INSERT "), insert.first() + 1, insert.table().last());
+        } else {
+            splicer.appendTo(sql, insert.first(), insert.table().last());
+        }
         sql.append(' ').append(InsertShape.listOf(columns));
         if (rows.length == 1 && mustNotStandAlone(rows[0])) {
             appendValues(sql.append(" SELECT "), rows[0]);
@@ -151,7 +152,7 @@ public final class InsertText {
                 appendValues(sql.append(i == 0 ? " VALUES (" : ",("), rows[i]).append(')');
             }
         }
-        if (withUpdate && !insert.onDuplicate().isEmpty()) {
+        if (!plain && !insert.onDuplicate().isEmpty()) {
             Splicer tail = newSplicer();
             shape.extendRowAlias(tail, columns.subList(shape.columns().size(), columns.size()));
             if (insert.rowAlias() != null) {

@@ -5,6 +5,7 @@ import io.shardrouter.analyze.Bindings;
 import io.shardrouter.analyze.Block;
 import io.shardrouter.analyze.Field;
 import io.shardrouter.analyze.Source;
+import io.shardrouter.analyze.Ties;
 import io.shardrouter.plan.tree.NestedQuery;
 import io.shardrouter.plan.tree.Operator;
 import io.shardrouter.plan.tree.Planning;
@@ -42,7 +43,8 @@ public final class LockRows implements Operator {
         for (Source source : analysis.resolution().written()) {
             requireWritable(source);
             boolean needsStage = analysis.writeShape().assignsKeyOrId(source) || VariableAssignments.isIn(analysis);
-            targets.add(new WriteTarget(source, valuesOf(source, planning, items, query), needsStage, items));
+            Ties ties = analysis.writeShape().touchesTies(source) ? new Ties(source.table(), analysis.schema()) : null;
+            targets.add(new WriteTarget(source, valuesOf(source, planning, items, query), needsStage, ties, items));
         }
         for (WriteTarget target : targets) {
             if (analysis.writeShape().assignsKeyOrId(target.source())
@@ -164,6 +166,12 @@ public final class LockRows implements Operator {
         List<String> read = Objects.requireNonNull(byTarget.get(false));
         return " FOR UPDATE OF " + String.join(", ", Objects.requireNonNull(byTarget.get(true)))
                 + (read.isEmpty() ? "" : " FOR SHARE OF " + String.join(", ", read));
+    }
+
+    /** Whether MySQL would allow it under {@code sql_safe_updates}, as far as that is certain. */
+    public boolean isSafe() {
+        return analysis.resolution().writeBlock().limit() != null
+                || (!joins() && UniqueRow.of(targets.get(0).source(), analysis) != null);
     }
 
     /** Whether a row of a target can come more than once. */

@@ -4,6 +4,7 @@ import io.shardrouter.schema.Index;
 import io.shardrouter.schema.Placement;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
+import io.shardrouter.schema.UniqueIndexes;
 import io.shardrouter.sql.Quote;
 import java.util.List;
 import java.util.StringJoiner;
@@ -18,7 +19,7 @@ public record RowLocator(
         List<TableColumn> columns, boolean unique, @Nullable TableColumn shardKey) {
     public static RowLocator of(Table table) {
         TableColumn key = table.placement() == Placement.SHARDED ? table.shardKey() : null;
-        for (Index index : UniqueKeys.of(table)) {
+        for (Index index : UniqueIndexes.of(table)) {
             List<TableColumn> columns = UniqueKeys.columnsOf(index, table);
             if (columns.size() == index.parts().size() && columns.stream().noneMatch(TableColumn::nullable)) {
                 return new RowLocator(columns, true, key);

@@ -40,7 +40,7 @@ public record StageTable(List<TableColumn> columns, boolean withDefaults, boolea
 
     /** An id column as an INSERT fills it, where NULL asks for an id. */
     private static boolean takesNull(TableColumn column, boolean inserting) {
-        return column.nullable() || (inserting && column.autoIncrement());
+        return column.nullable() || column.generated() || (inserting && column.autoIncrement());
     }
 
     /** The other columns that a column's default reads. */

@@ -3,12 +3,11 @@ package io.shardrouter.plan.write;
 import io.shardrouter.schema.Index;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
+import io.shardrouter.schema.UniqueIndexes;
 import io.shardrouter.sql.Quote;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
@@ -16,23 +15,8 @@ import org.jspecify.annotations.Nullable;
 public final class UniqueKeys {
     private UniqueKeys() {}
 
-    /** In the order in which MySQL looks for a duplicate. */
-    public static List<Index> of(Table table) {
-        return table.indexes().stream()
-                .filter(Index::unique)
-                .sorted(Comparator.comparing((Index index) -> !index.primary())
-                        .thenComparing(index -> columnsOf(index, table).stream().anyMatch(TableColumn::nullable)))
-                .toList();
-    }
-
     public static List<TableColumn> columnsOf(Index index, Table table) {
-        return named(index.columns(), table);
-    }
-
-    public static List<TableColumn> named(List<String> names, Table table) {
-        return names.stream()
-                .map(name -> Objects.requireNonNull(table.column(name)))
-                .toList();
+        return table.columns(index.columns());
     }
 
     /** Whether it holds nothing but the whole values of columns that an INSERT fills. */
@@ -51,11 +35,11 @@ public final class UniqueKeys {
         if (assigned.isEmpty()) {
             return false;
         }
-        return of(table).stream()
+        return UniqueIndexes.of(table).stream()
                         .anyMatch(index ->
                                 isComputed(index, table) || !Collections.disjoint(columnsOf(index, table), assigned))
                 || table.referencedBy().stream()
-                        .anyMatch(key -> !Collections.disjoint(named(key.parentColumns(), table), assigned));
+                        .anyMatch(key -> !Collections.disjoint(table.columns(key.parentColumns()), assigned));
     }
 
     public static boolean refersToItself(Table table) {

@@ -38,6 +38,7 @@ public record WriteOnEachShard(
         if (ranks
                 || analysis.needsHome()
                 || analysis.writeShape().assignsKeyOrId()
+                || analysis.writeShape().touchesTies()
                 || VariableAssignments.isIn(analysis)
                 || (analysis.traits().nondeterministic()
                         && resolution.blocks().size() > (analysis.statement() instanceof Write.Insert ? 2 : 1))

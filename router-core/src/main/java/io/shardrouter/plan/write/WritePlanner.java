@@ -52,9 +52,7 @@ public final class WritePlanner {
         TableColumn id = target.table().autoIncrement();
         TableColumn newId =
                 id != null && source.isSharded() && target.assigned().contains(id) ? id : null;
-        boolean mayRestate = source.isSharded()
-                && !VariableAssignments.isIn(analysis)
-                && (newId == null || target.table().isShardKey(newId));
+        boolean mayRestate = !source.isBroadcast() && !VariableAssignments.isIn(analysis);
         Operator evaluated = new Evaluate(
                 rows, source, mayRestate ? Evaluate.Purpose.NEW_KEYS : Evaluate.Purpose.NEW_ROWS, target.assigned());
         return newId == null ? evaluated : new AssignIds(evaluated, source, newId);
@@ -63,6 +61,13 @@ public final class WritePlanner {
     /** The shards must repeat just those rows of a broadcast table that {@code IGNORE} has not skipped. */
     private static Operator apply(Operator rows, WriteTarget target, boolean ignore) {
         Source source = target.source();
+        if (target.tied()) {
+            return new ApplyRows(
+                    rows,
+                    source,
+                    target.values().isEmpty() ? ApplyRows.Method.DELETE_CHECKED : ApplyRows.Method.UPDATE_CHECKED,
+                    target.oneAtATime());
+        }
         ApplyRows.Method method = target.values().isEmpty()
                 ? ApplyRows.Method.DELETE
                 : target.staged() && source.isSharded() ? ApplyRows.Method.UPDATE_OR_MOVE : ApplyRows.Method.UPDATE;

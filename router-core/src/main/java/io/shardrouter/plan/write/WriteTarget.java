@@ -1,6 +1,7 @@
 package io.shardrouter.plan.write;
 
 import io.shardrouter.analyze.Source;
+import io.shardrouter.analyze.Ties;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Table;
@@ -8,6 +9,8 @@ import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.Quote;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A table that an UPDATE or DELETE changes, and where the locking read has its rows. */
 public final class WriteTarget {
@@ -15,24 +18,40 @@ public final class WriteTarget {
     private final RowLocator locator;
     private final List<NewValue> values;
     private final boolean staged;
+    private final boolean tied;
+    private final boolean ordered;
     private final List<TableColumn> selected;
     private final int firstPlace;
     private final int keyPlace;
 
-    /** Adds its items to the read. {@code values} is empty for a DELETE. */
-    WriteTarget(Source source, List<NewValue> values, boolean needsStage, SelectList items) {
+    /** Adds its items to the read. {@code values} is empty for a DELETE; {@code ties} is null unless the statement touches them. */
+    WriteTarget(Source source, List<NewValue> values, boolean needsStage, @Nullable Ties ties, SelectList items) {
         Table table = source.table();
         this.source = source;
         this.locator = RowLocator.of(table);
         this.values = values;
-        this.staged = !values.isEmpty() && (source.isBroadcast() || needsStage);
-        this.selected = staged ? table.columns() : locator.columns();
+        this.staged = !values.isEmpty() && (source.isBroadcast() || needsStage || ties != null);
+        this.tied = ties != null;
+        this.ordered = ties != null && values.isEmpty() && ties.isOnCycle();
+        this.selected = staged ? table.columns() : ties != null ? neededToDelete(ties) : locator.columns();
         String qualifier = Quote.name(source.alias()) + ".";
         this.firstPlace = items.add(StoredRows.select(selected.get(0), qualifier));
         selected.stream().skip(1).forEach(column -> items.add(StoredRows.select(column, qualifier)));
         this.keyPlace = source.isSharded()
                 ? items.add(table.hasher().storedForm(source.key().sql()))
                 : -1;
+    }
+
+    /** What the router must know of a row to delete it, with its entries and children. */
+    public static List<TableColumn> neededToDelete(Ties ties) {
+        return Stream.concat(RowLocator.of(ties.table()).columns().stream(), ties.needed().stream())
+                .distinct()
+                .toList();
+    }
+
+    /** Whether the statement touches keys that span locations. */
+    public boolean tied() {
+        return tied;
     }
 
     public Source source() {
@@ -62,7 +81,10 @@ public final class WriteTarget {
 
     /** Whether the order in which rows change can decide if the statement fails, or a row can only be found alone. */
     public boolean oneAtATime() {
-        return !locator.unique() || UniqueKeys.refersToItself(table()) || UniqueKeys.touchedBy(assigned(), table());
+        return ordered
+                || !locator.unique()
+                || UniqueKeys.refersToItself(table())
+                || UniqueKeys.touchedBy(assigned(), table());
     }
 
     /** This table's part of a row of the read, as a {@link StoredRows} row. */

@@ -198,6 +198,9 @@ public final class SpreadStatement {
         if (transaction != null && (transaction.isOver() || transaction.isDoomed())) {
             return false;
         }
+        if (scope.isRestartable() && ErrorCode.DEADLOCK.is(error) && execution.retries.afterDeadlock()) {
+            return true;
+        }
         if (transaction == null && ErrorCode.DEADLOCK.is(error)) {
             return !session.tableLocks.holdsAny()
                     && session.transaction() == null

@@ -1,0 +1,57 @@
+-- case: actions
+CREATE TABLE parent (id INT PRIMARY KEY, k INT NOT NULL, code VARCHAR(9), n INT DEFAULT 0, UNIQUE (code));
+CREATE TABLE child (id INT PRIMARY KEY, k INT NOT NULL, gone INT, kept INT, code VARCHAR(9), seen TIMESTAMP DEFAULT '2020-01-01 00:00:00' ON UPDATE CURRENT_TIMESTAMP, FOREIGN KEY (gone) REFERENCES parent (id) ON DELETE CASCADE ON UPDATE CASCADE, CONSTRAINT holds FOREIGN KEY (kept) REFERENCES parent (id) ON DELETE RESTRICT, FOREIGN KEY (code) REFERENCES parent (code) ON DELETE SET NULL ON UPDATE CASCADE);
+CREATE TABLE third (id INT PRIMARY KEY, k INT NOT NULL, label VARCHAR(9), UNIQUE (label), FOREIGN KEY (k) REFERENCES child (id) ON DELETE CASCADE ON UPDATE CASCADE);
+INSERT INTO parent (id, k, code) VALUES (1, 11, 'a'), (2, 12, 'b'), (3, 13, 'c'), (4, 14, NULL), (5, 15, 'e');
+INSERT INTO child (id, k, gone, kept, code) VALUES (1, 5, 1, NULL, 'A'), (2, 6, 1, NULL, 'b'), (3, 7, 2, 3, 'B'), (4, 8, NULL, 3, 'e'), (5, 9, 5, NULL, 'e');
+INSERT INTO third VALUES (1, 1, 'x'), (2, 2, 'y'), (3, 3, 'z'), (4, 5, NULL);
+-- error: 1452
+INSERT INTO child (id, k, gone) VALUES (6, 1, 1), (7, 2, 99);
+-- error: 1062
+INSERT INTO child (id, k, gone) VALUES (1, 5, 99);
+INSERT IGNORE INTO child (id, k, code) VALUES (6, 1, 'c'), (7, 2, 'none'), (8, 3, NULL);
+-- error: 1452
+INSERT INTO child (id, k) VALUES (6, 1) ON DUPLICATE KEY UPDATE gone = 99;
+INSERT INTO child (id, k, gone) VALUES (6, 1, 99) ON DUPLICATE KEY UPDATE gone = 4, seen = seen;
+-- error: 1452
+UPDATE child SET kept = 99 WHERE id = 1;
+UPDATE IGNORE child SET gone = gone + 3, seen = seen WHERE id IN (3, 5);
+-- error: 1451
+DELETE FROM parent WHERE id = 3;
+-- error: 1451
+UPDATE parent SET id = 30 WHERE id = 3;
+-- error: 1451
+REPLACE INTO parent (id, k) VALUES (3, 13);
+UPDATE parent SET k = k + 7, n = 1;
+UPDATE parent SET id = 10, code = 'aa' WHERE id = 1;
+UPDATE child SET id = id + 20, seen = seen WHERE id < 3;
+DELETE FROM parent WHERE code = 'b';
+REPLACE INTO parent (id, k, code) VALUES (10, 1, 'new');
+INSERT INTO third VALUES (5, 4, 'x');
+BEGIN;
+DELETE FROM child WHERE kept = 3;
+DELETE FROM parent WHERE id = 3;
+ROLLBACK;
+DELETE IGNORE FROM parent WHERE id IN (3, 4);
+SET foreign_key_checks = 0;
+INSERT INTO child (id, k, kept) VALUES (40, 1, 77);
+DELETE FROM parent WHERE id = 5;
+SET foreign_key_checks = 1;
+INSERT INTO parent (id, k) VALUES (77, 2);
+-- error: 1451
+DELETE FROM parent WHERE id = 77;
+-- case: self-references
+CREATE TABLE parent (id INT PRIMARY KEY, k INT NOT NULL DEFAULT (id * 3), up INT, twin INT, FOREIGN KEY (up) REFERENCES parent (id) ON DELETE CASCADE ON UPDATE CASCADE, FOREIGN KEY (twin) REFERENCES parent (id) ON DELETE SET NULL, UNIQUE (twin));
+INSERT INTO parent (id, up) VALUES (1, NULL), (2, 1), (3, 2), (4, 4), (5, 3);
+-- error: 1452
+INSERT INTO parent (id, up) VALUES (6, 7), (7, NULL);
+-- error: 1451
+UPDATE parent SET id = 10 WHERE id = 2;
+UPDATE parent SET twin = 6 - id WHERE id < 5;
+UPDATE parent SET up = 5 WHERE id = 1;
+DELETE FROM parent WHERE id IN (2, 3);
+DELETE FROM parent;
+INSERT INTO parent (id, up) WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 16) SELECT i, NULLIF(i - 1, 0) FROM n;
+-- error: 3008
+DELETE FROM parent WHERE id = 1;
+DELETE FROM parent WHERE id = 2;
