@@ -76,6 +76,7 @@ final class CatalogFormat {
               done BOOL NOT NULL DEFAULT FALSE,
               PRIMARY KEY (change_id, schema_name))""",
             GlobalIndexStore.TABLE,
+            RepeatedIds.TABLE,
             CutOverStore.TABLE,
             JobTables.JOBS,
             JobTables.SHARDS,

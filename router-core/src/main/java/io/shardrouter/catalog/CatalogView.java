@@ -69,6 +69,17 @@ public record CatalogView(ShardMap shards, long schemaVersion, boolean unfinishe
         }
     }
 
+    /** The tables that are known to repeat ids, in sentences that name the remedy. */
+    public static List<String> repeatedIds(Settings settings, Topology topology) throws SQLException {
+        Member primary = topology.set(settings.replicaSets().get(0).name()).primary();
+        if (primary == null) {
+            return List.of();
+        }
+        try (Connection home = topology.control(primary.server())) {
+            return new RepeatedIds(home, new PhysicalNames(settings.database())).problems();
+        }
+    }
+
     /** What the stored lists of global indexes name in vain, in sentences. A table that does not exist yet has none. */
     public static List<String> idleIndexNames(Connection home, PhysicalNames names) throws SQLException {
         List<String> sentences = new ArrayList<>();

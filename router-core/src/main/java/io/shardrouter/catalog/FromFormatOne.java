@@ -53,6 +53,7 @@ final class FromFormatOne {
         crashPoints.accept(CrashPoint.OLD_ROUTERS_TOLD);
         migration.awaitRouters();
         migration.numberReplicaSets();
+        new RepeatedIds(home, names).suspectAllSharded();
         migration.moveImports();
     }
 
@@ -88,6 +89,7 @@ final class FromFormatOne {
                 "ADD key_column VARCHAR(64), ADD global_indexes TEXT, ADD indexes_due BOOL NOT NULL DEFAULT TRUE");
         alter("schema_changes", "ADD shard_undo_statement LONGTEXT, ADD checks TEXT, ADD checkpoint MEDIUMTEXT");
         CatalogFormat.createTable(home, names.catalog(), GlobalIndexStore.TABLE);
+        CatalogFormat.createTable(home, names.catalog(), RepeatedIds.TABLE);
         alter("cut_overs", "ADD decided_on VARCHAR(64)");
         alter("state", "ADD last_change BIGINT NOT NULL DEFAULT 0, ADD compared_on CHAR(36) NOT NULL DEFAULT ''");
     }

@@ -6,6 +6,7 @@ import io.shardrouter.catalog.StatementCounts;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.ddl.SchemaChanges;
+import io.shardrouter.ddl.keys.IdAudit;
 import io.shardrouter.execute.PlanCaches;
 import io.shardrouter.execute.route.ClusterView;
 import io.shardrouter.memory.Account;
@@ -32,6 +33,7 @@ public final class Router implements AutoCloseable {
     private final ClusterView cluster;
 
     private final SchemaChanges schemaChanges;
+    private final IdAudit audit;
     private final StatementCounts counts;
 
     private final Settings settings;
@@ -60,6 +62,7 @@ public final class Router implements AutoCloseable {
         this.catalog = catalog;
         this.cluster = new ClusterView(settings, topology, catalog, registry);
         this.schemaChanges = new SchemaChanges(catalog, topology);
+        this.audit = new IdAudit(catalog, topology);
         this.counts = new StatementCounts(catalog, topology, settings.budget().checkEvery());
         this.services = new StatementServices(
                 PlanCaches.ofAtMost(memory.cacheBytes()),
@@ -85,6 +88,7 @@ public final class Router implements AutoCloseable {
         commits().close();
         cluster.door().close();
         schemaChanges.close();
+        audit.close();
         counts.close();
     }
 

@@ -40,6 +40,7 @@ record Review(Settings settings, CatalogView catalog, List<Job> jobs, Survey sur
             Optional.ofNullable(topology.set(set).problem()).ifPresent(problems::add);
         }
         problems.addAll(CatalogView.losses(settings, topology));
+        problems.addAll(CatalogView.repeatedIds(settings, topology));
         if (catalog.unfinishedChange()) {
             problems.add("A schema change is running, or waits for a router to finish it.");
         }

@@ -24,7 +24,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -40,8 +39,11 @@ import org.jspecify.annotations.Nullable;
 public final class TableLocks {
     private final SessionState session;
     private final List<Link> holders = new ArrayList<>(0);
-    private Set<String> tables = Set.of();
-    private Set<String> writable = Set.of();
+    /** The tables that the client has named, by folded name, with whether it may write them. */
+    private Map<String, Boolean> tables = Map.of();
+
+    private TiedLocks tied = new TiedLocks(Map.of(), Map.of());
+    private long schemaVersion;
     private boolean restoringDump;
     private List<Shard> shards = List.of();
     private long expiry;
@@ -63,7 +65,15 @@ public final class TableLocks {
 
     /** Whether the session's statements must run on the links that hold the locks. */
     boolean holdsForWriting() {
-        return holdsAny() && !writable.isEmpty();
+        return holdsAny() && writesAny();
+    }
+
+    private boolean writesAny() {
+        return tables.containsValue(true);
+    }
+
+    private boolean isWritable(String name) {
+        return tables.getOrDefault(name, false);
     }
 
     /** Blocks. */
@@ -79,28 +89,29 @@ public final class TableLocks {
      * Locks tables, for a session that has none. Blocks.
      *
      * @param bySet the {@code LOCK TABLES} of each replica set, in the order in which writes take them
-     * @param names those of the tables, folded
+     * @param named the client's tables by folded name, with whether each is locked for writing
      * @param onShards whether any of them lies outside home
      * @param givesWay whether it waits only a second while it holds the locks of other sets
      */
     public void acquire(
             Map<String, String> bySet,
-            Set<String> names,
-            Set<String> written,
+            Map<String, Boolean> named,
+            TiedLocks besides,
             boolean onShards,
             boolean givesWay,
             Layout layout)
             throws SQLException {
         restoringDump = isRestoringDump();
-        writable = written;
-        tables = names;
+        tables = named;
+        tied = besides;
+        schemaVersion = layout.schema().version();
         shards = onShards ? layout.shards().shards() : List.of();
         renew();
         try {
             for (Map.Entry<String, String> set : bySet.entrySet()) {
                 lockOn(set.getKey(), set.getValue(), givesWay);
             }
-            if (!writable.isEmpty()) {
+            if (writesAny()) {
                 session.links.locked(holders);
                 endCalm(layout);
             }
@@ -141,12 +152,12 @@ public final class TableLocks {
                 .admittedToPrimary(session.cluster.topology().set(set))
                 .server();
         // Statements under a WRITE lock must see the session's temporary tables and named locks.
-        Link link = writable.isEmpty()
+        Link link = !writesAny()
                 ? session.links.borrow(primary, settings)
                 : session.links.reservedOrBorrow(primary, settings);
         holders.add(link);
         limitLife(link);
-        if (!writable.isEmpty()) {
+        if (writesAny()) {
             session.links.taint(link);
             link.execute("CREATE TEMPORARY TABLE IF NOT EXISTS " + WriteLock.standIn(session.cluster)
                     + " (xid VARCHAR(64) PRIMARY KEY, committed BOOL) ENGINE = InnoDB");
@@ -181,7 +192,7 @@ public final class TableLocks {
         }
     }
 
-    private @Nullable String findLoss(Layout layout) {
+    private @Nullable String findLoss(Layout layout) throws SQLException {
         if (System.nanoTime() - expiry > 0) {
             return "they were held for longer than limits.max-table-lock";
         }
@@ -191,6 +202,12 @@ public final class TableLocks {
         }
         if (!shards.stream().allMatch(layout.shards()::contains)) {
             return "a shard was replaced";
+        }
+        if (layout.schema().version() != schemaVersion) {
+            if (!tied.covers(TiedLocks.of(tables, layout.schema()))) {
+                return "a locked table has got a new global index or foreign key";
+            }
+            schemaVersion = layout.schema().version();
         }
         for (Link holder : holders) {
             String lost = "the connection to " + holder.server() + " was lost";
@@ -226,10 +243,10 @@ public final class TableLocks {
                 && IntStream.range(0, tokens.count()).anyMatch(i -> tokens.is(i, "FOR") && tokens.is(i + 1, "UPDATE"));
         for (Table table :
                 Stream.concat(traits.written().stream(), traits.read().stream()).toList()) {
-            if (!tables.contains(fold(table.name()))) {
+            if (!tables.containsKey(fold(table.name()))) {
                 throw ErrorCode.TABLE_NOT_LOCKED.error("Table '" + table + "' was not locked with LOCK TABLES");
             }
-            if ((forUpdate || traits.written().contains(table)) && !writable.contains(fold(table.name()))) {
+            if ((forUpdate || traits.written().contains(table)) && !isWritable(fold(table.name()))) {
                 throw ErrorCode.TABLE_NOT_LOCKED_FOR_WRITE.error(
                         "Table '" + table + "' was locked with a READ lock and can't be updated");
             }
@@ -249,7 +266,7 @@ public final class TableLocks {
     public boolean switchesKeys(Ddl ddl, Tokens tokens) {
         return holdsForWriting()
                 && KeySwitch.is(ddl, tokens)
-                && writable.contains(fold(ddl.tables().get(0).table().name().text()));
+                && isWritable(fold(ddl.tables().get(0).table().name().text()));
     }
 
     public WriteLock writeLock() {

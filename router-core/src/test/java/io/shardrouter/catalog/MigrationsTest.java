@@ -12,6 +12,9 @@ import io.shardrouter.engine.Router;
 import io.shardrouter.job.Job;
 import io.shardrouter.operate.Overview;
 import io.shardrouter.operate.Steward;
+import io.shardrouter.schema.KeyHash;
+import io.shardrouter.schema.Layout;
+import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.testing.Front;
 import io.shardrouter.testing.Jdbc;
@@ -178,6 +181,72 @@ class MigrationsTest {
         assertThat(onHome("SHOW SCHEMAS LIKE '" + names.prefix() + "i%'")).isEmpty();
         assertThat(onHome("SHOW TABLES FROM " + names.catalog() + " LIKE 'import%'"))
                 .isEmpty();
+    }
+
+    @Test
+    void idsThatRepeatAreReportedAndTheirRowsStayInReach() throws Exception {
+        load("format-1-job.sql");
+        String create = "CREATE TABLE events (id INT AUTO_INCREMENT PRIMARY KEY, account INT, n INT)";
+        try (Router reader = Router.openToRead(database.settings())) {
+            Layout layout = reader.catalog().layout();
+            for (Location location : layout.locations()) {
+                try (Connection server =
+                        TestServers.connect(reader.topology().primary(location.replicaSet()), location.schema())) {
+                    Jdbc.run(server, create);
+                    int account = IntStream.range(0, 100)
+                            .filter(it -> layout.shards()
+                                    .shardOf(KeyHash.ofInteger(it))
+                                    .equals(location))
+                            .findFirst()
+                            .orElse(-1);
+                    if (account >= 0 && layout.shards().shards().indexOf((Shard) location) < 2) {
+                        Jdbc.run(
+                                server,
+                                "INSERT INTO events VALUES (7, %d, 0), (8, %1$d, 0), (100 + %1$d, %1$d, 0)"
+                                        .formatted(account));
+                    }
+                }
+            }
+        }
+        onHome("INSERT INTO " + names.table("table_rules") + " VALUES ('events', 'account', 0)");
+
+        try (Front front = open();
+                Connection connection = front.connect()) {
+            Callable<List<String>> problems =
+                    () -> Overview.read(database.settings(), front.router().topology())
+                            .problems();
+            await().atMost(PATIENCE).until(() -> !problems.call().isEmpty());
+            assertThat(problems.call())
+                    .singleElement()
+                    .asString()
+                    .contains("'events.PRIMARY'", "'7', '8'", "`account`", "CHECK TABLE");
+
+            assertThat(front.number("SELECT COUNT(*) FROM events WHERE id = 7")).isEqualTo(2);
+            assertThat(Jdbc.column(connection, "SELECT id FROM events WHERE id = 7"))
+                    .hasSize(2);
+            assertThat(Jdbc.column(connection, "SELECT DISTINCT id FROM events"))
+                    .hasSize(4);
+            assertThat(Jdbc.column(connection, "SELECT COUNT(*) FROM events GROUP BY id ORDER BY id"))
+                    .containsExactly("2", "2", "1", "1");
+            assertThat(Jdbc.column(connection, "SELECT e.n FROM notes JOIN events e ON e.id = notes.id + 6"))
+                    .hasSize(2);
+            Jdbc.run(connection, "UPDATE events SET n = n + 1 WHERE id = 7");
+            assertThat(front.number("SELECT SUM(n) FROM events")).isEqualTo(2);
+            assertThat(Jdbc.error(connection, "INSERT INTO events VALUES (7, 99, 0)")
+                            .getErrorCode())
+                    .isEqualTo(1062);
+
+            Jdbc.run(connection, "DELETE FROM events WHERE id = 7");
+            assertThat(Jdbc.column(connection, "CHECK TABLE events")).hasSize(2);
+            assertThat(problems.call()).singleElement().asString().contains("among them '8'.");
+            Jdbc.run(
+                    connection,
+                    "UPDATE events SET id = 9 WHERE id = 8 AND account = "
+                            + front.number("SELECT MAX(account) FROM events"));
+            assertThat(Jdbc.column(connection, "CHECK TABLE events")).hasSize(1);
+            assertThat(problems.call()).isEmpty();
+            assertThat(front.number("SELECT COUNT(*) FROM events")).isEqualTo(4);
+        }
     }
 
     /** The connection does what a router of format 1 does on its own. */

@@ -75,6 +75,12 @@ CREATE TABLE `jobs` (
   PRIMARY KEY (`id`),
   KEY `ended_at` (`ended_at`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
+CREATE TABLE `repeated_ids` (
+  `table_name` varchar(64) COLLATE utf8mb4_bin NOT NULL,
+  `checkpoint` mediumtext COLLATE utf8mb4_bin,
+  `finding` text COLLATE utf8mb4_bin,
+  PRIMARY KEY (`table_name`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 CREATE TABLE `replica_sets` (
   `name` varchar(64) COLLATE utf8mb4_bin NOT NULL,
   `number` int NOT NULL DEFAULT '0',

@@ -8,11 +8,13 @@ import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Placement;
 import io.shardrouter.schema.Table;
 import io.shardrouter.session.SessionState;
+import io.shardrouter.session.TiedLocks;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Command;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -83,8 +85,7 @@ final class LockStatement {
     private void acquire(List<Command.TableLock> locks, boolean givesWay) throws SQLException {
         // In the order in which writes take the replica sets.
         Map<String, Map<String, Boolean>> bySet = new TreeMap<>();
-        Set<String> names = new HashSet<>();
-        Set<String> written = new HashSet<>();
+        Map<String, Boolean> named = new HashMap<>();
         Set<String> labels = new HashSet<>();
         boolean onShards = false;
         for (Command.TableLock lock : locks) {
@@ -93,24 +94,43 @@ final class LockStatement {
             if (!labels.add(fold(label))) {
                 throw ErrorCode.NOT_UNIQUE_TABLE.error("Not unique table/alias: '" + label + "'");
             }
-            Table table = layout.schema().loadTable(name);
-            boolean spread = table != null && table.placement() != Placement.HOME;
-            for (Location location : spread ? layout.locations() : List.<Location>of(layout.home())) {
-                Map<String, Boolean> ofSet = bySet.computeIfAbsent(location.replicaSet(), set -> new TreeMap<>());
-                String item = Quote.name(location.schema(), name) + " AS ";
-                ofSet.merge(item + Quote.name(label), lock.write(), Boolean::logicalOr);
-                // The router's own statements give the table no alias.
-                ofSet.merge(item + Quote.name(name), lock.write(), Boolean::logicalOr);
-            }
-            names.add(fold(name));
-            if (lock.write()) {
-                written.add(fold(name));
-            }
-            onShards |= spread;
+            List<Location> locations = locationsOf(name);
+            add(bySet, locations, name, label, lock.write());
+            // The router's own statements give the table no alias.
+            add(bySet, locations, name, name, lock.write());
+            named.merge(fold(name), lock.write(), Boolean::logicalOr);
+            onShards |= locations.size() > 1;
         }
+        TiedLocks tied = TiedLocks.of(named, layout.schema());
+        for (Map.Entry<String, Boolean> table : tied.tables().entrySet()) {
+            List<Location> locations = locationsOf(table.getKey());
+            add(bySet, locations, table.getKey(), table.getKey(), table.getValue());
+            onShards |= locations.size() > 1;
+        }
+        tied.indexes().forEach((name, write) -> add(bySet, layout.shards().shards(), name, name, write));
         Map<String, String> statements = new TreeMap<>();
         bySet.forEach((set, items) -> statements.put(set, sql(items)));
-        session.tableLocks.acquire(statements, names, written, onShards, givesWay, layout);
+        session.tableLocks.acquire(statements, named, tied, onShards, givesWay, layout);
+    }
+
+    private List<Location> locationsOf(String name) throws SQLException {
+        Table table = layout.schema().loadTable(name);
+        return table != null && table.placement() != Placement.HOME ? layout.locations() : List.of(layout.home());
+    }
+
+    private void add(
+            Map<String, Map<String, Boolean>> bySet,
+            List<? extends Location> locations,
+            String name,
+            String label,
+            boolean write) {
+        for (Location location : locations) {
+            bySet.computeIfAbsent(location.replicaSet(), set -> new TreeMap<>())
+                    .merge(
+                            Quote.name(location.schema(), fold(name)) + " AS " + Quote.name(fold(label)),
+                            write,
+                            Boolean::logicalOr);
+        }
     }
 
     private static String sql(Map<String, Boolean> items) {

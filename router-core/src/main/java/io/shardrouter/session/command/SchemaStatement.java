@@ -48,12 +48,11 @@ final class SchemaStatement implements DdlClient {
             return temporary.run();
         }
         session.holdings.commitFirst();
-        Rows rows;
-        try {
-            rows = changes.run(ddl, tokens, this);
-        } finally {
-            session.onCancel = null;
+        CheckStatement check = new CheckStatement(execution, ddl, layout);
+        if (check.concerned()) {
+            return check.run(() -> onServers(changes));
         }
+        Rows rows = onServers(changes);
         for (ReplicaSetState set : written) {
             if (session.cluster.commits().waitsForCopies(set)) {
                 session.cluster.commits().awaitCopy(set, set.awaitPrimary(session.links::cancelled), null);
@@ -63,6 +62,14 @@ final class SchemaStatement implements DdlClient {
         List<byte[][]> report = rows.toList();
         Outcome outcome = execution.succeeded(rows.outcome(), columns.isEmpty() ? -1 : report.size());
         return columns.isEmpty() ? new Reply.Done(outcome) : new Reply.Result(Rows.of(columns, report, outcome));
+    }
+
+    private Rows onServers(SchemaChanges changes) throws SQLException {
+        try {
+            return changes.run(ddl, execution.tokens, this);
+        } finally {
+            session.onCancel = null;
+        }
     }
 
     @Override
