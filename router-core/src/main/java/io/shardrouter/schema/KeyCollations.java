@@ -32,6 +32,11 @@ public final class KeyCollations {
                 || (SINGLE_BYTE.contains(charset) && OF_SINGLE_BYTE.contains(rules));
     }
 
+    /** Whether texts with equal weights are equal, which the entries of a unique key rely on. */
+    public static boolean weighsExactly(String collation) {
+        return !collation.equals("gb18030_chinese_ci") && !collation.equals("tis620_thai_ci");
+    }
+
     private static Set<String> words(String text) {
         return Set.of(text.split("\\s+"));
     }

@@ -86,6 +86,10 @@ public final class KeyPart {
                 && (byBytes || !column.isText() || (weights != null && weights.hasOneLevel() && charset() != null))) {
             return null;
         }
+        if (column != null && String.valueOf(column.collation()).endsWith("_czech_cs")) {
+            // Its weights have levels, and spaces count in each.
+            return "WEIGHT_STRING(RTRIM(" + sql + "))";
+        }
         // Some collations weigh only as many characters as the text has, though one may stand for two.
         String padded = "WEIGHT_STRING(CONCAT(%1$s, SPACE(CHAR_LENGTH(%1$s))))";
         String space = "WEIGHT_STRING(RIGHT(CONCAT(%1$s, ' '), 1))";

@@ -2,6 +2,11 @@ package io.shardrouter.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.shardrouter.config.Settings;
+import io.shardrouter.plan.keys.Entries;
+import io.shardrouter.schema.Expressions;
+import io.shardrouter.schema.GlobalKey;
+import io.shardrouter.schema.GlobalKeys;
 import io.shardrouter.schema.KeyCollations;
 import io.shardrouter.schema.KeyHasher;
 import io.shardrouter.schema.ShardKeys;
@@ -30,9 +35,12 @@ import java.util.OptionalLong;
 import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -284,5 +292,86 @@ class KeyHashTest {
 
     private static String charsetOf(String collation) {
         return collation.substring(0, collation.indexOf('_'));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "utf8mb4_0900_ai_ci",
+                "utf8mb4_0900_as_cs",
+                "utf8mb4_unicode_ci",
+                "utf8mb4_czech_ci",
+                "latin1_german2_ci",
+                "latin2_czech_cs",
+                "cp1250_czech_cs",
+                "utf16_bin"
+            })
+    void entriesAreEqualJustWhereTheIndexSaysSo(String collation) throws SQLException {
+        assertEntriesFollowTheIndex(collation);
+    }
+
+    @Tag("soak")
+    @TestFactory
+    Stream<DynamicTest> entriesFollowEveryCollation() throws SQLException {
+        return Sql.strings(
+                        mysql,
+                        "SELECT collation_name FROM information_schema.collations WHERE collation_name <> 'binary'")
+                .stream()
+                .filter(KeyCollations::weighsExactly)
+                .map(collation -> DynamicTest.dynamicTest(collation, () -> assertEntriesFollowTheIndex(collation)));
+    }
+
+    /** An upsert tells which earlier text a unique index takes each one for. */
+    private static void assertEntriesFollowTheIndex(String collation) throws SQLException {
+        Sql.execute(mysql, "DROP TABLE IF EXISTS texts, classes");
+        String text = "VARCHAR(8) COLLATE " + collation;
+        Sql.execute(mysql, "CREATE TABLE texts (k INT PRIMARY KEY, s " + text + ")");
+        Sql.execute(mysql, "CREATE TABLE classes (k INT PRIMARY KEY, s " + text + ", members TEXT, UNIQUE (s))");
+        Random random = new Random(collation.hashCode());
+        List<String> texts = new ArrayList<>(PIECES);
+        PIECES.forEach(piece ->
+                texts.addAll(List.of(piece + " ", "a" + piece, piece + PIECES.get(random.nextInt(PIECES.size())))));
+        Sql.update(
+                mysql,
+                "INSERT INTO texts VALUES "
+                        + IntStream.range(0, texts.size())
+                                .mapToObj(k -> "(" + k + ", ?)")
+                                .collect(Collectors.joining(",")),
+                texts.toArray());
+        Sql.execute(
+                mysql,
+                "INSERT INTO classes SELECT k, s, k FROM texts ORDER BY k ON DUPLICATE KEY UPDATE members = CONCAT(members, ',', texts.k)");
+        GlobalKey key = new GlobalKeys(
+                        new TableReader(mysql, database.name()).read("classes"),
+                        new Settings.TableRule("k", false),
+                        Expressions.NONE)
+                .with(List.of(), weights)
+                .get(0);
+        Entries entries = new Entries(key);
+        List<byte[][]> rows =
+                Sql.list(mysql, "SELECT " + String.join(", ", entries.items()) + " FROM texts ORDER BY k", row -> {
+                    byte[][] values = new byte[entries.items().size()][];
+                    for (int i = 0; i < values.length; i++) {
+                        values[i] = row.getBytes(i + 1);
+                    }
+                    return values;
+                });
+        Map<String, String> byEntry = new HashMap<>();
+        for (int k = 0; k < rows.size(); k++) {
+            byte[][] row = rows.get(k);
+            byEntry.merge(
+                    NotLoaded.loading(() -> entries.read(row, 0)).entrySql(),
+                    Integer.toString(k),
+                    (a, b) -> a + "," + b);
+        }
+        List<String> classes = Sql.strings(mysql, "SELECT members FROM classes");
+        assertThat(Stream.concat(
+                        byEntry.values().stream()
+                                .filter(it -> !classes.contains(it))
+                                .map(it -> "router: " + it),
+                        classes.stream()
+                                .filter(it -> !byEntry.containsValue(it))
+                                .map(it -> "MySQL: " + it)))
+                .isEmpty();
     }
 }

@@ -12,6 +12,7 @@ import io.shardrouter.plan.tree.Descriptions;
 import io.shardrouter.schema.CollationWeights;
 import io.shardrouter.schema.Expressions;
 import io.shardrouter.schema.GlobalIndex;
+import io.shardrouter.schema.GlobalKey;
 import io.shardrouter.schema.GlobalKeys;
 import io.shardrouter.schema.KeyHasher;
 import io.shardrouter.schema.KeyRange;
@@ -168,11 +169,12 @@ public final class PlannedShop implements Descriptions, AutoCloseable {
         KeyHasher hasher = rule == null || rule.shardKey() == null
                 ? null
                 : ShardKeys.hasher(ShardKeys.require(found.get(0), rule.shardKey()), this::weights);
-        if (!name.equals("members")) {
+        if (rule == null) {
             return new Table(found.get(0), rule, hasher);
         }
         GlobalKeys keys = new GlobalKeys(found.get(0), rule, Expressions.NONE);
         List<GlobalIndex> built = keys.with(List.of(), this::weights).stream()
+                .filter(GlobalKey::wantsIndex)
                 .map(key -> new GlobalIndex(
                         "entries_" + key.name(), name, key.name(), key.signature(), GlobalIndex.State.PUBLIC))
                 .toList();
