@@ -66,9 +66,11 @@ public final class WriteRouter {
                         || !bindings.layout().shards().shardOf(hash.getAsLong()).equals(route.location())) {
                     return null;
                 }
-                if (!hash.equals(route.keyHash())) {
-                    route = new Plan.Route(analysis, bindings, route.location(), OptionalLong.empty());
+                if (hash.equals(byConditions.keyHash())) {
+                    // Its rows have that value already, so it is no new id either.
+                    continue;
                 }
+                route = new Plan.Route(analysis, bindings, route.location(), OptionalLong.empty());
             }
             if (assignment.column().autoIncrement()) {
                 Value value = bindings.tokens().value(assignment.value(), bindings.parameters());

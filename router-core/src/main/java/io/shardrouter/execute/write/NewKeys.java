@@ -32,7 +32,7 @@ final class NewKeys {
         List<DuplicateSearch.Wanted> wanted = new ArrayList<>();
         for (int row = from; row < to; row++) {
             for (GlobalKey key : keys) {
-                KeyValue value = key.holdsId() && rows.generated[row] != 0 ? null : valueOf(key, row, from);
+                KeyValue value = key.holdsId() && rows.hasUnrivalledId(row) ? null : valueOf(key, row, from);
                 if (value != null) {
                     wanted.add(new DuplicateSearch.Wanted(row, key, value, target.locationOf(row)));
                 }

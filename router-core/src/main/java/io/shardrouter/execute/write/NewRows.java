@@ -36,6 +36,9 @@ final class NewRows implements WriteBatch {
     /** Of a broadcast table: each row's values in its unique keys. An id that home is to generate is null. */
     List<byte[][]> keyValues;
 
+    /** Sorted. */
+    private long[] explicitIds = {};
+
     private final Source source;
     private final InsertShape shape;
     private final Table table;
@@ -129,6 +132,13 @@ final class NewRows implements WriteBatch {
         do {
             number(id, ids);
         } while (!ids.fence(explicit));
+        Arrays.sort(explicit);
+        explicitIds = explicit;
+    }
+
+    /** Whether the row's id was generated, and no later row of this batch names it. */
+    boolean hasUnrivalledId(int row) {
+        return generated[row] != 0 && Arrays.binarySearch(explicitIds, generated[row]) < 0;
     }
 
     private void number(TableColumn id, IdUse ids) throws SQLException {

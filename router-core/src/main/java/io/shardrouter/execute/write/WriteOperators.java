@@ -188,6 +188,7 @@ final class WriteOperators {
                 fresh.assignIds(operator.id(), ids);
             } else if (rows instanceof WriteBatch.Changed changed) {
                 ids.fence(changed.changes().stream()
+                        .filter(change -> change.changes(List.of(operator.id())))
                         .mapToLong(change -> GivenId.ofStored(
                                         change.after()[operator.id().position()], true)
                                 .floor())
