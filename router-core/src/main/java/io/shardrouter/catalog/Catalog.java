@@ -3,10 +3,13 @@ package io.shardrouter.catalog;
 import io.shardrouter.config.Settings;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.Errors;
+import io.shardrouter.schema.GlobalIndex;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.ShardMap;
+import io.shardrouter.schema.Table;
+import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.topology.Topology;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -58,6 +61,7 @@ public final class Catalog implements AutoCloseable {
     private final EvidenceComparison comparison;
     private final ChangeCopies changeCopies;
     private final Duration primaryWait;
+    private final Duration maxLag;
     private final boolean readOnly;
     private final List<Runnable> stopListeners = new CopyOnWriteArrayList<>();
     private final List<Consumer<Layout>> listeners = new CopyOnWriteArrayList<>();
@@ -79,6 +83,7 @@ public final class Catalog implements AutoCloseable {
             throws SQLException {
         this.readOnly = readOnly;
         this.primaryWait = settings.writes().primaryWait();
+        this.maxLag = settings.reads().maxLag();
         this.topology = topology;
         this.names = new PhysicalNames(settings.database());
         this.home = new Location.Home(settings.replicaSets().get(0).name(), settings.database());
@@ -95,7 +100,8 @@ public final class Catalog implements AutoCloseable {
         this.upkeep = new Upkeep(this);
         this.leases = new Leases(this, reach, settings);
         if (planned != null) {
-            SchemaDefinitions none = new SchemaDefinitions(reach, names, weights, this::layout, table -> {});
+            SchemaDefinitions none =
+                    new SchemaDefinitions(reach, names, weights, this::layout, table -> {}, HomeOnly.NONE);
             this.snapshot = new Snapshot(CatalogStore.State.NONE, planned, none, Losses.NONE, 0);
             return;
         }
@@ -406,6 +412,25 @@ public final class Catalog implements AutoCloseable {
                 .await(most, meanwhile);
     }
 
+    /** A table that was read from any schema on this server, under the present rules and with these of its indexes. */
+    public Table describe(Connection server, String schema, TableDefinition table, List<GlobalIndex> indexes)
+            throws SQLException {
+        return SchemaDefinitions.Found.in(
+                        server, schema, table, layout().schema().rule(table.name()), indexes)
+                .table(weights);
+    }
+
+    /** Call it before these leave the catalog, so that no promotion of home brings them back. */
+    public void noteRetired(List<GlobalIndex> indexes) throws SQLException {
+        long version = layout().schema().version();
+        var unused = witnesses.tell(evidence -> evidence.putRetired(indexes, version));
+    }
+
+    /** Returns when each replica has all that its primary has now, or else is too far behind to be read. */
+    public void awaitReadableReplicas(HomeReplicas.Meanwhile meanwhile) throws SQLException {
+        replicas.awaitEach(layout().shards(), maxLag, meanwhile);
+    }
+
     /** Whether a schema change was running, or waiting to be finished, when the catalog was last read. */
     public boolean hasUnfinishedChange() {
         return snapshot.state().unfinishedChange();
@@ -544,7 +569,8 @@ public final class Catalog implements AutoCloseable {
                 definitions = old.definitions();
                 schema = old.layout().schema();
             } else {
-                definitions = new SchemaDefinitions(reach, names, weights, this::layout, this::awaitRedone);
+                definitions = new SchemaDefinitions(
+                        reach, names, weights, this::layout, this::awaitRedone, HomeOnly.read(connection, names));
                 schema = new Schema(
                         names.database(), state.schemaVersion(), store.defaults(), store.rules(), definitions);
             }

@@ -20,7 +20,13 @@ public enum CrashPoint {
     SHARDS_CHANGED,
     HOME_CHANGED,
     UNDO_RECORDED,
-    STEP_UNDONE;
+    STEP_UNDONE,
+    /** The hidden tables are on the shards, but the catalog does not know yet. */
+    INDEX_CREATED,
+    /** The catalog has a global index's next state, and the routers may not. */
+    INDEX_STATE_RECORDED,
+    /** A fill or a check of rows has saved a checkpoint. */
+    CHUNK_RECORDED;
 
     /** What production does at each point. */
     public static final Consumer<CrashPoint> SURVIVE = point -> {};

@@ -1,6 +1,7 @@
 package io.shardrouter.catalog;
 
 import io.shardrouter.mysql.ErrorKind;
+import io.shardrouter.schema.GlobalIndex;
 import io.shardrouter.sql.Quote;
 import java.io.IOException;
 import java.io.StringReader;
@@ -45,6 +46,8 @@ final class Evidence {
         IDS,
         /** The id of a table up to which no router may generate any, for one that cannot read the catalog. */
         FLOOR,
+        /** A global index that writers no longer keep, by its hidden table and under the schema version of that time. */
+        RETIRED,
         /** These three are {@link ChangeCopies}, under the change's id. */
         CHANGE,
         STEP,
@@ -70,7 +73,7 @@ final class Evidence {
 
     /** All facts, except those of the changes of tables before this one. */
     List<Fact> read(long firstChange) throws SQLException {
-        return where("kind IN ('MAP', 'SCHEMA', 'IDS') OR kind <> 'FLOOR' AND number >= " + firstChange);
+        return where("kind IN ('MAP', 'SCHEMA', 'IDS', 'RETIRED') OR kind <> 'FLOOR' AND number >= " + firstChange);
     }
 
     /** What a router that cannot read the catalog must know before it writes. */
@@ -126,6 +129,13 @@ final class Evidence {
         write(
                 "DELETE FROM %s WHERE kind = 'STEP' AND number = ? OR kind IN ('CHANGE', 'STEP', 'OUTCOME') AND number <= ?",
                 change, change - KEPT);
+    }
+
+    void putRetired(List<GlobalIndex> indexes, long schemaVersion) throws SQLException {
+        for (GlobalIndex index : indexes) {
+            put(new Fact(Kind.RETIRED, index.name(), schemaVersion, Map.of()));
+        }
+        write("DELETE FROM %s WHERE kind = 'RETIRED' AND number <= ?", schemaVersion - KEPT);
     }
 
     void removeOldSwaps(long mapVersion) throws SQLException {

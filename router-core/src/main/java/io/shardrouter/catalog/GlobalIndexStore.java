@@ -82,11 +82,6 @@ public final class GlobalIndexStore {
                                         row.getString("error")));
     }
 
-    /** The names of the hidden tables that have a {@linkplain #problems problem}. */
-    public List<String> failed() throws SQLException {
-        return read("error IS NOT NULL", row -> row.getString("name"));
-    }
-
     private <T> List<T> read(String condition, Sql.Mapper<T> mapper, Object... arguments) throws SQLException {
         try {
             return Sql.list(

@@ -2,13 +2,18 @@ package io.shardrouter.catalog;
 
 import io.shardrouter.config.Server;
 import io.shardrouter.mysql.ErrorCode;
+import io.shardrouter.schema.Shard;
+import io.shardrouter.schema.ShardMap;
 import io.shardrouter.topology.GtidSet;
+import io.shardrouter.topology.Member;
 import io.shardrouter.topology.ReplicaSetState;
 import io.shardrouter.topology.Topology;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -77,6 +82,33 @@ public final class HomeReplicas {
                         .formatted(homeSet, servers.get(0));
             }
             meanwhile.run();
+        }
+    }
+
+    /** For the replicas of all sets with shards, but no longer than {@code most} after each primary was asked. */
+    void awaitEach(ShardMap shards, Duration most, Meanwhile meanwhile) throws SQLException {
+        Map<ReplicaSetState, GtidSet> positions = new LinkedHashMap<>();
+        for (String name :
+                shards.shards().stream().map(Shard::replicaSet).distinct().toList()) {
+            if (topology.set(name).members().size() > 1) {
+                try (Connection primary = topology.control(topology.primary(name))) {
+                    positions.put(
+                            topology.set(name),
+                            GtidSet.parse(
+                                    Objects.requireNonNull(Sql.string(primary, "SELECT @@GLOBAL.gtid_executed"))));
+                }
+            }
+        }
+        long start = System.nanoTime();
+        for (Map.Entry<ReplicaSetState, GtidSet> set : positions.entrySet()) {
+            for (Member member : set.getKey().members()) {
+                while (member.isHealthy()
+                        && !member.equals(set.getKey().primary())
+                        && System.nanoTime() - start < most.toNanos()
+                        && !set.getKey().awaitCopy(set.getValue(), member.server()::equals, RECHECK)) {
+                    meanwhile.run();
+                }
+            }
         }
     }
 

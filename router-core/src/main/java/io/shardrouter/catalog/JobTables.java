@@ -83,6 +83,12 @@ public final class JobTables {
         Sql.update(home, end.formatted(jobs, "ended_at IS NULL", shards), "CANCELLED", source, true);
     }
 
+    public static boolean anyOpen(Connection home, PhysicalNames names, boolean exceptImports) throws SQLException {
+        String sql = "SELECT 1 FROM " + names.table("jobs")
+                + " WHERE ended_at IS NULL AND NOT (? AND UPPER(kind) = 'IMPORT') LIMIT 1";
+        return Sql.string(home, sql, exceptImports) != null;
+    }
+
     /** Call it under the {@link CatalogLock}, which a new job needs too. {@code what} begins the error's sentence. */
     public static void requireNoneOpen(Connection home, PhysicalNames names, String what) throws SQLException {
         List<String> open = Sql.strings(

@@ -6,6 +6,7 @@ import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.config.Settings.ReplicaSet;
 import io.shardrouter.config.Settings.TableRule;
+import io.shardrouter.schema.GlobalIndex;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.topology.Member;
@@ -18,6 +19,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -54,6 +57,9 @@ record Repair(Connection home, PhysicalNames names, Settings settings, Topology 
             Rewind rewind = finding.run();
             for (Swap swap : rewind.swaps) {
                 redo(swap);
+            }
+            if (!rewind.state.compared() || schemaWentBack(rewind, known)) {
+                retireAgain(rewind);
             }
             if (rewind.isComplete()) {
                 complete(rewind, known);
@@ -123,6 +129,27 @@ record Repair(Connection home, PhysicalNames names, Settings settings, Topology 
         }
         if (known != null) {
             raise("map_version", known.mapVersion());
+        }
+    }
+
+    /** An index whose removal was lost lacks entries. */
+    private void retireAgain(Rewind rewind) throws SQLException {
+        Set<String> retired =
+                rewind.facts(Kind.RETIRED).map(Evidence.Fact::name).collect(Collectors.toSet());
+        GlobalIndexStore store = new GlobalIndexStore(home, names);
+        List<GlobalIndex> revived = store.all().stream()
+                .filter(index -> retired.contains(index.name()))
+                .toList();
+        for (GlobalIndex index : revived) {
+            LOG.warn(
+                    "The catalog had lost the removal of the global index {} of {}, which is now made again.",
+                    index.index(),
+                    index.baseTable());
+            store.remove(index);
+            store.setDue(List.of(new CatalogStore(home, names).defaults().fold(index.baseTable())), true);
+        }
+        if (!revived.isEmpty()) {
+            new CatalogStore(home, names).raise("schema_version");
         }
     }
 

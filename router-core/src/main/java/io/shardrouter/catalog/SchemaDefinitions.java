@@ -17,6 +17,7 @@ import io.shardrouter.topology.Topology;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +31,7 @@ final class SchemaDefinitions implements Schema.Source {
     private final WeightReader weights;
     private final Supplier<Layout> layouts;
     private final Gate gate;
+    private final HomeOnly homeOnly;
     private volatile boolean borrowed;
 
     /** Waits, or throws, while home's definition of a table is known to be out of date. */
@@ -38,7 +40,7 @@ final class SchemaDefinitions implements Schema.Source {
     }
 
     /** Both are null where there is no such table. */
-    private record Found(
+    record Found(
             @Nullable TableDefinition definition,
             @Nullable TableRule rule,
             Expressions expressions,
@@ -56,9 +58,25 @@ final class SchemaDefinitions implements Schema.Source {
                     definition == null ? Expressions.NONE : ExpressionReader.read(server, schema, definition),
                     indexes);
         }
+
+        Table table(ShardKeys.Collations weights) throws SQLException {
+            TableDefinition table = Objects.requireNonNull(definition);
+            String key = rule == null ? null : rule.shardKey();
+            KeyHasher hasher = key == null ? null : ShardKeys.hasher(ShardKeys.require(table, key), weights);
+            List<GlobalKey> keys =
+                    rule == null ? List.of() : new GlobalKeys(table, rule, expressions).with(indexes, weights);
+            return new Table(table, rule, hasher, expressions, keys);
+        }
     }
 
-    SchemaDefinitions(Reach reach, PhysicalNames names, WeightReader weights, Supplier<Layout> layouts, Gate gate) {
+    SchemaDefinitions(
+            Reach reach,
+            PhysicalNames names,
+            WeightReader weights,
+            Supplier<Layout> layouts,
+            Gate gate,
+            HomeOnly homeOnly) {
+        this.homeOnly = homeOnly;
         this.gate = gate;
         this.reach = reach;
         this.names = names;
@@ -75,17 +93,7 @@ final class SchemaDefinitions implements Schema.Source {
     public @Nullable Table read(String name) throws SQLException {
         gate.await(name);
         Found found = find(name, layouts.get());
-        TableDefinition definition = found.definition();
-        if (definition == null) {
-            return null;
-        }
-        TableRule rule = found.rule();
-        String key = rule == null ? null : rule.shardKey();
-        KeyHasher hasher = key == null ? null : ShardKeys.hasher(ShardKeys.require(definition, key), weights);
-        List<GlobalKey> keys = rule == null
-                ? List.of()
-                : new GlobalKeys(definition, rule, found.expressions()).with(found.indexes(), weights);
-        return new Table(definition, rule, hasher, found.expressions(), keys);
+        return found.definition() == null ? null : found.table(weights);
     }
 
     private Found find(String name, Layout layout) throws SQLException {
@@ -148,8 +156,12 @@ final class SchemaDefinitions implements Schema.Source {
                             shard.schema(),
                             new TableReader(primary, shard.schema()).read(name),
                             rule,
-                            List.of())));
+                            homeOnly.indexes())));
             if (found != null) {
+                TableDefinition definition = found.definition();
+                if (definition != null && rule.shardKey() != null && homeOnly.hasMoreForeignKeys(definition)) {
+                    return null;
+                }
                 borrowed = true;
                 return found;
             }

@@ -121,6 +121,58 @@ record Alteration(DdlText text, TableDefinition before, TableDefinition after) {
                         && holdsAllOf(changed, old));
     }
 
+    /** The column that has all of an old one's values afterwards, unchanged; null if there is none, or if it is generated. */
+    @Nullable
+    TableColumn heirOf(TableColumn old, boolean strict) {
+        TableColumn heir = after.columns().stream()
+                .filter(column -> removes(old.name())
+                        ? old.name().equalsIgnoreCase(oldNameOf(column))
+                        : old.name().equalsIgnoreCase(column.name()))
+                .findFirst()
+                .orElse(null);
+        return heir != null
+                        && !old.generated()
+                        && !heir.generated()
+                        && (keepsValues(old, heir, strict) || widens(old, heir, strict))
+                ? heir
+                : null;
+    }
+
+    /** The widenings that have no way back. */
+    private static boolean widens(TableColumn old, TableColumn changed, boolean strict) {
+        if (old.nullable() && !changed.nullable() && !strict) {
+            return false;
+        }
+        boolean sameKind =
+                old.dataType().equals(changed.dataType()) && Objects.equals(old.collation(), changed.collation());
+        if (old.isText() || old.isBinary()) {
+            // CHAR cuts spaces, and BINARY adds zeros.
+            return holdsAllOf(changed, old)
+                    && !changed.dataType().equals("binary")
+                    && (sameKind || !changed.dataType().equals("char"));
+        }
+        return sameKind
+                && switch (old.dataType()) {
+                    case "enum", "set" ->
+                        changed.fullType().startsWith(old.fullType().replaceFirst("\\)$", ","));
+                    case "decimal" -> strict && scaleOf(changed) >= scaleOf(old);
+                    case "datetime", "time" -> changed.fullType().compareTo(old.fullType()) > 0;
+                    default -> false;
+                };
+    }
+
+    private static int scaleOf(TableColumn decimal) {
+        return Integer.parseInt(decimal.fullType().replaceFirst(".*,(\\d+)\\).*", "$1"));
+    }
+
+    /** Whether it deletes rows. */
+    boolean dropsPartitions() {
+        Tokens tokens = text.tokens();
+        return text.ddl().actions().stream()
+                .mapToInt(Ddl.Action::first)
+                .anyMatch(at -> tokens.is(at + 1, "PARTITION") && (tokens.is(at, "DROP") || tokens.is(at, "TRUNCATE")));
+    }
+
     /** Whether a column must have a value that rows may lack. */
     boolean forbidsMoreNulls() {
         for (TableColumn column : after.columns()) {

@@ -137,7 +137,6 @@ final class Boundaries {
     }
 
     private void checkTable() {
-        String table = text.target();
         if (!text.tables(Ddl.Role.EXCHANGE).isEmpty()
                 && text.allTables().stream().anyMatch(text::isSpread)) {
             throw Refusal.of("EXCHANGE PARTITION works on tables in home only. Use INSERT ... SELECT and DELETE.");
@@ -146,14 +145,6 @@ final class Boundaries {
             if (tokens.is(action.first(), "IMPORT") || tokens.is(action.first(), "DISCARD")) {
                 throw Refusal.of(
                         "IMPORT and DISCARD TABLESPACE work on the server's files. Load the rows with INSERT.");
-            }
-        }
-        for (String parent : text.tables(Ddl.Role.REFERENCES)) {
-            if (!text.isSpread(table) && text.shardKey(parent) != null) {
-                throw Refusal.of(
-                        ("A foreign key from %s, which lies in home, to the sharded table %s would cross shards. "
-                                        + "Shard both tables by that key, or leave it out.")
-                                .formatted(table, parent));
             }
         }
     }

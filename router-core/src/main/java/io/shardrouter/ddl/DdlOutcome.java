@@ -8,6 +8,7 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 
 /**
  * What MySQL said to a DDL statement.
@@ -57,5 +58,12 @@ record DdlOutcome(long affectedRows, List<Warning> warnings, List<Message> repor
             }
         }
         return new DdlOutcome(affected, all, report);
+    }
+
+    DdlOutcome with(Warning warning) {
+        return new DdlOutcome(
+                affectedRows,
+                Stream.concat(warnings.stream(), Stream.of(warning)).toList(),
+                report);
     }
 }

@@ -1,7 +1,10 @@
 package io.shardrouter.ddl;
 
 import io.shardrouter.config.Settings.TableRule;
+import io.shardrouter.schema.ForeignKey;
+import io.shardrouter.schema.ForeignKeys;
 import io.shardrouter.schema.Schema;
+import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.sql.LockNames;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Splicer;
@@ -91,7 +94,7 @@ record DdlText(Ddl ddl, Tokens tokens, Schema schema) {
         return token;
     }
 
-    private Splicer unqualifying() {
+    Splicer unqualifying() {
         Splicer splicer = tokens.splicer();
         for (Ddl.TableUse use : ddl.tables()) {
             if (use.table().schema() != null) {
@@ -125,5 +128,18 @@ record DdlText(Ddl ddl, Tokens tokens, Schema schema) {
 
     private static String nameOf(Ddl.TableUse use) {
         return use.table().name().text();
+    }
+
+    boolean spans(ForeignKey key) {
+        return ForeignKeys.spans(key, schema::rule);
+    }
+
+    /** Whether MySQL's own check of one of its foreign keys would take the empty copy in home for the parent. */
+    boolean failsInHome(TableDefinition table) {
+        return table.foreignKeys().stream().anyMatch(key -> ForeignKeys.failsInHome(key, schema::rule));
+    }
+
+    List<String> sharded(List<String> tables) {
+        return tables.stream().filter(table -> shardKey(table) != null).toList();
     }
 }

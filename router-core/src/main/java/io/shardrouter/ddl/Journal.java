@@ -3,6 +3,9 @@ package io.shardrouter.ddl;
 import io.shardrouter.catalog.CatalogLock;
 import io.shardrouter.catalog.PhysicalNames;
 import io.shardrouter.catalog.Sql;
+import io.shardrouter.ddl.keys.KeyChecks;
+import io.shardrouter.ddl.keys.Progress;
+import io.shardrouter.schema.ServerDefaults;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -10,6 +13,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -53,7 +57,7 @@ final class Journal {
             Sql.update(
                     connection,
                     "INSERT INTO " + changes + " (id, state, kind, home_first, home_statement, shard_statement,"
-                            + " undo_statement, settings) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                            + " undo_statement, settings, shard_undo_statement, checks) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                     id,
                     stored(State.APPLYING),
                     stored(change.kind()),
@@ -61,7 +65,9 @@ final class Journal {
                     change.homeStatement(),
                     change.shardStatement(),
                     change.undoStatement(),
-                    change.settings());
+                    change.settings(),
+                    change.shardUndoStatement(),
+                    change.checks().stored());
             for (String table : change.tables()) {
                 Sql.update(
                         connection,
@@ -83,8 +89,8 @@ final class Journal {
             List<String> restarted = Sql.strings(connection, ofChange + " AND restarts_ids", id);
             entries.addAll(Sql.list(
                     connection,
-                    "SELECT state, kind, home_first, home_statement, shard_statement, undo_statement, settings, error"
-                            + " FROM " + changes + " WHERE id = ?",
+                    "SELECT state, kind, home_first, home_statement, shard_statement, undo_statement, settings, error,"
+                            + " shard_undo_statement, checks FROM " + changes + " WHERE id = ?",
                     row -> new Entry(
                             id,
                             State.valueOf(row.getString(1).toUpperCase(Locale.ROOT)),
@@ -94,9 +100,11 @@ final class Journal {
                                     row.getString(4),
                                     row.getString(5),
                                     row.getString(6),
+                                    row.getString(9),
                                     row.getString(7),
                                     all,
-                                    restarted),
+                                    restarted,
+                                    KeyChecks.of(row.getString(10))),
                             row.getString(8)),
                     id));
         }
@@ -105,7 +113,29 @@ final class Journal {
 
     synchronized void setState(long id, State state, @Nullable String error) throws SQLException {
         String cut = error == null ? null : error.substring(0, Math.min(error.length(), MAX_ERROR_LENGTH));
-        Sql.update(connection, "UPDATE " + changes + " SET state = ?, error = ? WHERE id = ?", stored(state), cut, id);
+        Sql.update(
+                connection,
+                "UPDATE " + changes + " SET state = ?, error = ?, checkpoint = NULL WHERE id = ?",
+                stored(state),
+                cut,
+                id);
+    }
+
+    /** How far the change's checks have come. */
+    synchronized String checkpoint(long id) throws SQLException {
+        return Objects.requireNonNullElse(
+                Sql.string(connection, "SELECT checkpoint FROM " + changes + " WHERE id = ?", id), Progress.START);
+    }
+
+    synchronized void setCheckpoint(long id, String checkpoint) throws SQLException {
+        Sql.update(connection, "UPDATE " + changes + " SET checkpoint = ? WHERE id = ?", checkpoint, id);
+    }
+
+    /** The tables of the unfinished changes, by folded name. */
+    synchronized Set<String> busyTables(ServerDefaults defaults) throws SQLException {
+        return Sql.strings(connection, "SELECT table_name FROM " + tables).stream()
+                .map(defaults::fold)
+                .collect(Collectors.toSet());
     }
 
     synchronized void remove(long id) throws SQLException {

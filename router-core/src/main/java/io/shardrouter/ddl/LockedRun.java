@@ -5,10 +5,12 @@ import io.shardrouter.catalog.CatalogLock;
 import io.shardrouter.catalog.CrashPoint;
 import io.shardrouter.catalog.JobTables;
 import io.shardrouter.catalog.TableReader;
+import io.shardrouter.ddl.keys.IndexLifecycle;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
+import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
@@ -51,7 +53,8 @@ final class LockedRun {
                 continue;
             }
             try {
-                new Rollout(catalog, lock, servers, crashPoints, entry).resume();
+                new Rollout(catalog, lock, servers, indexes(servers, SessionSettings.DEFAULT), crashPoints, entry)
+                        .resume();
             } catch (SQLException e) {
                 if (journal.unfinished().stream()
                         .anyMatch(it -> it.id() == entry.id() && it.state() != Journal.State.STUCK)) {
@@ -66,19 +69,27 @@ final class LockedRun {
     }
 
     /** Whether the statement must wait for interrupted changes. One for home alone need not, if a shard is down. */
-    boolean involvesShards(Ddl ddl, Tokens tokens) {
+    boolean involvesShards(Ddl ddl, Tokens tokens) throws SQLException {
         DdlText text = new DdlText(ddl, tokens, layout.schema());
-        return text.allTables().stream().anyMatch(text::isSpread);
+        ServerDefaults defaults = layout.schema().defaults();
+        return text.allTables().stream().anyMatch(text::isSpread)
+                || text.allTables().stream().map(defaults::fold).anyMatch(journal.busyTables(defaults)::contains);
+    }
+
+    private IndexLifecycle indexes(PrimaryConnections servers, SessionSettings session) {
+        return new IndexLifecycle(
+                catalog, lock, servers, Duration.ofSeconds(DdlSettings.lockWaitSeconds(session)), crashPoints);
     }
 
     DdlOutcome run(Ddl ddl, Tokens tokens, SessionSettings session, PrimaryConnections servers) throws SQLException {
         DdlText text = new DdlText(ddl, tokens, layout.schema());
         new Boundaries(text).check(servers.on(layout.home().replicaSet()));
+        IndexLifecycle indexes = indexes(servers, session);
         List<Journal.Entry> stuck = stuckOn(text);
         for (Journal.Entry entry : stuck) {
             if (entry.change().homeStatement().equals(text.unqualified())) {
                 journal.setState(entry.id(), Journal.State.APPLYING, null);
-                return new Rollout(catalog, lock, servers, crashPoints, entry).apply();
+                return new Rollout(catalog, lock, servers, indexes, crashPoints, entry).apply();
             }
             if (ddl.kind() != Ddl.Kind.DROP_TABLE && ddl.kind() != Ddl.Kind.TRUNCATE_TABLE) {
                 throw Refusal.of(
@@ -90,12 +101,15 @@ final class LockedRun {
                                         entry.change().homeStatement()));
             }
         }
-        ChangePlanner planner = new ChangePlanner(text, layout, servers, catalog.names(), session);
-        Change change = planner.plan();
+        ChangePlan plan = new ChangePlanner(text, catalog, layout, servers, session).plan();
+        Change change = plan.change();
         new ProgramCheck(text, catalog, servers, DdlSettings.forShards(session)).run();
         crashPoints.accept(CrashPoint.CHANGE_TRIED);
         if (change == null) {
-            return runOnHome(text.forHome(), session, servers);
+            return runOnHome(
+                    text.forHome(),
+                    plan.uncheckedInHome() ? session.with("foreign_key_checks", "0") : session,
+                    servers);
         }
         JobTables.requireNoneOpen(lock.connection(), catalog.names(), "A change of sharded or broadcast tables");
         // A replica set that is down fails the statement here, while nothing has changed.
@@ -105,19 +119,21 @@ final class LockedRun {
         if (change.undoStatement() == null) {
             awaitIdle(change, text, servers);
         }
-        Rehearsal rehearsal = planner.rehearsal();
+        Rehearsal rehearsal = plan.rehearsal();
         if (rehearsal != null) {
             catalog.requireReplica(lock, REPLICA_WAIT, servers::checkCancelled);
         }
-        DdlOutcome answer = rehearsal == null
-                ? runEverywhere(change, servers, false)
-                : rehearsal.before(change, () -> runEverywhere(change, servers, true));
-        if (change.kind() == Change.Kind.DROP) {
-            for (Journal.Entry entry : stuck) {
-                journal.remove(entry.id());
+        return new IndexWork(indexes, servers, journal, text, plan, change).around(() -> {
+            DdlOutcome answer = rehearsal == null
+                    ? runEverywhere(change, servers, indexes, false)
+                    : rehearsal.before(change, () -> runEverywhere(change, servers, indexes, true));
+            if (change.kind() == Change.Kind.DROP) {
+                for (Journal.Entry entry : stuck) {
+                    journal.remove(entry.id());
+                }
             }
-        }
-        return answer;
+            return answer;
+        });
     }
 
     private List<Journal.Entry> stuckOn(DdlText text) throws SQLException {
@@ -151,7 +167,8 @@ final class LockedRun {
         return answer;
     }
 
-    private DdlOutcome runEverywhere(Change change, PrimaryConnections servers, boolean writersWait)
+    private DdlOutcome runEverywhere(
+            Change change, PrimaryConnections servers, IndexLifecycle indexes, boolean writersWait)
             throws SQLException {
         boolean revoked = false;
         for (String table : change.restartedIds()) {
@@ -168,7 +185,7 @@ final class LockedRun {
         Journal.Entry entry = journal.record(change);
         awaitReplica(entry, servers, writersWait);
         crashPoints.accept(CrashPoint.CHANGE_RECORDED);
-        return new Rollout(catalog, lock, servers, crashPoints, entry).apply();
+        return new Rollout(catalog, lock, servers, indexes, crashPoints, entry).apply();
     }
 
     /** Writers must not wait for a replica that has fallen behind since it was checked; the sets' copies do instead. */

@@ -5,6 +5,7 @@ import io.shardrouter.catalog.CatalogLock;
 import io.shardrouter.catalog.PhysicalNames;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.config.Server;
+import io.shardrouter.ddl.keys.Primaries;
 import io.shardrouter.mysql.Errors;
 import io.shardrouter.schema.Location;
 import io.shardrouter.sql.Quote;
@@ -27,7 +28,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One statement's connections: one to each primary that it needs, opened on first use. */
-final class PrimaryConnections implements AutoCloseable {
+final class PrimaryConnections implements Primaries, AutoCloseable {
     /** How long DDL waits for a lock, unless the session sets {@code lock_wait_timeout}. */
     static final int LOCK_WAIT_SECONDS = 60;
 
@@ -37,17 +38,14 @@ final class PrimaryConnections implements AutoCloseable {
     private final @Nullable String lockName;
     private final Map<String, Line> lines = new ConcurrentHashMap<>();
     private final Set<String> written = ConcurrentHashMap.newKeySet();
+    private final Set<PrimaryConnections> open;
     private boolean cancelled;
     private boolean cancellable = true;
 
     private record Line(Server server, Connection connection, String id) {}
 
-    /** Work on one location. */
-    interface Task {
-        void run(Location location) throws SQLException;
-    }
-
-    private PrimaryConnections(Topology topology, @Nullable String lockName) {
+    private PrimaryConnections(Topology topology, @Nullable String lockName, Set<PrimaryConnections> open) {
+        this.open = open;
         this.topology = topology;
         this.lockName = lockName;
     }
@@ -56,12 +54,18 @@ final class PrimaryConnections implements AutoCloseable {
      * Each connection holds a lock on its server. MySQL goes on with the statement of a router that died, and this makes
      * its successor wait for the result.
      */
-    static PrimaryConnections exclusive(Topology topology, PhysicalNames names) {
-        return new PrimaryConnections(topology, names.lock("ddl"));
+    static PrimaryConnections exclusive(Topology topology, PhysicalNames names, Set<PrimaryConnections> open) {
+        return new PrimaryConnections(topology, names.lock("ddl"), open).entered();
     }
 
-    static PrimaryConnections shared(Topology topology) {
-        return new PrimaryConnections(topology, null);
+    static PrimaryConnections shared(Topology topology, Set<PrimaryConnections> open) {
+        return new PrimaryConnections(topology, null, open).entered();
+    }
+
+    /** Until it is closed, so that it can be told of a lost server. */
+    private PrimaryConnections entered() {
+        open.add(this);
+        return this;
     }
 
     /** The connection for a location, with that as its default schema and with these settings. */
@@ -72,7 +76,8 @@ final class PrimaryConnections implements AutoCloseable {
         return connection;
     }
 
-    Connection on(String replicaSet) throws SQLException {
+    @Override
+    public Connection on(String replicaSet) throws SQLException {
         Line line = lines.get(replicaSet);
         if (line != null) {
             return line.connection();
@@ -107,7 +112,8 @@ final class PrimaryConnections implements AutoCloseable {
     }
 
     /** Replica sets at once, the locations of each in turn. After a failure no more is begun, and all else is awaited. */
-    void forEach(List<? extends Location> locations, Task task) throws SQLException {
+    @Override
+    public void forEach(List<? extends Location> locations, Task task) throws SQLException {
         Map<String, List<Location>> bySet = locations.stream()
                 .collect(Collectors.groupingBy(Location::replicaSet, LinkedHashMap::new, Collectors.toList()));
         AtomicBoolean failed = new AtomicBoolean();
@@ -160,7 +166,8 @@ final class PrimaryConnections implements AutoCloseable {
         }
     }
 
-    synchronized void checkCancelled() throws SQLException {
+    @Override
+    public synchronized void checkCancelled() throws SQLException {
         if (cancelled && cancellable) {
             throw Errors.interrupted();
         }
@@ -169,6 +176,11 @@ final class PrimaryConnections implements AutoCloseable {
     /** From here on, stopping would do more harm than finishing. */
     synchronized void ignoreCancels() {
         cancellable = false;
+    }
+
+    /** The change has ended, and what follows it can be left to others. */
+    synchronized void heedCancels() {
+        cancellable = true;
     }
 
     /** Fails whatever waits on this server. Never blocks. */
@@ -200,5 +212,6 @@ final class PrimaryConnections implements AutoCloseable {
     public void close() {
         ignoreCancels();
         disconnect();
+        open.remove(this);
     }
 }

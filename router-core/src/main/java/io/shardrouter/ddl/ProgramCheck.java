@@ -85,7 +85,7 @@ record ProgramCheck(DdlText text, Catalog catalog, PrimaryConnections servers, S
         Table changed;
         try (Scratch scratch = new Scratch(
                 servers, catalog.layout(), catalog.names(), catalog.layout().home(), settings)) {
-            scratch.fill(text.allTables());
+            scratch.fill(text);
             scratch.run(settings, text.unqualified());
             if (!now.defaults().fold(text.newName()).equals(now.defaults().fold(text.target()))) {
                 scratch.run(

@@ -2,16 +2,24 @@ package io.shardrouter.ddl;
 
 import io.shardrouter.catalog.PhysicalNames;
 import io.shardrouter.catalog.Sql;
+import io.shardrouter.catalog.TableReader;
+import io.shardrouter.ddl.keys.KeyChecks;
 import io.shardrouter.schema.ForeignKey;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
+import io.shardrouter.schema.Table;
+import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.sql.Quote;
+import io.shardrouter.sql.ast.Ddl;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,18 +37,36 @@ final class Rehearsal {
     private final PhysicalNames names;
     private final Alteration alteration;
     private final String table;
-    /** The other tables whose rows the foreign keys are checked against. */
+    private final @Nullable Table result;
+    private final KeyChecks checks;
+    private final String settings;
+    /** The other tables whose rows MySQL checks the foreign keys against. */
     private final List<String> parents;
+
+    /** MySQL adds no foreign key under table locks unless its parent is locked too. */
+    private final Set<String> newParentsInHome = new TreeSet<>();
 
     private final Map<Location, Scratch> copies = new ConcurrentHashMap<>();
 
-    Rehearsal(PrimaryConnections servers, Layout layout, PhysicalNames names, Alteration alteration) {
+    /** {@code result} is null for a broadcast table. The copies are changed under {@code settings}. */
+    Rehearsal(
+            PrimaryConnections servers,
+            Layout layout,
+            PhysicalNames names,
+            Alteration alteration,
+            @Nullable Table result,
+            KeyChecks checks,
+            String settings) {
+        this.settings = settings;
+        this.result = result;
+        this.checks = checks;
         this.servers = servers;
         this.layout = layout;
         this.names = names;
         this.alteration = alteration;
         this.table = alteration.before().name();
         this.parents = alteration.after().foreignKeys().stream()
+                .filter(key -> !alteration.text().spans(key))
                 .map(ForeignKey::parentTable)
                 .filter(parent -> !parent.equals(table)
                         && !parent.equals(alteration.after().name()))
@@ -52,12 +78,20 @@ final class Rehearsal {
     DdlOutcome before(Change change, Sql.Work<DdlOutcome> rollout) throws SQLException {
         List<? extends Location> shards =
                 change.homeFirst() ? List.of() : layout.shards().shards();
+        TableReader home = new TableReader(
+                servers.on(layout.home().replicaSet()), layout.home().schema());
+        for (String parent : alteration.text().tables(Ddl.Role.REFERENCES)) {
+            TableDefinition found = home.read(parent);
+            if (found != null && !copied().contains(found.name())) {
+                newParentsInHome.add(found.name());
+            }
+        }
         try (WriterLockout locks = new WriterLockout(servers, change.settings())) {
             // A connection that has locked tables can create none.
             servers.forEach(shards, shard -> {
                 Scratch copy = new Scratch(servers, layout, names, shard, change.settings());
                 copies.put(shard, copy);
-                copy.fill(alteration.text().allTables());
+                copy.fill(copied());
             });
             if (!locks.take(layout.locations(), this::locksAt)) {
                 LOG.warn(
@@ -66,6 +100,12 @@ final class Rehearsal {
                         table);
             }
             servers.forEach(shards, shard -> rehearse(shard, change));
+            if (result != null) {
+                checks.runOnCopies(
+                        servers,
+                        result,
+                        shards.stream().map(copies::get).map(Scratch::location).toList());
+            }
             return rollout.run();
         } finally {
             dropCopies();
@@ -75,6 +115,9 @@ final class Rehearsal {
     private List<String> locksAt(Location location) {
         List<String> locks = new ArrayList<>(List.of(Quote.name(location.schema(), table) + " WRITE"));
         parents.forEach(parent -> locks.add(Quote.name(location.schema(), parent) + " READ"));
+        if (location instanceof Location.Home) {
+            newParentsInHome.forEach(parent -> locks.add(Quote.name(location.schema(), parent) + " READ"));
+        }
         Scratch copy = copies.get(location);
         if (copy != null) {
             copied().forEach(name -> locks.add(Quote.name(copy.schema(), name) + " WRITE"));
@@ -93,9 +136,14 @@ final class Rehearsal {
         for (String name : copied()) {
             copy.copyRows(name);
         }
-        copy.run(change.settings(), change.shardStatement());
-        // So that a server needs room for only one shard's rows. Under the locks, DROP would break the next ALTER.
-        copy.empty(alteration.after().name());
+        if (!change.shardStatement().isEmpty()) {
+            copy.run(settings, change.shardStatement());
+        }
+        // So that a server needs room for only one shard's rows, unless they must be compared.
+        // Under the locks, DROP would break the next ALTER.
+        if (checks.uniqueKeys().isEmpty()) {
+            copy.empty(alteration.after().name());
+        }
         for (String parent : parents) {
             copy.empty(parent);
         }

@@ -4,13 +4,16 @@ import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.CatalogLock;
 import io.shardrouter.catalog.CrashPoint;
 import io.shardrouter.catalog.TableReader;
+import io.shardrouter.ddl.keys.IndexLifecycle;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Placement;
+import io.shardrouter.schema.Shard;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
@@ -31,11 +34,14 @@ final class Rollout {
     private final Change change;
     private final Steps steps;
     private final List<Location> everywhere;
+    private final List<Shard> shards;
+    private final IndexLifecycle indexes;
 
     Rollout(
             Catalog catalog,
             CatalogLock lock,
             PrimaryConnections servers,
+            IndexLifecycle indexes,
             Consumer<CrashPoint> crashPoints,
             Journal.Entry entry)
             throws SQLException {
@@ -49,6 +55,9 @@ final class Rollout {
         this.change = entry.change();
         this.steps = new Steps(servers, journal, catalog, crashPoints, entry);
         this.everywhere = layout.locations();
+        this.shards =
+                change.shardStatement().isEmpty() ? List.of() : layout.shards().shards();
+        this.indexes = indexes;
     }
 
     /** Goes on from where another router stopped. */
@@ -72,11 +81,16 @@ final class Rollout {
         try {
             catalog.changeCopies().begin(lock, entry.id(), layout);
             for (boolean onHome : new boolean[] {change.homeFirst(), !change.homeFirst()}) {
-                List<? extends Location> locations =
-                        onHome ? List.of(layout.home()) : layout.shards().shards();
+                List<? extends Location> locations = onHome ? List.of(layout.home()) : shards;
+                if (!onHome
+                        && change.kind() == Change.Kind.TRUNCATE
+                        && shards.stream().noneMatch(steps::isBegun)) {
+                    indexes.empty(change.tables().get(0));
+                }
                 servers.forEach(locations, location -> answers.put(location, steps.apply(location)));
                 crashPoints.accept(onHome ? CrashPoint.HOME_CHANGED : CrashPoint.SHARDS_CHANGED);
             }
+            checkRows();
         } catch (SQLException e) {
             servers.ignoreCancels();
             throw settle(e);
@@ -99,9 +113,22 @@ final class Rollout {
                         .toList());
     }
 
+    /** Writers keep the new keys from here on, so the rows need to be looked at only once. */
+    private void checkRows() throws SQLException {
+        if (!change.checks().isEmpty()) {
+            catalog.publishSchema(lock);
+            change.checks().run(indexes, change.tables().get(0), journal.checkpoint(entry.id()), reached -> {
+                journal.setCheckpoint(entry.id(), reached);
+                crashPoints.accept(CrashPoint.CHUNK_RECORDED);
+            });
+        }
+    }
+
     /** Decides what becomes of a change that failed, and gives the error for the client. */
     private SQLException settle(SQLException failure) throws SQLException {
-        if (ErrorKind.OUTAGE.covers(failure) || lock.connection().isClosed()) {
+        if (ErrorKind.OUTAGE.covers(failure)
+                || Thread.currentThread().isInterrupted()
+                || lock.connection().isClosed()) {
             return unfinished(failure);
         }
         if (!steps.anyBegun()) {
@@ -123,7 +150,9 @@ final class Rollout {
         try {
             // Without one, the change had failed at its first step, and a promotion has brought its record back.
             if (statement != null) {
-                servers.forEach(everywhere, location -> steps.undo(location, statement));
+                undoOnHome(statement);
+                String onShards = Objects.requireNonNullElse(change.shardUndoStatement(), statement);
+                servers.forEach(shards, shard -> steps.undo(shard, onShards));
             }
             catalog.changeCopies().end(entry.id(), layout, false);
         } catch (SQLException e) {
@@ -133,6 +162,18 @@ final class Rollout {
                     : stuck(cause);
         }
         end();
+    }
+
+    /** First, so that routers stop counting on a key before the shards lose it. */
+    private void undoOnHome(String statement) throws SQLException {
+        if (change.kind() == Change.Kind.CREATE || !steps.isBegun(layout.home())) {
+            steps.undo(layout.home(), statement);
+            return;
+        }
+        indexes.forgetOrphaned(change.tables());
+        steps.undo(layout.home(), statement);
+        catalog.publishSchema(lock);
+        indexes.forgetOrphaned(change.tables());
     }
 
     private SQLException unfinished(SQLException cause) {
@@ -148,6 +189,10 @@ final class Rollout {
     }
 
     private SQLException stuck(SQLException cause) throws SQLException {
+        if (change.kind() == Change.Kind.TRUNCATE) {
+            // Some rows have outlived their entries.
+            indexes.forget(indexes.indexesOf(change.tables()));
+        }
         journal.setState(entry.id(), Journal.State.STUCK, DriverErrors.message(cause));
         catalog.publishSchema(lock);
         String lacking = everywhere.stream()

@@ -4,6 +4,7 @@ import io.shardrouter.catalog.Background;
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.CatalogLock;
 import io.shardrouter.catalog.CrashPoint;
+import io.shardrouter.catalog.HomeReplicas;
 import io.shardrouter.catalog.LogicalNames;
 import io.shardrouter.config.Server;
 import io.shardrouter.mysql.Column;
@@ -52,6 +53,8 @@ public final class SchemaChanges implements AutoCloseable {
     private final Semaphore turn = new Semaphore(1, true);
 
     private final Set<PrimaryConnections> running = ConcurrentHashMap.newKeySet();
+    private final IndexReconciler reconciler;
+    private final ScheduledExecutorService reconciling = Background.scheduler("global-indexes");
     private final ScheduledExecutorService recovery = Background.scheduler("ddl-recovery");
 
     public SchemaChanges(Catalog catalog, Topology topology) {
@@ -74,7 +77,9 @@ public final class SchemaChanges implements AutoCloseable {
                 // Heavy DDL can itself make a server slow to answer.
             }
         });
+        this.reconciler = new IndexReconciler(catalog, this::watchedConnections, crashPoints);
         long interval = RECOVERY_INTERVAL.toMillis();
+        reconciling.scheduleWithFixedDelay(this::reconcile, interval, interval, TimeUnit.MILLISECONDS);
         recovery.scheduleWithFixedDelay(this::recover, interval, interval, TimeUnit.MILLISECONDS);
     }
 
@@ -92,10 +97,7 @@ public final class SchemaChanges implements AutoCloseable {
             case ANALYZE_TABLE, OPTIMIZE_TABLE, CHECK_TABLE -> true;
             default -> false;
         };
-        PrimaryConnections servers = maintenance
-                ? PrimaryConnections.shared(topology)
-                : PrimaryConnections.exclusive(topology, catalog.names());
-        running.add(servers);
+        PrimaryConnections servers = maintenance ? PrimaryConnections.shared(topology, running) : watchedConnections();
         try (servers) {
             client.onCancel(servers::cancel);
             DdlOutcome answer =
@@ -106,9 +108,26 @@ public final class SchemaChanges implements AutoCloseable {
         } catch (SQLException e) {
             throw DriverErrors.forClient(e, catalog.names());
         } finally {
-            running.remove(servers);
             servers.written().forEach(client::wroteOn);
         }
+    }
+
+    /**
+     * Does now what routers do in the background: builds and retires the global indexes of the tables whose rules were stored.
+     * It leaves those that duplicates or a resharding job hold up. Blocks.
+     */
+    public void completeIndexes(HomeReplicas.Meanwhile meanwhile) throws SQLException {
+        reconciler.runToEnd(meanwhile);
+    }
+
+    private void reconcile() {
+        if (turn.availablePermits() > 0 && allSetsHavePrimaries()) {
+            reconciler.tick();
+        }
+    }
+
+    private PrimaryConnections watchedConnections() {
+        return PrimaryConnections.exclusive(topology, catalog.names(), running);
     }
 
     private DdlOutcome maintain(Ddl ddl, Tokens tokens, DdlClient client, PrimaryConnections servers)
@@ -164,15 +183,11 @@ public final class SchemaChanges implements AutoCloseable {
 
     /** On connections of its own, since another client's statement is not this client's to cancel. */
     private void finishInterrupted(LockedRun run) throws SQLException {
-        PrimaryConnections servers = PrimaryConnections.exclusive(topology, catalog.names());
-        running.add(servers);
-        try (servers) {
+        try (PrimaryConnections servers = watchedConnections()) {
             run.finishInterrupted(servers);
         } catch (SQLException e) {
             throw ErrorCode.LOCK_WAIT_TIMEOUT.error(
                     "An earlier change of tables is unfinished, so this one was not begun: " + DriverErrors.message(e));
-        } finally {
-            running.remove(servers);
         }
     }
 
@@ -221,6 +236,7 @@ public final class SchemaChanges implements AutoCloseable {
 
     @Override
     public void close() {
+        Background.stop(reconciling);
         Background.stop(recovery);
     }
 }

@@ -1,16 +1,21 @@
 package io.shardrouter.ddl;
 
+import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.ExactDefinition;
+import io.shardrouter.catalog.ExpressionReader;
 import io.shardrouter.catalog.PhysicalNames;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
+import io.shardrouter.schema.Constraints;
 import io.shardrouter.schema.Index;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Shard;
+import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.sql.Quote;
+import io.shardrouter.sql.Refusal;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -46,11 +51,23 @@ final class Scratch implements AutoCloseable {
         this.connection = servers.at(source, settings);
     }
 
-    /** Makes empty copies of those of the tables that exist, and of the tables that foreign keys tie them to. */
+    /** Makes empty copies of those of the statement's tables that exist, and of those that foreign keys tie its target to. */
+    void fill(DdlText text) throws SQLException {
+        fill(text, List.of());
+    }
+
+    void fill(DdlText text, List<String> more) throws SQLException {
+        Set<String> tables = withRelatives(new TableReader(connection, source.schema()), List.of(text.target()));
+        tables.addAll(text.allTables());
+        tables.addAll(more);
+        fill(tables);
+    }
+
+    /** Makes empty copies of just these, if they exist. */
     void fill(Collection<String> tables) throws SQLException {
         TableReader reader = new TableReader(servers.at(source, TableReader.PLAIN_SESSION), source.schema());
         Map<String, String> statements = new LinkedHashMap<>();
-        for (String table : withRelatives(reader, tables)) {
+        for (String table : tables) {
             String statement = reader.createStatement(table);
             if (statement != null && statement.startsWith("CREATE TABLE")) {
                 statements.put(
@@ -58,13 +75,18 @@ final class Scratch implements AutoCloseable {
                         source instanceof Shard ? fitForRows(reader, table, statement) : statement);
             }
         }
+        clear();
+        for (String statement : statements.values()) {
+            Sql.execute(connection, statement);
+        }
+    }
+
+    /** Makes the schema anew. */
+    void clear() throws SQLException {
         drop();
         String collation = layout.schema().defaults().collation();
         Sql.execute(connection, "CREATE SCHEMA " + Quote.name(schema()) + " COLLATE " + Quote.name(collation));
         servers.at(location, TableReader.PLAIN_SESSION);
-        for (String statement : statements.values()) {
-            Sql.execute(connection, statement);
-        }
     }
 
     /** The tables, their parents and their children. */
@@ -144,6 +166,10 @@ final class Scratch implements AutoCloseable {
                         .toList();
     }
 
+    Location location() {
+        return location;
+    }
+
     String schema() {
         return location.schema();
     }
@@ -159,9 +185,29 @@ final class Scratch implements AutoCloseable {
         return Objects.requireNonNull(new TableReader(connection, schema()).read(table), table);
     }
 
+    /** With its keys, but without their indexes. */
+    Table table(Catalog catalog, TableDefinition definition) throws SQLException {
+        return catalog.describe(connection, schema(), definition, List.of());
+    }
+
+    /** Throws a {@link Refusal} if the table, which exists, could not keep its promises across shards. */
+    TableDefinition checked(String table) throws SQLException {
+        TableDefinition definition = definition(table);
+        new Constraints(layout.schema()::rule)
+                .check(definition, ExpressionReader.read(connection, schema(), definition), schema());
+        return definition;
+    }
+
     /** Of a table that exists. */
     String createStatement(String table) throws SQLException {
         return Objects.requireNonNull(new TableReader(connection, schema()).createStatement(table), table);
+    }
+
+    /** Whether none of an index's first parts is {@code DESC}. */
+    boolean ascends(String table, Index index, int parts) throws SQLException {
+        String sql =
+                "SELECT 1 FROM information_schema.statistics WHERE table_schema = ? AND table_name = ? AND index_name = ? AND seq_in_index <= ? AND collation = 'D'";
+        return Sql.string(connection, sql, schema(), table, index.name(), parts) == null;
     }
 
     private void drop() throws SQLException {

@@ -14,26 +14,28 @@ public final class Constraints {
         this.rules = rules;
     }
 
-    /** Throws a {@link Refusal} for the first fault of a table that was read from the given schema. */
     public void check(TableDefinition table, String schema) {
+        check(table, Expressions.NONE, schema);
+    }
+
+    /** Throws a {@link Refusal} for the first fault of a table that was read from the given schema. */
+    public void check(TableDefinition table, Expressions expressions, String schema) {
         TableRule rule = rules.apply(table.name());
         if (rule != null) {
             checkEngine(table);
             String key = rule.shardKey();
             if (key != null) {
                 ShardKeys.require(table, key);
-                if (!rule.uniquePerShard()) {
-                    checkUniqueKeys(table, key);
-                }
+                checkIndexes(table, rule, key, new GlobalKeys(table, rule, expressions));
             }
         }
-        for (ForeignKey foreignKey : table.foreignKeys()) {
-            if (!foreignKey.parentSchema().equalsIgnoreCase(schema)) {
-                throw refuse(foreignKey, "leads to another database. Refer to a table of this database.");
+        for (ForeignKey key : table.foreignKeys()) {
+            if (!key.parentSchema().equalsIgnoreCase(schema)) {
+                throw Refusal.of(
+                        "Foreign key %s from %s to %s leads to another database. Refer to a table of this database."
+                                .formatted(key.name(), key.table(), key.parentTable()));
             }
-            checkForeignKey(foreignKey);
         }
-        table.referencedBy().forEach(this::checkForeignKey);
     }
 
     private static void checkEngine(TableDefinition table) {
@@ -47,51 +49,20 @@ public final class Constraints {
         }
     }
 
-    private static void checkUniqueKeys(TableDefinition table, String key) {
-        TableColumn id = table.autoIncrement();
+    private static void checkIndexes(TableDefinition table, TableRule rule, String shardKey, GlobalKeys keys) {
         for (Index index : table.indexes()) {
-            // Each shard would check only its own rows, so duplicates would get in unnoticed.
-            if (index.unique() && !index.covers(key) && (id == null || !index.covers(id.name()))) {
+            if (index.unique() && !rule.uniquePerShard() && !index.covers(shardKey) && keys.isMultiValued(index)) {
                 throw Refusal.of(
-                        "Unique key %s on %s cannot hold across shards. Add the whole of %s to it, or set unique-per-shard."
-                                .formatted(index.name(), table.name(), key));
+                        "The multi-valued key %s on %s cannot be unique across shards. Add the whole of %s to it, or set unique-per-shard."
+                                .formatted(index.name(), table.name(), shardKey));
+            }
+            if (!index.unique()
+                    && rule.namesGlobalIndex(index.name())
+                    && keys.identity().isEmpty()) {
+                throw Refusal.of(
+                        "The global index %s on %s needs a primary key, by which it tells rows apart. Add one, or take the index out of global-indexes."
+                                .formatted(index.name(), table.name()));
             }
         }
-    }
-
-    private void checkForeignKey(ForeignKey foreignKey) {
-        TableRule child = rules.apply(foreignKey.table());
-        TableRule parent = rules.apply(foreignKey.parentTable());
-        String childKey = child == null ? null : child.shardKey();
-        String parentKey = parent == null ? null : parent.shardKey();
-        if (child != null && parent == null) {
-            throw refuse(foreignKey, "cannot hold: the shards do not have that table. Make it a broadcast table.");
-        }
-        int keyPosition = positionOf(foreignKey, childKey);
-        if (parentKey != null
-                && (keyPosition < 0
-                        || !foreignKey.parentColumns().get(keyPosition).equalsIgnoreCase(parentKey))) {
-            throw refuse(foreignKey, "could cross shards. Let it lead from shard key to shard key, or leave it out.");
-        }
-        boolean setsKey = foreignKey.onDelete().startsWith("SET ")
-                || foreignKey.onUpdate().startsWith("SET ")
-                || (parentKey == null && foreignKey.onUpdate().equals("CASCADE"));
-        if (keyPosition >= 0 && setsKey) {
-            throw refuse(foreignKey, "could change a shard key without moving its row. Use RESTRICT.");
-        }
-    }
-
-    private static int positionOf(ForeignKey foreignKey, @Nullable String column) {
-        for (int i = 0; i < foreignKey.columns().size(); i++) {
-            if (foreignKey.columns().get(i).equalsIgnoreCase(column)) {
-                return i;
-            }
-        }
-        return -1;
-    }
-
-    private static Refusal refuse(ForeignKey foreignKey, String reason) {
-        return Refusal.of("Foreign key %s from %s to %s %s"
-                .formatted(foreignKey.name(), foreignKey.table(), foreignKey.parentTable(), reason));
     }
 }

@@ -28,7 +28,7 @@ class DdlRefusalsTest {
                   tags: {shard-key: name}
                   fresh: {shard-key: k}
                   loose: {shard-key: k, unique-per-shard: true}
-                  shared: {type: broadcast}
+                  named: {shard-key: k, global-indexes: [a]}
                 """);
         router = new DdlRouter(database.settings());
         router.ddl(
@@ -48,24 +48,16 @@ class DdlRefusalsTest {
 
     @ParameterizedTest(name = "{0}")
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
-            CREATE TABLE fresh (id INT PRIMARY KEY, k INT)                                 | Unique key PRIMARY
-            CREATE TABLE fresh (k VARCHAR(9), UNIQUE (k(3)))                               | whole of k
+            CREATE TABLE fresh (k INT, j JSON, UNIQUE ((CAST(j AS SIGNED ARRAY))))         | multi-valued
+            CREATE TABLE named (k INT, a INT, KEY (a))                                     | needs a primary key
             CREATE TABLE fresh (id INT)                                                    | must have its shard key
             CREATE TABLE fresh (k DOUBLE)                                                  | type double
             CREATE TABLE fresh (a INT, k INT AS (a + 1))                                   | generated
             CREATE TABLE fresh (k CHAR(9) COLLATE utf8mb4_cs_0900_ai_ci)                   | collation
             CREATE TABLE fresh (k INT) ENGINE = MyISAM                                     | Use InnoDB
-            CREATE TABLE fresh (k INT, u INT, FOREIGN KEY (u) REFERENCES users (id))       | cross shards
-            CREATE TABLE fresh (k INT, FOREIGN KEY (k) REFERENCES notes (id))              | broadcast table
-            CREATE TABLE fresh (k INT, FOREIGN KEY (k) REFERENCES users (id) ON DELETE SET NULL) | change a shard key
-            CREATE TABLE fresh (k INT, FOREIGN KEY (k) REFERENCES lands (id) ON UPDATE CASCADE)  | change a shard key
-            CREATE TABLE shared (u INT, FOREIGN KEY (u) REFERENCES users (id))             | cross shards
             CREATE TABLE fresh LIKE notes                                                  | must have its shard key
             CREATE TABLE fresh SELECT 1 AS k                                               | INSERT ... SELECT
             CREATE TABLE backup AS SELECT * FROM users                                     | INSERT ... SELECT
-            ALTER TABLE notes ADD FOREIGN KEY (id) REFERENCES users (id)                   | cross shards
-            CREATE UNIQUE INDEX one ON users (email)                                       | unique-per-shard
-            ALTER TABLE users MODIFY email VARCHAR(20) UNIQUE                              | unique-per-shard
             ALTER TABLE users MODIFY id VARCHAR(20)                                        | cannot change
             ALTER TABLE users MODIFY id SMALLINT                                           | cannot change
             ALTER TABLE tags CONVERT TO CHARACTER SET utf8mb4 COLLATE utf8mb4_bin          | cannot change

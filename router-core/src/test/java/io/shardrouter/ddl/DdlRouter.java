@@ -115,6 +115,10 @@ public final class DdlRouter implements AutoCloseable {
         return warnings;
     }
 
+    void completeIndexes() throws SQLException {
+        changes.completeIndexes(() -> {});
+    }
+
     void cancel() {
         cancel.run();
     }

@@ -53,7 +53,7 @@ class SchemaChangesTest {
     @Test
     void everyKindEndsAsOnOneMysql() throws IOException, SQLException {
         Connection oracle = database.oracle();
-        for (String line : script()) {
+        for (String line : script("accepted.sql", database)) {
             Declared declared = Declared.of(line);
             String sql = declared.sql();
             List<String> expected = outcome(() -> {
@@ -121,7 +121,7 @@ class SchemaChangesTest {
         }
     }
 
-    private static List<String> outcome(Sql.Work<List<String>> statement) {
+    static List<String> outcome(Sql.Work<List<String>> statement) {
         try {
             return List.copyOf(statement.run());
         } catch (SQLException e) {
@@ -129,9 +129,8 @@ class SchemaChangesTest {
         }
     }
 
-    private static List<String> script() throws IOException {
-        try (InputStream in =
-                Objects.requireNonNull(SchemaChangesTest.class.getResourceAsStream("/ddl/accepted.sql"))) {
+    static List<String> script(String name, TestDatabase database) throws IOException {
+        try (InputStream in = Objects.requireNonNull(SchemaChangesTest.class.getResourceAsStream("/ddl/" + name))) {
             return new String(in.readAllBytes(), StandardCharsets.UTF_8)
                     .replace("{db}", database.name())
                     .lines()

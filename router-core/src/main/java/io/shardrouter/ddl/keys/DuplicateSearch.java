@@ -57,17 +57,18 @@ public final class DuplicateSearch {
         }
         return valuesIn(attempts.lock(
                 location,
-                "SELECT /*+ INDEX(t %s) */ %s FROM %s t WHERE %s"
+                "SELECT %s %s FROM %s WHERE %s"
                         .formatted(
-                                hintName(key.index()),
+                                hint(table, key.index()),
                                 String.join(", ", entries.items()),
                                 Quote.name(location.schema(), table.name()),
                                 values.stream().map(KeyValue::condition).collect(Collectors.joining(" OR ")))));
     }
 
-    /** Empty, which stands for any index, if the name would end the hint. */
-    static String hintName(Index index) {
-        return index.name().contains("*/") ? "" : Quote.name(index.name());
+    /** A scan would meet the locks of rows that do not matter. */
+    static String hint(Table table, Index index) {
+        String names = Quote.name(table.name()) + " " + Quote.name(index.name());
+        return names.contains("*/") ? "" : "/*+ INDEX(" + names + ") */";
     }
 
     private List<KeyValue> valuesIn(List<byte[][]> rows) throws SQLException {

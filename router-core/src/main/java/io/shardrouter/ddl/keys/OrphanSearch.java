@@ -98,19 +98,19 @@ final class OrphanSearch {
     }
 
     private List<byte[][]> parentsAt(Location place, String condition) throws SQLException {
-        String index = parent.indexes().stream()
+        String hint = parent.indexes().stream()
                 .filter(it -> it.columns().size() >= parentColumns.size()
                         && columnsOf(parent, it.columns())
                                 .subList(0, parentColumns.size())
                                 .equals(parentColumns))
-                .map(DuplicateSearch::hintName)
+                .map(it -> DuplicateSearch.hint(parent, it))
                 .findFirst()
                 .orElse("");
         return attempts.lock(
                 place,
-                "SELECT /*+ INDEX(t %s) */ DISTINCT %s FROM %s t WHERE %s"
+                "SELECT %s DISTINCT %s FROM %s WHERE %s"
                         .formatted(
-                                index,
+                                hint,
                                 StoredRows.select(parentColumns),
                                 Quote.name(place.schema(), parent.name()),
                                 condition));

@@ -1,0 +1,33 @@
+package io.shardrouter.ddl;
+
+import io.shardrouter.ddl.keys.KeyChecks;
+import io.shardrouter.schema.GlobalIndex;
+import io.shardrouter.schema.Table;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a statement is going to do.
+ *
+ * @param change null if the statement concerns home alone, or if home is certain to reject or ignore it
+ * @param rehearsal what the change must pass first, if anything
+ * @param result a sharded table as {@code CREATE} or {@code ALTER} leaves it
+ * @param outdated the global indexes that must be retired first
+ * @param lateChecks those of a change that cannot be undone, for the writes that were under way meanwhile
+ * @param uncheckedInHome whether a statement for home alone must run without MySQL's checks of foreign keys
+ */
+record ChangePlan(
+        @Nullable Change change,
+        @Nullable Rehearsal rehearsal,
+        @Nullable Table result,
+        List<GlobalIndex> outdated,
+        KeyChecks lateChecks,
+        boolean uncheckedInHome) {
+    static ChangePlan of(@Nullable Change change) {
+        return new ChangePlan(change, null, null, List.of(), KeyChecks.NONE, false);
+    }
+
+    static ChangePlan onHome(boolean unchecked) {
+        return new ChangePlan(null, null, null, List.of(), KeyChecks.NONE, unchecked);
+    }
+}

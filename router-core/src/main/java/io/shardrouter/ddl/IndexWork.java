@@ -1,0 +1,159 @@
+package io.shardrouter.ddl;
+
+import io.shardrouter.catalog.Sql;
+import io.shardrouter.ddl.keys.IndexLifecycle;
+import io.shardrouter.ddl.keys.Progress;
+import io.shardrouter.mysql.Warning;
+import io.shardrouter.schema.GlobalIndex;
+import io.shardrouter.schema.GlobalKey;
+import io.shardrouter.schema.ServerDefaults;
+import io.shardrouter.schema.Table;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What one statement does to global indexes before and after its change. Their tables are marked as due meanwhile, so
+ * whatever it leaves undone falls to the {@link IndexReconciler}.
+ */
+final class IndexWork {
+    private static final Logger LOG = LoggerFactory.getLogger(IndexWork.class);
+
+    private final IndexLifecycle indexes;
+    private final PrimaryConnections servers;
+    private final Journal journal;
+    private final ServerDefaults defaults;
+    private final ChangePlan plan;
+    private final Change change;
+
+    /** The sharded ones, by folded name. */
+    private final List<String> tables;
+
+    /** Those that were not due before. */
+    private final List<String> marked = new ArrayList<>();
+
+    IndexWork(
+            IndexLifecycle indexes,
+            PrimaryConnections servers,
+            Journal journal,
+            DdlText text,
+            ChangePlan plan,
+            Change change) {
+        this.indexes = indexes;
+        this.servers = servers;
+        this.journal = journal;
+        this.defaults = text.schema().defaults();
+        this.plan = plan;
+        this.change = change;
+        this.tables = text.sharded(change.tables()).stream()
+                .map(defaults::fold)
+                .distinct()
+                .toList();
+    }
+
+    DdlOutcome around(Sql.Work<DdlOutcome> rollout) throws SQLException {
+        if (!isNeeded()) {
+            return checkLate(rollout.run());
+        }
+        for (String table : tables) {
+            if (indexes.store().setDue(List.of(table), true)) {
+                marked.add(table);
+            }
+        }
+        DdlOutcome answer;
+        try {
+            prepare();
+            answer = rollout.run();
+        } catch (SQLException e) {
+            tidy(false);
+            throw e;
+        }
+        answer = checkLate(answer);
+        tidy(true);
+        return answer;
+    }
+
+    private boolean isNeeded() throws SQLException {
+        Table result = plan.result();
+        return !tables.isEmpty()
+                && (change.kind() == Change.Kind.RENAME
+                        || (result != null && result.globalKeys().stream().anyMatch(GlobalKey::wantsIndex))
+                        || !indexes.indexesOf(tables).isEmpty());
+    }
+
+    private void prepare() throws SQLException {
+        indexes.forgetOrphaned(tables);
+        switch (change.kind()) {
+            case CREATE -> indexes.createFor(Objects.requireNonNull(plan.result()));
+            case RENAME -> indexes.retire(indexes.indexesOf(tables));
+            case ALTER -> {
+                indexes.retire(plan.outdated());
+                for (GlobalIndex index : indexes.indexesOf(tables)) {
+                    // The rows may come in another order afterwards.
+                    if (index.state() != GlobalIndex.State.PUBLIC) {
+                        indexes.store().setCheckpoint(index, null);
+                    }
+                }
+            }
+            default -> {}
+        }
+    }
+
+    /** The change stands whatever this finds, so the client gets a warning. */
+    private DdlOutcome checkLate(DdlOutcome answer) {
+        if (plan.lateChecks().isEmpty()) {
+            return answer;
+        }
+        servers.heedCancels();
+        try {
+            plan.lateChecks()
+                    .run(indexes, change.tables().get(change.tables().size() - 1), Progress.START, Progress.UNSAVED);
+            return answer;
+        } catch (SQLException e) {
+            return answer.with(
+                    new Warning(
+                            "Warning",
+                            e.getErrorCode(),
+                            DriverErrors.message(e)
+                                    + " (The table is changed, but rows that were being written meanwhile did not pass the check of its new keys.)"));
+        }
+    }
+
+    /** A statement that has failed does not keep its client waiting for a fill. */
+    private void tidy(boolean builds) {
+        servers.heedCancels();
+        try {
+            if (!Collections.disjoint(journal.busyTables(defaults), tables)) {
+                return;
+            }
+            indexes.forgetOrphaned(tables);
+            boolean complete = complete(builds);
+            indexes.dropUnusedTables();
+            indexes.store().setDue(complete ? marked : List.of(), false);
+        } catch (SQLException e) {
+            LOG.debug("The global indexes of {} are left to the background.", tables, e);
+        }
+    }
+
+    private boolean complete(boolean builds) throws SQLException {
+        List<Table> existing = new ArrayList<>();
+        for (String name : tables) {
+            Table table = indexes.read(name);
+            if (table != null) {
+                existing.add(table);
+            }
+        }
+        Predicate<GlobalKey> missing = key -> builds && key.entries() == null;
+        return indexes.build(existing, missing, Progress.UNSAVED).isEmpty()
+                && existing.stream()
+                        .flatMap(table -> table.globalKeys().stream())
+                        .allMatch(key -> key.wantsIndex()
+                                ? missing.test(key) || key.publicIndex() != null
+                                : key.entries() == null);
+    }
+}
