@@ -396,10 +396,11 @@ public final class Catalog implements AutoCloseable {
         }
     }
 
-    /** Whether any other router polls the catalog. */
+    /** Whether any other router polls the catalog, or has connections to the shards. */
     public boolean hasOtherRouters() throws SQLException {
         return !reach.primary(home.replicaSet(), primary -> Presence.others(primary, names, routerTag))
-                .isEmpty();
+                        .isEmpty()
+                || connections.tags().stream().anyMatch(tag -> !tag.equals(routerTag));
     }
 
     /**

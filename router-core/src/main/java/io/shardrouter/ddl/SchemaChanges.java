@@ -7,6 +7,7 @@ import io.shardrouter.catalog.CrashPoint;
 import io.shardrouter.catalog.HomeReplicas;
 import io.shardrouter.catalog.LogicalNames;
 import io.shardrouter.config.Server;
+import io.shardrouter.ddl.keys.IndexLifecycle;
 import io.shardrouter.mysql.Column;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.Errors;
@@ -135,7 +136,21 @@ public final class SchemaChanges implements AutoCloseable {
         Layout layout = catalog.reload();
         DdlText text = new DdlText(ddl, tokens, layout.schema());
         new Boundaries(text).check(servers.on(layout.home().replicaSet()));
-        return new Maintenance(text, layout, servers, catalog.names()).run(client.settings());
+        DdlOutcome answer = new Maintenance(text, layout, servers, catalog.names()).run(client.settings());
+        IndexRebuild rebuild = new IndexRebuild(catalog, text);
+        if (!rebuild.isNeeded()) {
+            return answer;
+        }
+        Duration patience = Duration.ofSeconds(DdlSettings.lockWaitSeconds(client.settings()));
+        long deadline = System.nanoTime() + patience.toNanos();
+        awaitTurn(deadline, servers);
+        try (CatalogLock lock = awaitLock(deadline, servers)) {
+            rebuild.retire(lock, new IndexLifecycle(catalog, lock, servers, patience, crashPoints));
+        } finally {
+            turn.release();
+        }
+        completeIndexes(servers::checkCancelled);
+        return rebuild.amend(answer);
     }
 
     private DdlOutcome change(Ddl ddl, Tokens tokens, DdlClient client, PrimaryConnections servers)

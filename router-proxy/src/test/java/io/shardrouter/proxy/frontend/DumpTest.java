@@ -122,6 +122,65 @@ class DumpTest {
     }
 
     @Test
+    void keysAcrossShardsAreDumpedAsWrittenAndHoldAfterARestore() throws Exception {
+        String rules =
+                "initial-shards: 2\ntables: {users: {shard-key: id, global-indexes: [by_team]}, posts: {shard-key: topic}, badges: {type: broadcast}}";
+        try (TestProxy forum = TestProxy.start(rules);
+                Connection routed = forum.connect();
+                Connection plain = forum.database().oracle()) {
+            for (Connection connection : List.of(routed, plain)) {
+                Jdbc.run(
+                        connection,
+                        "CREATE TABLE teams (id INT PRIMARY KEY)",
+                        "CREATE TABLE users (id INT PRIMARY KEY, email VARCHAR(9) UNIQUE, team INT, boss INT, KEY by_team (team),"
+                                + " FOREIGN KEY (team) REFERENCES teams (id) ON DELETE CASCADE, FOREIGN KEY (boss) REFERENCES users (id) ON DELETE SET NULL)",
+                        "CREATE TABLE posts (id INT AUTO_INCREMENT PRIMARY KEY, topic INT, author VARCHAR(9), FOREIGN KEY (author) REFERENCES users (email) ON DELETE CASCADE)",
+                        "CREATE TABLE badges (id INT PRIMARY KEY, holder INT, FOREIGN KEY (holder) REFERENCES users (id) ON DELETE CASCADE)",
+                        "CREATE TABLE audits (id INT PRIMARY KEY, post INT, FOREIGN KEY (post) REFERENCES posts (id))",
+                        "INSERT INTO teams" + Jdbc.values(3, "(#)"),
+                        "INSERT INTO users" + Jdbc.values(30, "(#, 'u#', 1 + # % 3, 1)"),
+                        "INSERT INTO posts" + Jdbc.values(30, "(#, # % 7, 'u#')"),
+                        "INSERT INTO badges" + Jdbc.values(5, "(#, #)"),
+                        "INSERT INTO audits VALUES (1, 1)");
+            }
+            String[] options = {"--set-gtid-purged=OFF", "--skip-comments", "--order-by-primary"};
+            String dump = Tools.mysql("mysqldump", Target.proxy(forum), "", options);
+            String counter = "AUTO_INCREMENT=\\d+ ";
+            assertThat(dump.replaceAll(counter, ""))
+                    .isEqualTo(Tools.mysql("mysqldump", Target.oracle(forum), "", options)
+                            .replaceAll(counter, ""));
+
+            Tools.mysql("mysql", Target.proxy(forum), dump);
+
+            String tables = "teams, users, posts, badges, audits";
+            assertThat(Jdbc.column(routed, "CHECK TABLE " + tables)).hasSize(5);
+            for (String change : List.of(
+                    "INSERT INTO users VALUES (31, 'U7', 1, 1)",
+                    "INSERT INTO posts VALUES (7, 100, 'u1')",
+                    "INSERT INTO posts VALUES (31, 1, 'nobody')",
+                    "DELETE FROM teams WHERE id = 2")) {
+                assertThat(Jdbc.errorCode(() -> Jdbc.run(routed, change)))
+                        .isEqualTo(Jdbc.errorCode(() -> Jdbc.run(plain, change)));
+            }
+            // With its checks on again, a restoring session's cascades and checks reach tables that it has not named.
+            for (Connection connection : List.of(routed, plain)) {
+                Jdbc.run(
+                        connection,
+                        "SET foreign_key_checks = 0, unique_checks = 0",
+                        "LOCK TABLES teams WRITE, audits WRITE",
+                        "SET foreign_key_checks = 1",
+                        "DELETE FROM teams WHERE id = 3",
+                        "INSERT INTO audits VALUES (2, 3)");
+                assertThat(Jdbc.errorCode(() -> Jdbc.run(connection, "INSERT INTO audits VALUES (3, 2)")))
+                        .isEqualTo(1452);
+                Jdbc.run(connection, "UNLOCK TABLES");
+            }
+            assertThat(checksums(routed, tables)).isEqualTo(checksums(plain, tables));
+            assertThat(Jdbc.column(routed, "CHECK TABLE " + tables)).hasSize(5);
+        }
+    }
+
+    @Test
     void mysqlimportLoadsAFile(@TempDir Path folder) throws Exception {
         Path file = Files.write(folder.resolve("files.txt"), new byte[] {'1', '\t', (byte) 0xFF, '\n', '2', '\t', 'a'});
         try (Connection routed = proxy.connect()) {
@@ -145,9 +204,13 @@ class DumpTest {
     }
 
     private static List<String> checksums(Connection connection) throws SQLException {
+        return checksums(connection, TABLES);
+    }
+
+    private static List<String> checksums(Connection connection, String tables) throws SQLException {
         List<String> sums = new ArrayList<>();
         try (Statement statement = connection.createStatement();
-                ResultSet rows = statement.executeQuery("CHECKSUM TABLE " + TABLES)) {
+                ResultSet rows = statement.executeQuery("CHECKSUM TABLE " + tables)) {
             while (rows.next()) {
                 sums.add(rows.getString(1) + " " + Objects.requireNonNull(rows.getString(2)));
             }
