@@ -84,7 +84,7 @@ final class SchemaDefinitions implements Schema.Source {
         this.layouts = layouts;
     }
 
-    /** Whether a definition came from a shard, which knows nothing of foreign keys from home's tables. */
+    /** Whether a definition came from a shard, which knows nothing of the foreign keys that MySQL keeps in home. */
     boolean borrowed() {
         return borrowed;
     }
@@ -158,12 +158,15 @@ final class SchemaDefinitions implements Schema.Source {
                             rule,
                             homeOnly.indexes())));
             if (found != null) {
-                TableDefinition definition = found.definition();
-                if (definition != null && rule.shardKey() != null && homeOnly.hasMoreForeignKeys(definition)) {
-                    return null;
-                }
                 borrowed = true;
-                return found;
+                TableDefinition definition = found.definition();
+                return definition == null
+                        ? found
+                        : new Found(
+                                homeOnly.complete(definition, layout.schema()),
+                                rule,
+                                found.expressions(),
+                                found.indexes());
             }
         }
         return null;

@@ -10,6 +10,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -174,22 +175,52 @@ public final class TableReader {
                 SELECT constraint_name, table_name, unique_constraint_schema, referenced_table_name, update_rule, delete_rule
                 FROM information_schema.referential_constraints
                 WHERE constraint_schema = ? AND ? IN (table_name, referenced_table_name) ORDER BY constraint_name""";
-        Sql.Mapper<ForeignKey> withColumns = row -> {
-            List<Map.Entry<String, String>> pairs = columnPairs(row.getString(2), row.getString(1));
-            return new ForeignKey(
-                    row.getString(1),
-                    row.getString(2),
-                    pairs.stream().map(Map.Entry::getKey).toList(),
-                    row.getString(3),
-                    row.getString(4),
-                    pairs.stream().map(Map.Entry::getValue).toList(),
-                    row.getString(5),
-                    row.getString(6));
-        };
-        // A key without columns has just been dropped.
-        return Sql.list(connection, sql, withColumns, schema, table).stream()
-                .filter(key -> !key.columns().isEmpty())
-                .toList();
+        return whole(Sql.list(
+                connection,
+                sql,
+                row -> foreignKey(row, columnPairs(row.getString(2), row.getString(1))),
+                schema,
+                table));
+    }
+
+    /** Those of all tables, in two queries. */
+    List<ForeignKey> allForeignKeys() throws SQLException {
+        String keys = """
+         SELECT constraint_name, table_name, unique_constraint_schema, referenced_table_name, update_rule, delete_rule
+         FROM information_schema.referential_constraints WHERE constraint_schema = ?""";
+        String columns = """
+         SELECT constraint_name, column_name, referenced_column_name FROM information_schema.key_column_usage
+         WHERE table_schema = ? AND referenced_table_name IS NOT NULL ORDER BY ordinal_position""";
+        Map<String, List<Map.Entry<String, String>>> pairs = new HashMap<>();
+        Sql.Mapper<Boolean> collect = row -> pairs.computeIfAbsent(row.getString(1), name -> new ArrayList<>())
+                .add(Map.entry(row.getString(2), row.getString(3)));
+        return whole(Sql.list(
+                connection,
+                keys,
+                row -> {
+                    if (row.isFirst()) {
+                        Sql.list(connection, columns, collect, schema);
+                    }
+                    return foreignKey(row, pairs.getOrDefault(row.getString(1), List.of()));
+                },
+                schema));
+    }
+
+    private static ForeignKey foreignKey(ResultSet row, List<Map.Entry<String, String>> pairs) throws SQLException {
+        return new ForeignKey(
+                row.getString(1),
+                row.getString(2),
+                pairs.stream().map(Map.Entry::getKey).toList(),
+                row.getString(3),
+                row.getString(4),
+                pairs.stream().map(Map.Entry::getValue).toList(),
+                row.getString(5),
+                row.getString(6));
+    }
+
+    /** A key without columns has just been dropped. */
+    private static List<ForeignKey> whole(List<ForeignKey> keys) {
+        return keys.stream().filter(key -> !key.columns().isEmpty()).toList();
     }
 
     private List<Map.Entry<String, String>> columnPairs(String table, String foreignKey) throws SQLException {

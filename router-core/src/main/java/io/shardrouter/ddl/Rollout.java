@@ -85,6 +85,7 @@ final class Rollout {
                 if (!onHome
                         && change.kind() == Change.Kind.TRUNCATE
                         && shards.stream().noneMatch(steps::isBegun)) {
+                    servers.forEach(shards, shard -> servers.at(shard, change.settings()));
                     indexes.empty(change.tables().get(0));
                 }
                 servers.forEach(locations, location -> answers.put(location, steps.apply(location)));

@@ -11,6 +11,7 @@ import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.UUID;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Finds the {@link GlobalKey}s of a table. */
 public record GlobalKeys(TableDefinition table, Settings.TableRule rule, Expressions expressions) {
@@ -21,18 +22,32 @@ public record GlobalKeys(TableDefinition table, Settings.TableRule rule, Express
             boolean named = rule.namesGlobalIndex(index.name());
             boolean unique = index.unique() && (holdsId(index) || !rule.uniquePerShard());
             List<TableColumn> identity = unique ? List.of() : identity();
-            if ((unique || (named && !identity.isEmpty())) && canBeGlobal(index) && (named || !isImplied(index))) {
+            List<GlobalIndex> candidates = stored.stream()
+                    .filter(it ->
+                            it.baseTable().equals(table.name()) && it.index().equalsIgnoreCase(index.name()))
+                    .toList();
+            boolean needed = named || (unique && !isImplied(index));
+            if ((needed || !candidates.isEmpty()) && (unique || !identity.isEmpty()) && canBeGlobal(index)) {
                 List<KeyPart> parts = partsOf(index, collations);
                 List<TableColumn> inputs = inputsOf(parts, identity);
                 String signature = signature(parts, identity, inputs);
-                GlobalIndex entries = stored.stream()
-                        .filter(it -> it.baseTable().equals(table.name())
-                                && it.index().equalsIgnoreCase(index.name())
-                                && it.signature().equals(signature))
+                GlobalIndex entries = candidates.stream()
+                        .filter(it -> it.signature().equals(signature))
                         .findFirst()
                         .orElse(null);
-                keys.add(new GlobalKey(
-                        index, parts, unique, named || !holdsId(index), identity, inputs, signature, entries));
+                // An index that the settings no longer name is kept true until it is retired: other routers still read
+                // it.
+                if (needed || entries != null) {
+                    keys.add(new GlobalKey(
+                            index,
+                            parts,
+                            unique,
+                            named || (needed && !holdsId(index)),
+                            identity,
+                            inputs,
+                            signature,
+                            entries));
+                }
             }
         }
         return List.copyOf(keys);
@@ -103,7 +118,7 @@ public record GlobalKeys(TableDefinition table, Settings.TableRule rule, Express
                         && index.parts().containsAll(other.parts()));
     }
 
-    /** Empty if the table has no unique key of plain columns without NULLs. */
+    /** What tells rows apart on all shards. Empty if the table has no unique key of plain columns without NULLs. */
     public List<TableColumn> identity() {
         for (Index index : table.indexes()) {
             List<TableColumn> columns =
@@ -111,7 +126,14 @@ public record GlobalKeys(TableDefinition table, Settings.TableRule rule, Express
             if (index.unique()
                     && columns.size() == index.parts().size()
                     && columns.stream().noneMatch(column -> column.nullable() || column.generated())) {
-                return columns;
+                String shardKey = rule.shardKey();
+                boolean repeats =
+                        shardKey != null && rule.uniquePerShard() && !holdsId(index) && !index.covers(shardKey);
+                return repeats
+                        ? Stream.concat(columns.stream(), Stream.of(column(Objects.requireNonNull(shardKey))))
+                                .distinct()
+                                .toList()
+                        : columns;
             }
         }
         return List.of();
@@ -142,15 +164,28 @@ public record GlobalKeys(TableDefinition table, Settings.TableRule rule, Express
         parts.forEach(part -> text.add(part.sql()));
         text.add(identity.stream().map(TableColumn::name).collect(Collectors.joining(",")));
         for (TableColumn column : inputs) {
-            // Widening an integer or a string changes no value.
-            String type = column.integerBits() > 0 && !column.fullType().endsWith("zerofill")
-                    ? "integer"
-                    : column.dataType().startsWith("var") ? column.dataType() : column.fullType();
-            text.add(column.name() + " " + type + " " + column.collation() + " "
+            text.add(column.name() + " " + kindOf(column) + " " + column.collation() + " "
                     + (column.generated() ? expressions.of(column) : ""));
         }
         return UUID.nameUUIDFromBytes(text.toString().getBytes(StandardCharsets.UTF_8))
                 .toString();
+    }
+
+    /** Its type, without what can be widened while all values stay as they are. DDL retires an index whose values change. */
+    private static String kindOf(TableColumn column) {
+        String type = column.fullType();
+        if (type.endsWith("zerofill")) {
+            return type;
+        } else if (column.integerBits() > 0) {
+            return "integer";
+        }
+        return switch (column.dataType()) {
+            case "varchar", "tinytext", "text", "mediumtext", "longtext" -> "varchar";
+            case "varbinary", "tinyblob", "blob", "mediumblob", "longblob" -> "varbinary";
+            case "char", "enum", "set" -> column.dataType();
+            case "decimal" -> type.replaceFirst("\\d+,", "");
+            default -> type;
+        };
     }
 
     private TableColumn column(String name) {

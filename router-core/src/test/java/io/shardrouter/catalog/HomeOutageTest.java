@@ -38,7 +38,7 @@ class HomeOutageTest {
                     DdlRouter router = new DdlRouter(database.settings())) {
                 router.ddl(
                         "CREATE TABLE orders (id INT AUTO_INCREMENT PRIMARY KEY)",
-                        "CREATE TABLE tags (name VARCHAR(9) PRIMARY KEY)",
+                        "CREATE TABLE tags (name VARCHAR(9) PRIMARY KEY, o INT UNIQUE, FOREIGN KEY (o) REFERENCES orders (id))",
                         "CREATE TABLE lands (id INT PRIMARY KEY)",
                         "CREATE TABLE notes (land INT, FOREIGN KEY (land) REFERENCES lands (id))");
 
@@ -53,6 +53,11 @@ class HomeOutageTest {
                 assertThat(NotLoaded.loading(() -> tags.forLookup(new Value.Text("日本"))))
                         .isPresent();
                 assertThat(router.table("lands").referencedBy()).isEmpty();
+                assertThat(router.table("tags").foreignKeys())
+                        .hasSize(1)
+                        .isEqualTo(router.table("orders").referencedBy());
+                assertThat(router.table("tags").globalKeys().get(0).publicIndex())
+                        .isNotNull();
                 router.giveIds("orders", 9_000_000);
                 assertThat(router.nextId("orders", 1000)).isEqualTo(2);
                 await().atMost(PATIENCE)

@@ -342,6 +342,27 @@ class KeyChangesTest {
         assertEntriesMatchRows("posts");
     }
 
+    @Test
+    void anIndexThatAPromotionBringsBackIsNotTrusted() throws SQLException {
+        router.ddl("CREATE TABLE posts (k INT PRIMARY KEY, a VARCHAR(9) UNIQUE, n INT)");
+        GlobalIndex retired = indexOf("posts");
+        fill(20);
+        router.ddl("ALTER TABLE posts RENAME INDEX a TO b");
+        try (Connection home = router.connect(router.home())) {
+            GlobalIndexStore store = new GlobalIndexStore(home, router.catalog().names());
+            Sql.transaction(home, () -> {
+                store.remove(indexOf("posts"));
+                store.add(new GlobalIndex(retired.name(), "posts", "b", retired.signature(), GlobalIndex.State.PUBLIC));
+                return Sql.update(
+                        home,
+                        "UPDATE " + router.catalog().names().table("state")
+                                + " SET schema_version = schema_version - 3");
+            });
+        }
+        router.catalog().reload();
+        assertEntriesMatchRows("posts");
+    }
+
     /** Rows 1 to {@code count}, each with a distinct {@code a}, and with itself in {@code n}. */
     private static void fill(int count) throws SQLException {
         for (Shard shard : router.shards()) {

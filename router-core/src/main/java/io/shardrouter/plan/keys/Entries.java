@@ -128,9 +128,11 @@ public final class Entries {
         try {
             MessageDigest digest = MessageDigest.getInstance("SHA-256");
             for (byte[] piece : pieces) {
-                digest.update(
-                        ByteBuffer.allocate(Integer.BYTES).putInt(piece.length).array());
-                digest.update(piece);
+                // A shard key among a row's identity can be NULL.
+                digest.update(ByteBuffer.allocate(Integer.BYTES)
+                        .putInt(piece == null ? -1 : piece.length)
+                        .array());
+                digest.update(piece == null ? new byte[0] : piece);
             }
             return HexFormat.of().formatHex(digest.digest());
         } catch (NoSuchAlgorithmException e) {
