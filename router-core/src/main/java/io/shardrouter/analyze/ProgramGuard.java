@@ -98,7 +98,7 @@ public record ProgramGuard(Schema schema, List<Program> programs, UnaryOperator<
                         .formatted(describe(key));
             }
         }
-        List<ForeignKey> unchecked = new ArrayList<>(onInsert ? List.of() : ties.children());
+        List<ForeignKey> unchecked = new ArrayList<>(onInsert || !ties.hidesCascades() ? List.of() : ties.children());
         if (ties.needsChecksOff() && !trigger.event().equals("DELETE")) {
             unchecked.addAll(ties.parents());
         }
@@ -130,7 +130,12 @@ public record ProgramGuard(Schema schema, List<Program> programs, UnaryOperator<
         List<ForeignKey> keys = new ArrayList<>(change.inserts() || updates ? ties.parents() : List.of());
         keys.addAll(change.deletes() || updates ? ties.children() : List.of());
         ForeignKey spanning = first(keys, key -> ForeignKeys.spans(key, schema::rule));
-        return spanning != null ? spanning : first(keys, ForeignKey::cascades);
+        return spanning != null ? spanning : first(keys, this::cascadesIntoTies);
+    }
+
+    private boolean cascadesIntoTies(ForeignKey key) {
+        Ties child = key.cascades() ? inHome(key.table()) : null;
+        return child != null && (child.mattersToInsert() || child.mattersToDelete());
     }
 
     /** Its own changes, and those of the routines and triggers that it may set off. */

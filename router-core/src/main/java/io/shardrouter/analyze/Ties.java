@@ -57,7 +57,7 @@ public record Ties(Table table, Schema schema) {
     }
 
     private boolean hasTies(Table child, ForeignKey cascade) {
-        return child.globalKeys().stream().anyMatch(key -> key.entries() != null || !isIdAlone(key))
+        return child.globalKeys().stream().anyMatch(key -> key.entries() != null || key.wantsIndex() || !isIdAlone(key))
                 || !spanning(child.referencedBy()).isEmpty()
                 || spanning(child.foreignKeys()).stream()
                         .anyMatch(key -> !Collections.disjoint(key.columns(), cascade.columns()));

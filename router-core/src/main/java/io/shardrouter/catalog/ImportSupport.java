@@ -5,8 +5,6 @@ import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.schema.GlobalIndex;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.ServerDefaults;
-import io.shardrouter.schema.ShardKeys;
-import io.shardrouter.topology.Topology;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -61,9 +59,5 @@ public final class ImportSupport {
         for (GlobalIndex leftOver : indexes.of(List.of(table), defaults)) {
             indexes.remove(leftOver);
         }
-    }
-
-    public static ShardKeys.Collations collations(Catalog catalog, Topology topology) {
-        return new WeightReader(new Reach(topology), catalog.layout().home().replicaSet());
     }
 }

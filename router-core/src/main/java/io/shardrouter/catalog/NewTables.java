@@ -57,12 +57,15 @@ final class NewTables {
 
     List<String> problems(ShardKeys.Collations collations) throws SQLException {
         List<String> problems = new ArrayList<>(new StrayRows(home, names).problems(rules.added(), defaults));
-        Constraints constraints = new Constraints(newRules);
+        // A name under global-indexes that cannot have effect is for status to report.
+        Constraints constraints = new Constraints(
+                newRules.andThen(rule -> rule == null ? null : new TableRule(rule.shardKey(), rule.uniquePerShard())));
         for (String table : existing) {
             TableDefinition definition = reader.read(table);
             try {
                 if (definition != null) {
-                    constraints.check(definition, names.database());
+                    constraints.check(
+                            definition, ExpressionReader.read(home, names.database(), definition), names.database());
                 }
             } catch (Refusal refusal) {
                 problems.add(String.valueOf(refusal.getMessage()));

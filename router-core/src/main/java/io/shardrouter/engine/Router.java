@@ -153,6 +153,10 @@ public final class Router implements AutoCloseable {
         return topology;
     }
 
+    public SchemaChanges schemaChanges() {
+        return schemaChanges;
+    }
+
     public Commits commits() {
         return cluster.commits();
     }

@@ -14,10 +14,6 @@ public final class Constraints {
         this.rules = rules;
     }
 
-    public void check(TableDefinition table, String schema) {
-        check(table, Expressions.NONE, schema);
-    }
-
     /** Throws a {@link Refusal} for the first fault of a table that was read from the given schema. */
     public void check(TableDefinition table, Expressions expressions, String schema) {
         TableRule rule = rules.apply(table.name());

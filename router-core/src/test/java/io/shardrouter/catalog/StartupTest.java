@@ -5,10 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
+import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.config.SettingsLoader;
 import io.shardrouter.ddl.DdlRouter;
 import io.shardrouter.jdbc.ShardRouterDataSource;
+import io.shardrouter.operate.Overview;
 import io.shardrouter.schema.Placement;
+import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.testing.Jdbc;
@@ -142,6 +145,44 @@ class StartupTest {
     }
 
     @Test
+    void aNewRuleMovesForeignKeysBetweenTheRouterAndTheShards() throws SQLException {
+        try (DdlRouter running = new DdlRouter(database.settings())) {
+            running.ddl(
+                    "CREATE TABLE lands (id INT PRIMARY KEY)",
+                    "CREATE TABLE users (id INT PRIMARY KEY, land INT, CONSTRAINT lives FOREIGN KEY (land) REFERENCES lands (id) ON DELETE SET NULL)",
+                    "CREATE TABLE topics (id INT PRIMARY KEY)",
+                    "CREATE TABLE posts (id INT PRIMARY KEY, topic INT, KEY by_topic (topic), FOREIGN KEY (topic) REFERENCES topics (id))",
+                    "CREATE PROCEDURE tidy() DELETE FROM topics");
+            Settings spread = edited(
+                    USERS, "posts: {shard-key: id, global-indexes: [by_topic, typo]}\n    lands: {type: broadcast}");
+
+            assertRefused(spread, "procedure tidy writes topics");
+            running.ddl("DROP PROCEDURE tidy");
+            new DdlRouter(spread).close();
+
+            assertThat(Set.copyOf(running.copiesOf("users")))
+                    .singleElement()
+                    .asString()
+                    .contains("lives");
+            assertThat(running.copiesOf("posts"))
+                    .allMatch(copy -> copy.contains("by_topic"))
+                    .extracting(copy -> copy.contains("FOREIGN KEY"))
+                    .containsExactly(true, false, false);
+            assertThat(Overview.read(spread, running.topology()).problems())
+                    .anyMatch(problem -> problem.startsWith("typo under global-indexes of posts"));
+
+            Map<String, TableRule> stored = running.catalog().reload().schema().rules();
+            assertThat(RuleCopies.in(RuleCopies.of(1, stored))).isEqualTo(stored);
+            ServerDefaults defaults = running.catalog().layout().schema().defaults();
+            assertThat(new RuleChanges(Map.of("posts", new TableRule("id", true)), stored, defaults).changed())
+                    .containsExactly(Map.entry("posts", new TableRule("id", true, List.of("by_topic", "typo"))));
+            assertThat(new RuleChanges(Map.of("posts", new TableRule("id", false, List.of())), stored, defaults)
+                            .changed())
+                    .containsExactly(Map.entry("posts", new TableRule("id", false, List.of())));
+        }
+    }
+
+    @Test
     void settingsThatConflictWithTheCatalogAreRefusedWithTheReason() throws SQLException {
         try (DdlRouter running = new DdlRouter(database.settings())) {
             running.ddl(
@@ -152,8 +193,7 @@ class StartupTest {
 
             assertRefused(edited(USERS, "users: {shard-key: email}"), "sharded by email", "has it sharded by id");
             assertRefused(edited(USERS, "users: {type: broadcast}"), "call table users broadcast");
-            assertRefused(
-                    edited(USERS, "filled: {shard-key: id}"), "home holds rows", "Unique key email", "view emails");
+            assertRefused(edited(USERS, "filled: {shard-key: id}"), "home holds rows", "view emails");
             assertRefused(edited("  one:", "  uno:"), "calls it one");
             String one = TestServers.one().address();
             String two = TestServers.two().address();

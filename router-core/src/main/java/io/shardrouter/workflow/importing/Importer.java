@@ -1,6 +1,7 @@
 package io.shardrouter.workflow.importing;
 
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import io.shardrouter.catalog.GlobalIndexStore;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.config.Settings;
 import io.shardrouter.copy.CopySpec;
@@ -12,11 +13,14 @@ import io.shardrouter.job.JobErrors;
 import io.shardrouter.job.JobRunner;
 import io.shardrouter.job.JobStore;
 import io.shardrouter.job.Workflow;
+import io.shardrouter.mysql.Errors;
+import io.shardrouter.schema.Layout;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.workflow.importing.ImportRequest.DataNode;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 
@@ -85,6 +89,31 @@ public final class Importer implements AutoCloseable {
         try (OriginConnections origins = origins(request)) {
             Workflow workflow = new ImportWorkflow(target, origins, request, survey, pace, listener);
             return new JobRunner(target).run(job.id(), workflow, finish, listener);
+        }
+    }
+
+    /**
+     * Builds the global indexes of the tables that an import has brought, whose keys hold meanwhile. Returns sentences about
+     * what it had to leave.
+     */
+    public List<String> buildIndexes(Collection<String> tables) throws SQLException {
+        router.schemaChanges().completeIndexes(() -> {
+            if (Thread.currentThread().isInterrupted()) {
+                throw Errors.interrupted();
+            }
+        });
+        Layout layout = target.catalog().layout();
+        try (Connection home = target.control(layout.home().replicaSet())) {
+            GlobalIndexStore store = new GlobalIndexStore(home, target.catalog().names());
+            List<String> due = store.due();
+            List<String> sentences = new ArrayList<>(tables.stream()
+                    .filter(table -> due.contains(layout.schema().defaults().fold(table)))
+                    .map(table -> "Those of " + table + " are left to a running router; status shows how far they are.")
+                    .toList());
+            if (!sentences.isEmpty()) {
+                sentences.addAll(store.problems());
+            }
+            return sentences;
         }
     }
 

@@ -18,7 +18,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -29,7 +28,7 @@ final class TableSurvey {
     private final ImportRequest request;
     private final ServerDefaults defaults;
     private final SurveyFindings findings;
-    private final Map<String, TableRule> configured;
+
     private final Map<String, TableRule> rules;
     private final Map<DataNode, String> mergedInto = new HashMap<>();
     private final Map<String, SourceTable> comparable = new HashMap<>();
@@ -43,7 +42,7 @@ final class TableSurvey {
         this.request = request;
         this.defaults = defaults;
         this.findings = findings;
-        this.configured = configured;
+
         this.rules = new HashMap<>(configured);
         request.merges().forEach((name, merge) -> {
             merge.nodes().forEach(node -> mergedInto.put(node, name));
@@ -163,7 +162,7 @@ final class TableSurvey {
                 findings.notes.add("Nothing will generate %s.%s: inserts must give it.".formatted(name, generated));
             }
         }
-        checkDefinition(table, idColumn);
+        checkDefinition(table);
         List<DataNode> nodes = parts.stream().map(SourceTable::node).toList();
         int sources = merge != null && merge.copies() ? 1 : nodes.size();
         ImportedTable planned = new ImportedTable(
@@ -192,7 +191,7 @@ final class TableSurvey {
     }
 
     /** {@link Constraints} stops at a table's first fault, so it is shown one key at a time. */
-    private void checkDefinition(SourceTable source, @Nullable String idColumn) throws SQLException {
+    private void checkDefinition(SourceTable source) throws SQLException {
         TableDefinition table = source.definition();
         if (table.indexes().stream().noneMatch(Index::primary)) {
             findings.problems.add(
@@ -208,24 +207,14 @@ final class TableSurvey {
             return;
         }
         for (Index index : table.indexes()) {
-            // The router hands out ids that are unique across shards.
-            if (idColumn == null || !index.covers(idColumn)) {
-                checkIndex(source, index);
-            }
+            // With the primary key, without which no index could be global.
+            List<Index> both = table.indexes().stream()
+                    .filter(other -> other.primary() || other.equals(index))
+                    .toList();
+            findings.passes("", () -> check(source, both, List.of()));
         }
         for (ForeignKey key : table.foreignKeys()) {
             findings.passes("", () -> check(source, List.of(), List.of(key)));
-        }
-    }
-
-    /** A rule from a rule file is in no settings that the user could add to, so the objection spells it out. */
-    private void checkIndex(SourceTable source, Index index) throws SQLException {
-        String name = source.definition().name();
-        boolean holds = findings.passes("", () -> check(source, List.of(index), List.of()));
-        if (!holds && !configured.containsKey(defaults.fold(name))) {
-            findings.problems.add(("For unique keys of %1$s that hold only within each shard, write under tables in the"
-                            + " settings: %1$s: {shard-key: %2$s, unique-per-shard: true}")
-                    .formatted(name, Objects.requireNonNull(ruleOf(name)).shardKey()));
         }
     }
 
@@ -234,6 +223,7 @@ final class TableSurvey {
         new Constraints(this::ruleOf)
                 .check(
                         new TableDefinition(table.name(), "InnoDB", table.columns(), indexes, keys, List.of()),
+                        source.expressions(),
                         source.node().origin().schema());
     }
 

@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.shardrouter.engine.Router;
 import io.shardrouter.job.Job;
 import io.shardrouter.job.JobCancelled;
 import io.shardrouter.mysql.ErrorCode;
+import io.shardrouter.schema.GlobalKey;
 import io.shardrouter.testing.Jdbc;
 import io.shardrouter.testing.Load;
 import io.shardrouter.testing.TestServers;
@@ -16,6 +18,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -31,7 +34,8 @@ class ImportTest {
         "CREATE TABLE notes (id INT PRIMARY KEY, body TEXT)", "INSERT INTO notes VALUES (1, 'one'), (2, 'two')"
     };
     private static final String SHOP_RULES =
-            "customers: {shard-key: name}, orders: {shard-key: customer}, countries: {type: broadcast}";
+            "customers: {shard-key: name}, orders: {shard-key: customer}, countries: {type: broadcast},"
+                    + " parcels: {shard-key: id, global-indexes: [by_order]}, scans: {shard-key: id}";
     private static final String[] SHOP = """
             CREATE TABLE countries (id INT PRIMARY KEY AUTO_INCREMENT, name TEXT) AUTO_INCREMENT = 70
             CREATE TABLE customers (name VARCHAR(20) PRIMARY KEY, country INT, mood ENUM('ok', '😀'), \
@@ -39,6 +43,11 @@ class ImportTest {
             CREATE TABLE orders (id BIGINT PRIMARY KEY AUTO_INCREMENT, customer VARCHAR(20) NOT NULL, total INT \
             CHECK (total >= 0), FOREIGN KEY (customer) REFERENCES customers (name) ON DELETE CASCADE)
             CREATE TABLE `log ?``s` (id INT PRIMARY KEY AUTO_INCREMENT, line TEXT)
+            CREATE TABLE depots (id INT PRIMARY KEY)
+            CREATE TABLE parcels (id INT PRIMARY KEY AUTO_INCREMENT, code CHAR(36) UNIQUE, order_id BIGINT, depot INT, KEY by_order (order_id), \
+            FOREIGN KEY (order_id) REFERENCES orders (id) ON DELETE CASCADE, FOREIGN KEY (depot) REFERENCES depots (id) ON DELETE SET NULL)
+            CREATE TABLE scans (id INT PRIMARY KEY AUTO_INCREMENT, code CHAR(36), FOREIGN KEY (code) REFERENCES parcels (code) ON DELETE CASCADE)
+            CREATE TABLE claims (id INT PRIMARY KEY AUTO_INCREMENT, scan INT, FOREIGN KEY (scan) REFERENCES scans (id) ON DELETE SET NULL)
             CREATE TABLE scratch (n INT)
             CREATE FUNCTION loud(words TEXT) RETURNS TEXT DETERMINISTIC RETURN CONCAT(words, '!')
             CREATE TRIGGER shout BEFORE INSERT ON `log ?``s` FOR EACH ROW SET NEW.line = loud(NEW.line)
@@ -49,7 +58,12 @@ class ImportTest {
             INSERT INTO countries VALUES (1, 'here')
             INSERT INTO customers (name, country, mood) VALUES ('José', 1, '😀')
             INSERT INTO orders VALUES (5000000, 'José', 1)
-            DELETE FROM orders""".split("\n");
+            DELETE FROM orders
+            INSERT INTO customers (name) VALUES ('gone')
+            INSERT INTO orders VALUES (1, 'gone', 1), (2, 'gone', 1), (3, 'gone', 1)
+            INSERT INTO parcels (code, order_id) SELECT CONCAT('p', a.id, b.id), a.id FROM orders a, orders b
+            INSERT INTO scans (code) SELECT UPPER(code) FROM parcels ORDER BY id DESC
+            INSERT INTO claims (scan) SELECT id FROM scans""".split("\n");
 
     @Test
     void aDatabaseUnderLoadArrivesWhole() throws Exception {
@@ -59,6 +73,8 @@ class ImportTest {
             try (Load load = new Load(writers.size(), (worker, random) -> write(writers.get(worker), worker, random))) {
                 load.awaitSteps(100);
                 FutureTask<Job> running = follow(rig, "scratch");
+                // It cascades through three sharded tables into home, and the binlog shows one row.
+                Jdbc.run(rig.source, "DELETE FROM customers WHERE name = 'gone'");
                 load.awaitSteps(100);
                 assertThat(rig.lastJob().phase()).isEqualTo(Job.Phase.FOLLOWING);
                 assertThat(Jdbc.column(routed, "SHOW TABLES")).isEmpty();
@@ -68,13 +84,16 @@ class ImportTest {
             }
             assertThat(Jdbc.error(rig.source, "DELETE FROM orders").getErrorCode())
                     .isEqualTo(ErrorCode.SCHEMA_READ_ONLY.number());
-            for (String table : List.of("customers", "orders", "countries", "`log ?``s`", "a_count")) {
+            for (String table : List.of(
+                    "customers", "orders", "countries", "parcels", "scans", "claims", "`log ?``s`", "a_count")) {
                 String query = "SELECT * FROM " + table;
                 assertThat(Checksums.of(routed, query)).as(table).isEqualTo(Checksums.of(rig.source, query));
             }
             assertThat(Jdbc.column(routed, "SELECT mood FROM customers WHERE name = 'JOSE'"))
                     .containsExactly("😀");
+            assertThat(rig.importer.buildIndexes(List.of("parcels", "scans"))).isEmpty();
             assertWritesGoOn(rig, routed);
+            assertKeysHold(rig, routed);
             assertThat(rig.stagingSchemas()).isEmpty();
             assertThat(rig.importer.findDone(rig.request("scratch"))).isPresent();
             assertThat(rig.importer.findDone(rig.request())).isEmpty();
@@ -88,12 +107,19 @@ class ImportTest {
         try {
             Jdbc.run(
                     source,
-                    switch (random.nextInt(8)) {
+                    switch (random.nextInt(14)) {
                         case 0 -> "DELETE FROM customers WHERE name = " + name;
                         case 1 -> "INSERT INTO `log ?``s` (line) VALUES (" + name + ")";
                         case 2 -> "INSERT INTO countries (name) VALUES (" + name + ")";
                         case 3 -> "UPDATE orders SET total = total + 1 WHERE customer = " + name;
                         case 4, 5 -> "INSERT IGNORE INTO customers (name, country) VALUES (" + name + ", 1)";
+                        case 6, 7 ->
+                            "INSERT IGNORE INTO parcels (code, order_id, depot) SELECT UUID(), id, (SELECT MAX(id) FROM depots) FROM orders WHERE customer = "
+                                    + name + " LIMIT 2";
+                        case 8, 9 ->
+                            "INSERT IGNORE INTO scans (code) SELECT UPPER(code) FROM parcels ORDER BY id DESC LIMIT 2";
+                        case 10 -> "INSERT IGNORE INTO claims (scan) SELECT MAX(id) FROM scans";
+                        case 11 -> "REPLACE INTO depots VALUES (" + worker + ")";
                         default -> "INSERT IGNORE INTO orders (customer, total) VALUES (" + name + ", 1)";
                     });
         } catch (SQLException e) {
@@ -101,6 +127,29 @@ class ImportTest {
                 throw e;
             }
         }
+    }
+
+    private static void assertKeysHold(ImportRig rig, Connection routed) throws SQLException {
+        assertThat(Objects.requireNonNull(rig.router()
+                                .unwrap(Router.class)
+                                .catalog()
+                                .reload()
+                                .schema()
+                                .loadTable("parcels"))
+                        .globalKeys())
+                .filteredOn(key -> key.publicIndex() != null)
+                .extracting(GlobalKey::name)
+                .containsExactlyInAnyOrder("code", "by_order");
+        Jdbc.run(routed, "INSERT INTO parcels (code) VALUES ('mine')", "INSERT INTO scans (code) VALUES ('mine')");
+        assertThat(Jdbc.error(routed, "INSERT INTO parcels (code) VALUES ('MINE')")
+                        .getErrorCode())
+                .isEqualTo(1062);
+        assertThat(Jdbc.error(routed, "INSERT INTO scans (code) VALUES ('none')")
+                        .getErrorCode())
+                .isEqualTo(1452);
+        Jdbc.run(routed, "DELETE FROM parcels");
+        assertThat(Jdbc.number(routed, "SELECT (SELECT COUNT(*) FROM scans) + COUNT(scan) FROM claims"))
+                .isZero();
     }
 
     private static void assertWritesGoOn(ImportRig rig, Connection routed) throws SQLException {
@@ -127,9 +176,11 @@ class ImportTest {
         String rules =
                 "users: {shard-key: id}, posts: {shard-key: id}, prices: {shard-key: amount}, tags: {shard-key: gone}";
         try (ImportRig rig = new ImportRig(rules, """
-                        CREATE TABLE users (id INT PRIMARY KEY, email CHAR(9) UNIQUE, phone CHAR(9) UNIQUE)
+                        CREATE TABLE users (id INT PRIMARY KEY, phone CHAR(9) UNIQUE, tags JSON, UNIQUE tagged ((CAST(tags AS SIGNED ARRAY))))
                         CREATE TABLE posts (id INT PRIMARY KEY, author INT, FOREIGN KEY (author) REFERENCES users (id))
-                        CREATE TABLE prices (amount DOUBLE PRIMARY KEY)
+                        CREATE TABLE likes (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES posts (id))
+                CREATE PROCEDURE like_it() INSERT INTO likes VALUES (1)
+                CREATE TABLE prices (amount DOUBLE PRIMARY KEY)
                         CREATE TABLE tags (id INT PRIMARY KEY)
                         CREATE TABLE heap (n INT) ENGINE = MyISAM
                         CREATE TABLE parent (id INT PRIMARY KEY)
@@ -146,9 +197,8 @@ class ImportTest {
                 Connection home = TestServers.connect(TestServers.one(), rig.database.name())) {
             Jdbc.run(home, "CREATE TABLE twin (id INT, CONSTRAINT positive CHECK (id > 0))");
             List<String> expected = List.of(
-                    "Unique key email on users",
-                    "Unique key phone on users",
-                    "from posts to users could cross shards",
+                    "multi-valued key tagged on users",
+                    "procedure like_it cannot",
                     "amount of prices cannot be of type double",
                     "tags must have its shard key",
                     "heap has no primary key",

@@ -66,9 +66,8 @@ class RepeatedKeysTest {
             assertThat(String.join("\n", survey.problems()))
                     .contains(
                             "(v = 'José', k = %d) in %s.t3".formatted(ON_FIRST_SHARD, deployment.rig.database.name()),
-                            "(v = 'JOSE', k = %d) in %s.t3".formatted(ON_SECOND_SHARD, deployment.other.schema()),
-                            "Unique key v on t1 cannot hold",
-                            "t1: {shard-key: k, unique-per-shard: true}");
+                            "(v = 'JOSE', k = %d) in %s.t3".formatted(ON_SECOND_SHARD, deployment.other.schema()))
+                    .doesNotContain("t1 ");
             assertThat(survey.rules().values()).noneMatch(TableRule::uniquePerShard);
         }
     }
@@ -96,7 +95,10 @@ class RepeatedKeysTest {
         try (Deployment deployment = new Deployment("")) {
             deployment.create("t", "id INT PRIMARY KEY AUTO_INCREMENT, k INT");
             deployment.create("u", "id INT AUTO_INCREMENT, k INT, v CHAR(1), PRIMARY KEY (k, v), UNIQUE wide (id, v)");
+            deployment.create("w", "k INT PRIMARY KEY, mail CHAR(9), n INT, UNIQUE (mail(3)), UNIQUE ((n % 10))");
             String insert = "INSERT INTO %s VALUES (%d, %d%s)";
+            Jdbc.run(deployment.first, "INSERT INTO w VALUES (%d, 'José', 13)".formatted(ON_FIRST_SHARD));
+            Jdbc.run(deployment.second, "INSERT INTO w VALUES (%d, 'Ann', 14)".formatted(ON_SECOND_SHARD));
             Jdbc.run(
                     deployment.first,
                     insert.formatted("t", 7, ON_FIRST_SHARD, ""),
@@ -107,6 +109,13 @@ class RepeatedKeysTest {
 
             deployment.assertStops(clean, Step.STAGED, insert.formatted("t", 7, ON_SECOND_SHARD, ""), undo, "id = 7");
             deployment.assertStops(clean, Step.FOLLOWING, insert.formatted("t", 7, ON_FIRST_SHARD, ""), undo, "'7'");
+            deployment.assertStops(
+                    clean,
+                    Step.FOLLOWING,
+                    "UPDATE w SET mail = 'JOSHUA'",
+                    "UPDATE w SET mail = NULL",
+                    "mail = 'JOSHUA'");
+            deployment.assertStops(clean, Step.STAGED, "UPDATE w SET n = 23", "UPDATE w SET n = 24", "'3'");
             deployment.assertStops(
                     clean, Step.FOLLOWING, "UPDATE u SET v = 'A'", "UPDATE u SET v = 'b'", "id = 8, v = 'A'");
 

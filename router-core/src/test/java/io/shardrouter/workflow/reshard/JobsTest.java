@@ -18,8 +18,10 @@ import io.shardrouter.job.JobDatabase;
 import io.shardrouter.job.JobListener;
 import io.shardrouter.schema.KeyHash;
 import io.shardrouter.schema.Shard;
+import io.shardrouter.sql.Quote;
 import io.shardrouter.testing.Configs;
 import io.shardrouter.testing.Front;
+import io.shardrouter.testing.Jdbc;
 import io.shardrouter.testing.NativeDigits;
 import io.shardrouter.testing.TestDatabase;
 import io.shardrouter.testing.TestServers;
@@ -55,7 +57,7 @@ class JobsTest {
         database = TestDatabase.create("""
                 initial-shards: 6
                 reshard: {keep-retired: 1h}
-                tables: {items: {shard-key: k}, odd: {shard-key: k}, named: {shard-key: name}}
+                tables: {items: {shard-key: k}, odd: {shard-key: k}, named: {shard-key: name}, keyed: {shard-key: k, global-indexes: [by_item]}}
                 """);
         front = Front.library(database.settings(), new SimpleMeterRegistry());
         jobs = new Resharder(front.router());
@@ -80,12 +82,13 @@ class JobsTest {
                 jobs.cancel(job.id());
             }
         }
-        front.run("DELETE FROM items WHERE n > 0", "DROP TABLE IF EXISTS odd, named, plain");
+        front.run("DELETE FROM items WHERE n > 0", "DROP TABLE IF EXISTS keyed, odd, named, plain");
         assertThat(all(ROWS)).isEqualTo(rows);
     }
 
     @Test
     void jobsOnDifferentShardsRunAtOnceAndAreFoundAgain() throws SQLException {
+        createKeyed();
         ReshardRequest split = ReshardRequest.split(shard(0).name()).into(3);
         ReshardRequest merge = ReshardRequest.merge(List.of(shard(3).name(), shard(2).name()));
         List<Job> done = List.of(jobs.submit(split), jobs.submit(merge)).stream()
@@ -101,6 +104,7 @@ class JobsTest {
             assertThat(shards()).containsAll(job.targets()).doesNotContainAnyElementsOf(job.sources());
         }
         assertThat(done.get(0).targets()).hasSize(3);
+        assertKeyedIsWhole(200);
         assertThat(jobs.submit(split)).isEqualTo(done.get(0));
         assertThat(jobs.submit(ReshardRequest.split(split.shards().get(0)))).isEqualTo(done.get(0));
         assertThat(jobs.submit(merge)).isEqualTo(done.get(1));
@@ -122,6 +126,34 @@ class JobsTest {
 
         assertThat(jobs.list()).contains(done);
         assertThat(all("SELECT k FROM odd WHERE size = 'large'")).hasSameSizeAs(rows);
+    }
+
+    /** Its keys and its parents lie on other shards than its rows. */
+    private static void createKeyed() throws SQLException {
+        front.run(
+                "CREATE TABLE keyed (k INT PRIMARY KEY, code INT UNIQUE, item INT, n INT, KEY by_item (item, n),"
+                        + " FOREIGN KEY (item, n) REFERENCES items (k, n) ON DELETE CASCADE)",
+                "INSERT INTO keyed SELECT k, -k, k + 1, 0 FROM items WHERE k < 200");
+    }
+
+    /** Each row has an entry in both indexes, and is found by them. */
+    private static void assertKeyedIsWhole(int count) throws SQLException {
+        long entries = 0;
+        for (Shard shard : shards()) {
+            try (Connection primary = primaryOf(shard)) {
+                for (String table : column(primary, "SHOW TABLES FROM " + shard.schema() + " LIKE '~%'")) {
+                    entries += Jdbc.number(primary, "SELECT COUNT(*) FROM " + Quote.name(shard.schema(), table));
+                }
+            }
+        }
+        assertThat(entries).isEqualTo(2L * count);
+        for (String column : List.of("code", "item")) {
+            String values = String.join(", ", all("SELECT " + column + " FROM keyed"));
+            assertThat(all("SELECT k FROM keyed WHERE " + column + " IN (" + values + ")"))
+                    .hasSize(count);
+        }
+        assertThatThrownBy(() -> front.run("INSERT INTO keyed (k, code) VALUES (-1, -199)"))
+                .hasMessageContaining("keyed.code");
     }
 
     private static void staysReadOnlyUntilARouterDropsIt(Job job) throws SQLException {
@@ -152,6 +184,10 @@ class JobsTest {
                   PRIMARY KEY (k), KEY ((twice + 1)), CONSTRAINT positive CHECK (k >= 0),
                   FOREIGN KEY (k, n) REFERENCES items (k, n) ON DELETE CASCADE
                 ) ROW_FORMAT = COMPACT""");
+        createKeyed();
+        front.run(
+                "INSERT INTO items SELECT k, 1, '' FROM items WHERE k BETWEEN 1 AND 50",
+                "UPDATE keyed SET n = 1 WHERE k < 50");
         Shard source = shard(1);
         List<String> keys = keysOf(source);
         front.run("INSERT INTO odd (k, mood, tags) VALUES (" + keys.get(0) + ", '😀', 'a,😀')");
@@ -161,6 +197,7 @@ class JobsTest {
 
         jobs.run(job.id(), jobs.pace(), Moment.VERIFYING.then(() -> {
             try (Connection primary = primaryOf(target)) {
+                front.run("DELETE FROM items WHERE n = 1", "UPDATE keyed SET code = k WHERE k < 150");
                 String items = target.schema() + ".items";
                 run(
                         primary,
@@ -179,6 +216,7 @@ class JobsTest {
                 .containsExactly(
                         "😀 a,😀 1.2345677614212036 é", "😁 1.2345677614212036 é", "a\\b? 1.2345677614212036 é");
         assertThat(all(ROWS)).isEqualTo(rows);
+        assertKeyedIsWhole(150);
     }
 
     @Test

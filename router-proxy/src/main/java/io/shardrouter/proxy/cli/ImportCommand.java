@@ -72,6 +72,10 @@ final class ImportCommand extends BaseCommand {
         if (done.isPresent()) {
             print("Job %d (%s) is done already."
                     .formatted(done.get().id(), done.get().command()));
+            if (!check) {
+                // The run that finished it may have died while it built them.
+                importer.buildIndexes(List.of());
+            }
             return;
         }
         ImportSurvey survey = importer.survey(request);
@@ -94,6 +98,12 @@ final class ImportCommand extends BaseCommand {
             progress(closing(job));
         } else {
             print(closing(job));
+        }
+        progress("Building the global indexes, if there are any. The keys hold meanwhile.");
+        List<String> left = importer.buildIndexes(survey.rules().keySet());
+        if (!left.isEmpty()) {
+            throw new CommandFailure("The import is done, but not all its global indexes are ready:\n  - "
+                    + String.join("\n  - ", left));
         }
     }
 

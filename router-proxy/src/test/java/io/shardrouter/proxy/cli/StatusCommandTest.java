@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.shardrouter.catalog.Catalog;
+import io.shardrouter.jdbc.ShardRouterDataSource;
+import io.shardrouter.sql.Quote;
+import io.shardrouter.testing.Jdbc;
 import io.shardrouter.testing.PrivateServers;
 import io.shardrouter.testing.TestDatabase;
 import io.shardrouter.testing.TestServers;
@@ -65,6 +68,43 @@ class StatusCommandTest {
         List<Map<String, Object>> shards = shards(database.configFile());
         assertThat((int) shards.get(2).get("bytes")).isBetween(2_000_000, 5_000_000);
         assertThat(shards.get(3)).containsEntry("bytes", 0);
+    }
+
+    @Test
+    void aGlobalIndexCountsWithItsTableAndKeepsItsNameHidden() throws SQLException {
+        try (TestDatabase keyed = TestDatabase.create("{initial-shards: 1, tables: {users: {shard-key: id}}}");
+                ShardRouterDataSource router = ShardRouterDataSource.open(keyed.settings());
+                Connection client = router.getConnection();
+                Connection shard = TestServers.connect(TestServers.one(), keyed.name() + "__s1")) {
+            Jdbc.run(client, "CREATE TABLE users (id INT PRIMARY KEY, email CHAR(9) UNIQUE)");
+            String hidden = Jdbc.column(shard, "SHOW TABLES LIKE '~%'").get(0);
+
+            Run json = Run.of("status", "--json", "--config", keyed.configFile());
+            List<Map<String, Object>> indexes = json.json("globalIndexes");
+            List<Map<String, Object>> shards = json.json("shards");
+
+            assertThat(indexes)
+                    .containsExactly(Map.of("table", "users", "index", "email", "state", "public", "bytes", 16_384));
+            assertThat(shards.get(0)).containsEntry("bytes", 3 * 16_384);
+            assertThat(shards.get(0).get("tables").toString())
+                    .contains("name=users, bytes=" + 3 * 16_384)
+                    .doesNotContain(hidden);
+            assertThat(Run.of("status", "--tables", "--config", keyed.configFile())
+                            .succeeded())
+                    .containsPattern("users +email +public +16KB")
+                    .doesNotContain(hidden);
+
+            assertThat(Jdbc.column(
+                            client, "SELECT table_name FROM information_schema.tables WHERE table_name LIKE '~%'"))
+                    .isEmpty();
+            for (String table : List.of(Quote.name(hidden), Quote.name(keyed.name() + "__s1", hidden))) {
+                for (String sql :
+                        List.of("SELECT * FROM users, %s", "DELETE FROM %s", "DROP TABLE %s", "SHOW CREATE TABLE %s")) {
+                    assertThat(Jdbc.error(client, sql.formatted(table)).getSQLState())
+                            .startsWith("42");
+                }
+            }
+        }
     }
 
     @Test
