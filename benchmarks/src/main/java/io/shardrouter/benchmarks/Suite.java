@@ -9,6 +9,7 @@ import io.shardrouter.benchmarks.copy.ReshardCopy;
 import io.shardrouter.benchmarks.system.BinlogFollowing;
 import io.shardrouter.benchmarks.system.Everyday;
 import io.shardrouter.benchmarks.system.Instances;
+import io.shardrouter.benchmarks.system.Keys;
 import io.shardrouter.benchmarks.system.OpenClients;
 import io.shardrouter.benchmarks.system.PointSelects;
 import io.shardrouter.benchmarks.system.Reports;
@@ -42,6 +43,7 @@ public final class Suite {
         all.add(new PointSelects());
         all.add(new Everyday());
         all.add(new Snapshots());
+        all.add(new Keys());
         all.add(new Scatter());
         all.add(new Reports());
         all.add(new OpenClients());
