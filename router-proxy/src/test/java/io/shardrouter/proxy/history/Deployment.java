@@ -10,6 +10,7 @@ import io.shardrouter.testing.PrivateServers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -40,7 +41,7 @@ final class Deployment implements AutoCloseable {
                       database: history
                       username: root
                       initial-shards: 6
-                      tables: {lists: {shard-key: id}}
+                      tables: {lists: {shard-key: id}, %s}
                       reads: {consistency: %s}
                       writes: {lock-wait: 2s}
                       reshard: {keep-retired: 10s}
@@ -50,6 +51,7 @@ final class Deployment implements AutoCloseable {
                         three: {servers: [{address: "%s"}]}
                       proxy: {listen: "127.0.0.1:%d", http: "127.0.0.1:%d", users: [{name: app, password: secret}]}
                     """.formatted(
+                            KeyClients.RULES,
                             consistency,
                             mysql.get(0).address(),
                             mysql.get(1).address(),
@@ -93,5 +95,10 @@ final class Deployment implements AutoCloseable {
     public void close() {
         Stream.of(routers).filter(Objects::nonNull).forEach(Child::close);
         servers.close();
+    }
+
+    /** A connection past the routers, to the primary of a replica set. */
+    Connection connectTo(String replicaSet) throws SQLException {
+        return mysql.get(List.of("one", "two", "three").indexOf(replicaSet)).connect();
     }
 }

@@ -6,12 +6,16 @@ import io.shardrouter.engine.Router;
 import io.shardrouter.job.Job;
 import io.shardrouter.local.LocalServer;
 import io.shardrouter.proxy.history.HistoryChecker.Anomaly;
+import io.shardrouter.proxy.history.KeyAudit.Breach;
 import io.shardrouter.schema.Shard;
+import io.shardrouter.testing.Jdbc;
 import io.shardrouter.testing.Load;
 import io.shardrouter.testing.Processes;
 import io.shardrouter.workflow.reshard.ReshardRequest;
 import io.shardrouter.workflow.reshard.Resharder;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -21,6 +25,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -29,8 +34,8 @@ import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * Clients append to and read lists through three routers, while routers and servers are killed and frozen, and shards are
- * split, merged and moved. {@code -Dhistory.minutes} and {@code -Dhistory.seed} vary it.
+ * Clients append to and read lists, or compete for keys, through three routers, while routers and servers are killed and
+ * frozen, and shards are split, merged and moved. {@code -Dhistory.minutes} and {@code -Dhistory.seed} vary it.
  */
 @Tag("soak")
 class HistorySoakTest {
@@ -57,6 +62,46 @@ class HistorySoakTest {
                 .isSubsetOf(Anomaly.TORN, Anomaly.STALE);
     }
 
+    @Test
+    void keysHold() throws Exception {
+        Duration length = Duration.ofMinutes(Long.getLong("history.minutes", 30));
+        try (Deployment deployment = new Deployment(folder, "read-your-writes");
+                Router runner = Router.open(deployment.settings(), null)) {
+            KeyClients clients = new KeyClients(deployment.urls());
+            long end = System.nanoTime() + length.toNanos();
+            Random choices = new Random(random.nextLong());
+            try (Load load = new Load(CLIENTS, length, clients::step);
+                    Load jobs = new Load(1, length, (worker, unused) -> {
+                        clients.addOrDropKey(choices);
+                        reshard(runner, choices);
+                    })) {
+                while (System.nanoTime() - end < 0) {
+                    load.awaitSteps(100 + random.nextInt(200));
+                    events.merge(disturb(deployment, calm -> {}), 1, Integer::sum);
+                }
+                jobs.awaitSteps(1);
+            }
+            System.out.printf("keys: %s; %s%n", clients.counts(), new TreeMap<>(events));
+            assertThat(clients.breachesAtEnd()).isEmpty();
+            assertThat(clients.counts()).containsKeys(KeyClients.WRITES, KeyClients.AUDITS, "error 1062", "error 1452");
+
+            breakKeys(deployment, runner);
+            assertThat(clients.breachesAtEnd()).containsOnlyKeys(Breach.values());
+        }
+    }
+
+    /** Shows that the audit can fail. */
+    private static void breakKeys(Deployment deployment, Router runner) throws SQLException {
+        try (Connection client = DriverManager.getConnection(deployment.urls().get(0))) {
+            Jdbc.run(client, "SET foreign_key_checks = 0", "INSERT INTO likes VALUES (-1, -1)");
+        }
+        for (Shard shard : runner.catalog().reload().shards().shards()) {
+            try (Connection direct = deployment.connectTo(shard.replicaSet())) {
+                Jdbc.run(direct, "INSERT INTO " + shard.schema() + ".users (id, email) VALUES (-1, 'planted')");
+            }
+        }
+    }
+
     private Set<Anomaly> anomalies(String consistency, Duration length) throws Exception {
         try (Deployment deployment = new Deployment(folder, consistency);
                 Router runner = Router.open(deployment.settings(), null)) {
@@ -67,7 +112,7 @@ class HistorySoakTest {
                     Load jobs = new Load(1, length, (worker, unused) -> reshard(runner, choices))) {
                 while (System.nanoTime() - end < 0) {
                     load.awaitSteps(300 + random.nextInt(600));
-                    events.merge(disturb(deployment, clients), 1, Integer::sum);
+                    events.merge(disturb(deployment, calm -> clients.calm = calm), 1, Integer::sum);
                 }
                 jobs.awaitSteps(1);
             }
@@ -87,7 +132,7 @@ class HistorySoakTest {
         }
     }
 
-    private String disturb(Deployment deployment, ListClients clients) throws Exception {
+    private String disturb(Deployment deployment, Consumer<Boolean> calm) throws Exception {
         int router = random.nextInt(Deployment.ROUTERS);
         LocalServer server = deployment.mysql.get(random.nextInt(deployment.mysql.size()));
         switch (random.nextInt(9)) {
@@ -109,9 +154,9 @@ class HistorySoakTest {
                 return "servers frozen";
             }
             default -> {
-                clients.calm = true;
+                calm.accept(true);
                 Thread.sleep(9000);
-                clients.calm = false;
+                calm.accept(false);
                 return "calms";
             }
         }
