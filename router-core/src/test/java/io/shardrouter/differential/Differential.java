@@ -8,6 +8,8 @@ import io.shardrouter.config.Settings;
 import io.shardrouter.testing.Front;
 import io.shardrouter.testing.TestDatabase;
 import io.shardrouter.testing.TestServers;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -29,9 +31,6 @@ import java.util.stream.LongStream;
 public record Differential(Opener opener, String driverOptions) {
     public static final Differential LIBRARY = new Differential(Front::library, "");
 
-    private static final int STATEMENTS_IN_SHORT_ROUND = 200;
-    private static final int STATEMENTS_IN_LONG_ROUND = 2000;
-
     /** Parts of the refusals that the manual lists, and that generated statements can meet. */
     private static final List<String> ALLOWED_REFUSALS = List.of(
             "has ROLLUP and ORDER BY, and computes with an aggregate, can crash MySQL",
@@ -41,25 +40,43 @@ public record Differential(Opener opener, String driverOptions) {
         Front open(Settings settings, MeterRegistry meters) throws SQLException;
     }
 
-    public void checkSeeds(long... seeds) throws Exception {
-        assertAgreement(run(LongStream.of(seeds), STATEMENTS_IN_SHORT_ROUND));
+    /** What a round is about. */
+    public enum Subject {
+        /** All of SQL, on tables whose keys hold the shard key. */
+        STATEMENTS(Table.RULES, 200, 2000),
+        /** Unique and foreign keys across shards. Their faults depend on the schema most, so rounds are short. */
+        KEYS(KeySchema.RULES, 100, 250);
+
+        private final String rules;
+        private final int inShortRound;
+        private final int inLongRound;
+
+        Subject(String rules, int inShortRound, int inLongRound) {
+            this.rules = rules;
+            this.inShortRound = inShortRound;
+            this.inLongRound = inLongRound;
+        }
+    }
+
+    public void checkSeeds(Subject subject, long... seeds) throws Exception {
+        assertAgreement(subject, run(subject, LongStream.of(seeds), subject.inShortRound));
     }
 
     /** Starts from a seed that no earlier run had, unless told one. Round n has that seed plus n. */
-    public void checkAtLength() throws Exception {
+    public void checkAtLength(Subject subject) throws Exception {
         long seed = Long.getLong("differential.seed", System.currentTimeMillis());
-        int rounds = Math.max(1, Integer.getInteger("differential.statements", 100_000) / STATEMENTS_IN_LONG_ROUND);
+        int rounds = Math.max(1, Integer.getInteger("differential.statements", 100_000) / subject.inLongRound);
         System.out.println("-Ddifferential.seed=" + seed);
-        Report report = run(LongStream.range(seed, seed + rounds), STATEMENTS_IN_LONG_ROUND);
+        Report report = run(subject, LongStream.range(seed, seed + rounds), subject.inLongRound);
         System.out.println(report);
-        assertAgreement(report);
+        assertAgreement(subject, report);
     }
 
-    private Report run(LongStream seeds, int statementsInRound) throws Exception {
+    private Report run(Subject subject, LongStream seeds, int statementsInRound) throws Exception {
         Report report = new Report();
         Queue<Long> left = new ConcurrentLinkedQueue<>(seeds.boxed().toList());
         Callable<Void> lane = () -> {
-            runRounds(left, statementsInRound, report);
+            runRounds(subject, left, statementsInRound, report);
             return null;
         };
         int lanes = Math.min(left.size(), Integer.getInteger("differential.lanes", 2));
@@ -74,29 +91,40 @@ public record Differential(Opener opener, String driverOptions) {
         return report;
     }
 
-    private void runRounds(Queue<Long> seeds, int statements, Report report) throws SQLException {
+    private void runRounds(Subject subject, Queue<Long> seeds, int statements, Report report)
+            throws SQLException, IOException {
         MeterRegistry meters = new SimpleMeterRegistry();
-        try (TestDatabase database = TestDatabase.create(Table.RULES);
+        String files = "pool: {driver: {allowLoadLocalInfileInPath: '%s'}}"
+                .formatted(Files.createDirectories(KeyWorkload.FILES));
+        try (TestDatabase database = TestDatabase.create(subject.rules + files);
                 Front front = opener.open(database.settings(), meters)) {
-            String url = "jdbc:mysql://%s/%s?sslMode=DISABLED&allowPublicKeyRetrieval=true&%s"
+            String url = "jdbc:mysql://%s/%s?sslMode=DISABLED&allowPublicKeyRetrieval=true&allowLoadLocalInfile=true&%s"
                     .formatted(TestServers.oracle(), database.name(), driverOptions);
             for (Long seed = seeds.poll(); seed != null; seed = seeds.poll()) {
                 try (Connection router = front.connect();
                         Connection mysql = DriverManager.getConnection(url, "root", "")) {
-                    new Round(router, meters, mysql, report, seed).run(statements);
+                    switch (subject) {
+                        case STATEMENTS -> new Round(router, meters, mysql, report, seed).run(statements);
+                        case KEYS -> new KeyRound(router, mysql, report, seed).run(statements);
+                    }
                 }
             }
         }
     }
 
-    private static void assertAgreement(Report report) {
+    private static void assertAgreement(Subject subject, Report report) {
         assertThat(report.wrong()).as("%s", report).isZero();
         assertThat(report.reasonsForRefusal())
                 .as("%s", report)
                 .allMatch(reason -> ALLOWED_REFUSALS.stream().anyMatch(reason::contains));
         // Two sides that found or changed nothing would agree too.
-        assertThat(report.counted(Round.QUERIES_WITH_ROWS)).as("%s", report).isGreaterThan(report.statements() / 3);
+        boolean keys = subject == Subject.KEYS;
+        assertThat(report.counted(Round.QUERIES_WITH_ROWS))
+                .as("%s", report)
+                .isGreaterThan(report.statements() / (keys ? 20 : 3));
         assertThat(report.counted(Round.WRITES_WITH_ROWS)).as("%s", report).isGreaterThan(report.statements() / 20);
-        assertThat(report.counted(Round.FORCED)).as("%s", report).isGreaterThan(report.statements() / 20);
+        assertThat(report.counted(keys ? KeyRound.DUPLICATES : Round.FORCED))
+                .as("%s", report)
+                .isGreaterThan(report.statements() / (keys ? 100 : 20));
     }
 }

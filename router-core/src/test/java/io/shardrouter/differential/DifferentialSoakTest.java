@@ -1,5 +1,6 @@
 package io.shardrouter.differential;
 
+import io.shardrouter.differential.Differential.Subject;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -8,6 +9,11 @@ import org.junit.jupiter.api.Test;
 class DifferentialSoakTest {
     @Test
     void generatedStatementsGetTheAnswersOfOneMysql() throws Exception {
-        Differential.LIBRARY.checkAtLength();
+        Differential.LIBRARY.checkAtLength(Subject.STATEMENTS);
+    }
+
+    @Test
+    void keysHoldAsInOneMysql() throws Exception {
+        Differential.LIBRARY.checkAtLength(Subject.KEYS);
     }
 }

@@ -1,10 +1,11 @@
 package io.shardrouter.differential;
 
+import io.shardrouter.differential.Differential.Subject;
 import org.junit.jupiter.api.Test;
 
 class DifferentialTest {
     @Test
     void generatedStatementsGetTheAnswersOfOneMysql() throws Exception {
-        Differential.LIBRARY.checkSeeds(1, 2, 3, 4);
+        Differential.LIBRARY.checkSeeds(Subject.STATEMENTS, 1, 2, 3, 4);
     }
 }

@@ -1,5 +1,6 @@
 package io.shardrouter.proxy.frontend;
 
+import io.shardrouter.differential.Differential.Subject;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -8,6 +9,11 @@ import org.junit.jupiter.api.Test;
 class ProxyDifferentialSoakTest {
     @Test
     void generatedStatementsGetTheAnswersOfOneMysql() throws Exception {
-        ProxyDifferentialTest.PROXY.checkAtLength();
+        ProxyDifferentialTest.PROXY.checkAtLength(Subject.STATEMENTS);
+    }
+
+    @Test
+    void keysHoldAsInOneMysql() throws Exception {
+        ProxyDifferentialTest.PROXY.checkAtLength(Subject.KEYS);
     }
 }

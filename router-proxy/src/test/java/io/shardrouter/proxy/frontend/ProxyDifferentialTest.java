@@ -1,6 +1,7 @@
 package io.shardrouter.proxy.frontend;
 
 import io.shardrouter.differential.Differential;
+import io.shardrouter.differential.Differential.Subject;
 import org.junit.jupiter.api.Test;
 
 /** Generated statements through the proxy: as text, or prepared on the server where they have parameters. */
@@ -9,6 +10,6 @@ class ProxyDifferentialTest {
 
     @Test
     void generatedStatementsGetTheAnswersOfOneMysql() throws Exception {
-        PROXY.checkSeeds(11, 12, 13);
+        PROXY.checkSeeds(Subject.STATEMENTS, 11, 12, 13);
     }
 }

@@ -9,7 +9,7 @@ import java.sql.SQLException;
 
 /** The proxy as a {@link Front}. */
 public final class ProxyFront implements Front {
-    static final String OPTIONS = "useServerPrepStmts=true&emulateUnsupportedPstmts=false";
+    static final String OPTIONS = "useServerPrepStmts=true&emulateUnsupportedPstmts=false&allowLoadLocalInfile=true";
 
     private final TestProxy proxy;
 
