@@ -20,7 +20,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.StringJoiner;
 import java.util.stream.Collectors;
 
 /**
@@ -65,17 +64,30 @@ final class IndexFill {
             }
         }
         for (Map.Entry<Shard, List<Entry>> part : byShard.entrySet()) {
-            write(source, part.getKey(), part.getValue());
+            if (key.unique()) {
+                claim(source, part.getKey(), part.getValue());
+            } else {
+                // Such an entry is its row's alone, so no writer can hold it now.
+                attempts.write(
+                        part.getKey(),
+                        insert(part.getKey(), part.getValue()) + " AS new ON DUPLICATE KEY UPDATE owner = new.owner");
+            }
         }
     }
 
-    private void write(Location source, Shard shard, List<Entry> wanted) throws SQLException {
+    private String insert(Shard shard, List<Entry> rows) {
+        return rows.stream()
+                .map(entry -> entry.value().rowSql(entry.owner()))
+                .collect(Collectors.joining(",", "INSERT INTO " + index.at(shard) + " VALUES ", ""));
+    }
+
+    private void claim(Location source, Shard shard, List<Entry> wanted) throws SQLException {
         Map<String, Long> owners = ownersOf(shard, wanted);
-        StringJoiner fresh = new StringJoiner(",", "INSERT INTO " + index.at(shard) + " VALUES ", "").setEmptyValue("");
+        List<Entry> fresh = new ArrayList<>();
         for (Entry entry : wanted) {
             Long owner = owners.get(entry.value().digest());
             if (owner == null) {
-                fresh.add(entry.value().rowSql(entry.owner()));
+                fresh.add(entry);
             } else if (owner != entry.owner()) {
                 requireAbsent(entry.value(), shards.shardOf(owner), source);
                 attempts.write(
@@ -88,8 +100,8 @@ final class IndexFill {
             }
         }
         try {
-            if (fresh.length() > 0) {
-                attempts.write(shard, fresh.toString());
+            if (!fresh.isEmpty()) {
+                attempts.write(shard, insert(shard, fresh));
             }
         } catch (SQLException e) {
             // An entry has come since they were read.
@@ -99,7 +111,9 @@ final class IndexFill {
 
     /** By digest. Unlike an INSERT, this read does not wait for a writer. */
     private Map<String, Long> ownersOf(Shard shard, List<Entry> wanted) throws SQLException {
-        String any = wanted.stream().map(entry -> entry.value().entrySql()).collect(Collectors.joining(" OR "));
+        String any = wanted.stream()
+                .map(entry -> Long.toUnsignedString(entry.value().hash()))
+                .collect(Collectors.joining(",", "hash IN (", ")"));
         Map<String, Long> owners = new HashMap<>();
         for (byte[][] row : attempts.lock(
                 shard, "SELECT digest, owner FROM " + index.at(shard) + " FORCE INDEX (PRIMARY) WHERE " + any)) {
@@ -111,8 +125,7 @@ final class IndexFill {
     }
 
     private void requireAbsent(KeyValue value, Shard owner, Location source) throws SQLException {
-        if (key.unique()
-                && !owner.equals(source)
+        if (!owner.equals(source)
                 && !new DuplicateSearch(attempts, table, key)
                         .presentOn(owner, List.of(value))
                         .isEmpty()) {
