@@ -48,6 +48,13 @@ public record Ties(Table table, Schema schema) {
             return false;
         }
         for (ForeignKey key : parent.referencedBy()) {
+            if (key.cascades()
+                    && spans(key)
+                    && parent.placement() == Placement.HOME
+                    && Placement.of(schema.rule(key.table())) == Placement.BROADCAST) {
+                // It would change home's copy alone.
+                return true;
+            }
             Table child = key.cascades() && !spans(key) ? schema.table(key.table()) : null;
             if (child != null && (hasTies(child, key) || hidesCascades(child, seen))) {
                 return true;
@@ -59,6 +66,9 @@ public record Ties(Table table, Schema schema) {
     private boolean hasTies(Table child, ForeignKey cascade) {
         return child.globalKeys().stream().anyMatch(key -> key.entries() != null || key.wantsIndex() || !isIdAlone(key))
                 || !spanning(child.referencedBy()).isEmpty()
+                || (new Ties(child, schema).needsChecksOff()
+                        && (cascade.onDelete().startsWith("SET ")
+                                || !cascade.onUpdate().matches("RESTRICT|NO ACTION")))
                 || spanning(child.foreignKeys()).stream()
                         .anyMatch(key -> !Collections.disjoint(key.columns(), cascade.columns()));
     }

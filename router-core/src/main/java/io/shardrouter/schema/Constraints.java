@@ -2,6 +2,7 @@ package io.shardrouter.schema;
 
 import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.sql.Refusal;
+import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,7 @@ public final class Constraints {
             if (key != null) {
                 ShardKeys.require(table, key);
                 checkIndexes(table, rule, key, new GlobalKeys(table, rule, expressions));
+                table.indexes().forEach(index -> checkValues(table, index, rule, key, expressions));
             }
         }
         for (ForeignKey key : table.foreignKeys()) {
@@ -42,6 +44,29 @@ public final class Constraints {
         if (!table.engine().equalsIgnoreCase("InnoDB")) {
             throw Refusal.of("Table %s cannot use the engine %s: writes across shards need transactions. Use InnoDB."
                     .formatted(table.name(), table.engine()));
+        }
+    }
+
+    /** Refuses a key whose entries could differ for equal values, or be equal for different ones. */
+    private static void checkValues(
+            TableDefinition table, Index index, TableRule rule, String shardKey, Expressions expressions) {
+        boolean unique = index.unique() && !rule.uniquePerShard();
+        if (index.covers(shardKey) || !(unique || rule.namesGlobalIndex(index.name()))) {
+            return;
+        }
+        String subject = "The key %s on %s cannot hold across shards: ".formatted(index.name(), table.name());
+        if (expressions.readInstants(index, table)) {
+            throw Refusal.of(
+                    subject
+                            + "it is computed from a TIMESTAMP, by each writer's time zone. Use a DATETIME, or add the shard key to it.");
+        }
+        for (String name : index.columns()) {
+            String collation = Objects.requireNonNull(table.column(name)).collation();
+            if (collation != null && !KeyCollations.weighsExactly(collation)) {
+                throw Refusal.of(subject
+                        + "the weights of %s call unequal texts equal. Give %s another collation."
+                                .formatted(collation, name));
+            }
         }
     }
 

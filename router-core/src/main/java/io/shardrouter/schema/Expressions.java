@@ -47,6 +47,30 @@ public record Expressions(
         return table.columns().stream().filter(all::contains).toList();
     }
 
+    /** Whether one of these columns is generated from a {@code TIMESTAMP}, and so perhaps by the writer's time zone. */
+    public boolean readInstants(List<TableColumn> columns, TableDefinition table) {
+        return columns.stream()
+                .filter(column -> column.generated() && byColumn.containsKey(column.name()))
+                .flatMap(column -> withInputs(readBy(of(column), table), table).stream())
+                .anyMatch(Expressions::isInstant);
+    }
+
+    /** The same for an index, and its expressions. */
+    public boolean readInstants(Index index, TableDefinition table) {
+        List<TableColumn> columns = index.columns().stream()
+                .map(table::column)
+                .filter(Objects::nonNull)
+                .toList();
+        return readInstants(columns, table)
+                || of(index).stream()
+                        .flatMap(part -> withInputs(readBy(part, table), table).stream())
+                        .anyMatch(Expressions::isInstant);
+    }
+
+    private static boolean isInstant(TableColumn column) {
+        return column.dataType().equals("timestamp");
+    }
+
     static List<TableColumn> readBy(String expression, TableDefinition table) {
         String text = expression.toLowerCase(Locale.ROOT);
         return table.columns().stream()

@@ -21,7 +21,7 @@ public record GlobalKeys(TableDefinition table, Settings.TableRule rule, Express
         for (Index index : table.indexes()) {
             boolean named = rule.namesGlobalIndex(index.name());
             boolean unique = index.unique() && (holdsId(index) || !rule.uniquePerShard());
-            List<TableColumn> identity = unique ? List.of() : identity();
+            List<TableColumn> identity = unique || identity().isEmpty() ? List.of() : withShardKey(identity());
             List<GlobalIndex> candidates = stored.stream()
                     .filter(it ->
                             it.baseTable().equals(table.name()) && it.index().equalsIgnoreCase(index.name()))
@@ -137,6 +137,14 @@ public record GlobalKeys(TableDefinition table, Settings.TableRule rule, Express
             }
         }
         return List.of();
+    }
+
+    /** A primary key may hold within each shard only. */
+    private List<TableColumn> withShardKey(List<TableColumn> columns) {
+        return Stream.concat(
+                        columns.stream(), Stream.ofNullable(rule.shardKey()).map(this::column))
+                .distinct()
+                .toList();
     }
 
     private List<KeyPart> partsOf(Index index, ShardKeys.Collations collations) throws SQLException {

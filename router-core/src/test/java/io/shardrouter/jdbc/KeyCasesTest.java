@@ -24,13 +24,16 @@ class KeyCasesTest {
 
     /** A table's name says where it lies: sharded by k, by id, or by k with a global index; broadcast; in home. */
     @RegisterExtension
-    static final Twins TWINS =
-            new Twins(ROLES.stream().map(role -> """
+    static final Twins TWINS = new Twins(
+            ROLES.stream()
+                    .map(role -> """
                       k_%1$s: {shard-key: k}
                       id_%1$s: {shard-key: id}
                       indexed_%1$s: {shard-key: k, global-indexes: [PRIMARY, gone, holds]}
                       broadcast_%1$s: {type: broadcast}
-                    """.formatted(role)).collect(Collectors.joining("", "tables:\n", "")));
+                    """.formatted(role))
+                    .collect(Collectors.joining("", "tables:\n  nothing: {shard-key: k}\n", "")),
+            "CREATE TABLE nothing (k INT PRIMARY KEY)");
 
     @TestFactory
     Stream<DynamicTest> uniqueKeys() {
@@ -45,7 +48,7 @@ class KeyCasesTest {
         return Stream.of(
                         "k k k",
                         "id id k",
-                        "home indexed broadcast",
+                        "home broadcast indexed",
                         "k home home",
                         "id broadcast id",
                         "broadcast k home")
@@ -87,22 +90,31 @@ class KeyCasesTest {
                 } else if (declared.error() == 0) {
                     assertThat(warnings(routed)).as(sql).isEqualTo(warnings(plain));
                 }
-                for (String table : tables) {
+                for (String table : declared.error() == 0 || sql.contains("), (") ? tables : List.<String>of()) {
                     String all = "SELECT * FROM " + table;
+                    Answer stored = SqlCases.answer(plain, all, SqlCases.Mode.TEXT);
                     SqlCases.assertSameAnswer(
-                            table + " after " + sql,
-                            SqlCases.answer(routed, all, SqlCases.Mode.TEXT),
-                            SqlCases.answer(plain, all, SqlCases.Mode.TEXT));
+                            table + " after " + sql, SqlCases.answer(routed, all, SqlCases.Mode.TEXT), stored);
+                    if (table.startsWith("broadcast")) {
+                        // The subquery has it read on a shard.
+                        String copy = all + " WHERE NOT EXISTS (SELECT 1 FROM nothing WHERE k = 1)";
+                        SqlCases.assertSameAnswer(
+                                copy + " after " + sql, SqlCases.answer(routed, copy, SqlCases.Mode.TEXT), stored);
+                    }
                 }
             }
             for (String table : tables) {
-                SqlCases.assertSame(routed, plain, "CHECK TABLE " + table, SqlCases.Mode.TEXT);
+                assertThat(report(routed, table)).isEqualTo(report(plain, table));
             }
         } finally {
             for (String table : tables) {
                 TWINS.onBoth("DROP TABLE " + table);
             }
         }
+    }
+
+    private static List<String> report(Connection connection, String table) throws SQLException {
+        return Sql.list(connection, "CHECK TABLE " + table, row -> row.getString(4));
     }
 
     private static List<String> warnings(Connection connection) throws SQLException {

@@ -59,6 +59,7 @@ public final class LegScope implements Scope {
     private final IndexAccess indexes;
     private @Nullable BiConsumer<Leg, Rows> observer;
     private @Nullable UncommittedReads uncommitted;
+    private final boolean fresh;
     private boolean restartable;
 
     public interface HomeDescriber {
@@ -86,6 +87,7 @@ public final class LegScope implements Scope {
         this.caches = caches;
         this.describer = describer;
         this.traits = traits;
+        this.fresh = retries.isFresh();
         Destinations destinations = new Destinations(client, needs);
         this.statement = new StatementTransaction(client, retries, needs, layout, destinations, effects);
         boolean mayBeTorn = needs.consistency() == Settings.Consistency.EVENTUAL
@@ -233,7 +235,7 @@ public final class LegScope implements Scope {
     @Override
     public boolean startAgainAfterDeadlock() {
         restartable = statement.isAllThereIs();
-        return restartable;
+        return restartable && fresh;
     }
 
     /** Whether a deadlock is no reason to fail. */

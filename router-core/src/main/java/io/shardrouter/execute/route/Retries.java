@@ -14,6 +14,7 @@ import java.util.concurrent.locks.LockSupport;
 /** Decides whether a statement that has changed nothing, and has told its client nothing, gets another attempt. */
 public final class Retries {
     private static final int MOST = 20;
+    private static final int FRESH = 4;
 
     private static final Duration FENCE_PAUSE = Duration.ofMillis(10);
     private static final Duration DEADLOCK_PAUSE = Duration.ofMillis(2);
@@ -74,6 +75,11 @@ public final class Retries {
         // Only the time bounds these attempts.
         count = Math.min(count, 1);
         return take("fenced");
+    }
+
+    /** Whether starting again is still likely to be quicker than waiting for a lock. */
+    public boolean isFresh() {
+        return count < FRESH;
     }
 
     /** For a statement that was rolled back whole. It pauses, so that the other side gets ahead. Blocks. */

@@ -177,7 +177,7 @@ final class CheckedInsert {
             return new Fault(null, null);
         }
         int[] some = IntStream.range(from, to).toArray();
-        boolean plain = !settlesInPlace || orphan != null;
+        boolean plain = !settlesInPlace || orphan != null || parents.reliesOnNewRows();
         List<Leg> entries = keys.entries(from, to, running.layout().shards(), changesDuplicates());
         InsertTarget.Sent kept;
         try {

@@ -94,8 +94,7 @@ final class Children {
             }
         }
         for (Search.Hit<Reference> hit : entries.lock(" FOR SHARE")) {
-            // Values whose hashes are equal share their entries, and only one of them is named.
-            conditions.computeIfAbsent(hit.at(), any -> new LinkedHashSet<>()).addAll(references.keySet());
+            conditions.computeIfAbsent(hit.at(), any -> new LinkedHashSet<>()).add(hit.wanted().condition);
         }
         String index = Search.forcing(
                 references.values().stream().findFirst().map(Reference::index).orElse(null));

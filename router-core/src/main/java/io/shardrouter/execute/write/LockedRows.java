@@ -91,6 +91,7 @@ final class LockedRows {
                 memory.require(bytes + bytes / 8);
             }
         }
+        requireOneChangeEach(chosen);
         Map<WriteTarget, List<byte[][]>> changing = new LinkedHashMap<>();
         for (Map.Entry<WriteTarget, Map<String, byte[][]>> entry : chosen.entrySet()) {
             changing.put(
@@ -101,6 +102,21 @@ final class LockedRows {
                 pass(entry.getKey(), rows.columns(), piece);
             }
         }
+    }
+
+    /** Each target works from the row as it was read, so its keys would be kept for values that it never has. */
+    private static void requireOneChangeEach(Map<WriteTarget, Map<String, byte[][]>> chosen) {
+        chosen.forEach((target, rows) -> chosen.forEach((other, others) -> {
+            if (target != other
+                    && target.tied()
+                    && target.staged()
+                    && target.table() == other.table()
+                    && !Collections.disjoint(rows.keySet(), others.keySet())) {
+                throw Refusal.of(
+                        "This statement changes a row of %s under two names, and a key across shards under one. Use two statements."
+                                .formatted(target.table()));
+            }
+        }));
     }
 
     /** Null for a row that an outer join made up. */

@@ -28,6 +28,7 @@ final class ParentLocks {
     private final TiedTable child;
     private final RunningWrite running;
     private final Map<Wanted, Reference> missing = new LinkedHashMap<>();
+    private boolean reliesOnNewRows;
 
     /** The keys whose parent table has been dropped. */
     private final Set<ForeignKey> dangling = new LinkedHashSet<>();
@@ -67,9 +68,16 @@ final class ParentLocks {
             return;
         }
         Reference reference = Reference.to(parent, key.parentColumns(), row, columns);
-        if (reference != null && !present.contains(reference.condition)) {
+        if (reference != null && present.contains(reference.condition)) {
+            reliesOnNewRows = true;
+        } else if (reference != null) {
             missing.put(new Wanted(key, reference.condition, required), reference);
         }
+    }
+
+    /** Whether a parent is among the new rows, so that none of them may be skipped. */
+    boolean reliesOnNewRows() {
+        return reliesOnNewRows;
     }
 
     private boolean refersToItself(ForeignKey key) {

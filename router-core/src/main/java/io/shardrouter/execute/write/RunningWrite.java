@@ -101,7 +101,7 @@ final class RunningWrite {
         return tied.computeIfAbsent(table.name(), name -> new TiedTable(table, this));
     }
 
-    /** Whether the statement is run again if it fails with a deadlock. */
+    /** Whether the statement had better fail with a deadlock, and so start again, than risk one. */
     boolean mayStartAgain() {
         return mayStartAgain;
     }

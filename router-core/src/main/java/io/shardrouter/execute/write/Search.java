@@ -24,14 +24,14 @@ import org.jspecify.annotations.Nullable;
 /** Asks, in one round, on which locations there are rows that meet each of many conditions. Use it once. */
 final class Search<T> {
     private final RunningWrite running;
-    private final Map<Place, List<Question<T>>> questions = new LinkedHashMap<>();
+    private final Map<Place, Map<String, Question<T>>> questions = new LinkedHashMap<>();
 
     /** {@code busy}: somebody has locked a row there that may meet the condition. */
     record Hit<T>(T wanted, Location at, boolean busy) {}
 
     private record Place(Location at, String from, boolean entries) {}
 
-    private record Question<T>(String condition, T wanted) {}
+    private record Question<T>(String condition, List<T> wanted) {}
 
     private record Asked<T>(Place place, List<Question<T>> questions) {}
 
@@ -39,7 +39,7 @@ final class Search<T> {
         this.running = running;
     }
 
-    /** Where one row meets several conditions, only the first is a hit. */
+    /** Where one row meets conditions that are written differently, only the first is a hit. */
     void inRows(Location at, Table table, @Nullable Index index, String condition, T wanted) {
         add(new Place(at, RunningWrite.name(at, table) + forcing(index), false), condition, wanted);
     }
@@ -56,7 +56,11 @@ final class Search<T> {
     }
 
     private void add(Place place, String condition, T wanted) {
-        questions.computeIfAbsent(place, any -> new ArrayList<>()).add(new Question<>(condition, wanted));
+        questions
+                .computeIfAbsent(place, any -> new LinkedHashMap<>())
+                .computeIfAbsent(condition, any -> new Question<>(condition, new ArrayList<>()))
+                .wanted
+                .add(wanted);
     }
 
     /** In the statement's transaction. */
@@ -79,8 +83,8 @@ final class Search<T> {
 
     private Set<Hit<T>> run(String rowsClause, String entriesClause) throws SQLException {
         List<Asked<T>> asked = new ArrayList<>();
-        questions.forEach(
-                (place, all) -> Batches.of(all, Batches.ROWS).forEach(some -> asked.add(new Asked<>(place, some))));
+        questions.forEach((place, all) -> Batches.of(List.copyOf(all.values()), Batches.ROWS)
+                .forEach(some -> asked.add(new Asked<>(place, some))));
         // A leg that meets a lock fails those behind it on its server.
         asked.sort(Comparator.comparing(it -> !it.place.entries));
         List<Leg> legs = asked.stream()
@@ -116,14 +120,17 @@ final class Search<T> {
                 Location at = asked.place.entries
                         ? running.layout().shards().shardOf(Long.parseUnsignedLong(RunningWrite.ascii(row[1])))
                         : asked.place.at;
-                hits.add(
-                        new Hit<>(asked.questions.get(Integer.parseInt(RunningWrite.ascii(row[0]))).wanted, at, false));
+                asked.questions
+                        .get(Integer.parseInt(RunningWrite.ascii(row[0])))
+                        .wanted
+                        .forEach(wanted -> hits.add(new Hit<>(wanted, at, false)));
             }
         } catch (SQLException e) {
             if (!ErrorCode.LOCK_NOWAIT.is(e)) {
                 throw e;
             }
-            asked.questions.forEach(question -> hits.add(new Hit<>(question.wanted, asked.place.at, true)));
+            asked.questions.forEach(
+                    question -> question.wanted.forEach(wanted -> hits.add(new Hit<>(wanted, asked.place.at, true))));
         }
     }
 }

@@ -102,8 +102,10 @@ final class TiedTable {
     SessionSettings settings(List<byte[][]> rows, boolean checksOff) {
         SessionSettings client = running.scope.settings();
         SessionSettings exact = StoredRows.settings(client, table, rows);
-        if (table.placement() == Placement.HOME && !locator.mayMiss()) {
-            // Its triggers read the client's clock.
+        boolean readsZone = table.placement() == Placement.HOME
+                || table.expressions().readInstants(table.columns(), table.definition());
+        if (readsZone && !locator.mayMiss()) {
+            // Triggers and generated columns go by the client's.
             exact = exact.with("time_zone", client.get("time_zone"));
         }
         return checksOff ? RunningWrite.withoutChecks(exact) : exact;

@@ -9,6 +9,7 @@ import io.shardrouter.sql.Quote;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HexFormat;
 import java.util.List;
@@ -97,7 +98,12 @@ record PartValue(KeyPart part, byte[] value, byte[] form, byte @Nullable [] type
 
     private String escaped() {
         StringBuilder text = new StringBuilder();
-        for (byte b : value) {
+        TableColumn column = part.column();
+        int length = value.length;
+        while (column != null && column.dataType().equals("binary") && length > 1 && value[length - 1] == 0) {
+            length--;
+        }
+        for (byte b : Arrays.copyOf(value, length)) {
             text.append(
                     b >= ' ' && b <= '~'
                             ? String.valueOf((char) b)

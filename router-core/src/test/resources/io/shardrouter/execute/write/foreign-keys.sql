@@ -55,3 +55,12 @@ INSERT INTO parent (id, up) WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i
 -- error: 3008
 DELETE FROM parent WHERE id = 1;
 DELETE FROM parent WHERE id = 2;
+-- case: skipped-parents-and-keys-of-keys
+CREATE TABLE parent (id INT AUTO_INCREMENT PRIMARY KEY, k INT NOT NULL, name CHAR(1), up INT, UNIQUE (k, name), FOREIGN KEY (up) REFERENCES parent (id));
+CREATE TABLE child (id INT PRIMARY KEY, k INT NOT NULL);
+CREATE TABLE third (id INT NOT NULL, k INT NOT NULL, PRIMARY KEY (id, k), FOREIGN KEY (id) REFERENCES child (id) ON UPDATE CASCADE, FOREIGN KEY (k) REFERENCES parent (id));
+INSERT INTO parent VALUES (1, 1, 'a', NULL);
+INSERT IGNORE INTO parent VALUES (10, 1, 'a', NULL), (11, 1, 'b', 10);
+INSERT INTO child VALUES (1, 1);
+INSERT INTO third VALUES (1, 1);
+UPDATE child SET id = 2;

@@ -36,7 +36,7 @@ UPDATE parent SET email = UPPER(email);
 UPDATE parent SET email = 'C@X', n = 3 WHERE k = 42;
 UPDATE parent SET k = k + 100;
 UPDATE parent SET email = NULL WHERE email = 'same';
-INSERT INTO parent (k, email) SELECT k + 100, CONCAT('c', email) FROM parent ORDER BY k;
+INSERT INTO parent (k, email) SELECT k + 100, CONCAT('c', LEFT(email, 9)) FROM parent ORDER BY k;
 DELETE FROM parent WHERE email = 'c@x';
 BEGIN;
 DELETE FROM parent WHERE k = 140;
