@@ -56,7 +56,7 @@ final class KeySampler {
         Layout layout = database.catalog().layout();
         List<Table> tables = ShardDefinitions.spreadTables(layout.schema(), new ArrayList<>());
         tables.removeIf(table -> table.placement() != Placement.SHARDED);
-        tables.addAll(ShardDefinitions.hiddenTables(database, layout));
+        ShardDefinitions.globalIndexes(database, layout).forEach(index -> tables.add(index.table()));
         try (Connection server = database.topology().dedicated(quietest(database, shard))) {
             server.setNetworkTimeout(
                     Runnable::run, (int) TIME_LIMIT.multipliedBy(3).toMillis());

@@ -49,7 +49,14 @@ record ShardDefinitions(String options, List<Entry> tables, List<String> problem
         List<String> problems = new ArrayList<>();
         List<Table> tables = spreadTables(layout.schema(), problems);
         Map<String, String> inHome = definitions(database, layout.home(), tables);
-        tables.addAll(hiddenTables(database, layout));
+        Map<String, String> losses = new HashMap<>();
+        for (GlobalIndex index : globalIndexes(database, layout)) {
+            tables.add(index.table());
+            losses.put(
+                    index.name(),
+                    "the global index %s of %s. OPTIMIZE TABLE %s rebuilds it."
+                            .formatted(index.index(), index.baseTable(), Quote.name(index.baseTable())));
+        }
         Shard first = sources.get(0);
         Map<String, String> model = definitions(database, first, tables);
         for (Shard source : sources) {
@@ -58,7 +65,8 @@ record ShardDefinitions(String options, List<Entry> tables, List<String> problem
                 String name = table.name();
                 String text = found.get(name);
                 if (text == null) {
-                    problems.add("Shard %s lacks table %s. Restore it.".formatted(source.name(), name));
+                    problems.add("Shard " + source.name() + " lacks "
+                            + losses.getOrDefault(name, "table " + name + ". Restore it."));
                 } else if (!LogicalNames.isHidden(name)
                         && !columns(text).equals(columns(inHome.getOrDefault(name, "")))) {
                     problems.add("Table %s has other columns on %s than in home. Make them alike."
@@ -117,11 +125,10 @@ record ShardDefinitions(String options, List<Entry> tables, List<String> problem
         return tables;
     }
 
-    /** Those of the global indexes, in any state. Home has no copy of them. */
-    static List<Table> hiddenTables(JobDatabase database, Layout layout) throws SQLException {
+    /** In any state. Home has no copy of their tables. */
+    static List<GlobalIndex> globalIndexes(JobDatabase database, Layout layout) throws SQLException {
         try (Connection home = database.control(layout.home().replicaSet())) {
-            return new GlobalIndexStore(home, database.catalog().names())
-                    .all().stream().map(GlobalIndex::table).toList();
+            return new GlobalIndexStore(home, database.catalog().names()).all();
         }
     }
 
