@@ -260,7 +260,13 @@ final class NewTables {
             for (Map.Entry<String, TableRule> rule : rules.changed().entrySet()) {
                 store.putRule(rule.getKey(), rule.getValue());
             }
-            return true;
+            // CREATE TABLE will see to those.
+            return new GlobalIndexStore(home, names)
+                    .setDue(
+                            rules.added().keySet().stream()
+                                    .filter(table -> !existing.contains(table))
+                                    .toList(),
+                            false);
         });
     }
 }

@@ -18,7 +18,8 @@ record Maintenance(DdlText text, Layout layout, PrimaryConnections servers, Phys
 
     /** For each table, home's report; or that of a shard which has something else to say. */
     DdlOutcome run(SessionSettings session) throws SQLException {
-        String settings = DdlSettings.forHome(session);
+        // OPTIMIZE may copy a table in home, whose rows MySQL would check against the empty copy of a sharded parent.
+        String settings = DdlSettings.forHome(session.with("foreign_key_checks", "0"));
         servers.at(layout.home(), settings);
         DdlOutcome home = servers.run(layout.home(), text.unqualified());
         if (text.spreadTargets().isEmpty()) {

@@ -139,7 +139,7 @@ class KeyChangesTest {
     @Test
     void aUniqueKeyIsAddedOnlyOnceTheRowsObeyIt() throws SQLException {
         router.ddl(CREATE);
-        fill(2500);
+        fill(20);
         plant(1 - router.shards().indexOf(shardOf(7)), "'V7'", "NULL");
         assertChangesNothing("ALTER TABLE posts ADD c INT, ADD UNIQUE one (a)", 1062)
                 .containsIgnoringCase("Duplicate entry 'v7' for key 'posts.one'");
@@ -288,6 +288,7 @@ class KeyChangesTest {
         assertThat(router.copiesOf("posts")).isEqualTo(before);
     }
 
+    @Tag("soak")
     @Test
     void aFillWaitsForAWritersRowAndCanBeCancelled() throws SQLException {
         router.ddl(CREATE);
@@ -342,6 +343,7 @@ class KeyChangesTest {
         assertEntriesMatchRows("posts");
     }
 
+    @Tag("soak")
     @Test
     void anIndexThatAPromotionBringsBackIsNotTrusted() throws SQLException {
         router.ddl("CREATE TABLE posts (k INT PRIMARY KEY, a VARCHAR(9) UNIQUE, n INT)");

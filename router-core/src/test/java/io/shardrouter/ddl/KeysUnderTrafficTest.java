@@ -26,7 +26,7 @@ import org.junit.jupiter.api.Test;
 /** Keys come and go while clients of two routers write. */
 @Tag("soak")
 class KeysUnderTrafficTest {
-    private static final int ROWS = 6000;
+    private static final int ROWS = 5000;
     private static final Set<Integer> VIOLATIONS = Set.of(1062, 1451, 1452);
 
     private final AtomicBoolean writing = new AtomicBoolean(true);

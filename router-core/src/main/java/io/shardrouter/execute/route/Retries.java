@@ -19,6 +19,7 @@ public final class Retries {
     private static final Duration FENCE_PAUSE = Duration.ofMillis(10);
     private static final Duration DEADLOCK_PAUSE = Duration.ofMillis(2);
     private static final Duration HOLD_RECHECK = Duration.ofMillis(1);
+    private static final Duration CHANGE_RECHECK = Duration.ofMillis(20);
     private static final Duration LONGEST_HOLD = Duration.ofSeconds(10);
 
     private final ClientHoldings client;
@@ -45,6 +46,9 @@ public final class Retries {
     public boolean withNewLayout(SQLException error, Layout used) throws SQLException {
         if (error instanceof OutdatedWrite) {
             return take("layout-changed");
+        }
+        if (KeyChangeErrors.explain(error, used.schema())) {
+            return awaitNewSchema(used) && take("layout-changed");
         }
         if (!ErrorKind.OLD_LAYOUT.covers(error)) {
             return false;
@@ -91,6 +95,22 @@ public final class Retries {
     /** For a statement that was held, and has sent nothing to the shard that was replaced meanwhile. */
     public boolean onNewShards() {
         return take("layout-changed");
+    }
+
+    /** False if no change of tables is running, or if it takes too long. */
+    private boolean awaitNewSchema(Layout used) throws SQLException {
+        long deadline = System.nanoTime()
+                + client.cluster().settings().writes().primaryWait().toNanos();
+        while (client.cluster().reload().schema().version() == used.schema().version()) {
+            if (!client.cluster().catalog().hasUnfinishedChange()
+                    || client.links().cancelled()
+                    || System.nanoTime() - deadline > 0) {
+                return client.cluster().catalog().layout().schema().version()
+                        != used.schema().version();
+            }
+            LockSupport.parkNanos(CHANGE_RECHECK.toNanos());
+        }
+        return true;
     }
 
     /** MySQL lets a transaction that met a fence keep a lock on its schema, so the fence cannot be lifted before it ends. */
