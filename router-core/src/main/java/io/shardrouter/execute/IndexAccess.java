@@ -42,6 +42,15 @@ public interface IndexAccess {
     /** Thrown, it starts the statement again without guesses. */
     SQLException guessFailed();
 
+    /** Call it before legs that may lock in vain. They must change no row, and have ended before they are let go. */
+    Trial beginTrial();
+
+    /** The legs since it began. */
+    interface Trial {
+        /** Frees their locks, on the replica sets where the transaction has nothing else to lose. */
+        void letGo() throws SQLException;
+    }
+
     /** Whether a leg that is written next can be all of the statement, and commit by itself. */
     boolean mayWriteAlone();
 

@@ -30,6 +30,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
@@ -40,10 +41,11 @@ import org.jspecify.annotations.Nullable;
  * <p>A plain read takes the entries from its own snapshot. A statement that locks must keep to the writers' order, rows
  * before entries. So it peeks at the entries, and locks the rows where they lead. A unique value whose row is locked can
  * neither move nor get another row; for any other it then locks the entries too, which also shows the rows that it missed.
+ * If rows were not where it looked, it lets go and starts again: their next move may need the gaps that it has locked.
  */
 public final class IndexLookups {
-    /** How often it peeks for rows that keep moving, before it waits for their entries. */
-    private static final int MOST_PEEKS = 4;
+    /** How often it follows rows that keep moving, before it keeps its locks and waits for them. */
+    private static final int MOST_TRIES = 50;
 
     private final Analysis analysis;
     private final Bindings bindings;
@@ -119,6 +121,7 @@ public final class IndexLookups {
         if (shard == null) {
             return null;
         }
+        IndexAccess.Trial trial = indexes.beginTrial();
         List<Warnings> raised = new ArrayList<>();
         List<Leg> leg = List.of(new Leg(shard, analysis.sql(bindings, shard, true)));
         Rows rows = StartedRows.unlessEmpty(scope.report()
@@ -126,6 +129,8 @@ public final class IndexLookups {
         if (rows != null) {
             raised.forEach(scope.report()::collect);
             scope.report().byIndex();
+        } else {
+            trial.letGo();
         }
         return rows;
     }
@@ -160,11 +165,13 @@ public final class IndexLookups {
         if (alone) {
             return indexes.writeAlone(leg);
         }
+        IndexAccess.Trial trial = indexes.beginTrial();
         List<Warnings> raised = new ArrayList<>();
         outcome = scope.report()
                 .diverting(raised::add, () -> scope.write(List.of(leg)))
                 .get(0);
         if (!outcome.foundRows()) {
+            trial.letGo();
             return null;
         }
         raised.forEach(scope.report()::collect);
@@ -216,36 +223,35 @@ public final class IndexLookups {
 
     /** Null if the entries are too many. */
     private @Nullable BitSet lock(IndexLookup lookup) throws SQLException {
-        BitSet locked = new BitSet();
-        long rows = 0;
-        for (int peeks = 0; peeks < MOST_PEEKS; peeks++) {
-            Owners seen = peeks == 0 && lookup.equals(absent) ? new Owners(new BitSet(), 0) : peek(lookup);
-            BitSet further = placesOf(lookup, seen);
-            if (seen == null || further == null) {
-                return null;
-            }
-            further.andNot(locked);
-            if (further.isEmpty()) {
-                break;
-            }
+        IndexAccess.Trial trial = indexes.beginTrial();
+        Owners seen = lookup.equals(absent) ? new Owners(new BitSet(), 0) : peek(lookup);
+        Owners missed = null;
+        for (int tries = 1; seen != null; tries++) {
             // Also where there is no entry: the statement must not come to wait for a row while it holds the entry's
             // gap.
-            rows += Executor.sum(
-                    lookup.rows(further.stream().mapToObj(shards.shards()::get).toList()), scope);
-            locked.or(further);
+            BitSet locked = Objects.requireNonNull(placesOf(lookup, seen));
+            long rows = Executor.sum(
+                    lookup.rows(locked.stream().mapToObj(shards.shards()::get).toList()), scope);
             if (lookup.isUnique() && rows == lookup.values().size()) {
                 return locked;
             }
-            if (rows >= seen.entries) {
-                break;
+            // Entries that lead to no row twice are left over, or another value's.
+            if (rows >= seen.entries || seen.equals(missed) || tries == MOST_TRIES) {
+                Owners held = owners(lookup, read(lookup.entries(shards, lookup.locks())));
+                if (held == null) {
+                    return null;
+                }
+                int asked = locked.cardinality();
+                locked.or(held.places);
+                if (locked.cardinality() == asked || tries == MOST_TRIES) {
+                    return locked;
+                }
             }
+            missed = seen;
+            trial.letGo();
+            seen = peek(lookup);
         }
-        Owners held = owners(lookup, read(lookup.entries(shards, lookup.locks())));
-        if (held == null) {
-            return null;
-        }
-        locked.or(held.places);
-        return locked;
+        return null;
     }
 
     /** The shard that the newest entry of a unique value leads to, committed or not; null unless there is just one. */

@@ -94,6 +94,11 @@ final class LegIndexAccess implements IndexAccess {
     }
 
     @Override
+    public Trial beginTrial() {
+        return scope.transaction().beginTrial();
+    }
+
+    @Override
     public boolean mayWriteAlone() {
         return scope.transaction().mayAutocommit();
     }

@@ -1,6 +1,7 @@
 package io.shardrouter.execute.legs;
 
 import io.shardrouter.config.Server;
+import io.shardrouter.execute.IndexAccess;
 import io.shardrouter.execute.route.ClientHoldings;
 import io.shardrouter.execute.route.CutOverGate;
 import io.shardrouter.execute.route.Destinations;
@@ -338,6 +339,25 @@ public final class StatementTransaction {
     /** Any thread may call it, beside others that use other branches. */
     void beginAgain(Branch branch) throws SQLException {
         Objects.requireNonNull(transaction).beginAgain(branch);
+    }
+
+    IndexAccess.Trial beginTrial() {
+        Set<Branch> before = Set.copyOf(entered);
+        return () -> {
+            for (Branch branch : List.copyOf(entered)) {
+                if (!before.contains(branch)
+                        && opened.contains(branch)
+                        && branch.snapshotMap() == null
+                        && effects == null) {
+                    try {
+                        beginAgain(branch);
+                    } catch (SQLException e) {
+                        throw failed(branch, e);
+                    }
+                    entered.remove(branch);
+                }
+            }
+        };
     }
 
     TableGroups writtenGroups() {

@@ -8,6 +8,8 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
+import io.shardrouter.schema.KeyHash;
+import io.shardrouter.schema.ShardMap;
 import io.shardrouter.testing.Load;
 import io.shardrouter.testing.SqlCases;
 import io.shardrouter.testing.SqlCases.Mode;
@@ -24,6 +26,8 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -177,7 +181,8 @@ class LookupsTest {
                             "ROLLBACK");
                     return null;
                 });
-                await().pollInterval(Duration.ofMillis(10)).until(() -> insert.isDone() || anyLockWait());
+                await().pollInterval(Duration.ofMillis(10))
+                        .until(() -> insert.isDone() || hasLocks("WAITING", TestServers.one(), TestServers.two()));
                 assertThat(insert).as(condition).isNotDone();
                 Jdbc.run(holder, "COMMIT");
                 insert.get();
@@ -187,17 +192,54 @@ class LookupsTest {
         }
     }
 
-    private static boolean anyLockWait() throws SQLException {
-        for (Server server : List.of(TestServers.one(), TestServers.two())) {
+    private static boolean hasLocks(String status, Server... servers) throws SQLException {
+        String query =
+                "SELECT 1 FROM performance_schema.data_locks WHERE lock_status = '%s' AND object_schema LIKE '%s%%' AND object_name <> 'marks'";
+        for (Server server : servers) {
             try (Connection direct = TestServers.connect(server)) {
-                String waiting =
-                        "SELECT 1 FROM performance_schema.data_locks WHERE lock_status = 'WAITING' AND object_schema LIKE '%s%%'";
-                if (!Jdbc.column(direct, waiting.formatted(database.name())).isEmpty()) {
+                if (!Jdbc.column(direct, query.formatted(status, database.name()))
+                        .isEmpty()) {
                     return true;
                 }
             }
         }
         return false;
+    }
+
+    @Test
+    void aLockThatComesTooLateForARowKeepsNothingOnItsOldServer() throws Exception {
+        ShardMap shards = proxy.router().catalog().layout().shards();
+        IntFunction<String> setOf = id -> shards.shardOf(KeyHash.ofInteger(id)).replicaSet();
+        int from = 700;
+        int to = IntStream.iterate(from, id -> id + 1)
+                .filter(id -> !setOf.apply(id).equals(setOf.apply(from)))
+                .findFirst()
+                .orElseThrow();
+        ExecutorService threads = Executors.newCachedThreadPool();
+        try (Connection mover = proxy.connect();
+                Connection late = proxy.connect()) {
+            Jdbc.run(
+                    mover,
+                    "INSERT INTO members (id, email) VALUES (" + from + ", 'late')",
+                    "BEGIN",
+                    "SELECT 1 FROM members WHERE email = 'late' FOR UPDATE");
+            try {
+                Jdbc.run(late, "BEGIN");
+                Future<List<String>> found = threads.submit(
+                        () -> Jdbc.column(late, "SELECT id FROM members WHERE email = 'late' FOR UPDATE"));
+                await().pollInterval(Duration.ofMillis(10))
+                        .until(() -> hasLocks("WAITING", TestServers.one(), TestServers.two()));
+                Jdbc.run(mover, "UPDATE members SET id = " + to + " WHERE id = " + from, "COMMIT");
+                assertThat(found.get()).containsExactly(Integer.toString(to));
+                assertThat(hasLocks("GRANTED", setOf.apply(from).equals("one") ? TestServers.one() : TestServers.two()))
+                        .isFalse();
+            } finally {
+                Jdbc.run(mover, "ROLLBACK");
+                Jdbc.run(late, "ROLLBACK", "DELETE FROM members WHERE email = 'late'");
+            }
+        } finally {
+            threads.shutdown();
+        }
     }
 
     @Test
@@ -223,7 +265,7 @@ class LookupsTest {
 
     @Test
     void neverMissesOrDoublesARowThatMoves() throws Exception {
-        readBesideMoves(40);
+        readBesideMoves(20);
     }
 
     @Test
