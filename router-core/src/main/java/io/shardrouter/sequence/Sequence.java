@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * The monitor guards the fields and is never held during I/O; {@link #fetching} lets one thread at a time ask the catalog.
  */
 final class Sequence {
+    private static final long SMALLEST_BLOCK = 64;
     private static final long FIRST_BLOCK = 1024;
     private static final long LARGEST_BLOCK = 1 << 20;
     /** No block takes more than this share of a type's range, so that narrow types lose few ids. */
@@ -37,8 +38,10 @@ final class Sequence {
     private ClearedIds cleared = new ClearedIds();
     /** The highest explicit id that the catalog is known to have, in {@link #followedEpoch}. */
     private long floor;
-    /** How many ids were lost to other routers' explicit ones since the last fetch. */
-    private long lost;
+    /** How many ids were handed out since the last fetch. */
+    private long taken;
+    /** When explicit ids last passed between routers, which makes each skip its block to get above the other's. */
+    private long contendedAt = System.nanoTime() - BUSY.toNanos();
 
     private boolean hasEpoch;
     private long epoch;
@@ -113,6 +116,7 @@ final class Sequence {
         }
         long first = used + 1;
         used += count;
+        taken += count;
         holder.first = holder.first == 0 ? first : Unsigned.min(holder.first, first);
         holder.last = Unsigned.max(holder.last, used);
         return first;
@@ -170,6 +174,9 @@ final class Sequence {
 
     /** For a foreign id. A router that is alone clears all that lies below its own ids, which costs it none. */
     synchronized long floorFor(long id, boolean alone, long max) {
+        if (!alone) {
+            contendedAt = System.nanoTime();
+        }
         return alone ? Unsigned.max(id, Unsigned.min(used, cleared.startOfOwn(used + 1))) : cleared.floorFor(id, max);
     }
 
@@ -190,10 +197,9 @@ final class Sequence {
     synchronized boolean raiseFloor(long announcedId) {
         boolean foreign = Unsigned.less(Unsigned.max(floor, highestExplicit), announcedId);
         floor = Unsigned.max(floor, announcedId);
-        long before = last - used;
         skip(floor);
-        if (foreign && Unsigned.less(last - used, before)) {
-            lost += before - (last - used);
+        if (foreign) {
+            contendedAt = System.nanoTime();
         }
         return foreign;
     }
@@ -283,16 +289,18 @@ final class Sequence {
     /** How many ids to fetch next: more when the last block went quickly, fewer when it lasted long. */
     synchronized long nextBlockSize(long max) {
         long now = System.nanoTime();
-        // A larger block would only be lost too.
-        if (!hasEpoch || Unsigned.less(blockSize / 4, lost)) {
+        if (!hasEpoch) {
             blockSize = FIRST_BLOCK;
+        } else if (now - contendedAt < BUSY.toNanos() && taken < blockSize / 4) {
+            // A larger block would only be skipped too.
+            blockSize = Math.max(SMALLEST_BLOCK, 4 * taken);
         } else if (now - fetchedAt < BUSY.toNanos()) {
             blockSize = Math.min(LARGEST_BLOCK, blockSize * 4);
         } else if (now - fetchedAt > IDLE.toNanos()) {
             blockSize = Math.max(FIRST_BLOCK, blockSize / 4);
         }
         fetchedAt = now;
-        lost = 0;
+        taken = 0;
         blockSize = Math.max(1, Unsigned.min(blockSize, Long.divideUnsigned(max, SHARE_OF_RANGE)));
         return blockSize;
     }

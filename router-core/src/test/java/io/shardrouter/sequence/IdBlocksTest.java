@@ -251,10 +251,15 @@ class IdBlocksTest {
     @Test
     void givingBackWhatAnotherRouterGeneratesLosesFewIds() throws SQLException {
         create("echo", "INT");
-        for (int round = 0; round < 15; round++) {
+        for (int round = 0; round < 8; round++) {
             one.giveIds("echo", next(two, "echo", 1));
         }
         assertThat(next(two, "echo", 1)).isLessThan(200);
+        for (int round = 0; round < 6; round++) {
+            two.giveIds("echo", next(one, "echo", 1));
+            one.giveIds("echo", next(two, "echo", 1));
+        }
+        assertThat(next(two, "echo", 1)).isLessThan(10_000);
     }
 
     private static boolean fenceAndEnd(IdUse use, long id) throws SQLException {
