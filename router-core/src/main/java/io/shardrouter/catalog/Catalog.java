@@ -1,6 +1,7 @@
 package io.shardrouter.catalog;
 
 import io.shardrouter.config.Settings;
+import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.Errors;
 import io.shardrouter.schema.GlobalIndex;
@@ -63,6 +64,7 @@ public final class Catalog implements AutoCloseable {
     private final Duration primaryWait;
     private final Duration maxLag;
     private final boolean readOnly;
+    private final boolean shardsUnlisted;
     private final List<Runnable> stopListeners = new CopyOnWriteArrayList<>();
     private final List<Consumer<Layout>> listeners = new CopyOnWriteArrayList<>();
     private final ReentrantLock reloading = new ReentrantLock();
@@ -82,6 +84,7 @@ public final class Catalog implements AutoCloseable {
     private Catalog(Settings settings, Topology topology, boolean readOnly, @Nullable Layout planned)
             throws SQLException {
         this.readOnly = readOnly;
+        this.shardsUnlisted = settings.unlistedTables() == Settings.UnlistedTables.SHARDED;
         this.primaryWait = settings.writes().primaryWait();
         this.maxLag = settings.reads().maxLag();
         this.topology = topology;
@@ -416,9 +419,22 @@ public final class Catalog implements AutoCloseable {
     /** A table that was read from any schema on this server, under the present rules and with these of its indexes. */
     public Table describe(Connection server, String schema, TableDefinition table, List<GlobalIndex> indexes)
             throws SQLException {
-        return SchemaDefinitions.Found.in(
-                        server, schema, table, layout().schema().rule(table.name()), indexes)
-                .table(weights);
+        return describe(server, schema, table, layout().schema().rule(table.name()), indexes);
+    }
+
+    public Table describe(
+            Connection server,
+            String schema,
+            TableDefinition table,
+            @Nullable TableRule rule,
+            List<GlobalIndex> indexes)
+            throws SQLException {
+        return SchemaDefinitions.Found.in(server, schema, table, rule, indexes).table(weights);
+    }
+
+    /** Whether a new table that has no rule is to get one. */
+    public boolean shardsUnlistedTables() {
+        return shardsUnlisted;
     }
 
     /** Call it before these leave the catalog, so that no promotion of home brings them back. */

@@ -39,7 +39,9 @@ final class CatalogFormat {
               unique_per_shard BOOL NOT NULL,
               key_column VARCHAR(64),
                 global_indexes TEXT,
-                indexes_due BOOL NOT NULL DEFAULT TRUE)""",
+                indexes_due BOOL NOT NULL DEFAULT TRUE,
+                derived BOOL NOT NULL DEFAULT FALSE,
+                listed_key VARCHAR(64))""",
             """
             sequences (
               table_name VARCHAR(64) PRIMARY KEY,
@@ -61,7 +63,8 @@ final class CatalogFormat {
               started_at TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3),
                 shard_undo_statement LONGTEXT,
                 checks TEXT,
-                checkpoint MEDIUMTEXT)""",
+                checkpoint MEDIUMTEXT,
+                rules MEDIUMTEXT)""",
             """
             schema_change_tables (
               change_id BIGINT NOT NULL,

@@ -287,7 +287,9 @@ final class CatalogStore {
                     new TableRule(
                             formatOne ? key : row.getString("key_column"),
                             row.getBoolean("unique_per_shard"),
-                            indexes == null ? null : List.of(indexes.split(SEPARATOR, -1))));
+                            indexes == null ? null : List.of(indexes.split(SEPARATOR, -1)),
+                            !formatOne && row.getBoolean("derived"),
+                            formatOne ? null : row.getString("listed_key")));
         };
         for (Map.Entry<String, TableRule> rule :
                 Sql.list(home, "SELECT * FROM " + names.table("table_rules") + where, mapper)) {
@@ -304,12 +306,19 @@ final class CatalogStore {
         Sql.update(
                 home,
                 "REPLACE INTO " + names.table("table_rules")
-                        + " (table_name, shard_key, key_column, unique_per_shard, global_indexes) VALUES (?, ?, ?, ?, ?)",
+                        + " (table_name, shard_key, key_column, unique_per_shard, global_indexes, derived, listed_key)"
+                        + " VALUES (?, ?, ?, ?, ?, ?, ?)",
                 table,
                 FromFormatOne.TOO_OLD,
                 rule.shardKey(),
                 rule.uniquePerShard(),
-                indexes == null || indexes.isEmpty() ? null : String.join(SEPARATOR, indexes));
+                indexes == null || indexes.isEmpty() ? null : String.join(SEPARATOR, indexes),
+                rule.derived(),
+                rule.listedKey());
+    }
+
+    void removeRule(String table) throws SQLException {
+        Sql.update(home, "DELETE FROM " + names.table("table_rules") + " WHERE table_name = ?", table);
     }
 
     /** Before the first start, which makes home with this collation unless it is there. */

@@ -30,7 +30,8 @@ public final class ChangeCopies {
             "undo_statement",
             "settings",
             "shard_undo_statement",
-            "checks");
+            "checks",
+            "rules");
     private static final String TABLE = "table:";
 
     private final Reach reach;

@@ -86,8 +86,11 @@ final class FromFormatOne {
         alter("replica_sets", "ADD number INT NOT NULL DEFAULT 0");
         alter(
                 "table_rules",
-                "ADD key_column VARCHAR(64), ADD global_indexes TEXT, ADD indexes_due BOOL NOT NULL DEFAULT TRUE");
-        alter("schema_changes", "ADD shard_undo_statement LONGTEXT, ADD checks TEXT, ADD checkpoint MEDIUMTEXT");
+                "ADD key_column VARCHAR(64), ADD global_indexes TEXT, ADD indexes_due BOOL NOT NULL DEFAULT TRUE,"
+                        + " ADD derived BOOL NOT NULL DEFAULT FALSE, ADD listed_key VARCHAR(64)");
+        alter(
+                "schema_changes",
+                "ADD shard_undo_statement LONGTEXT, ADD checks TEXT, ADD checkpoint MEDIUMTEXT, ADD rules MEDIUMTEXT");
         CatalogFormat.createTable(home, names.catalog(), GlobalIndexStore.TABLE);
         CatalogFormat.createTable(home, names.catalog(), RepeatedIds.TABLE);
         alter("cut_overs", "ADD decided_on VARCHAR(64)");

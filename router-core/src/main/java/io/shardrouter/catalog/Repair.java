@@ -157,7 +157,13 @@ record Repair(Connection home, PhysicalNames names, Settings settings, Topology 
         Optional<Evidence.Fact> newest = rewind.facts(Kind.SCHEMA).max(Comparator.comparingLong(Evidence.Fact::number));
         if (newest.isPresent() && newest.get().number() > rewind.state.schemaVersion()) {
             CatalogStore store = new CatalogStore(home, names);
-            for (Map.Entry<String, TableRule> rule : RuleCopies.in(newest.get()).entrySet()) {
+            Map<String, TableRule> rules = RuleCopies.in(newest.get());
+            for (Map.Entry<String, TableRule> rule : store.rules().entrySet()) {
+                if (rule.getValue().derived() && !rules.containsKey(rule.getKey())) {
+                    store.removeRule(rule.getKey());
+                }
+            }
+            for (Map.Entry<String, TableRule> rule : rules.entrySet()) {
                 store.putRule(rule.getKey(), rule.getValue());
             }
         }

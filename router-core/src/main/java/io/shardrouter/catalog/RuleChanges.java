@@ -26,19 +26,28 @@ final class RuleChanges {
             TableRule known = stored.get(table);
             if (known == null) {
                 added.put(table, rule);
-            } else if (!describe(known).equalsIgnoreCase(describe(rule))) {
+            } else if (!known.placesLike(rule) && !isOutdated(rule, known)) {
                 conflicting.put(table, rule);
             } else {
                 TableRule both = new TableRule(
                         known.shardKey(),
                         rule.uniquePerShard() || known.uniquePerShard(),
-                        rule.globalIndexes() != null ? rule.globalIndexes() : known.globalIndexes());
-                if (both.uniquePerShard() != known.uniquePerShard()
+                        rule.globalIndexes() != null ? rule.globalIndexes() : known.globalIndexes(),
+                        false,
+                        isOutdated(rule, known) ? known.listedKey() : null);
+                if (known.derived()
+                        || !Objects.equals(both.listedKey(), known.listedKey())
+                        || both.uniquePerShard() != known.uniquePerShard()
                         || !indexesOf(both).equals(indexesOf(known))) {
                     amended.put(table, both);
                 }
             }
         });
+    }
+
+    /** Whether the settings still name the shard key that DDL has changed. */
+    private static boolean isOutdated(TableRule wanted, TableRule known) {
+        return known.listedKey() != null && known.listedKey().equalsIgnoreCase(wanted.shardKey());
     }
 
     private static Set<String> indexesOf(TableRule rule) {

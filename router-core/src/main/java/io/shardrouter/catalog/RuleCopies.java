@@ -1,6 +1,7 @@
 package io.shardrouter.catalog;
 
 import io.shardrouter.config.Settings.TableRule;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,9 +13,12 @@ final class RuleCopies {
     /** No name can hold it. */
     private static final String SEPARATOR = "\0";
 
+    private static final int UNIQUE_PER_SHARD = 1;
+    private static final int DERIVED = 2;
+    private static final int LISTED_KEY = 4;
+
     private RuleCopies() {}
 
-    /** Each value is a flag for {@code unique-per-shard}, the shard key if there is one, and each global index behind a separator. */
     static Evidence.Fact of(long schemaVersion, Map<String, TableRule> rules) {
         Map<String, String> detail = new HashMap<>();
         rules.forEach((table, rule) -> detail.put(table, text(rule)));
@@ -27,18 +31,30 @@ final class RuleCopies {
         return rules;
     }
 
-    private static String text(TableRule rule) {
-        StringJoiner text = new StringJoiner(SEPARATOR, rule.uniquePerShard() ? "1" : "0", "");
+    /** A digit of flags, the shard key, and behind separators the listed key, if a flag says so, and each global index. */
+    static String text(TableRule rule) {
+        int flags = (rule.uniquePerShard() ? UNIQUE_PER_SHARD : 0)
+                | (rule.derived() ? DERIVED : 0)
+                | (rule.listedKey() != null ? LISTED_KEY : 0);
+        StringJoiner text = new StringJoiner(SEPARATOR, Integer.toString(flags), "");
         text.add(Objects.requireNonNullElse(rule.shardKey(), ""));
+        if (rule.listedKey() != null) {
+            text.add(rule.listedKey());
+        }
         Objects.requireNonNullElse(rule.globalIndexes(), List.<String>of()).forEach(text::add);
         return text.toString();
     }
 
-    private static TableRule rule(String text) {
-        List<String> names = List.of(text.substring(1).split(SEPARATOR, -1));
+    static TableRule rule(String text) {
+        int flags = text.charAt(0) - '0';
+        List<String> names = new ArrayList<>(List.of(text.substring(1).split(SEPARATOR, -1)));
+        String key = names.remove(0);
+        String listedKey = (flags & LISTED_KEY) != 0 ? names.remove(0) : null;
         return new TableRule(
-                names.get(0).isEmpty() ? null : names.get(0),
-                text.startsWith("1"),
-                names.size() == 1 ? null : names.subList(1, names.size()));
+                key.isEmpty() ? null : key,
+                (flags & UNIQUE_PER_SHARD) != 0,
+                names.isEmpty() ? null : List.copyOf(names),
+                (flags & DERIVED) != 0,
+                listedKey);
     }
 }

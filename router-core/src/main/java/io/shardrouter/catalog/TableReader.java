@@ -170,7 +170,7 @@ public final class TableReader {
     }
 
     /** Those that lead from or to the table. Their columns are asked for apart, since that view is slow to search. */
-    private List<ForeignKey> foreignKeys(String table) throws SQLException {
+    public List<ForeignKey> foreignKeys(String table) throws SQLException {
         String sql = """
                 SELECT constraint_name, table_name, unique_constraint_schema, referenced_table_name, update_rule, delete_rule
                 FROM information_schema.referential_constraints

@@ -22,6 +22,7 @@ public record Settings(
         int initialShards,
         List<ReplicaSet> replicaSets,
         Map<String, TableRule> tables,
+        UnlistedTables unlistedTables,
         Tls tls,
         Pool pool,
         Reads reads,
@@ -35,14 +36,55 @@ public record Settings(
     /** A primary and its replicas. */
     public record ReplicaSet(String name, List<Server> servers) {}
 
-    /** Where a table's rows lie. A table without a shard key is broadcast. */
+    /** Where a table that has no rule is created. */
+    public enum UnlistedTables {
+        HOME,
+        SHARDED
+    }
+
+    /**
+     * Where a table's rows lie. A table without a shard key is broadcast.
+     *
+     * @param derived whether DDL made the rule, which then goes with its table; a listed one stays for its name
+     * @param listedKey the shard key that the settings gave, if DDL has changed it since
+     */
     public record TableRule(
             @Nullable String shardKey,
             boolean uniquePerShard,
-            @Nullable List<String> globalIndexes) {
+            @Nullable List<String> globalIndexes,
+            boolean derived,
+            @Nullable String listedKey) {
+        /** As the settings list it. */
+        public TableRule(@Nullable String shardKey, boolean uniquePerShard, @Nullable List<String> globalIndexes) {
+            this(shardKey, uniquePerShard, globalIndexes, false, null);
+        }
+
+        public static TableRule derivedBy(String shardKey) {
+            return new TableRule(shardKey, false, null, true, null);
+        }
+
+        /** For a table that takes this rule to another name. */
+        public TableRule asDerived() {
+            return new TableRule(shardKey, uniquePerShard, globalIndexes, true, null);
+        }
+
+        /** After DDL has given the table another shard key. */
+        public TableRule withKey(String key) {
+            String listed = listedKey != null ? listedKey : shardKey;
+            return new TableRule(
+                    key,
+                    uniquePerShard,
+                    globalIndexes,
+                    derived,
+                    derived || key.equalsIgnoreCase(listed) ? null : listed);
+        }
         /** Says nothing about global indexes. */
         public TableRule(@Nullable String shardKey, boolean uniquePerShard) {
             this(shardKey, uniquePerShard, null);
+        }
+
+        public boolean placesLike(TableRule other) {
+            return shardKey == null ? other.shardKey == null : shardKey.equalsIgnoreCase(other.shardKey);
         }
 
         public boolean namesGlobalIndex(String index) {

@@ -65,6 +65,7 @@ final class SettingsReader {
                 root.value("initial-shards", "4", integer(1, 65_536)),
                 replicaSets(root),
                 tables(root),
+                root.value("unlisted-tables", "home", choice(Settings.UnlistedTables.class)),
                 tls(root.section("tls")),
                 pool(root.section("pool")),
                 reads(root.section("reads")),

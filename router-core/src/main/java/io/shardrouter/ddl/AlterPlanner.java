@@ -2,6 +2,7 @@ package io.shardrouter.ddl;
 
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.GlobalIndexStore;
+import io.shardrouter.catalog.RuleEdits;
 import io.shardrouter.catalog.ShardText;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
@@ -70,7 +71,7 @@ final class AlterPlanner {
             Version before = Version.in(scratch, scratch.definition(table));
             scratch.run(settings, text.unqualified());
             ShardStatement shards = new ShardStatement(text, scratch, settings);
-            TableDefinition result = scratch.checked(text.newName());
+            TableDefinition result = scratch.checked(text.schema(), text.newName());
             if (shards.repeatTrialAsInHome(
                     before.definition(), result, layout.home().schema())) {
                 result = scratch.definition(text.newName());
@@ -91,7 +92,10 @@ final class AlterPlanner {
         }
         KeyChanges keys = placement == Placement.SHARDED
                 ? new KeyChanges(
-                        alteration, inHome(before.definition()), scratch.table(catalog, after.definition()), strict)
+                        alteration,
+                        inHome(before.definition()),
+                        scratch.table(catalog, text.schema(), after.definition()),
+                        strict)
                 : null;
         KeyChecks checks = new KeyChecks(keys == null ? List.of() : keys.unproven(), foreignKeys);
 
@@ -149,14 +153,16 @@ final class AlterPlanner {
                 unchecked ? settings + CHECKS_OFF : settings,
                 tables,
                 alteration.affectsIds() ? text.sharded(tables) : List.of(),
-                undo == null ? KeyChecks.NONE : checks);
+                undo == null ? KeyChecks.NONE : checks,
+                RuleEdits.NONE);
         return new ChangePlan(
                 change,
                 rehearsal,
                 keys == null ? null : keys.after(),
                 keys == null ? List.of() : keys.outdated(),
                 undo == null ? checks : KeyChecks.NONE,
-                false);
+                false,
+                List.of());
     }
 
     private Table inHome(TableDefinition definition) throws SQLException {

@@ -1,5 +1,6 @@
 package io.shardrouter.ddl;
 
+import io.shardrouter.catalog.RuleEdits;
 import io.shardrouter.ddl.keys.KeyChecks;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +27,8 @@ record Change(
         String settings,
         List<String> tables,
         List<String> restartedIds,
-        KeyChecks checks) {
+        KeyChecks checks,
+        RuleEdits rules) {
 
     /** One that needs no checks, and is undone alike everywhere. */
     Change(
@@ -48,7 +50,23 @@ record Change(
                 settings,
                 tables,
                 restartedIds,
-                KeyChecks.NONE);
+                KeyChecks.NONE,
+                RuleEdits.NONE);
+    }
+
+    Change with(RuleEdits edits) {
+        return new Change(
+                kind,
+                homeFirst,
+                homeStatement,
+                shardStatement,
+                undoStatement,
+                shardUndoStatement,
+                settings,
+                tables,
+                restartedIds,
+                checks,
+                edits);
     }
 
     /** Stored by name. */

@@ -1,5 +1,6 @@
 package io.shardrouter.ddl;
 
+import io.shardrouter.catalog.RuleEdits;
 import io.shardrouter.ddl.keys.KeyChecks;
 import io.shardrouter.schema.GlobalIndex;
 import io.shardrouter.schema.Table;
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param outdated the global indexes that must be retired first
  * @param lateChecks those of a change that cannot be undone, for the writes that were under way meanwhile
  * @param uncheckedInHome whether a statement for home alone must run without MySQL's checks of foreign keys
+ * @param notes what the client is told if the statement succeeds
  */
 record ChangePlan(
         @Nullable Change change,
@@ -22,12 +24,22 @@ record ChangePlan(
         @Nullable Table result,
         List<GlobalIndex> outdated,
         KeyChecks lateChecks,
-        boolean uncheckedInHome) {
+        boolean uncheckedInHome,
+        List<String> notes) {
+
+    ChangePlan noting(String note) {
+        return new ChangePlan(change, rehearsal, result, outdated, lateChecks, uncheckedInHome, List.of(note));
+    }
+
+    RuleEdits rules() {
+        return change == null ? RuleEdits.NONE : change.rules();
+    }
+
     static ChangePlan of(@Nullable Change change) {
-        return new ChangePlan(change, null, null, List.of(), KeyChecks.NONE, false);
+        return new ChangePlan(change, null, null, List.of(), KeyChecks.NONE, false, List.of());
     }
 
     static ChangePlan onHome(boolean unchecked) {
-        return new ChangePlan(null, null, null, List.of(), KeyChecks.NONE, unchecked);
+        return new ChangePlan(null, null, null, List.of(), KeyChecks.NONE, unchecked, List.of());
     }
 }

@@ -1,13 +1,11 @@
 package io.shardrouter.ddl;
 
 import io.shardrouter.catalog.Catalog;
+import io.shardrouter.catalog.RuleEdits;
 import io.shardrouter.catalog.TableReader;
-import io.shardrouter.ddl.keys.KeyChecks;
 import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.schema.Layout;
-import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableDefinition;
-import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.ast.Ddl;
 import java.sql.SQLException;
 import java.util.List;
@@ -35,15 +33,15 @@ final class ChangePlanner {
     ChangePlan plan() throws SQLException {
         return switch (text.ddl().kind()) {
             case CREATE_TABLE ->
-                text.isSpread(text.target()) && !home().exists(text.target()) ? create() : ChangePlan.of(null);
+                CreatePlanner.maySpread(text, catalog) && !home().exists(text.target())
+                        ? new CreatePlanner(text, catalog, layout, servers, settings).plan()
+                        : ChangePlan.of(null);
             case ALTER_TABLE, CREATE_INDEX, DROP_INDEX ->
                 home().exists(text.target()) && (new Renames(text).touchShards() || hasShardedParent())
                         ? new AlterPlanner(text, catalog, layout, servers, session).plan()
                         : ChangePlan.of(null);
             case RENAME_TABLE -> ChangePlan.of(rename());
-            case DROP_TABLE ->
-                ChangePlan.of(
-                        homeFirst(Change.Kind.DROP, "DROP TABLE IF EXISTS " + DdlText.list(text.spreadTargets())));
+            case DROP_TABLE -> ChangePlan.of(drop());
             case TRUNCATE_TABLE -> ChangePlan.of(homeFirst(Change.Kind.TRUNCATE, text.unqualified()));
             default -> ChangePlan.of(null);
         };
@@ -84,46 +82,15 @@ final class ChangePlanner {
                 text.sharded(tables));
     }
 
-    /** Home comes last: a table that routers can see is on every shard. */
-    private ChangePlan create() throws SQLException {
-        String table = text.target();
-        String statement = text.unqualified();
-        String undo = "DROP TABLE " + Quote.name(table);
-        List<String> tables = List.of(table);
-        List<String> sharded = text.sharded(tables);
-        try (Scratch scratch = new Scratch(servers, layout, catalog.names(), layout.home(), settings)) {
-            scratch.fill(text);
-            scratch.run(settings, statement);
-            TableDefinition definition = scratch.checked(table);
-            Table result = sharded.isEmpty() ? null : scratch.table(catalog, definition);
-            Change change;
-            if (text.tables(Ddl.Role.LIKE).stream().allMatch(text::isSpread)) {
-                String onShards = new ShardStatement(text, scratch, settings).derive(null, "", definition);
-                change = new Change(
-                        Change.Kind.CREATE,
-                        false,
-                        statement,
-                        Objects.requireNonNullElse(onShards, statement),
-                        undo,
-                        settings,
-                        tables,
-                        sharded);
-            } else {
-                // The shards lack the model.
-                String like = "CREATE TABLE %s LIKE %s"
-                        .formatted(Quote.name(table), DdlText.list(text.tables(Ddl.Role.LIKE)));
-                change = new Change(
-                        Change.Kind.CREATE,
-                        false,
-                        like,
-                        scratch.createStatement(table),
-                        undo,
-                        TableReader.PLAIN_SESSION,
-                        tables,
-                        sharded);
+    private @Nullable Change drop() {
+        RuleEdits rules = RuleEdits.NONE;
+        for (String table : text.spreadTargets()) {
+            if (Objects.requireNonNull(text.schema().rule(table)).derived()) {
+                rules = rules.and(text.schema(), table, null);
             }
-            return new ChangePlan(change, null, result, List.of(), KeyChecks.NONE, false);
         }
+        Change change = homeFirst(Change.Kind.DROP, "DROP TABLE IF EXISTS " + DdlText.list(text.spreadTargets()));
+        return change == null ? null : change.with(rules);
     }
 
     private TableReader home() throws SQLException {

@@ -1,5 +1,6 @@
 package io.shardrouter.ddl;
 
+import io.shardrouter.catalog.RuleEdits;
 import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.schema.ForeignKey;
 import io.shardrouter.schema.ForeignKeys;
@@ -24,6 +25,11 @@ record DdlText(Ddl ddl, Tokens tokens, Schema schema) {
                 .filter(use -> use.role() == role)
                 .map(DdlText::nameOf)
                 .toList();
+    }
+
+    /** With the rules that the statement leaves. */
+    DdlText under(RuleEdits edits) {
+        return new DdlText(ddl, tokens, edits.appliedTo(schema));
     }
 
     List<String> allTables() {

@@ -14,6 +14,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -50,7 +51,8 @@ final class IndexWork {
         this.defaults = text.schema().defaults();
         this.plan = plan;
         this.change = change;
-        this.tables = text.sharded(change.tables()).stream()
+        this.tables = Stream.of(text, text.under(change.rules()))
+                .flatMap(rules -> rules.sharded(change.tables()).stream())
                 .map(defaults::fold)
                 .distinct()
                 .toList();
@@ -61,7 +63,9 @@ final class IndexWork {
             return checkLate(rollout.run());
         }
         for (String table : tables) {
-            if (indexes.store().setDue(List.of(table), true)) {
+            // A rule that is stored is due by that.
+            if (indexes.store().setDue(List.of(table), true)
+                    || change.rules().tables().contains(table)) {
                 marked.add(table);
             }
         }

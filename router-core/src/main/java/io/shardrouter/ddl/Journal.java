@@ -2,6 +2,7 @@ package io.shardrouter.ddl;
 
 import io.shardrouter.catalog.CatalogLock;
 import io.shardrouter.catalog.PhysicalNames;
+import io.shardrouter.catalog.RuleEdits;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.ddl.keys.KeyChecks;
 import io.shardrouter.ddl.keys.Progress;
@@ -57,7 +58,7 @@ final class Journal {
             Sql.update(
                     connection,
                     "INSERT INTO " + changes + " (id, state, kind, home_first, home_statement, shard_statement,"
-                            + " undo_statement, settings, shard_undo_statement, checks) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                            + " undo_statement, settings, shard_undo_statement, checks, rules) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                     id,
                     stored(State.APPLYING),
                     stored(change.kind()),
@@ -67,7 +68,8 @@ final class Journal {
                     change.undoStatement(),
                     change.settings(),
                     change.shardUndoStatement(),
-                    change.checks().stored());
+                    change.checks().stored(),
+                    change.rules().stored());
             for (String table : change.tables()) {
                 Sql.update(
                         connection,
@@ -90,7 +92,7 @@ final class Journal {
             entries.addAll(Sql.list(
                     connection,
                     "SELECT state, kind, home_first, home_statement, shard_statement, undo_statement, settings, error,"
-                            + " shard_undo_statement, checks FROM " + changes + " WHERE id = ?",
+                            + " shard_undo_statement, checks, rules FROM " + changes + " WHERE id = ?",
                     row -> new Entry(
                             id,
                             State.valueOf(row.getString(1).toUpperCase(Locale.ROOT)),
@@ -104,7 +106,8 @@ final class Journal {
                                     row.getString(7),
                                     all,
                                     restarted,
-                                    KeyChecks.of(row.getString(10))),
+                                    KeyChecks.of(row.getString(10)),
+                                    RuleEdits.of(row.getString(11))),
                             row.getString(8)),
                     id));
         }

@@ -8,6 +8,7 @@ import io.shardrouter.catalog.TableReader;
 import io.shardrouter.ddl.keys.IndexLifecycle;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.SessionSettings;
+import io.shardrouter.mysql.Warning;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.ServerDefaults;
@@ -73,6 +74,7 @@ final class LockedRun {
         DdlText text = new DdlText(ddl, tokens, layout.schema());
         ServerDefaults defaults = layout.schema().defaults();
         return text.allTables().stream().anyMatch(text::isSpread)
+                || CreatePlanner.maySpread(text, catalog)
                 || text.allTables().stream().map(defaults::fold).anyMatch(journal.busyTables(defaults)::contains);
     }
 
@@ -102,9 +104,29 @@ final class LockedRun {
             }
         }
         ChangePlan plan = new ChangePlanner(text, catalog, layout, servers, session).plan();
-        Change change = plan.change();
-        new ProgramCheck(text, catalog, servers, DdlSettings.forShards(session)).run();
+        new ProgramCheck(
+                        ddl.kind() == Ddl.Kind.CREATE_TABLE ? text.under(plan.rules()) : text,
+                        catalog,
+                        servers,
+                        DdlSettings.forShards(session))
+                .run();
         crashPoints.accept(CrashPoint.CHANGE_TRIED);
+        DdlOutcome answer = carryOut(plan, text, session, servers, indexes);
+        if (ddl.kind() == Ddl.Kind.DROP_TABLE && plan.change() != null) {
+            for (Journal.Entry entry : stuck) {
+                journal.remove(entry.id());
+            }
+        }
+        for (String note : plan.notes()) {
+            answer = answer.with(new Warning("Note", Refusal.CODE, note));
+        }
+        return answer;
+    }
+
+    private DdlOutcome carryOut(
+            ChangePlan plan, DdlText text, SessionSettings session, PrimaryConnections servers, IndexLifecycle indexes)
+            throws SQLException {
+        Change change = plan.change();
         if (change == null) {
             return runOnHome(
                     text.forHome(),
@@ -123,17 +145,10 @@ final class LockedRun {
         if (rehearsal != null) {
             catalog.requireReplica(lock, REPLICA_WAIT, servers::checkCancelled);
         }
-        return new IndexWork(indexes, servers, journal, text, plan, change).around(() -> {
-            DdlOutcome answer = rehearsal == null
-                    ? runEverywhere(change, servers, indexes, false)
-                    : rehearsal.before(change, () -> runEverywhere(change, servers, indexes, true));
-            if (change.kind() == Change.Kind.DROP) {
-                for (Journal.Entry entry : stuck) {
-                    journal.remove(entry.id());
-                }
-            }
-            return answer;
-        });
+        return new IndexWork(indexes, servers, journal, text, plan, change)
+                .around(() -> rehearsal == null
+                        ? runEverywhere(change, servers, indexes, false)
+                        : rehearsal.before(change, () -> runEverywhere(change, servers, indexes, true)));
     }
 
     private List<Journal.Entry> stuckOn(DdlText text) throws SQLException {

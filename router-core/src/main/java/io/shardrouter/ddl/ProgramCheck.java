@@ -8,6 +8,7 @@ import io.shardrouter.catalog.ProgramReader;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.schema.ForeignKey;
 import io.shardrouter.schema.Schema;
+import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.schema.Table;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Quote;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Refuses a statement after which a view or stored program would get round a foreign key, whichever of them it makes. */
 record ProgramCheck(DdlText text, Catalog catalog, PrimaryConnections servers, String settings) {
@@ -54,11 +56,31 @@ record ProgramCheck(DdlText text, Catalog catalog, PrimaryConnections servers, S
         }
     }
 
+    /** A stored program that has this name in its body, if there is any. */
+    @Nullable
+    Program naming(String table) throws SQLException {
+        ServerDefaults defaults = text.schema().defaults();
+        return new ProgramReader(home(), text.schema().database())
+                .all(defaults).stream()
+                        .filter(program -> !program.isView())
+                        .filter(program ->
+                                program.names().stream().map(defaults::fold).anyMatch(defaults.fold(table)::equals))
+                        .findFirst()
+                        .orElse(null);
+    }
+
     /** A new unique key counts too, since the router then runs the cascades that reach its table. */
     private boolean mayTieTables() throws SQLException {
         boolean refers = !text.tables(Ddl.Role.REFERENCES).isEmpty();
         return switch (text.ddl().kind()) {
-            case CREATE_TABLE -> refers && text.ddl().query() == null;
+            case CREATE_TABLE ->
+                text.ddl().query() == null
+                        && (refers
+                                || (text.isSpread(text.target())
+                                        && !new TableReader(
+                                                        home(), text.schema().database())
+                                                .foreignKeys(text.target())
+                                                .isEmpty()));
             case ALTER_TABLE, CREATE_INDEX ->
                 refers
                         || Scratch.withRelatives(

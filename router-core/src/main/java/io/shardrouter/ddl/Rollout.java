@@ -3,6 +3,7 @@ package io.shardrouter.ddl;
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.CatalogLock;
 import io.shardrouter.catalog.CrashPoint;
+import io.shardrouter.catalog.RuleEdits;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.ddl.keys.IndexLifecycle;
 import io.shardrouter.mysql.ErrorKind;
@@ -80,6 +81,7 @@ final class Rollout {
         }
         try {
             catalog.changeCopies().begin(lock, entry.id(), layout);
+            earlyRules().store(lock, catalog.names());
             for (boolean onHome : new boolean[] {change.homeFirst(), !change.homeFirst()}) {
                 List<? extends Location> locations = onHome ? List.of(layout.home()) : shards;
                 if (!onHome
@@ -98,6 +100,7 @@ final class Rollout {
         }
         servers.ignoreCancels();
         try {
+            switchRules();
             restartIds();
             catalog.changeCopies().end(entry.id(), layout, true);
             end();
@@ -112,6 +115,27 @@ final class Rollout {
                 : home.plus(layout.shards().shards().stream()
                         .map(shard -> answers.getOrDefault(shard, DdlOutcome.NONE))
                         .toList());
+    }
+
+    /** A name has its rule before home shows a table under it, or a router would take that for one of home's own. */
+    private RuleEdits earlyRules() {
+        return change.rules().only(edit -> change.kind() == Change.Kind.CREATE || edit.before() == null);
+    }
+
+    private void switchRules() throws SQLException {
+        if (change.rules().isEmpty()) {
+            return;
+        }
+        List<Shard> changing = layout.shards().shards().stream()
+                .filter(shard -> !steps.endedBeforePromotion(shard))
+                .toList();
+        ShardForeignKeys keys = new ShardForeignKeys(servers, layout, change);
+        keys.add(changing, change.settings());
+        change.rules().only(edit -> !earlyRules().edits().contains(edit)).store(lock, catalog.names());
+        if (keys.anyLost()) {
+            catalog.publishSchema(lock);
+            keys.drop(changing, change.settings());
+        }
     }
 
     /** Writers keep the new keys from here on, so the rows need to be looked at only once. */
@@ -134,7 +158,12 @@ final class Rollout {
         }
         if (!steps.anyBegun()) {
             catalog.changeCopies().end(entry.id(), layout, false);
-            journal.remove(entry.id());
+            if (earlyRules().isEmpty()) {
+                journal.remove(entry.id());
+            } else {
+                earlyRules().reversed().store(lock, catalog.names());
+                end();
+            }
             return failure;
         }
         if (change.undoStatement() != null) {
@@ -155,6 +184,7 @@ final class Rollout {
                 String onShards = Objects.requireNonNullElse(change.shardUndoStatement(), statement);
                 servers.forEach(shards, shard -> steps.undo(shard, onShards));
             }
+            earlyRules().reversed().store(lock, catalog.names());
             catalog.changeCopies().end(entry.id(), layout, false);
         } catch (SQLException e) {
             throw ErrorKind.PASSING.covers(e)

@@ -7,9 +7,11 @@ import io.shardrouter.catalog.PhysicalNames;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.schema.Constraints;
+import io.shardrouter.schema.DerivedRule;
 import io.shardrouter.schema.Index;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
+import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
@@ -186,14 +188,18 @@ final class Scratch implements AutoCloseable {
     }
 
     /** With its keys, but without their indexes. */
-    Table table(Catalog catalog, TableDefinition definition) throws SQLException {
-        return catalog.describe(connection, schema(), definition, List.of());
+    Table table(Catalog catalog, Schema rules, TableDefinition definition) throws SQLException {
+        return catalog.describe(connection, schema(), definition, rules.rule(definition.name()), List.of());
+    }
+
+    DerivedRule derivedRule(TableDefinition definition) throws SQLException {
+        return DerivedRule.of(definition, ExpressionReader.read(connection, schema(), definition), schema());
     }
 
     /** Throws a {@link Refusal} if the table, which exists, could not keep its promises across shards. */
-    TableDefinition checked(String table) throws SQLException {
+    TableDefinition checked(Schema rules, String table) throws SQLException {
         TableDefinition definition = definition(table);
-        new Constraints(layout.schema()::rule)
+        new Constraints(rules::rule)
                 .check(definition, ExpressionReader.read(connection, schema(), definition), schema());
         return definition;
     }

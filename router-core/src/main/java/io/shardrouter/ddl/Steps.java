@@ -63,6 +63,12 @@ final class Steps {
         return steps.containsKey(location.schema());
     }
 
+    /** Whether the change is only being made again for home's set, so that the location may have had later ones. */
+    boolean endedBeforePromotion(Location location) {
+        Journal.Step step = steps.get(location.schema());
+        return step != null && step.digestBefore().isEmpty();
+    }
+
     DdlOutcome apply(Location location) throws SQLException {
         Journal.Step earlier = steps.get(location.schema());
         if (earlier != null && earlier.done()) {

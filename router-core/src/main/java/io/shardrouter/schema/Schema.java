@@ -58,6 +58,11 @@ public final class Schema {
         return schema;
     }
 
+    /** For judging DDL: other rules, by folded name. The tables keep their present placements. */
+    public Schema under(Map<String, TableRule> others) {
+        return new Schema(database, version, defaults, others, this::loadTable);
+    }
+
     public String database() {
         return database;
     }

@@ -116,9 +116,10 @@ CREATE TABLE `schema_changes` (
   `shard_undo_statement` longtext COLLATE utf8mb4_bin,
   `checks` text COLLATE utf8mb4_bin,
   `checkpoint` mediumtext COLLATE utf8mb4_bin,
+  `rules` mediumtext COLLATE utf8mb4_bin,
   PRIMARY KEY (`id`)
 ) ENGINE=InnoDB AUTO_INCREMENT=5 DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
-INSERT INTO `schema_changes` VALUES (4,'applying','alter',0,'ALTER TABLE orders ADD COLUMN price INT NOT NULL DEFAULT 7','ALTER TABLE orders ADD COLUMN price INT NOT NULL DEFAULT 7','ALTER TABLE `orders` DROP COLUMN `price`','SET sql_mode = \'ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION\', lock_wait_timeout = 60, timestamp = 1798690284.265472, time_zone = @@GLOBAL.time_zone, foreign_key_checks = @@GLOBAL.foreign_key_checks, explicit_defaults_for_timestamp = @@GLOBAL.explicit_defaults_for_timestamp, collation_connection = \'utf8mb4_0900_ai_ci\'',NULL,'2026-12-31 04:11:24.582',NULL,NULL,NULL);
+INSERT INTO `schema_changes` VALUES (4,'applying','alter',0,'ALTER TABLE orders ADD COLUMN price INT NOT NULL DEFAULT 7','ALTER TABLE orders ADD COLUMN price INT NOT NULL DEFAULT 7','ALTER TABLE `orders` DROP COLUMN `price`','SET sql_mode = \'ONLY_FULL_GROUP_BY,STRICT_TRANS_TABLES,NO_ZERO_IN_DATE,NO_ZERO_DATE,ERROR_FOR_DIVISION_BY_ZERO,NO_ENGINE_SUBSTITUTION\', lock_wait_timeout = 60, timestamp = 1798690284.265472, time_zone = @@GLOBAL.time_zone, foreign_key_checks = @@GLOBAL.foreign_key_checks, explicit_defaults_for_timestamp = @@GLOBAL.explicit_defaults_for_timestamp, collation_connection = \'utf8mb4_0900_ai_ci\'',NULL,'2026-12-31 04:11:24.582',NULL,NULL,NULL,NULL);
 CREATE TABLE `sequences` (
   `table_name` varchar(64) COLLATE utf8mb4_bin NOT NULL,
   `epoch` bigint NOT NULL,
@@ -174,9 +175,11 @@ CREATE TABLE `table_rules` (
   `key_column` varchar(64) COLLATE utf8mb4_bin DEFAULT NULL,
   `global_indexes` text COLLATE utf8mb4_bin,
   `indexes_due` tinyint(1) NOT NULL DEFAULT '1',
+  `derived` tinyint(1) NOT NULL DEFAULT '0',
+  `listed_key` varchar(64) COLLATE utf8mb4_bin DEFAULT NULL,
   PRIMARY KEY (`table_name`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
-INSERT INTO `table_rules` VALUES ('lands','[none: the catalog has a newer format. Upgrade shard-router]',0,NULL,NULL,0),('orders','[none: the catalog has a newer format. Upgrade shard-router]',0,'id',NULL,0);
+INSERT INTO `table_rules` VALUES ('lands','[none: the catalog has a newer format. Upgrade shard-router]',0,NULL,NULL,0,0,NULL),('orders','[none: the catalog has a newer format. Upgrade shard-router]',0,'id',NULL,0,0,NULL);
 CREATE DATABASE /*!32312 IF NOT EXISTS*/ `${database}__commits` /*!40100 DEFAULT CHARACTER SET utf8mb4 COLLATE utf8mb4_0900_ai_ci */ /*!80016 DEFAULT ENCRYPTION='N' */;
 USE `${database}__commits`;
 CREATE TABLE `bookmarks` (

@@ -93,7 +93,7 @@ final class ImportSurveyor {
         Map<String, TableRule> configured = ImportSupport.mergeRules(catalog, settings.tables(), conflicts);
         findings.problems.addAll(conflicts);
         ServerDefaults defaults = catalog.layout().schema().defaults();
-        TableSurvey planner = new TableSurvey(request, configured, defaults, findings);
+        TableSurvey planner = new TableSurvey(request, configured, catalog.shardsUnlistedTables(), defaults, findings);
         List<ImportedTable> planned = planner.plan(tables);
         checkNames(planner, planned, defaults);
         PlannedTables maker = new PlannedTables(catalog, planner.rules());

@@ -57,6 +57,7 @@ final class OriginConnections implements AutoCloseable {
                 all.initialShards(),
                 sets,
                 Map.of(),
+                all.unlistedTables(),
                 tls,
                 pool,
                 all.reads(),

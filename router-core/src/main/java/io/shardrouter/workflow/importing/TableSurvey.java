@@ -4,6 +4,7 @@ import io.shardrouter.catalog.PlannedTables;
 import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.ddl.CreateText;
 import io.shardrouter.schema.Constraints;
+import io.shardrouter.schema.DerivedRule;
 import io.shardrouter.schema.ForeignKey;
 import io.shardrouter.schema.Index;
 import io.shardrouter.schema.ServerDefaults;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** Decides which tables the origins' tables become, and finds all that speaks against each. Pure. */
 final class TableSurvey {
     private final ImportRequest request;
+    private final boolean shardsUnlisted;
     private final ServerDefaults defaults;
     private final SurveyFindings findings;
 
@@ -37,9 +39,11 @@ final class TableSurvey {
     TableSurvey(
             ImportRequest request,
             Map<String, TableRule> configured,
+            boolean shardsUnlisted,
             ServerDefaults defaults,
             SurveyFindings findings) {
         this.request = request;
+        this.shardsUnlisted = shardsUnlisted;
         this.defaults = defaults;
         this.findings = findings;
 
@@ -53,7 +57,7 @@ final class TableSurvey {
         });
     }
 
-    /** The configured rules, and those of the merges. */
+    /** The configured rules, those of the merges, and the derived ones. */
     Map<String, TableRule> rules() {
         return rules;
     }
@@ -89,6 +93,9 @@ final class TableSurvey {
             }
         }
         checkAllNodesExist(found.stream().map(SourceTable::node).collect(Collectors.toSet()));
+        if (shardsUnlisted) {
+            byName.forEach((name, parts) -> deriveRule(name, parts.get(0)));
+        }
         List<ImportedTable> tables = new ArrayList<>();
         for (Map.Entry<String, List<SourceTable>> parts : byName.entrySet()) {
             SourceTable first = parts.getValue().get(0);
@@ -101,6 +108,19 @@ final class TableSurvey {
             tables.add(plan(parts.getKey(), parts.getValue()));
         }
         return tables;
+    }
+
+    private void deriveRule(String name, SourceTable table) {
+        if (ruleOf(name) != null) {
+            return;
+        }
+        DerivedRule derived = DerivedRule.of(
+                table.definition(), table.expressions(), table.node().origin().schema());
+        if (derived.rule() == null) {
+            findings.notes.add(derived.note(name));
+        } else {
+            rules.put(defaults.fold(name), derived.rule());
+        }
     }
 
     private void checkAllNodesExist(Set<DataNode> found) {

@@ -155,6 +155,7 @@ final class DevCommand extends BaseCommand {
                 all.initialShards(),
                 all.replicaSets(),
                 all.tables(),
+                all.unlistedTables(),
                 all.tls(),
                 all.pool(),
                 all.reads(),

@@ -1,0 +1,115 @@
+package io.shardrouter.catalog;
+
+import io.shardrouter.config.Settings.TableRule;
+import io.shardrouter.schema.Schema;
+import java.net.URLDecoder;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a change of tables does to their rules. It is stored with the change and names no steps, only both ends, so any
+ * router can apply it again, or take it back.
+ */
+public record RuleEdits(List<Edit> edits) {
+    public static final RuleEdits NONE = new RuleEdits(List.of());
+
+    /**
+     * One name's rule before and after; null for none.
+     *
+     * @param table folded
+     */
+    public record Edit(
+            String table,
+            @Nullable TableRule before,
+            @Nullable TableRule after) {}
+
+    /** The edit that gives a name this rule, unless it has it. */
+    public static RuleEdits giving(Schema schema, String table, @Nullable TableRule rule) {
+        return NONE.and(schema, table, rule);
+    }
+
+    public RuleEdits and(Schema schema, String table, @Nullable TableRule rule) {
+        List<Edit> all = new ArrayList<>(edits);
+        if (!Objects.equals(schema.rule(table), rule)) {
+            all.add(new Edit(schema.defaults().fold(table), schema.rule(table), rule));
+        }
+        return new RuleEdits(all);
+    }
+
+    public boolean isEmpty() {
+        return edits.isEmpty();
+    }
+
+    public List<String> tables() {
+        return edits.stream().map(Edit::table).toList();
+    }
+
+    public RuleEdits only(Predicate<Edit> which) {
+        return new RuleEdits(edits.stream().filter(which).toList());
+    }
+
+    public RuleEdits reversed() {
+        return new RuleEdits(edits.stream()
+                .map(edit -> new Edit(edit.table(), edit.after(), edit.before()))
+                .toList());
+    }
+
+    /** The same tables under the rules that these edits lead to. */
+    public Schema appliedTo(Schema schema) {
+        Map<String, TableRule> rules = new HashMap<>(schema.rules());
+        edits.forEach(edit -> rules.compute(edit.table(), (table, old) -> edit.after()));
+        return isEmpty() ? schema : schema.under(rules);
+    }
+
+    /** Routers that read a table from now on find its new rule. */
+    public void store(CatalogLock lock, PhysicalNames names) throws SQLException {
+        CatalogStore store = new CatalogStore(lock.connection(), names);
+        for (Edit edit : edits) {
+            if (edit.after() == null) {
+                store.removeRule(edit.table());
+            } else {
+                store.putRule(edit.table(), edit.after());
+            }
+        }
+    }
+
+    /** A line for each edit; null if there is none. */
+    public @Nullable String stored() {
+        return isEmpty()
+                ? null
+                : edits.stream()
+                        .map(edit -> Stream.of(edit.table(), text(edit.before()), text(edit.after()))
+                                .map(part -> URLEncoder.encode(part, StandardCharsets.UTF_8))
+                                .collect(Collectors.joining(" ")))
+                        .collect(Collectors.joining("\n"));
+    }
+
+    public static RuleEdits of(@Nullable String stored) {
+        return stored == null
+                ? NONE
+                : new RuleEdits(stored.lines()
+                        .map(line -> Stream.of(line.split(" ", -1))
+                                .map(part -> URLDecoder.decode(part, StandardCharsets.UTF_8))
+                                .toList())
+                        .map(parts -> new Edit(parts.get(0), rule(parts.get(1)), rule(parts.get(2))))
+                        .toList());
+    }
+
+    private static String text(@Nullable TableRule rule) {
+        return rule == null ? "" : RuleCopies.text(rule);
+    }
+
+    private static @Nullable TableRule rule(String text) {
+        return text.isEmpty() ? null : RuleCopies.rule(text);
+    }
+}
