@@ -365,6 +365,51 @@ class KeyChangesTest {
         assertEntriesMatchRows("posts");
     }
 
+    @Tag("soak")
+    @Test
+    void aDumpCreatesAndDropsTablesInAnyOrder() throws SQLException {
+        SessionSettings dump = SessionSettings.DEFAULT.with("foreign_key_checks", "0");
+        for (int load = 0; load < 2; load++) {
+            for (String create : List.of(
+                    "notes (u INT, FOREIGN KEY (u) REFERENCES users (id))",
+                    "lands (u INT, FOREIGN KEY (u) REFERENCES users (id))",
+                    "posts (k INT, u INT, KEY up (u), CONSTRAINT up FOREIGN KEY (u) REFERENCES users (id))",
+                    "users (id INT PRIMARY KEY, k INT)")) {
+                router.run(dump, "DROP TABLE IF EXISTS " + create.substring(0, create.indexOf(' ')));
+                router.run(dump, "CREATE TABLE " + create);
+            }
+            assertThat(router.table("users").referencedBy()).hasSize(3);
+            assertThat(router.copiesOf("posts").subList(1, 3))
+                    .allMatch(copy -> copy.contains("KEY `up`") && !copy.contains("FOREIGN"));
+            assertSettled();
+        }
+    }
+
+    @Tag("soak")
+    @Test
+    void nothingIsBuiltWhileAJobIsOpen() throws SQLException {
+        router.ddl("CREATE TABLE posts (k INT PRIMARY KEY, a VARCHAR(9) UNIQUE, n INT)");
+        fill(20);
+        String jobs = router.catalog().names().table("jobs");
+        try (Connection home = router.connect(router.home())) {
+            Sql.execute(
+                    home,
+                    "INSERT INTO " + jobs
+                            + " (kind, command, phase, created_at, updated_at) VALUES ('SPLIT', 'split', 'COPYING', NOW(), NOW())");
+            GlobalIndexStore store = new GlobalIndexStore(home, router.catalog().names());
+            store.announce(() -> {
+                store.remove(indexOf("posts"));
+                return store.setDue(List.of("posts"), true);
+            });
+            router.completeIndexes();
+            assertThat(store.all()).isEmpty();
+            assertThat(router.query(router.shards().get(0), "SHOW TABLES LIKE '~%'"))
+                    .hasSize(1);
+            Sql.execute(home, "DELETE FROM " + jobs);
+        }
+        assertEntriesMatchRows("posts");
+    }
+
     /** Rows 1 to {@code count}, each with a distinct {@code a}, and with itself in {@code n}. */
     private static void fill(int count) throws SQLException {
         for (Shard shard : router.shards()) {
