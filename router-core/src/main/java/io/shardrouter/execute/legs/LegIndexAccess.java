@@ -3,6 +3,7 @@ package io.shardrouter.execute.legs;
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.execute.IndexAccess;
 import io.shardrouter.execute.route.ClientHoldings;
+import io.shardrouter.execute.route.Destinations;
 import io.shardrouter.execute.route.Requirements;
 import io.shardrouter.mysql.Outcome;
 import io.shardrouter.mysql.Rows;
@@ -13,6 +14,7 @@ import io.shardrouter.schema.Schema;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.transaction.Transaction;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
@@ -24,8 +26,16 @@ final class LegIndexAccess implements IndexAccess {
     private final Requirements needs;
     private final Schema schema;
     private final ReadStyle style;
+    private final Destinations destinations;
 
-    LegIndexAccess(LegScope scope, ClientHoldings client, Requirements needs, Schema schema, ReadStyle style) {
+    LegIndexAccess(
+            LegScope scope,
+            ClientHoldings client,
+            Requirements needs,
+            Schema schema,
+            ReadStyle style,
+            Destinations destinations) {
+        this.destinations = destinations;
         this.scope = scope;
         this.client = client;
         this.needs = needs;
@@ -85,6 +95,8 @@ final class LegIndexAccess implements IndexAccess {
     public List<Rows> guess(List<Leg> legs) throws SQLException {
         scope.dropReads();
         style.guessOnOneShard(legs.size());
+        // One row is no report, and not worth waiting for a replica.
+        destinations.patience(Duration.ZERO);
         return scope.read(legs);
     }
 

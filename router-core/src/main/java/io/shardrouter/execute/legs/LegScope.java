@@ -109,7 +109,7 @@ public final class LegScope implements Scope {
                 && !needs.footprint().read().equals(TableGroups.NONE)) {
             statement.checkMarksAround(!traits.nondeterministic());
         }
-        this.indexes = new LegIndexAccess(this, client, needs, layout.schema(), style);
+        this.indexes = new LegIndexAccess(this, client, needs, layout.schema(), style, destinations);
         this.scratch = new ScratchLink(client, destinations, statement, settings, effects, report::collect);
     }
 

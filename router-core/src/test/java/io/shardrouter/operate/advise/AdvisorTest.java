@@ -205,9 +205,9 @@ class AdvisorTest {
 
     @Test
     void namesTheIndexesByWhichFrequentStatementsAskEveryShard() throws SQLException {
-        Jdbc.run(connection, """
+        Jdbc.run(connection, "CREATE TABLE desks (id INT PRIMARY KEY)", """
                 CREATE TABLE visits (id INT AUTO_INCREMENT PRIMARY KEY, customer INT, page INT, day INT, KEY (page), KEY (day),
-                  KEY (customer))""");
+                  KEY (customer), desk INT, KEY by_desk (desk), FOREIGN KEY (desk) REFERENCES desks (id))""");
         Layout layout = source.unwrap(Router.class).catalog().layout();
         List<Advice> found = GlobalIndexAdvice.find(
                 List.of(
@@ -222,9 +222,12 @@ class AdvisorTest {
                                 "lookup",
                                 "SELECT v.id FROM orders o JOIN visits v ON v.day = o.code WHERE o.customer = ?",
                                 200,
-                                4000)),
+                                4000),
+                        new StatementCounts.Count("write", "DELETE FROM desks WHERE id = ?", 200, 3000)),
                 layout.schema());
-        assertThat(found).extracting(Advice::subject).containsExactly("visits.page", "visits.PRIMARY", "visits.day");
+        assertThat(found)
+                .extracting(Advice::subject)
+                .containsExactly("visits.page", "visits.PRIMARY", "visits.day", "visits.by_desk");
         assertThat(found.get(0).evidence()).contains("200 times", "WHERE page IN (?)");
         assertThat(found.get(0).fix()).contains("tables.visits", "global-indexes: [page]");
     }
