@@ -3,9 +3,10 @@ package io.shardrouter.analyze;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.shardrouter.schema.Schema;
-import io.shardrouter.sql.Fingerprint;
 import io.shardrouter.sql.Parser;
+import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.Tokens;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The analyses of recent statements, by fingerprint. Thread-safe, and bounded by the memory that they take. */
@@ -13,7 +14,10 @@ public final class AnalysisCache {
     private static final int BYTES_PER_WEIGHT = 32;
     private static final long MAX_WEIGHT = 2_000_000;
 
-    private final Cache<Fingerprint, Analysis> analyses;
+    private final Cache<Object, Analysis> analyses;
+    /** Null for the configured one. */
+    private final @Nullable String database;
+
     private final long maxEntryWeight;
 
     public AnalysisCache() {
@@ -24,11 +28,18 @@ public final class AnalysisCache {
         return new AnalysisCache(Math.min(MAX_WEIGHT, bytes / BYTES_PER_WEIGHT));
     }
 
+    private AnalysisCache(AnalysisCache shared, String database) {
+        this.analyses = shared.analyses;
+        this.maxEntryWeight = shared.maxEntryWeight;
+        this.database = database;
+    }
+
     AnalysisCache(long maxWeight) {
+        database = null;
         maxEntryWeight = maxWeight / 16;
         analyses = Caffeine.newBuilder()
                 .maximumWeight(maxWeight)
-                .<Fingerprint, Analysis>weigher((fingerprint, analysis) -> analysis.weight())
+                .<Object, Analysis>weigher((key, analysis) -> analysis.weight())
                 .executor(Runnable::run)
                 .build();
     }
@@ -43,7 +54,7 @@ public final class AnalysisCache {
             Access.checkHints(tokens);
             analysis = new Analysis(Parser.parse(tokens), tokens, schema);
             if (analysis.cacheable() && analysis.weight() <= maxEntryWeight) {
-                analyses.put(tokens.fingerprint(), analysis);
+                analyses.put(key(tokens), analysis);
             }
         }
         return analysis;
@@ -51,7 +62,7 @@ public final class AnalysisCache {
 
     /** Null where {@link #analyze} would have to parse. */
     public @Nullable Analysis cached(Tokens tokens, Schema schema) {
-        Analysis analysis = analyses.getIfPresent(tokens.fingerprint());
+        Analysis analysis = analyses.getIfPresent(key(tokens));
         if (analysis == null || analysis.schema() != schema) {
             return null;
         }
@@ -62,5 +73,14 @@ public final class AnalysisCache {
     /** Analyzes a statement that the router has made itself, and that is unlikely to come again. */
     public static Analysis analyzeOnce(Tokens tokens, Schema schema) {
         return new Analysis(Parser.parse(tokens), tokens, schema);
+    }
+
+    /** For a created database, within the same memory. */
+    public AnalysisCache forDatabase(String name) {
+        return new AnalysisCache(this, name);
+    }
+
+    private Object key(Tokens tokens) {
+        return database == null ? tokens.fingerprint() : Map.entry(database, tokens.fingerprint());
     }
 }

@@ -47,6 +47,7 @@ public final class Rewrites {
     private final List<Expr> facts = new ArrayList<>();
     private final List<Expr.Call> lockCalls = new ArrayList<>(0);
     private final List<Edit> fixed = new ArrayList<>();
+    private final List<TableRef.Table> systemViews = new ArrayList<>(0);
     private final List<Label> labels = new ArrayList<>();
 
     private record Edit(int first, int last, String text) {}
@@ -62,7 +63,7 @@ public final class Rewrites {
                 lockCalls.add(call);
             }
             if (source != null && node instanceof TableRef.Table table) {
-                findInTable(table, source, schema);
+                findInTable(table, source);
             } else if (qualifier != null && SystemViews.isSchema(qualifier.text())) {
                 fixed.add(new Edit(qualifier.token(), qualifier.token() + 1, ""));
             } else if (qualifier != null) {
@@ -88,10 +89,10 @@ public final class Rewrites {
         findLabels(statement, resolution, tokens);
     }
 
-    private void findInTable(TableRef.Table table, Source source, Schema schema) {
+    private void findInTable(TableRef.Table table, Source source) {
         Name qualifier = table.name().schema();
         if (source.kind() == Source.Kind.SYSTEM) {
-            fixed.add(new Edit(table.first(), table.last(), SystemViews.replacement(table, schema.database())));
+            systemViews.add(table);
         } else if (source.isOnShards() && qualifier != null) {
             qualifiers.add(qualifier.token());
         } else if (source.isOnShards()) {
@@ -165,16 +166,21 @@ public final class Rewrites {
 
     /** Whether the SQL can differ between two executions of the same text on the same shard. */
     public boolean dependsOnSession() {
-        return !facts.isEmpty();
+        return !facts.isEmpty() || readsSystemViews();
+    }
+
+    public boolean readsSystemViews() {
+        return !systemViews.isEmpty();
     }
 
     /** What these edits take from a session. */
     public String sessionValues(SessionFacts session) {
-        return facts.stream().map(fact -> valueOf(fact, session)).collect(Collectors.joining(" "));
+        return facts.stream().map(fact -> valueOf(fact, session)).collect(Collectors.joining(" "))
+                + (readsSystemViews() ? session.databases() : "");
     }
 
     boolean changesTextInHome() {
-        return !facts.isEmpty() || !fixed.isEmpty() || !lockCalls.isEmpty();
+        return dependsOnSession() || !fixed.isEmpty() || !lockCalls.isEmpty();
     }
 
     /** Which select items without an alias get their label as one. */
@@ -219,6 +225,16 @@ public final class Rewrites {
         }
         for (int i = 0; i < fixed.size(); i++) {
             splicer.replace(fixed.get(i).first, fixed.get(i).last, fixed.get(i).text);
+        }
+        for (int i = 0; i < systemViews.size(); i++) {
+            List<String> visible = bindings.facts().databases();
+            splicer.replace(
+                    systemViews.get(i),
+                    SystemViews.replacement(
+                            systemViews.get(i),
+                            visible.isEmpty()
+                                    ? List.of(bindings.layout().schema().database())
+                                    : visible));
         }
         for (int i = 0; i < lockCalls.size(); i++) {
             LockNames.separate(splicer, lockCalls.get(i));

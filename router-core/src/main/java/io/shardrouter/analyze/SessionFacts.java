@@ -2,6 +2,7 @@ package io.shardrouter.analyze;
 
 import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.sql.Value;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,11 @@ public interface SessionFacts {
     /** The ids of this router's clients that hold named locks, by MySQL's id of the connection that each uses. */
     default Map<Long, Long> lockHolders() {
         return Map.of();
+    }
+
+    /** The created databases that it may see, with the configured one; empty if it sees only its own. */
+    default List<String> databases() {
+        return List.of();
     }
 
     /** For {@code USER()} and its kin, as {@code name@host}; null where MySQL's own answer is right. */

@@ -5,11 +5,13 @@ import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.ast.TableRef;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Collectors;
 
-/** The views of {@code information_schema} that clients may read, each cut down to their own database. */
+/** The views of {@code information_schema} that clients may read, each cut down to the databases that the client may use. */
 final class SystemViews {
     private static final String SCHEMA = "information_schema";
 
@@ -51,13 +53,18 @@ final class SystemViews {
     }
 
     /** The FROM entry that takes the place of this one. */
-    static String replacement(TableRef.Table ref, String database) {
+    static String replacement(TableRef.Table ref, List<String> databases) {
         String view = ref.name().name().text().toUpperCase(Locale.ROOT);
         String column = Objects.requireNonNull(VIEWS.get(view));
         String table = Quote.name(SCHEMA, view);
         String rows = column.isEmpty()
                 ? table
-                : "(SELECT * FROM %s WHERE %s IN (%s, '%s'))".formatted(table, column, Quote.text(database), SCHEMA);
+                : "(SELECT * FROM %s WHERE %s IN (%s, '%s'))"
+                        .formatted(
+                                table,
+                                column,
+                                databases.stream().map(Quote::text).collect(Collectors.joining(", ")),
+                                SCHEMA);
         return rows + " AS " + Quote.name(ref.exposedName().text());
     }
 

@@ -3,6 +3,7 @@ package io.shardrouter.catalog;
 import io.shardrouter.config.Settings;
 import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.mysql.ErrorCode;
+import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.Errors;
 import io.shardrouter.schema.GlobalIndex;
 import io.shardrouter.schema.Layout;
@@ -28,6 +29,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
 
 /**
  * This router's view of the catalog, kept current in the background.
@@ -64,6 +66,9 @@ public final class Catalog implements AutoCloseable {
     private final Duration primaryWait;
     private final Duration maxLag;
     private final boolean readOnly;
+    /** By a client, so that it may be dropped under this router. */
+    private final boolean created;
+
     private final boolean shardsUnlisted;
     private final List<Runnable> stopListeners = new CopyOnWriteArrayList<>();
     private final List<Consumer<Layout>> listeners = new CopyOnWriteArrayList<>();
@@ -75,7 +80,7 @@ public final class Catalog implements AutoCloseable {
     private volatile IdHolder idHolder = IdHolder.NONE;
     private volatile Snapshot snapshot;
     private volatile long doubtedAt = System.nanoTime();
-    private volatile CatalogStore.@Nullable TooNew stopped;
+    private volatile CatalogStore.@Nullable CannotServe stopped;
 
     /** {@code comparedAt} is when the {@link EvidenceComparison} began that found the losses. */
     private record Snapshot(
@@ -106,9 +111,15 @@ public final class Catalog implements AutoCloseable {
             SchemaDefinitions none =
                     new SchemaDefinitions(reach, names, weights, this::layout, table -> {}, HomeOnly.NONE);
             this.snapshot = new Snapshot(CatalogStore.State.NONE, planned, none, Losses.NONE, 0);
+            this.created = false;
             return;
         }
         try (Connection connection = topology.control(topology.primary(home.replicaSet()))) {
+            String keeper = DatabaseRecords.keeperOf(connection, names);
+            this.created = keeper != null;
+            if (keeper != null) {
+                topology.readWithRoutersOf(keeper);
+            }
             this.snapshot = compareAndRead(connection, null);
         }
     }
@@ -147,7 +158,7 @@ public final class Catalog implements AutoCloseable {
         return !readOnly && stopped == null;
     }
 
-    /** Whether the catalog has a format that is too new for this router, which therefore serves no more. */
+    /** Whether this router serves no more: the catalog has a format that is too new for it, or the database was dropped. */
     public boolean hasStopped() {
         return stopped != null;
     }
@@ -157,9 +168,10 @@ public final class Catalog implements AutoCloseable {
         stopListeners.add(listener);
     }
 
-    void stop(CatalogStore.TooNew reason) {
+    void stop(CatalogStore.CannotServe reason) {
         stopped = reason;
-        LOG.error("This router refuses all statements. {}", reason.getMessage());
+        LOG.atLevel(ErrorCode.UNKNOWN_SCHEMA.is(reason) ? Level.INFO : Level.ERROR)
+                .log("This router refuses all statements. {}", reason.getMessage());
         upkeep.close();
         stopListeners.forEach(Runnable::run);
     }
@@ -451,6 +463,21 @@ public final class Catalog implements AutoCloseable {
     /** Whether a schema change was running, or waiting to be finished, when the catalog was last read. */
     public boolean hasUnfinishedChange() {
         return snapshot.state().unfinishedChange();
+    }
+
+    /** For a poll. A router that was away while its database was dropped finds no catalog, or another's. */
+    CatalogStore.State readState(Connection connection) throws SQLException {
+        try {
+            CatalogStore.State state = new CatalogStore(connection, names).state();
+            if (!created || state.id().equals(id())) {
+                return state;
+            }
+        } catch (SQLException e) {
+            if (!created || !ErrorKind.MISSING_TABLE.covers(e)) {
+                throw e;
+            }
+        }
+        throw CatalogStore.CannotServe.dropped(names);
     }
 
     /** Takes the result of a poll that began at the given {@link System#nanoTime}. */

@@ -29,12 +29,19 @@ final class CatalogStore {
     private final Connection home;
     private final PhysicalNames names;
 
-    /** The catalog has a format that this router does not know. */
-    static final class TooNew extends SQLException {
+    /** The format of a catalog whose database is being dropped. */
+    static final int DROPPED = -1;
+
+    /** Stops a router for good: the catalog's format is too new for it, or its database was dropped. */
+    static final class CannotServe extends SQLException {
         private static final long serialVersionUID = 1L;
 
-        private TooNew(String message) {
-            super(message, "42000", ErrorCode.NOT_SUPPORTED_YET.number());
+        private CannotServe(ErrorCode code, String message) {
+            super(message, "42000", code.number());
+        }
+
+        static CannotServe dropped(PhysicalNames names) {
+            return new CannotServe(ErrorCode.UNKNOWN_SCHEMA, "The database " + names.database() + " was dropped.");
         }
     }
 
@@ -96,6 +103,8 @@ final class CatalogStore {
         try {
             String format = Sql.string(home, "SELECT format_version FROM " + names.table("state"));
             return format == null ? 0 : requireKnown(Integer.parseInt(format));
+        } catch (CannotServe e) {
+            throw e;
         } catch (SQLException e) {
             if (ErrorKind.MISSING_TABLE.covers(e)) {
                 return 0;
@@ -150,9 +159,12 @@ final class CatalogStore {
                 CutOverStore.parse(row.getString("cut_overs")));
     }
 
-    private int requireKnown(int format) throws TooNew {
-        if (format > Migrations.CURRENT_FORMAT) {
-            throw new TooNew(
+    private int requireKnown(int format) throws CannotServe {
+        if (format == DROPPED) {
+            throw CannotServe.dropped(names);
+        } else if (format > Migrations.CURRENT_FORMAT) {
+            throw new CannotServe(
+                    ErrorCode.NOT_SUPPORTED_YET,
                     "The catalog of %s has format %d, and this shard-router reads up to format %d. Upgrade shard-router."
                             .formatted(names.database(), format, Migrations.CURRENT_FORMAT));
         }

@@ -116,7 +116,7 @@ final class Poller implements AutoCloseable {
                 LOG.info("The catalog of {} can be read again.", catalog.names().database());
             }
             failing = false;
-        } catch (CatalogStore.TooNew e) {
+        } catch (CatalogStore.CannotServe e) {
             catalog.stop(e);
             hangUp();
         } catch (SQLException | RuntimeException e) {
@@ -134,7 +134,7 @@ final class Poller implements AutoCloseable {
     private boolean look() throws SQLException {
         Line current = connected();
         long started = System.nanoTime();
-        catalog.observe(new CatalogStore(current.connection(), catalog.names()).state(), started);
+        catalog.observe(catalog.readState(current.connection()), started);
         CatalogStore.State seen = catalog.state();
         boolean olderWrites = catalog.writes().anyBefore(seen.schemaVersion());
         Map<String, Long> heldIds = catalog.idHolder().stillHeld(acknowledgedSequences);

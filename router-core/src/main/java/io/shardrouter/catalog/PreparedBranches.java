@@ -1,6 +1,7 @@
 package io.shardrouter.catalog;
 
 import io.shardrouter.config.Server;
+import io.shardrouter.sql.Quote;
 import io.shardrouter.topology.Member;
 import io.shardrouter.topology.Topology;
 import java.nio.charset.StandardCharsets;
@@ -21,7 +22,13 @@ public final class PreparedBranches {
     public static final int FORMAT = 0x5352;
 
     /** XA's gtrid and bqual. */
-    public record Name(String id, String coordinator) {}
+    public record Name(String id, String coordinator) {
+        public String sql() {
+            // MySQL would convert a string to the connection's character set.
+            return Quote.bytes(id.getBytes(StandardCharsets.UTF_8)) + ", "
+                    + Quote.bytes(coordinator.getBytes(StandardCharsets.UTF_8)) + ", " + FORMAT;
+        }
+    }
 
     private PreparedBranches() {}
 

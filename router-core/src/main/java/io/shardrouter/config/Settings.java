@@ -33,6 +33,33 @@ public record Settings(
         Budget budget,
         Proxy proxy) {
 
+    /** For a database that a client has created. */
+    public Settings withDatabase(String name) {
+        return new Settings(
+                name,
+                zone,
+                username,
+                password,
+                initialShards,
+                replicaSets,
+                tables,
+                unlistedTables,
+                tls,
+                pool,
+                reads,
+                writes,
+                limits,
+                log,
+                reshard,
+                budget,
+                proxy);
+    }
+
+    /** Why no database can have this name, and what would do; null if one can. */
+    public static @Nullable String problemWithDatabase(String name) {
+        return Values.problemWithDatabase(name);
+    }
+
     /** A primary and its replicas. */
     public record ReplicaSet(String name, List<Server> servers) {}
 
@@ -206,7 +233,7 @@ public record Settings(
     public record Endpoint(String host, int port) {}
 
     /** An account of the proxy's clients. */
-    public record User(String name, Secret password, boolean readOnly) {}
+    public record User(String name, Secret password, boolean readOnly, boolean createDatabases) {}
 
     /** A password that does not print. */
     public record Secret(String reveal) {

@@ -247,13 +247,14 @@ final class SettingsReader {
             String name = item.required("name", "Name the account that clients log in with.", identity());
             Secret password = item.secret("password");
             boolean readOnly = item.value("read-only", "false", Values::flag);
+            boolean createDatabases = item.value("create-databases", "false", Values::flag);
             if (!item.isGiven("password")) {
                 item.missing("password", "Give one, such as \"${APP_PASSWORD}\"; write \"\" to mean none.");
             }
             if (name != null && !names.add(name)) {
                 item.problem("name", "the user " + name + " is listed twice. Keep one.");
             }
-            users.add(new User(requireNonNullElse(name, ""), password, readOnly));
+            users.add(new User(requireNonNullElse(name, ""), password, readOnly, createDatabases));
         }
         return List.copyOf(users);
     }

@@ -13,13 +13,13 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Turns a setting's text into its value, or throws {@link IllegalArgumentException} with the fix. */
 final class Values {
     /** MySQL allows 64; the rest is for suffixes such as {@code __catalog}. */
-    private static final int MAX_DATABASE_NAME = 48;
-
     private static final int MAX_IDENTIFIER = 64;
+
     private static final int MYSQL_PORT = 3306;
     private static final Duration LONGEST = Duration.ofDays(24); // Still an int of milliseconds.
     private static final Set<String> SYSTEM_SCHEMAS =
@@ -34,17 +34,22 @@ final class Values {
     private Values() {}
 
     static String database(String name) {
-        require(
-                DATABASE.matcher(name).matches() && name.codePoints().allMatch(Character::isBmpCodePoint),
-                "Use only letters, digits, _, $ and -.");
-        require(
-                name.length() <= MAX_DATABASE_NAME,
-                "Use at most " + MAX_DATABASE_NAME + " characters, to leave room for the suffixes of shards' schemas.");
-        require(
-                !name.contains("__") && !name.endsWith("_"),
-                "Choose a name without __ and without _ at its end: __ marks the schemas of shards and the catalog.");
-        require(!SYSTEM_SCHEMAS.contains(name.toLowerCase(Locale.ROOT)), "That is MySQL's own schema. Choose another.");
+        String problem = problemWithDatabase(name);
+        require(problem == null, String.valueOf(problem));
         return name;
+    }
+
+    static @Nullable String problemWithDatabase(String name) {
+        if (!DATABASE.matcher(name).matches() || !name.codePoints().allMatch(Character::isBmpCodePoint)) {
+            return "Use only letters, digits, _, $ and -.";
+        } else if (name.length() > MAX_IDENTIFIER) {
+            return "Use at most " + MAX_IDENTIFIER + " characters.";
+        } else if (name.contains("__") || name.endsWith("_")) {
+            return "Choose a name without __ and without _ at its end: __ marks the schemas of shards and the catalog.";
+        }
+        return SYSTEM_SCHEMAS.contains(name.toLowerCase(Locale.ROOT))
+                ? "That is MySQL's own schema. Choose another."
+                : null;
     }
 
     static String replicaSetName(String name) {

@@ -45,6 +45,9 @@ public final class Router implements AutoCloseable {
     private final DefaultsWatch defaults;
     private final Sessions sessions;
     private final StatementServices services;
+    /** False for a created database, which shares the sessions, the caches and all that watches the servers. */
+    private final boolean configured;
+
     private volatile @Nullable Backend backend;
 
     private Router(
@@ -53,7 +56,9 @@ public final class Router implements AutoCloseable {
             Catalog catalog,
             DefaultsWatch defaults,
             @Nullable MeterRegistry registry,
-            MemoryBudget memory) {
+            MemoryBudget memory,
+            @Nullable Router beside) {
+        this.configured = beside == null;
         this.memory = memory;
         this.defaults = defaults;
         this.settings = settings;
@@ -65,16 +70,20 @@ public final class Router implements AutoCloseable {
         this.audit = new IdAudit(catalog, topology);
         this.counts = new StatementCounts(catalog, topology, settings.budget().checkEvery());
         this.services = new StatementServices(
-                PlanCaches.ofAtMost(memory.cacheBytes()),
+                beside == null
+                        ? PlanCaches.ofAtMost(memory.cacheBytes())
+                        : beside.services.caches().forDatabase(settings.database()),
                 counts,
                 new SlowLog(settings.log().slowStatement()),
                 new CommandDispatcher(schemaChanges));
-        this.sessions = new Sessions(cluster, defaults::current);
-        this.congestion = new Congestion(topology, sessions.open());
+        this.sessions = beside != null ? beside.sessions : new Sessions(cluster, defaults::current);
+        this.congestion = beside != null ? beside.congestion : new Congestion(topology, sessions.open());
         if (registry != null) {
             topology.measureWith(registry);
         }
-        topology.onOutage(new Outages());
+        if (configured) {
+            topology.onOutage(new Outages());
+        }
         catalog.onChange(cluster::uses);
         cluster.uses(catalog.layout());
         catalog.onStop(this::stopBackgroundWork);
@@ -123,7 +132,8 @@ public final class Router implements AutoCloseable {
         Catalog catalog = null;
         try {
             catalog = opening.open(settings, topology);
-            return new Router(settings, topology, catalog, new DefaultsWatch(settings, topology), registry, memory);
+            return new Router(
+                    settings, topology, catalog, new DefaultsWatch(settings, topology), registry, memory, null);
         } catch (SQLException | RuntimeException e) {
             if (catalog != null) {
                 catalog.close();
@@ -131,6 +141,27 @@ public final class Router implements AutoCloseable {
             topology.close();
             throw e;
         }
+    }
+
+    /** For a database that a client has created. Sessions of this router visit it. */
+    Router openCreated(String database) throws SQLException {
+        Settings its = settings.withDatabase(database);
+        Topology shared = topology.share();
+        Catalog opened = Catalog.open(its, shared);
+        try {
+            return new Router(its, shared, opened, defaults, null, memory, this);
+        } catch (RuntimeException e) {
+            opened.close();
+            throw e;
+        }
+    }
+
+    ClusterView cluster() {
+        return cluster;
+    }
+
+    StatementServices services() {
+        return services;
     }
 
     public Settings settings() {
@@ -206,10 +237,12 @@ public final class Router implements AutoCloseable {
 
     @Override
     public void close() {
-        sessions.open().keySet().forEach(Links::close);
-        congestion.close();
+        if (configured) {
+            sessions.open().keySet().forEach(Links::close);
+            congestion.close();
+            defaults.close();
+        }
         stopBackgroundWork();
-        defaults.close();
         catalog.close();
         topology.close();
     }

@@ -26,6 +26,7 @@ import io.shardrouter.transaction.Transaction;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,10 +36,27 @@ import org.jspecify.annotations.Nullable;
 public final class Session implements AutoCloseable {
     private final SessionState state;
     private final StatementServices services;
+    private @Nullable DatabaseVisits visits;
 
     Session(SessionState state, StatementServices services) {
         this.state = state;
         this.services = services;
+    }
+
+    /** Lets it create and use further databases. {@code onMove} must have its pools lend that router's connections from then on. */
+    public void reach(Databases databases, Consumer<Router> onMove) {
+        visits = new DatabaseVisits(state, databases, onMove);
+        state.databases = visits;
+    }
+
+    /** The default database; empty if the session has dropped it. Any thread may ask. */
+    public String database() {
+        return state.database();
+    }
+
+    /** The name under which the client knows a schema in the running statement's answer. */
+    public String logicalSchema(String physical) {
+        return state.cluster.names().schema(physical);
     }
 
     public Tokens lex(String sql) {
@@ -60,8 +78,16 @@ public final class Session implements AutoCloseable {
 
     /** Never blocks and never throws. Null means that nothing has happened, and that {@link #execute} is needed. */
     public @Nullable Reply tryExecute(Tokens tokens, Parameters parameters) {
+        return tryExecute(tokens, parameters, null);
+    }
+
+    /** {@code preparedIn} is the {@link #database} of that time, for a prepared statement. */
+    public @Nullable Reply tryExecute(Tokens tokens, Parameters parameters, @Nullable String preparedIn) {
+        if (visits != null && !visits.isIn(preparedIn != null ? preparedIn : visits.selected())) {
+            return null;
+        }
         state.links.statementBegan();
-        Reply reply = new Execution(state, services, tokens, parameters).tryRun();
+        Reply reply = new Execution(state, services(), tokens, parameters).tryRun();
         if (reply == null) {
             state.links.statementEnded();
         }
@@ -70,14 +96,32 @@ public final class Session implements AutoCloseable {
 
     /** Blocks. */
     public Reply execute(Tokens tokens, Parameters parameters) throws SQLException {
+        return execute(tokens, parameters, null);
+    }
+
+    /** Blocks. */
+    public Reply execute(Tokens tokens, Parameters parameters, @Nullable String preparedIn) throws SQLException {
         state.links.statementBegan();
-        return new Execution(state, services, tokens, parameters).run();
+        Execution execution = new Execution(state, services(), tokens, parameters);
+        DatabaseVisits databases = visits;
+        return databases == null
+                ? execution.run()
+                : execution.orFail(() ->
+                        databases.run(tokens, parameters, preparedIn != null ? preparedIn : databases.selected()));
+    }
+
+    private StatementServices services() {
+        return visits == null ? services : visits.here().services();
     }
 
     /** Null if only running the statement tells its columns. Blocks. */
     public @Nullable Describable describable(Tokens tokens) throws SQLException {
         try {
-            return new Describer(state, services.caches().analyses()).describable(tokens);
+            return visits != null
+                    ? visits.describable(tokens)
+                    : new Describer(state, services.caches().analyses()).describable(tokens);
+        } catch (Refusal refusal) {
+            throw refusal.toSqlException();
         } finally {
             state.cost.release();
         }
@@ -112,9 +156,9 @@ public final class Session implements AutoCloseable {
         state.variables.autocommit = true;
     }
 
-    /** Never blocks. */
+    /** Blocks only if it {@linkplain #reach reaches} further databases. */
     public void use(String database) throws SQLException {
-        state.requireDatabase(database);
+        state.use(database);
     }
 
     public boolean autocommit() {
@@ -216,5 +260,8 @@ public final class Session implements AutoCloseable {
         state.links.close();
         state.memory.close();
         state.sessions.closed(state);
+        if (visits != null) {
+            visits.close();
+        }
     }
 }

@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ImmutableEnumChecker") // The set is unmodifiable.
 public enum ErrorCode {
     DATABASE_EXISTS(1007, "HY000"),
+    NO_DATABASE_TO_DROP(1008, "HY000"),
     FILE_NOT_FOUND(1017, "HY000"),
     ERROR_ON_WRITE(1026, "HY000"),
     NOT_SUPPORTED_BY_ENGINE(1031, "HY000"),
@@ -33,6 +34,7 @@ public enum ErrorCode {
     OUT_OF_RESOURCES(1041, "HY000", CIRCUMSTANCE),
     SCHEMA_ACCESS_DENIED(1044, "42000", DENIED),
     ACCESS_DENIED(1045, "28000"),
+    NO_DATABASE(1046, "3D000"),
     UNKNOWN_COMMAND(1047, "08S01"),
     BAD_NULL(1048, "23000"),
     UNKNOWN_SCHEMA(1049, "42000", MISSING_TABLE),

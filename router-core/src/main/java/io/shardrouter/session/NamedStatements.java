@@ -28,8 +28,8 @@ public final class NamedStatements {
         }
     }
 
-    public void put(String name, Tokens statement) throws SQLException {
-        StoredStatement stored = new StoredStatement(statement);
+    public void put(String name, Tokens statement, String database) throws SQLException {
+        StoredStatement stored = new StoredStatement(statement, database);
         memory.add(stored.bytes());
         prepared.put(name, stored);
     }

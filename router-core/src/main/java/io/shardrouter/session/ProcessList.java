@@ -9,11 +9,12 @@ public interface ProcessList {
     /** Those that the asking client may see. */
     List<Entry> entries();
 
-    /** {@code statement} is null for a client between commands; {@code age} is the time in that state. */
+    /** {@code statement} is null for a client between commands; {@code age} is the time in that state. {@code database} may be empty. */
     record Entry(
             long id,
             String user,
             String host,
+            String database,
             Duration age,
             @Nullable String statement) {}
 }

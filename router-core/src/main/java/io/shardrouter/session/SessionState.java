@@ -28,7 +28,7 @@ public final class SessionState {
     private static final int SMALL_VARIABLES = 4096;
 
     public final Sessions sessions;
-    public final ClusterView cluster;
+
     public final Client client;
     public final ClientHoldings holdings;
     public final Links links;
@@ -38,6 +38,12 @@ public final class SessionState {
     public final NamedLocks namedLocks = new NamedLocks(this);
     public final TableLocks tableLocks = new TableLocks(this);
     public final NamedStatements namedStatements;
+
+    /** Of the database that the session is in. */
+    public ClusterView cluster;
+
+    /** Null unless its user may create databases. */
+    public @Nullable DatabaseAccess databases;
 
     public SessionSettings loginSettings;
     public Variables variables;
@@ -140,7 +146,22 @@ public final class SessionState {
         throw ErrorCode.CONNECTION_LOST.statementError("The statement did not run: " + loss + " Make them again.");
     }
 
-    public void requireDatabase(String name) throws SQLException {
+    /** The default database; empty if the session has dropped it. */
+    public String database() {
+        return databases != null ? databases.selected() : cluster.settings().database();
+    }
+
+    public void moveTo(ClusterView other) {
+        cluster = other;
+        holdings.moveTo(other);
+    }
+
+    /** Blocks if it has {@link #databases}. */
+    public void use(String name) throws SQLException {
+        if (databases != null) {
+            databases.use(name);
+            return;
+        }
         Schema schema = cluster.catalog().layout().schema();
         if (!schema.isDatabase(name)) {
             String message = "Unknown database '%s'. This router serves only '%s'.";
@@ -190,10 +211,15 @@ public final class SessionState {
         variables = newVariables();
     }
 
-    public void reset() {
+    /** Rolls back, and gives up temporary tables and all locks. */
+    public void dropHoldings() {
         holdings.discardAll();
         forgetReservation();
         tableLocks.forget();
+    }
+
+    public void reset() {
+        dropHoldings();
         namedStatements.clear();
         warnings = new Warnings();
         rowCount = 0;

@@ -13,12 +13,14 @@ public final class StoredStatement {
     private static final int OVERHEAD = 400;
 
     private final String sql;
+    private final String database;
     private final SqlMode mode;
     private final int parameterCount;
     private final @Nullable Tokens tokens;
     private final long bytes;
 
-    public StoredStatement(Tokens lexed) {
+    public StoredStatement(Tokens lexed, String database) {
+        this.database = database;
         sql = lexed.sql();
         mode = lexed.mode();
         parameterCount = lexed.parameterCount();
@@ -28,6 +30,11 @@ public final class StoredStatement {
 
     public String sql() {
         return sql;
+    }
+
+    /** The default database when it was prepared, which stays its own. */
+    public String database() {
+        return database;
     }
 
     public int parameterCount() {

@@ -42,9 +42,18 @@ public final class OtherRouters {
 
     OtherRouters(ReplicaSetState set, Settings settings) {
         this.set = set;
-        this.board = new ReaderBoard(LockNames.ofDatabase(settings.database(), "reads:"));
+        this.board = new ReaderBoard(boardOf(settings.database()));
         this.maxLag = settings.reads().maxLag().toNanos();
         this.zone = settings.zone();
+    }
+
+    private static String boardOf(String database) {
+        return LockNames.ofDatabase(database, "reads:");
+    }
+
+    void joinBoardOf(String database) {
+        board.moveTo(boardOf(database));
+        set.probeSoon();
     }
 
     /** From now on, the other routers' commits wait for the replicas that this one may read. */

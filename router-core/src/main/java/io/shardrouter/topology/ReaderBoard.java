@@ -43,7 +43,7 @@ final class ReaderBoard {
     private static final String ALL_LANES =
             IntStream.range(0, LANES).mapToObj(lane -> "ROW(" + lane + ")").collect(Collectors.joining(", "));
 
-    private final String lockPrefix;
+    private volatile String lockPrefix;
     private volatile Sight sight =
             new Sight(null, 0, Collections.nCopies(LANES, new Lane(false, 0, 0, Long.MAX_VALUE)));
 
@@ -64,6 +64,11 @@ final class ReaderBoard {
 
     ReaderBoard(String lockPrefix) {
         this.lockPrefix = Quote.text(lockPrefix);
+    }
+
+    /** Only before this router holds any lock on the board. */
+    void moveTo(String otherPrefix) {
+        lockPrefix = Quote.text(otherPrefix);
     }
 
     static int laneOf(Member replica) {

@@ -24,12 +24,17 @@ import org.jspecify.annotations.Nullable;
 public final class Topology implements AutoCloseable {
     private final Settings settings;
     private final ControlConnections connections;
-    private final List<ReplicaSetState.Outages> listeners = new CopyOnWriteArrayList<>();
-    private final Map<Server, Member> members = new ConcurrentHashMap<>();
+    private final List<ReplicaSetState.Outages> listeners;
+    private final Map<Server, Member> members;
+    /** The topology that watches the servers: this, or the one that it {@linkplain #share shares} them with. */
+    private final Topology watcher;
+
+    private final List<ReplicaSetState> watched = new ArrayList<>();
     private final List<Meter> gauges = new ArrayList<>();
     private volatile Map<String, ReplicaSetState> sets = Map.of();
     private @Nullable MeterRegistry meters;
     private boolean closed;
+    private @Nullable String readsWith;
 
     /**
      * One server as this router sees it.
@@ -47,7 +52,32 @@ public final class Topology implements AutoCloseable {
     public Topology(Settings settings) {
         this.settings = settings;
         this.connections = new ControlConnections(settings);
+        this.listeners = new CopyOnWriteArrayList<>();
+        this.members = new ConcurrentHashMap<>();
+        this.watcher = this;
         settings.replicaSets().forEach(this::add);
+    }
+
+    private Topology(Topology watcher) {
+        this.settings = watcher.settings;
+        this.connections = watcher.connections;
+        this.listeners = watcher.listeners;
+        this.members = watcher.members;
+        this.watcher = watcher;
+        settings.replicaSets().forEach(this::add);
+    }
+
+    /** For another database, which may add other replica sets. It has no threads or connections of its own, and needs no closing. */
+    public Topology share() {
+        return new Topology(watcher);
+    }
+
+    /** Proxies watch the servers once for all their databases, so the routers of a created one use its keeper's {@link ReaderBoard}. */
+    public synchronized void readWithRoutersOf(String database) {
+        if (watcher == this) {
+            readsWith = database;
+            watched.forEach(set -> set.otherRouters().joinBoardOf(database));
+        }
     }
 
     /** Does nothing for a set that is known, so the settings that this router started with prevail. */
@@ -56,13 +86,30 @@ public final class Topology implements AutoCloseable {
         if (closed || known != null) {
             return;
         }
-        ReplicaSetState state = new ReplicaSetState(set, settings, connections, new Relay());
-        state.members().forEach(member -> members.put(member.server(), member));
+        ReplicaSetState state = watcher.watch(set);
         Map<String, ReplicaSetState> more = new LinkedHashMap<>(sets);
         more.put(set.name(), state);
         sets = Collections.unmodifiableMap(more);
         measure(state);
-        state.start();
+    }
+
+    private synchronized ReplicaSetState watch(Settings.ReplicaSet set) {
+        for (ReplicaSetState known : watched) {
+            if (known.name().equals(set.name())
+                    && known.members().stream().map(Member::server).anyMatch(set.servers()::contains)) {
+                return known;
+            }
+        }
+        ReplicaSetState state = new ReplicaSetState(set, settings, connections, new Relay());
+        state.members().forEach(member -> members.put(member.server(), member));
+        if (readsWith != null) {
+            state.otherRouters().joinBoardOf(readsWith);
+        }
+        watched.add(state);
+        if (!closed) {
+            state.start();
+        }
+        return state;
     }
 
     public List<String> replicaSets() {
@@ -171,8 +218,10 @@ public final class Topology implements AutoCloseable {
     @Override
     public synchronized void close() {
         closed = true;
-        sets.values().forEach(ReplicaSetState::stop);
-        connections.close();
+        watched.forEach(ReplicaSetState::stop);
+        if (watcher == this) {
+            connections.close();
+        }
         if (meters != null) {
             gauges.forEach(meters::remove);
         }

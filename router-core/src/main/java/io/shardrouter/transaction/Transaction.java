@@ -68,6 +68,15 @@ public final class Transaction {
         return doom != null;
     }
 
+    /** Whether nothing has happened in it yet. */
+    public boolean isBlank() {
+        return branches().isEmpty()
+                && aside() == null
+                && !isDoomed()
+                && savepoints.latest() == 0
+                && reads().wholeMap() == null;
+    }
+
     public List<Branch> branches() {
         return branches;
     }

@@ -3,7 +3,6 @@ package io.shardrouter.transaction;
 import io.shardrouter.catalog.PreparedBranches;
 import io.shardrouter.sql.LockNames;
 import io.shardrouter.sql.Quote;
-import java.nio.charset.StandardCharsets;
 
 /**
  * Names a transaction that spans replica sets. This is a stored format: any router must be able to finish it.
@@ -19,8 +18,6 @@ record Xid(String id, String coordinator) {
     }
 
     String sql() {
-        // MySQL would convert a string to the connection's character set.
-        return Quote.bytes(id.getBytes(StandardCharsets.UTF_8)) + ", "
-                + Quote.bytes(coordinator.getBytes(StandardCharsets.UTF_8)) + ", " + PreparedBranches.FORMAT;
+        return new PreparedBranches.Name(id, coordinator).sql();
     }
 }

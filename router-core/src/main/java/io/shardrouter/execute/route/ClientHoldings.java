@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What one client holds on the servers: its links, its transaction, and what MySQL ties to a connection. */
 public final class ClientHoldings {
-    private final ClusterView cluster;
+    private ClusterView cluster;
     private final Links links;
     private final Account memory;
     private final Reader reader = new Reader();
@@ -40,6 +40,15 @@ public final class ClientHoldings {
 
     public ClusterView cluster() {
         return cluster;
+    }
+
+    /** To another database, while it holds no link. A {@linkplain Transaction#isBlank blank} transaction comes along. */
+    public void moveTo(ClusterView other) {
+        cluster = other;
+        Transaction open = transaction();
+        if (open != null) {
+            var unused = begin(open.readOnly(), open.isolation());
+        }
     }
 
     public Links links() {

@@ -13,11 +13,12 @@ import io.shardrouter.plan.tree.Operator;
 import io.shardrouter.plan.tree.Planning;
 import io.shardrouter.plan.write.WritePlanner;
 import io.shardrouter.schema.Table;
-import io.shardrouter.sql.Fingerprint;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Refusal;
+import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Write;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -37,7 +38,10 @@ public final class TreeCache {
     private static final int BYTES_IN_UNIT = 16;
     private static final long MOST_BYTES = 64 << 20;
 
-    private final Cache<Fingerprint, List<Variant>> variants;
+    private final Cache<Object, List<Variant>> variants;
+    /** Null for the configured one. */
+    private final @Nullable String database;
+
     private final long maxEntryBytes;
 
     /** {@code kind} holds whatever else the planner was told. */
@@ -47,12 +51,19 @@ public final class TreeCache {
         }
     }
 
+    private TreeCache(TreeCache shared, String database) {
+        this.variants = shared.variants;
+        this.maxEntryBytes = shared.maxEntryBytes;
+        this.database = database;
+    }
+
     public TreeCache(long atMost) {
+        database = null;
         long maxBytes = Math.min(atMost, MOST_BYTES);
         maxEntryBytes = maxBytes / 8 / MOST_VARIANTS;
         variants = Caffeine.newBuilder()
                 .maximumWeight(maxBytes)
-                .<Fingerprint, List<Variant>>weigher((key, all) ->
+                .<Object, List<Variant>>weigher((key, all) ->
                         (int) all.stream().mapToLong(Variant::bytes).sum())
                 .executor(Runnable::run)
                 .build();
@@ -115,7 +126,7 @@ public final class TreeCache {
         Variant made = new Variant(analysis, kind, planning.guards(), tree);
         if (analysis.cacheable() && made.bytes() <= maxEntryBytes) {
             variants.put(
-                    bindings.tokens().fingerprint(),
+                    key(bindings.tokens()),
                     Stream.concat(Stream.of(made), known.stream().filter(variant -> variant.analysis == analysis))
                             .limit(MOST_VARIANTS)
                             .toList());
@@ -124,8 +135,7 @@ public final class TreeCache {
     }
 
     private List<Variant> known(Bindings bindings) {
-        return Objects.requireNonNullElse(
-                variants.getIfPresent(bindings.tokens().fingerprint()), List.of());
+        return Objects.requireNonNullElse(variants.getIfPresent(key(bindings.tokens())), List.of());
     }
 
     private static @Nullable Operator find(List<Variant> known, Analysis analysis, Bindings bindings, Object kind) {
@@ -135,5 +145,14 @@ public final class TreeCache {
             }
         }
         return null;
+    }
+
+    /** For a created database, within the same memory. */
+    public TreeCache forDatabase(String name) {
+        return new TreeCache(this, name);
+    }
+
+    private Object key(Tokens tokens) {
+        return database == null ? tokens.fingerprint() : Map.entry(database, tokens.fingerprint());
     }
 }

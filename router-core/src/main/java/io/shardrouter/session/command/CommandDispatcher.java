@@ -45,7 +45,7 @@ public final class CommandDispatcher implements CommandRunner {
         }
         return !(statement instanceof Command.SetVariables
                 || statement instanceof Command.SetTransaction
-                || statement instanceof Command.Use);
+                || (statement instanceof Command.Use && session.databases == null));
     }
 
     @Override
@@ -63,7 +63,7 @@ public final class CommandDispatcher implements CommandRunner {
         } else if (statement instanceof Command.SetVariables set) {
             return new SetStatement(execution, checkedSettings).run(set);
         } else if (statement instanceof Command.Use use) {
-            session.requireDatabase(use.database().text());
+            session.use(use.database().text());
             return execution.done();
         } else if (statement instanceof Ddl ddl
                 && session.tableLocks.switchesKeys(ddl, execution.tokens)
@@ -98,6 +98,10 @@ public final class CommandDispatcher implements CommandRunner {
                     .formatted(layout.schema().database());
             execution.warnings.add(new Warning("Note", ErrorCode.DATABASE_EXISTS.number(), message));
             return new Reply.Done(execution.succeeded(new Outcome(1, 0, 1, "", null), -1));
+        } else if (statement instanceof Command.Unsupported named
+                && named.kind() == Command.Unsupported.Kind.DATABASE
+                && session.databases != null) {
+            return new DatabaseStatement(execution, session.databases).run();
         }
         Command.Unsupported unsupported = (Command.Unsupported) statement;
         throw Refusal.of(unsupported.words() + " does not run through the router. " + remedy(unsupported.kind()));
@@ -135,7 +139,8 @@ public final class CommandDispatcher implements CommandRunner {
             case XA -> "Use an ordinary transaction: it commits atomically on all shards.";
 
             case HANDLER -> "Use SELECT with ORDER BY and LIMIT.";
-            case DATABASE -> "The router makes its one database itself, from the setting database.";
+            case DATABASE ->
+                "The router makes its database itself, from the setting database. A proxy user with create-databases may create others.";
             case REPLICATION, FLUSH, ADMINISTRATION, PREPARE, OTHER ->
                 "Connect to the MySQL server that it is meant for.";
         };

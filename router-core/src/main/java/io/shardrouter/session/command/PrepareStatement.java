@@ -7,6 +7,7 @@ import io.shardrouter.session.ExecuteArguments;
 import io.shardrouter.session.NamedStatements;
 import io.shardrouter.session.Reply;
 import io.shardrouter.session.SessionState;
+import io.shardrouter.session.StoredStatement;
 import io.shardrouter.session.UserVariables;
 import io.shardrouter.session.statement.Describer;
 import io.shardrouter.session.statement.Execution;
@@ -52,7 +53,8 @@ final class PrepareStatement {
             return new Reply.Done(execution.succeeded(new Outcome(0, 0, 0, "Statement prepared", null), -1));
         }
         if (tokens.is(0, "EXECUTE")) {
-            Tokens statement = named.find(name(tokens, 1), "EXECUTE").tokens(session.memory);
+            StoredStatement stored = named.find(name(tokens, 1), "EXECUTE");
+            Tokens statement = stored.tokens(session.memory);
             ExecuteArguments arguments = arguments(tokens);
             if (arguments.count() != statement.parameterCount()) {
                 throw ErrorCode.WRONG_ARGUMENTS.error("Incorrect arguments to EXECUTE");
@@ -61,7 +63,9 @@ final class PrepareStatement {
                 throw Refusal.of("sql_mode has changed how this prepared statement is read. Prepare it again.");
             }
             requireCounts(statement, arguments);
-            return execution.runInstead(statement, arguments);
+            return session.databases != null
+                    ? session.databases.run(statement, arguments, stored.database())
+                    : execution.runInstead(statement, arguments);
         }
         require(tokens.count() == 3 && tokens.is(1, "PREPARE"), "DEALLOCATE PREPARE name");
         var unused = named.find(name(tokens, 2), "DEALLOCATE PREPARE");
@@ -78,11 +82,12 @@ final class PrepareStatement {
         }
         named.requireRoomFor(statement);
         Describer describer = execution.describer();
-        Describable describable = describer.describable(statement);
+        Describable describable =
+                session.databases != null ? session.databases.describable(statement) : describer.describable(statement);
         if (describable != null) {
             var unused = describer.describe(describable, true);
         }
-        named.put(name, statement);
+        named.put(name, statement, session.database());
     }
 
     private String text(Tokens tokens) throws SQLException {

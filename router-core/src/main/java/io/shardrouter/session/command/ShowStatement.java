@@ -72,6 +72,7 @@ final class ShowStatement {
             COLLATION_CONNECTION AS collation_connection, DATABASE_COLLATION AS `Database Collation` \
             FROM information_schema.ROUTINES WHERE ROUTINE_TYPE = '%s') AS routines%s ORDER BY Name""";
 
+    private static final int PROCESS_DATABASE = 3;
     private static final int SHORT_STATEMENT = 100;
     private static final int FULL_STATEMENT = 65_535;
     private static final List<Column> PROCESS_COLUMNS = List.of(
@@ -164,7 +165,7 @@ final class ShowStatement {
                 Long.toString(entry.id()),
                 entry.user(),
                 entry.host(),
-                layout.schema().database(),
+                entry.database(),
                 statement == null ? "Sleep" : "Query",
                 Long.toString(entry.age().toSeconds()),
                 statement == null ? "" : "executing"));
@@ -173,8 +174,12 @@ final class ShowStatement {
         }
         // Another client's text may hold characters that this one's character set lacks; they become question marks.
         Charset charset = session.variables.settings().resultCharset() == ClientCharset.LATIN1 ? ISO_8859_1 : UTF_8;
-        return Arrays.copyOf(
+        byte[][] row = Arrays.copyOf(
                 values.stream().map(value -> value.getBytes(charset)).toArray(byte[][]::new), PROCESS_COLUMNS.size());
+        if (entry.database().isEmpty()) {
+            row[PROCESS_DATABASE] = null;
+        }
+        return row;
     }
 
     private String filter(Command.Show show, String column) {

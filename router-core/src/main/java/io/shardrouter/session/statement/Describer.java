@@ -79,7 +79,7 @@ public final class Describer implements LegScope.HomeDescriber {
     }
 
     /** Invalid SQL gets MySQL's own error. */
-    private SQLException errorOrRefusal(Tokens tokens, Refusal refusal) {
+    public SQLException errorOrRefusal(Tokens tokens, Refusal refusal) {
         if (!refusal.isHazardous() && tokens.sql().length() <= LONGEST_SECOND_OPINION) {
             try {
                 var unused = describe(new Describable(server(), tokens.sql()), true);

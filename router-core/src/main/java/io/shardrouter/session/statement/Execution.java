@@ -108,7 +108,8 @@ public final class Execution {
                     ? null
                     : services.commands().run(this, analysis, layout);
         }
-        if (TemporarySchema.visibleTo(analysis, session) != null) {
+        if (TemporarySchema.visibleTo(analysis, session) != null
+                || (session.databases != null && analysis.rewrites().readsSystemViews())) {
             return null;
         }
         Layout seen = asInSnapshots(analysis, layout);
@@ -142,7 +143,7 @@ public final class Execution {
     }
 
     /** Ends the statement if the step throws. */
-    <T> T orFail(NotLoaded.Work<T> step) throws SQLException {
+    public <T> T orFail(NotLoaded.Work<T> step) throws SQLException {
         try {
             return session.links.patience().during(step);
         } catch (SQLException e) {

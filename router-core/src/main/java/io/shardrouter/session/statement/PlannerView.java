@@ -14,6 +14,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.SQLException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -67,6 +68,11 @@ public final class PlannerView implements SessionFacts {
     @Override
     public @Nullable String user() {
         return session.client.user();
+    }
+
+    @Override
+    public List<String> databases() {
+        return session.databases == null ? List.of() : session.databases.names();
     }
 
     @Override

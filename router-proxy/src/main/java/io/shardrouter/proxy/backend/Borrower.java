@@ -2,6 +2,7 @@ package io.shardrouter.proxy.backend;
 
 import io.netty.channel.EventLoop;
 import io.shardrouter.config.Server;
+import io.shardrouter.engine.Router;
 import io.shardrouter.memory.Account;
 import io.shardrouter.mysql.Backend;
 import io.shardrouter.mysql.ErrorCode;
@@ -31,17 +32,24 @@ public final class Borrower implements Backend {
     private final List<NettyLink> held = new ArrayList<>(2);
     private volatile @Nullable Wait lastWait;
     private volatile boolean exactFloats;
+    private volatile DatabaseLogin login;
 
-    Borrower(Pools pools, EventLoop loop, Account memory) {
+    Borrower(Pools pools, EventLoop loop, Account memory, DatabaseLogin login) {
+        this.login = login;
         this.memory = memory;
         this.pools = pools;
         this.loop = loop;
     }
 
+    /** From now on it lends the connections of this router's database. */
+    public void serve(Router router) {
+        login = pools.loginOf(router);
+    }
+
     /** A link if one is at hand, with whatever settings it has. Never blocks. */
     public @Nullable NettyLink poll(Server server, SessionSettings settings) {
         Pool pool = pools.of(server);
-        ServerConnection connection = pool.poll(loop, settings);
+        ServerConnection connection = pool.poll(loop, login, settings);
         return connection == null ? null : hold(pool, connection);
     }
 
@@ -136,7 +144,7 @@ public final class Borrower implements Backend {
             Consumer<NettyLink> onLent,
             Consumer<SQLException> onFailure) {
         Pool pool = pools.of(server);
-        Waiter waiter = new Waiter(loop, wanted) {
+        Waiter waiter = new Waiter(loop, login, wanted) {
             /** The borrower may give up while a connection is being opened for it. */
             private final AtomicBoolean over = new AtomicBoolean();
 

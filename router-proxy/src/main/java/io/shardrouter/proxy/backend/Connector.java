@@ -36,16 +36,16 @@ final class Connector {
     private static final String PROBE = "SELECT @@max_allowed_packet, " + SessionVariables.RESTRICTED_DIFFER;
 
     private final Settings settings;
-    private final String routerTag;
+    private final DatabaseLogin configured;
     private final Server server;
     private final Transport transport;
     private final Executor lookups;
     private @Nullable SslContext tls;
 
     /** {@code lookups} runs what may block: the name lookup, and reading certificates. */
-    Connector(Settings settings, String routerTag, Server server, Transport transport, Executor lookups) {
+    Connector(Settings settings, DatabaseLogin configured, Server server, Transport transport, Executor lookups) {
         this.settings = settings;
-        this.routerTag = routerTag;
+        this.configured = configured;
         this.server = server;
         this.transport = transport;
         this.lookups = lookups;
@@ -53,6 +53,10 @@ final class Connector {
 
     /** Failing the promise gives up the attempt. Turn its failure into an error with {@link #explain}. */
     Promise<ServerConnection> open(EventLoop loop, boolean foundRows) {
+        return open(loop, configured, foundRows);
+    }
+
+    Promise<ServerConnection> open(EventLoop loop, DatabaseLogin login, boolean foundRows) {
         Promise<ServerConnection> ready = loop.newPromise();
         long millis = settings.pool().connectTimeout().toMillis();
         try {
@@ -61,7 +65,7 @@ final class Connector {
                     millis,
                     TimeUnit.MILLISECONDS);
             ready.addListener(done -> timer.cancel(false));
-            lookups.execute(() -> resolveAndConnect(loop, foundRows, ready));
+            lookups.execute(() -> resolveAndConnect(loop, login, foundRows, ready));
         } catch (RejectedExecutionException stopped) {
             ready.tryFailure(new IOException("the proxy is stopping"));
         }
@@ -80,13 +84,14 @@ final class Connector {
         return Errors.unreachable(server, reason, failure);
     }
 
-    private void resolveAndConnect(EventLoop loop, boolean foundRows, Promise<ServerConnection> ready) {
+    private void resolveAndConnect(
+            EventLoop loop, DatabaseLogin login, boolean foundRows, Promise<ServerConnection> ready) {
         if (ready.isDone()) {
             return;
         }
         try {
             InetAddress address = InetAddress.getAllByName(server.host())[0];
-            connect(loop, new InetSocketAddress(address, server.port()), tls(), foundRows, ready);
+            connect(loop, new InetSocketAddress(address, server.port()), tls(), login, foundRows, ready);
         } catch (IOException | RuntimeException e) {
             ready.tryFailure(e);
         }
@@ -96,6 +101,7 @@ final class Connector {
             EventLoop loop,
             InetSocketAddress address,
             @Nullable SslContext context,
+            DatabaseLogin login,
             boolean foundRows,
             Promise<ServerConnection> ready) {
         Promise<ServerConnection> loggedIn = loop.newPromise();
@@ -109,7 +115,7 @@ final class Connector {
                                 ? null
                                 : context.newHandler(channel.alloc(), server.host(), server.port());
                         channel.pipeline()
-                                .addLast(new ServerLogin(settings, routerTag, server, foundRows, handler, loggedIn));
+                                .addLast(new ServerLogin(settings, login, server, foundRows, handler, loggedIn));
                     }
                 })
                 .connect(address);

@@ -32,14 +32,14 @@ final class IdleConnections {
      * round trip, and being on its loop saves two changes of thread.
      */
     @Nullable
-    ServerConnection take(EventLoop loop, SessionSettings settings, boolean mayGrow) {
+    ServerConnection take(EventLoop loop, DatabaseLogin login, SessionSettings settings, boolean mayGrow) {
         int onLoop = -1;
         int onLoopCount = 0;
         int elsewhere = -1;
         int elsewhereAlike = -1;
         for (int i = idle.size() - 1; i >= 0; i--) {
             ServerConnection candidate = idle.get(i);
-            if (candidate.foundRows != settings.foundRows() || !candidate.isOpen()) {
+            if (!candidate.suits(login, settings) || !candidate.isOpen()) {
                 continue;
             }
             if (candidate.loop == loop) {

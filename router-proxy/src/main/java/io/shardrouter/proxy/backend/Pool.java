@@ -64,8 +64,8 @@ final class Pool implements Capacity.Pool {
     }
 
     /** An idle connection, if taking one is the best that the pool can do for this borrower. */
-    synchronized @Nullable ServerConnection poll(EventLoop loop, SessionSettings settings) {
-        return waiters.isEmpty() ? take(loop, settings) : null;
+    synchronized @Nullable ServerConnection poll(EventLoop loop, DatabaseLogin login, SessionSettings settings) {
+        return waiters.isEmpty() ? take(loop, login, settings) : null;
     }
 
     /** Returns false, and calls nothing, if the waiter would have to queue and {@code mayQueue} is not set. */
@@ -169,6 +169,15 @@ final class Pool implements Capacity.Pool {
         waiting.forEach(waiter -> waiter.failed(Errors.unreachable(server, reason, null)));
     }
 
+    /** A statement that is running is killed, since it would keep its locks. */
+    void closeAll(DatabaseLogin login) {
+        List<ServerConnection> its;
+        synchronized (this) {
+            its = open.stream().filter(connection -> connection.login == login).toList();
+        }
+        its.forEach(connection -> connection.abandon(killer));
+    }
+
     void close() {
         synchronized (this) {
             closed = true;
@@ -197,8 +206,8 @@ final class Pool implements Capacity.Pool {
         return size - idle.size() < capacity.limit();
     }
 
-    private @Nullable ServerConnection take(EventLoop loop, SessionSettings settings) {
-        ServerConnection connection = hasRoom() ? idle.take(loop, settings, size < capacity.limit()) : null;
+    private @Nullable ServerConnection take(EventLoop loop, DatabaseLogin login, SessionSettings settings) {
+        ServerConnection connection = hasRoom() ? idle.take(loop, login, settings, size < capacity.limit()) : null;
         return connection == null ? null : lend(connection, loop);
     }
 
@@ -214,7 +223,7 @@ final class Pool implements Capacity.Pool {
         if (first == null || !hasRoom()) {
             return null;
         }
-        ServerConnection found = take(first.loop, first.settings);
+        ServerConnection found = take(first.loop, first.login, first.settings);
         if (found != null) {
             waiters.remove();
             return () -> first.lent(found);
@@ -236,7 +245,7 @@ final class Pool implements Capacity.Pool {
             Iterator<Waiter> queue = waiters.iterator();
             for (int seen = 0; seen < MAX_PASSED_OVER && queue.hasNext(); seen++) {
                 Waiter waiter = queue.next();
-                if (waiter.loop == connection.loop && waiter.settings.foundRows() == connection.foundRows) {
+                if (waiter.loop == connection.loop && connection.suits(waiter.login, waiter.settings)) {
                     queue.remove();
                     first.passedOver++;
                     lend(connection, waiter.loop);
@@ -244,7 +253,7 @@ final class Pool implements Capacity.Pool {
                 }
             }
         }
-        if (first.settings.foundRows() != connection.foundRows) {
+        if (!connection.suits(first.login, first.settings)) {
             return null;
         }
         lend(connection, first.loop);
@@ -257,7 +266,7 @@ final class Pool implements Capacity.Pool {
     }
 
     private void openFor(Waiter waiter) {
-        Promise<ServerConnection> attempt = connector.open(waiter.loop, waiter.settings.foundRows());
+        Promise<ServerConnection> attempt = connector.open(waiter.loop, waiter.login, waiter.settings.foundRows());
         synchronized (this) {
             opening.add(attempt);
         }
@@ -275,11 +284,16 @@ final class Pool implements Capacity.Pool {
                 freePlace(null);
             } else if (connection == null) {
                 freePlace(null);
-                waiter.failed(connector.explain(attempt.cause()));
+                waiter.failed(waiter.login.retired ? waiter.login.gone() : connector.explain(attempt.cause()));
             } else {
                 connection.makeRoomForStatements = this::closeStatements;
                 connection.onClose(() -> freePlace(connection));
-                waiter.lent(connection);
+                if (waiter.login.retired) {
+                    connection.close();
+                    waiter.failed(waiter.login.gone());
+                } else {
+                    waiter.lent(connection);
+                }
             }
         });
     }

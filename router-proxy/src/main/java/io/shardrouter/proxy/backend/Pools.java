@@ -7,10 +7,12 @@ import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.Future;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
+import io.shardrouter.engine.Router;
 import io.shardrouter.memory.Account;
 import io.shardrouter.mysql.Capacity;
 import java.util.List;
 import java.util.Map;
+import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -25,7 +27,10 @@ public final class Pools implements AutoCloseable {
     private static final int MAX_LOOKUPS = 16 * 1024;
 
     private final Settings settings;
-    private final String routerTag;
+    private final DatabaseLogin configured;
+    /** Of the created databases, by their routers. */
+    private final Map<Router, DatabaseLogin> logins = new WeakHashMap<>();
+
     private final Function<Server, Capacity> capacities;
     private final Transport transport;
     private final MeterRegistry meters;
@@ -49,7 +54,7 @@ public final class Pools implements AutoCloseable {
         this.capacities = capacities;
         this.meters = meters;
         this.settings = settings;
-        this.routerTag = routerTag;
+        this.configured = new DatabaseLogin(settings.database(), routerTag);
         this.transport = transport;
         lookups.allowCoreThreadTimeOut(true);
         sweeper = transport
@@ -59,7 +64,24 @@ public final class Pools implements AutoCloseable {
 
     /** For a client on this loop. */
     public Borrower borrower(EventLoop loop, Account memory) {
-        return new Borrower(this, loop, memory);
+        return new Borrower(this, loop, memory, configured);
+    }
+
+    /** Closes the connections of a created database's router, whatever they are doing, and opens no more. Never blocks. */
+    public void retire(Router router) {
+        DatabaseLogin login = loginOf(router);
+        login.retired = true;
+        pools.values().forEach(pool -> pool.closeAll(login));
+    }
+
+    DatabaseLogin loginOf(Router router) {
+        String tag = router.catalog().routerTag();
+        synchronized (logins) {
+            return tag.equals(configured.routerTag)
+                    ? configured
+                    : logins.computeIfAbsent(
+                            router, key -> new DatabaseLogin(router.settings().database(), tag));
+        }
     }
 
     @Override
@@ -76,7 +98,7 @@ public final class Pools implements AutoCloseable {
     }
 
     private Pool create(Server server) {
-        Connector connector = new Connector(settings, routerTag, server, transport, lookups);
+        Connector connector = new Connector(settings, configured, server, transport, lookups);
         Capacity capacity = capacities.apply(server);
         Pool pool = new Pool(capacity, settings.pool(), connector, transport.nextLoop());
         capacity.govern(pool);

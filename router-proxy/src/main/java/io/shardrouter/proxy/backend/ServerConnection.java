@@ -37,6 +37,7 @@ final class ServerConnection extends ChannelInboundHandlerAdapter {
 
     final Server server;
     final EventLoop loop;
+    final DatabaseLogin login;
     final boolean foundRows;
     final PacketWriter out;
 
@@ -66,7 +67,8 @@ final class ServerConnection extends ChannelInboundHandlerAdapter {
     private volatile boolean abandoned;
     private volatile boolean lostByServer;
 
-    ServerConnection(Server server, Channel channel, long threadId, boolean foundRows) {
+    ServerConnection(Server server, Channel channel, long threadId, DatabaseLogin login, boolean foundRows) {
+        this.login = login;
         this.server = server;
         this.channel = channel;
         this.loop = channel.eventLoop();
@@ -78,6 +80,11 @@ final class ServerConnection extends ChannelInboundHandlerAdapter {
 
     SessionSettings settings() {
         return outbox.settings();
+    }
+
+    /** Whether it logged in as this borrower needs. */
+    boolean suits(DatabaseLogin wanted, SessionSettings settings) {
+        return login == wanted && foundRows == settings.foundRows();
     }
 
     long threadId() {
@@ -128,6 +135,12 @@ final class ServerConnection extends ChannelInboundHandlerAdapter {
             kill(exchange, killer);
             close();
         });
+    }
+
+    /** With whatever statement it is running. Any thread may call it. */
+    void abandon(Killer killer) {
+        abandoned = true;
+        later(() -> abandon(active, killer));
     }
 
     boolean isBeingKilled() {

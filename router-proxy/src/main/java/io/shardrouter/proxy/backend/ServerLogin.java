@@ -40,7 +40,7 @@ final class ServerLogin extends ChannelInboundHandlerAdapter {
     private static final int PACKET_LIMIT = 64 * 1024;
 
     private final Settings settings;
-    private final String routerTag;
+    private final DatabaseLogin login;
     private final Server server;
     private final boolean foundRows;
     private final @Nullable SslHandler tls;
@@ -53,13 +53,13 @@ final class ServerLogin extends ChannelInboundHandlerAdapter {
 
     ServerLogin(
             Settings settings,
-            String routerTag,
+            DatabaseLogin login,
             Server server,
             boolean foundRows,
             @Nullable SslHandler tls,
             Promise<ServerConnection> result) {
         this.settings = settings;
-        this.routerTag = routerTag;
+        this.login = login;
         this.server = server;
         this.foundRows = foundRows;
         this.tls = tls;
@@ -129,9 +129,9 @@ final class ServerLogin extends ChannelInboundHandlerAdapter {
                         Collation.DEFAULT_ID,
                         settings.username(),
                         proof,
-                        settings.database(),
+                        login.database,
                         plugin.wireName())
-                .write(out, Map.of("program_name", "shard-router", RouterConnections.ATTRIBUTE, routerTag));
+                .write(out, Map.of("program_name", "shard-router", RouterConnections.ATTRIBUTE, login.routerTag));
         send(context, out);
     }
 
@@ -140,7 +140,7 @@ final class ServerLogin extends ChannelInboundHandlerAdapter {
         switch (packet.int1()) {
             case ServerPackets.OK -> {
                 ServerConnection connection =
-                        new ServerConnection(server, context.channel(), hello.connectionId(), foundRows);
+                        new ServerConnection(server, context.channel(), hello.connectionId(), login, foundRows);
                 context.pipeline().replace(this, "connection", connection);
                 result.trySuccess(connection);
             }

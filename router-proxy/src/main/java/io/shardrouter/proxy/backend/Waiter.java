@@ -7,6 +7,7 @@ import java.sql.SQLException;
 /** Someone who wants a connection. Exactly one of its methods is called, on any thread, outside the pool's lock. */
 abstract class Waiter {
     final EventLoop loop;
+    final DatabaseLogin login;
     final SessionSettings settings;
 
     // Guarded by the pool.
@@ -14,7 +15,8 @@ abstract class Waiter {
     boolean mayQueue;
     int passedOver;
 
-    Waiter(EventLoop loop, SessionSettings settings) {
+    Waiter(EventLoop loop, DatabaseLogin login, SessionSettings settings) {
+        this.login = login;
         this.loop = loop;
         this.settings = settings;
     }

@@ -139,7 +139,9 @@ final class DevCommand extends BaseCommand {
                 Ports.isFree(old.http().port()) && old.http().port() != port
                         ? old.http()
                         : new Settings.Endpoint(old.http().host(), 0),
-                old.users(),
+                old.users().stream()
+                        .map(user -> new Settings.User(user.name(), user.password(), user.readOnly(), true))
+                        .toList(),
                 old.certificate(),
                 old.privateKey(),
                 old.requireTls(),

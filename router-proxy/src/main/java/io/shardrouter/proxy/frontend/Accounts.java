@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** Checks passwords. An unknown user costs the same work as a wrong password, and gets the same answer. */
 final class Accounts {
     private final SecureRandom random = new SecureRandom();
-    private final User nobody = new User("", new Secret(UUID.randomUUID().toString()), true);
+    private final User nobody = new User("", new Secret(UUID.randomUUID().toString()), true, false);
     private final Map<String, User> users;
 
     Accounts(List<User> users) {

@@ -349,6 +349,7 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
 
     private void continueLogin(@Nullable ClientSession admitted) {
         packets.expect(admitted == null ? out.packets().sequence() : 0);
+        Login finished = login;
         if (admitted != null) {
             login = null;
             client = admitted;
@@ -357,8 +358,11 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
             commands = new Commands(admitted);
             packets.limit((int) services.limits().maxPacket());
             setDeadline(null, this::close);
+            busy = true;
+            Objects.requireNonNull(finished).finish(admitted);
+        } else {
+            out.flush();
         }
-        out.flush();
     }
 
     private void refuseLargePacket() {

@@ -4,7 +4,9 @@ import io.shardrouter.config.Settings.User;
 import io.shardrouter.engine.Session;
 import io.shardrouter.memory.Account;
 import io.shardrouter.memory.Work;
+import io.shardrouter.mysql.Column;
 import io.shardrouter.mysql.Errors;
+import io.shardrouter.mysql.Outcome;
 import io.shardrouter.mysql.protocol.Payload;
 import io.shardrouter.proxy.backend.Borrower;
 import io.shardrouter.proxy.wire.Capability;
@@ -14,6 +16,7 @@ import io.shardrouter.sql.Lexer;
 import io.shardrouter.sql.Tokens;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A logged-in client: its session, and the ways in which a command moves between threads and ends. */
@@ -34,6 +37,8 @@ final class ClientSession {
     final Borrower borrower;
     final Session session;
     final PreparedStatements statements;
+    private final boolean createsDatabases;
+
     private volatile boolean interrupted;
 
     // For SHOW PROCESSLIST.
@@ -53,6 +58,10 @@ final class ClientSession {
                 new Client(connection.id(), user + "@" + connection.host(), account.readOnly(), foundRows, false);
         this.session = services.router().openSession(borrower, client, memory);
         this.statements = new PreparedStatements(services, memory);
+        this.createsDatabases = account.createDatabases();
+        if (createsDatabases) {
+            session.reach(services.databases(), borrower::serve);
+        }
         session.onKill((id, queryOnly) -> services.clients().kill(this, id, queryOnly));
         session.onProcessList(() -> services.clients().processesOf(user));
         session.onLocalFile(new FileTransfer(this));
@@ -81,7 +90,12 @@ final class ClientSession {
     ProcessList.Entry process() {
         long began = since;
         return new ProcessList.Entry(
-                connection.id(), user, connection.address(), Duration.ofNanos(System.nanoTime() - began), running);
+                connection.id(),
+                user,
+                connection.address(),
+                session.database(),
+                Duration.ofNanos(System.nanoTime() - began),
+                running);
     }
 
     void beginCommand() {
@@ -137,5 +151,30 @@ final class ClientSession {
     void close() {
         statements.closeAll();
         session.close();
+    }
+
+    List<Column> withLogicalSchemas(List<Column> physical) {
+        return physical.stream()
+                .map(column -> column.withOrigin(session.logicalSchema(column.schema()), column.originalTable()))
+                .toList();
+    }
+
+    /** Chooses the default database, and ends the command with that outcome. */
+    void use(String database, Runnable onFailure) {
+        Step step = () -> {
+            try {
+                session.use(database);
+            } catch (SQLException | RuntimeException e) {
+                onFailure.run();
+                throw e;
+            }
+            out.ok(Outcome.NONE, 0);
+            end();
+        };
+        if (createsDatabases) {
+            onWorker(step);
+        } else {
+            attempt(step);
+        }
     }
 }

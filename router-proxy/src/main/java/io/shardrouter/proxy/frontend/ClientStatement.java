@@ -61,7 +61,7 @@ final class ClientStatement {
             execute();
             return;
         }
-        Reply reply = client.session.tryExecute(tokens, parameters);
+        Reply reply = client.session.tryExecute(tokens, parameters, preparedIn());
         if (reply == null) {
             client.onWorker(this::execute);
         } else if (reply instanceof Forward forward && !cursor) {
@@ -142,7 +142,11 @@ final class ClientStatement {
 
     private void execute() throws SQLException {
         client.checkInterrupted();
-        follow(client.session.execute(tokens, parameters));
+        follow(client.session.execute(tokens, parameters, preparedIn()));
+    }
+
+    private @Nullable String preparedIn() {
+        return prepared == null ? null : prepared.text().database();
     }
 
     /** Blocks. */

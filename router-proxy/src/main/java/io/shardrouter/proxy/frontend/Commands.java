@@ -47,10 +47,7 @@ final class Commands {
             case CommandCode.RESET_STATEMENT -> prepared.reset(in);
             case CommandCode.CLOSE_STATEMENT -> prepared.close(in);
             case CommandCode.PING -> ok();
-            case CommandCode.INIT_DB -> {
-                client.session.use(name(in.rest()));
-                ok();
-            }
+            case CommandCode.INIT_DB -> client.use(name(in.rest()), () -> {});
             case CommandCode.RESET_CONNECTION -> {
                 client.statements.closeAll();
                 client.session.reset();

@@ -37,6 +37,7 @@ final class Login {
     private AuthPlugin plugin = AuthPlugin.CACHING_SHA2;
     private @Nullable LoginRequest awaitingProof;
     private boolean changesUser;
+    private String database = "";
 
     /** {@code nonce} is that of the connection's greeting. */
     Login(Services services, ClientConnection connection, Responder out, byte[] nonce) {
@@ -124,15 +125,23 @@ final class Login {
             if (request.has(Capability.IGNORE_SPACE) && !changesUser) {
                 client.session.ignoreSpace();
             }
-            if (!request.database().isEmpty()) {
-                client.session.use(request.database());
-            }
+
         } catch (SQLException | RuntimeException e) {
             client.close();
             throw e;
         }
         out.serve(client.session, request.has(Capability.DEPRECATE_EOF));
-        out.ok(Outcome.NONE, 0);
+        database = request.database();
         return client;
+    }
+
+    /** The client's first command, since opening a database may take a while. */
+    void finish(ClientSession admitted) {
+        if (database.isEmpty()) {
+            out.ok(Outcome.NONE, 0);
+            admitted.end();
+        } else {
+            admitted.use(database, connection::closeAfterCommand);
+        }
     }
 }

@@ -130,7 +130,7 @@ final class PreparedCommands {
     }
 
     private Description withLogicalNames(Description physical) {
-        return new Description(physical.parameters(), client.services.withLogicalSchemas(physical.columns()));
+        return new Description(physical.parameters(), client.withLogicalSchemas(physical.columns()));
     }
 
     private void answerPrepare(Tokens tokens) throws SQLException {
@@ -148,7 +148,7 @@ final class PreparedCommands {
             mayHaveFloats = true;
         }
         int count = tokens.parameterCount();
-        int id = statements.add(new PreparedStatement(tokens, mayHaveFloats));
+        int id = statements.add(new PreparedStatement(tokens, session.database(), mayHaveFloats));
         new PrepareOk(id, description.columns().size(), count, 0).write(out.packets());
         boolean known = description.parameters().size() == count;
         writeDefinitions(known ? description.parameters() : Collections.nCopies(count, ANY_PARAMETER));

@@ -30,8 +30,8 @@ final class PreparedStatement {
     private StoredStatement text;
     final boolean isCall;
 
-    PreparedStatement(Tokens tokens, boolean mayHaveFloats) {
-        this.text = new StoredStatement(tokens);
+    PreparedStatement(Tokens tokens, String database, boolean mayHaveFloats) {
+        this.text = new StoredStatement(tokens, database);
         this.isCall = tokens.is(0, "CALL");
         this.bytes = text.bytes();
         this.mayHaveFloats = mayHaveFloats;
@@ -42,7 +42,7 @@ final class PreparedStatement {
     }
 
     void reread(Tokens underNewMode) {
-        text = new StoredStatement(underNewMode);
+        text = new StoredStatement(underNewMode, text.database());
     }
 
     boolean mayHaveFloats() {

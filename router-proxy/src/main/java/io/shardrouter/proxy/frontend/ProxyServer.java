@@ -11,6 +11,7 @@ import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.util.ResourceLeakDetector;
 import io.shardrouter.config.Settings;
+import io.shardrouter.engine.Databases;
 import io.shardrouter.engine.Router;
 import io.shardrouter.proxy.backend.Pools;
 import io.shardrouter.proxy.backend.Transport;
@@ -64,14 +65,16 @@ public final class ProxyServer implements AutoCloseable {
         Settings.Proxy settings = router.settings().proxy();
         SslContext tls = tls(settings.certificate(), settings.privateKey());
         Transport transport = new Transport(loops, allocator);
+        Pools pools = new Pools(
+                router.settings(),
+                router.catalog().routerTag(),
+                router.topology()::capacity,
+                transport,
+                router.registry());
         Services services = new Services(
                 router,
-                new Pools(
-                        router.settings(),
-                        router.catalog().routerTag(),
-                        router.topology()::capacity,
-                        transport,
-                        router.registry()),
+                new Databases(router, pools::retire),
+                pools,
                 new Workers(),
                 new Clients(settings.maxConnections()),
                 new Accounts(settings.users()),
@@ -127,6 +130,7 @@ public final class ProxyServer implements AutoCloseable {
     private static void stop(Services services, Transport transport) {
         services.pools().close();
         services.workers().close(CLEAN_UP);
+        services.databases().close();
         transport.close();
     }
 

@@ -97,7 +97,7 @@ final class Relay implements Answer, UnaryOperator<String> {
     /** Renames a column's schema. */
     @Override
     public String apply(String physical) {
-        return client.services.router().logicalSchema(physical);
+        return client.session.logicalSchema(physical);
     }
 
     @Override

@@ -40,7 +40,7 @@ final class ResultWriter {
                 if (columns.isEmpty()) {
                     return rows.drain();
                 }
-                copyRows(rows, client.services.withLogicalSchemas(columns));
+                copyRows(rows, client.withLogicalSchemas(columns));
                 return rows.outcome();
             } catch (SQLException | RuntimeException | OutOfMemoryError e) {
                 cancel.run();

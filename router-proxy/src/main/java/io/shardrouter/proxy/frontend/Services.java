@@ -2,10 +2,9 @@ package io.shardrouter.proxy.frontend;
 
 import io.netty.handler.ssl.SslContext;
 import io.shardrouter.config.Settings;
+import io.shardrouter.engine.Databases;
 import io.shardrouter.engine.Router;
-import io.shardrouter.mysql.Column;
 import io.shardrouter.proxy.backend.Pools;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 record Services(
         Router router,
+        Databases databases,
         Pools pools,
         Workers workers,
         Clients clients,
@@ -23,11 +23,5 @@ record Services(
 
     Settings.Proxy limits() {
         return router.settings().proxy();
-    }
-
-    List<Column> withLogicalSchemas(List<Column> physical) {
-        return physical.stream()
-                .map(column -> column.withOrigin(router.logicalSchema(column.schema()), column.originalTable()))
-                .toList();
     }
 }
