@@ -1,6 +1,7 @@
 package io.shardrouter.execute;
 
 import io.shardrouter.mysql.Rows;
+import io.shardrouter.plan.tree.RowShape;
 import java.sql.SQLException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +12,10 @@ public final class ConcatRows extends CombinedRows {
 
     public ConcatRows(List<Rows> legs) {
         super(legs, null);
+    }
+
+    ConcatRows(List<Rows> legs, RowShape shape) {
+        super(legs, shape);
     }
 
     @Override

@@ -22,6 +22,7 @@ final class MergeRows extends CombinedRows {
     private final Comparator<byte[][]> order;
     private final boolean distinct;
     private final PriorityQueue<Head> heads;
+    private boolean sorted = true;
     private boolean started;
     private byte @Nullable [][] last;
 
@@ -56,6 +57,13 @@ final class MergeRows extends CombinedRows {
             return byKeys != 0 ? byKeys : Integer.compare(a.leg, b.leg);
         });
         this.distinct = distinct;
+    }
+
+    /** For legs that need not be sorted. Their rows come in one order all the same, whatever the limit. */
+    static Rows ofAnyOrder(List<Rows> legs, RowShape shape, List<SortKey> keys, Scope scope) {
+        MergeRows rows = new MergeRows(legs, shape, keys, false, scope);
+        rows.sorted = false;
+        return rows;
     }
 
     @Override
@@ -107,7 +115,7 @@ final class MergeRows extends CombinedRows {
             return;
         }
         // MySQL may sort long values by their beginnings only; a merge of such legs would be in no order at all.
-        if (order.compare(head.row, next) > 0) {
+        if (sorted && order.compare(head.row, next) > 0) {
             throw Refusal.of("ORDER BY or DISTINCT met values that differ only beyond max_sort_length, so the shards' "
                             + "rows cannot be merged. Raise max_sort_length, or order by a prefix with LEFT().")
                     .toSqlException();

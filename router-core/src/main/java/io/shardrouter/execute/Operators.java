@@ -9,6 +9,7 @@ import io.shardrouter.mysql.Warning;
 import io.shardrouter.plan.Leg;
 import io.shardrouter.plan.tree.CountFoundRows;
 import io.shardrouter.plan.tree.HashJoin;
+import io.shardrouter.plan.tree.InKeyOrder;
 import io.shardrouter.plan.tree.InMemory;
 import io.shardrouter.plan.tree.Limit;
 import io.shardrouter.plan.tree.Lookup;
@@ -56,6 +57,8 @@ final class Operators {
         } else if (operator instanceof MergeSort merge) {
             Rows merged = new MergeRows(read(merge.input()), merge.shape(), merge.keys(), merge.distinct(), scope);
             return new FirstColumns(merged, merge.shape().visible());
+        } else if (operator instanceof InKeyOrder ordered) {
+            return new FirstColumns(inKeyOrder(ordered), ordered.shape().visible());
         } else if (operator instanceof MergeAggregate groups) {
             Rows parts = new MergeRows(read(groups.input()), groups.shape(), groups.keys(), false, scope);
             return new FirstColumns(
@@ -90,6 +93,16 @@ final class Operators {
         }
         Project project = (Project) operator;
         return new ProjectedRows(open(project.input()), project);
+    }
+
+    private Rows inKeyOrder(InKeyOrder ordered) throws SQLException {
+        if (ordered.paged()) {
+            return MergeRows.ofAnyOrder(read((Remote) ordered.input()), ordered.shape(), ordered.keys(), scope);
+        }
+        Rows rows = ordered.input() instanceof Remote remote
+                ? new ConcatRows(read(remote), ordered.shape())
+                : open(ordered.input());
+        return new ShortSortedRows(rows, ordered.keys(), scope.memory().work());
     }
 
     private Rows readUnited(RemoteByServer remote) throws SQLException {

@@ -124,6 +124,12 @@ final class JoinWriter {
             }
             keys.add(key(Objects.requireNonNull(sorted.term().field()), sorted.descending()));
         }
+        if (planning.query().limit() == null) {
+            // As one MySQL mostly would. The rows are in memory anyway.
+            KeepKeyOrder.keyOf(block, planning).stream()
+                    .takeWhile(field -> Objects.requireNonNull(field.column()).integerBits() > 0)
+                    .forEach(field -> keys.add(key(field, false)));
+        }
         return keys;
     }
 

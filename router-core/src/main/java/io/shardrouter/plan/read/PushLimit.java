@@ -2,6 +2,7 @@ package io.shardrouter.plan.read;
 
 import io.shardrouter.analyze.Block;
 import io.shardrouter.plan.tree.CountFoundRows;
+import io.shardrouter.plan.tree.InKeyOrder;
 import io.shardrouter.plan.tree.Limit;
 import io.shardrouter.plan.tree.MergeAggregate;
 import io.shardrouter.plan.tree.MergeSort;
@@ -47,6 +48,9 @@ final class PushLimit implements Rule {
         }
         if (input instanceof RemoteByServer remote) {
             return remote.followedBy(planning.finish(rows.endSql(planning)));
+        }
+        if (input instanceof InKeyOrder ordered) {
+            return ordered.withInput(cut(ordered.input(), rows, planning));
         }
         // Strings that differ in trailing spaces have different weights, and would use up a shard's limit.
         if (input instanceof MergeSort merge

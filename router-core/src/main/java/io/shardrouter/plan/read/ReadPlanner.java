@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** Gives a query that spans shards the cheapest tree that is provably right. May throw {@link NotLoaded}. */
 public final class ReadPlanner {
     private static final Rule LIMIT = new PushLimit();
+    private static final Rule KEY_ORDER = new KeepKeyOrder();
 
     /** For a query that each shard can run on its own rows. */
     private static final List<Rule> MERGING =
@@ -45,7 +46,9 @@ public final class ReadPlanner {
                 use == Use.CLIENT ? planning.assume(bindings -> bindings.facts().selectLimit()) : Long.MAX_VALUE;
         PlanNode logical = LogicalTree.of(planning, selectLimit);
         boolean onlyOnMysql = planning.assume(bindings -> bindings.facts().forceGather());
-        Operator inRouter = onlyOnMysql ? null : finished(MERGING, logical, planning);
+        Operator inRouter = onlyOnMysql
+                ? null
+                : finished(MERGING, use == Use.CLIENT ? KEY_ORDER.applyToResult(logical, planning) : logical, planning);
         if (inRouter != null && !sorts(inRouter)) {
             return inRouter;
         }
