@@ -14,6 +14,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -152,5 +153,10 @@ public record Traits(
 
     static <T> Stream<T> only(List<Node> nodes, Class<T> type) {
         return nodes.stream().filter(type::isInstance).map(type::cast);
+    }
+
+    /** Among those that it reads or writes. */
+    public boolean anyTable(Predicate<Table> test) {
+        return read.stream().anyMatch(test) || written.stream().anyMatch(test);
     }
 }

@@ -6,9 +6,11 @@ import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.Errors;
 import io.shardrouter.schema.GlobalIndex;
+import io.shardrouter.schema.HeldTables;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Schema;
+import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.schema.ShardMap;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableDefinition;
@@ -19,6 +21,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
@@ -70,6 +73,7 @@ public final class Catalog implements AutoCloseable {
     private final boolean created;
 
     private final boolean shardsUnlisted;
+    private final Settings.Limits limits;
     private final List<Runnable> stopListeners = new CopyOnWriteArrayList<>();
     private final List<Consumer<Layout>> listeners = new CopyOnWriteArrayList<>();
     private final ReentrantLock reloading = new ReentrantLock();
@@ -89,6 +93,7 @@ public final class Catalog implements AutoCloseable {
     private Catalog(Settings settings, Topology topology, boolean readOnly, @Nullable Layout planned)
             throws SQLException {
         this.readOnly = readOnly;
+        this.limits = settings.limits();
         this.shardsUnlisted = settings.unlistedTables() == Settings.UnlistedTables.SHARDED;
         this.primaryWait = settings.writes().primaryWait();
         this.maxLag = settings.reads().maxLag();
@@ -444,6 +449,10 @@ public final class Catalog implements AutoCloseable {
         return SchemaDefinitions.Found.in(server, schema, table, rule, indexes).table(weights);
     }
 
+    public Settings.Limits limits() {
+        return limits;
+    }
+
     /** Whether a new table that has no rule is to get one. */
     public boolean shardsUnlistedTables() {
         return shardsUnlisted;
@@ -615,8 +624,17 @@ public final class Catalog implements AutoCloseable {
             } else {
                 definitions = new SchemaDefinitions(
                         reach, names, weights, this::layout, this::awaitRedone, HomeOnly.read(connection, names));
+                ServerDefaults defaults = store.defaults();
+                Set<String> held = HoldStore.read(connection, names, state, defaults);
                 schema = new Schema(
-                        names.database(), state.schemaVersion(), store.defaults(), store.rules(), definitions);
+                        names.database(),
+                        state.schemaVersion(),
+                        defaults,
+                        store.rules(),
+                        definitions,
+                        old == null
+                                ? new HeldTables(held)
+                                : old.layout().schema().held().followedBy(held));
             }
             Layout layout = new Layout(schema, shards, home);
             if (old == null) {

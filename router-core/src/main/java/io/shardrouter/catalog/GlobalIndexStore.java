@@ -3,6 +3,7 @@ package io.shardrouter.catalog;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.schema.GlobalIndex;
 import io.shardrouter.schema.ServerDefaults;
+import io.shardrouter.schema.TableDefinition;
 import java.security.SecureRandom;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -123,6 +124,14 @@ public final class GlobalIndexStore {
                 "UPDATE " + table + " SET state = ?, checkpoint = NULL, error = NULL WHERE name = ?",
                 state.name(),
                 index.name());
+    }
+
+    /** After its table was renamed. The name is in any spelling. */
+    void move(String index, String baseTable) throws SQLException {
+        TableDefinition renamed = new TableReader(home, names.database()).read(baseTable);
+        if (renamed != null) {
+            Sql.update(home, "UPDATE " + table + " SET table_name = ? WHERE name = ?", renamed.name(), index);
+        }
     }
 
     public void remove(GlobalIndex index) throws SQLException {

@@ -27,23 +27,29 @@ public record RuleEdits(List<Edit> edits) {
      * One name's rule before and after; null for none.
      *
      * @param table folded
+     * @param indexes the hidden tables of the global indexes that a renamed table brings along
      */
     public record Edit(
             String table,
             @Nullable TableRule before,
-            @Nullable TableRule after) {}
+            @Nullable TableRule after,
+            List<String> indexes) {}
 
     /** The edit that gives a name this rule, unless it has it. */
     public static RuleEdits giving(Schema schema, String table, @Nullable TableRule rule) {
-        return NONE.and(schema, table, rule);
+        return Objects.equals(schema.rule(table), rule) ? NONE : NONE.and(schema, table, rule, List.of());
     }
 
-    public RuleEdits and(Schema schema, String table, @Nullable TableRule rule) {
+    public RuleEdits and(Schema schema, String table, @Nullable TableRule rule, List<String> indexes) {
         List<Edit> all = new ArrayList<>(edits);
-        if (!Objects.equals(schema.rule(table), rule)) {
-            all.add(new Edit(schema.defaults().fold(table), schema.rule(table), rule));
-        }
+        all.add(new Edit(schema.defaults().fold(table), schema.rule(table), rule, indexes));
         return new RuleEdits(all);
+    }
+
+    /** For a listed rule whose shard key DDL has changed. */
+    public static String correction(String table, TableRule rule) {
+        return "Table %1$s is now sharded by %2$s. In the settings, change tables.%1$s.shard-key from %3$s to %2$s."
+                .formatted(table, rule.shardKey(), rule.listedKey());
     }
 
     public boolean isEmpty() {
@@ -60,7 +66,7 @@ public record RuleEdits(List<Edit> edits) {
 
     public RuleEdits reversed() {
         return new RuleEdits(edits.stream()
-                .map(edit -> new Edit(edit.table(), edit.after(), edit.before()))
+                .map(edit -> new Edit(edit.table(), edit.after(), edit.before(), List.of()))
                 .toList());
     }
 
@@ -83,12 +89,23 @@ public record RuleEdits(List<Edit> edits) {
         }
     }
 
+    /** Call it once home has the tables under their new names. */
+    public void moveIndexes(CatalogLock lock, PhysicalNames names) throws SQLException {
+        for (Edit edit : edits) {
+            for (String index : edit.indexes()) {
+                new GlobalIndexStore(lock.connection(), names).move(index, edit.table());
+            }
+        }
+    }
+
     /** A line for each edit; null if there is none. */
     public @Nullable String stored() {
         return isEmpty()
                 ? null
                 : edits.stream()
-                        .map(edit -> Stream.of(edit.table(), text(edit.before()), text(edit.after()))
+                        .map(edit -> Stream.concat(
+                                        Stream.of(edit.table(), text(edit.before()), text(edit.after())),
+                                        edit.indexes().stream())
                                 .map(part -> URLEncoder.encode(part, StandardCharsets.UTF_8))
                                 .collect(Collectors.joining(" ")))
                         .collect(Collectors.joining("\n"));
@@ -101,7 +118,8 @@ public record RuleEdits(List<Edit> edits) {
                         .map(line -> Stream.of(line.split(" ", -1))
                                 .map(part -> URLDecoder.decode(part, StandardCharsets.UTF_8))
                                 .toList())
-                        .map(parts -> new Edit(parts.get(0), rule(parts.get(1)), rule(parts.get(2))))
+                        .map(parts -> new Edit(
+                                parts.get(0), rule(parts.get(1)), rule(parts.get(2)), parts.subList(3, parts.size())))
                         .toList());
     }
 

@@ -129,6 +129,11 @@ final class Startup {
         try (Connection home = topology.control(topology.primary(homeSet.name()))) {
             CatalogStore store = new CatalogStore(home, names);
             problems.addAll(new StrayRows(home, names).problems(store.rules(), store.defaults()));
+            store.rules().forEach((table, rule) -> {
+                if (rule.listedKey() != null) {
+                    problems.add(RuleEdits.correction(table, rule));
+                }
+            });
         }
         return problems;
     }

@@ -10,6 +10,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -60,6 +61,24 @@ public final class TableReader {
                 connection, "SELECT table_name FROM information_schema.tables WHERE table_schema = ?", schema);
     }
 
+    /** Those of these names that a table or view has, as MySQL spells them. */
+    public List<String> existing(Collection<String> tables) throws SQLException {
+        List<String> arguments = new ArrayList<>(tables);
+        arguments.removeIf(TableReader::isImpossible);
+        if (arguments.isEmpty()) {
+            return List.of();
+        }
+        String sql = "SELECT table_name FROM information_schema.tables WHERE table_schema = ? AND table_name IN (?"
+                + ", ?".repeat(arguments.size() - 1) + ")";
+        arguments.add(0, schema);
+        return Sql.strings(connection, sql, arguments.toArray());
+    }
+
+    /** No table has such a name, but MySQL would fail on comparing the first kind and would pad the second. */
+    private static boolean isImpossible(String name) {
+        return name.chars().anyMatch(c -> Character.isSurrogate((char) c)) || name.endsWith(" ");
+    }
+
     /** Whether there is a table or view of this name. */
     public boolean exists(String name) throws SQLException {
         return header(name) != null;
@@ -101,8 +120,7 @@ public final class TableReader {
     }
 
     private @Nullable Header header(String name) throws SQLException {
-        // No table has such a name, but MySQL would fail on comparing the first kind and would pad the second.
-        if (name.chars().anyMatch(c -> Character.isSurrogate((char) c)) || name.endsWith(" ")) {
+        if (isImpossible(name)) {
             return null;
         }
         List<Header> found = Sql.list(

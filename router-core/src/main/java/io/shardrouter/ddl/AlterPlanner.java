@@ -6,6 +6,7 @@ import io.shardrouter.catalog.RuleEdits;
 import io.shardrouter.catalog.ShardText;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
+import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.ddl.keys.KeyChecks;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.SessionSettings;
@@ -13,6 +14,8 @@ import io.shardrouter.schema.ForeignKey;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Placement;
+import io.shardrouter.schema.Schema;
+import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableDefinition;
@@ -70,31 +73,102 @@ final class AlterPlanner {
             scratch.fill(text);
             Version before = Version.in(scratch, scratch.definition(table));
             scratch.run(settings, text.unqualified());
-            ShardStatement shards = new ShardStatement(text, scratch, settings);
-            TableDefinition result = scratch.checked(text.schema(), text.newName());
+            TableDefinition result = scratch.definition(text.newName());
+            ShardKeyChange key = judgeKey(scratch, before.definition(), result);
+            RuleEdits rules = rulesAfter(key);
+            scratch.check(rules.appliedTo(text.schema()), result);
+            if (key.effect() == ShardKeyChange.Effect.RELOCATES) {
+                return relocation(scratch, before.definition(), result, rules).noting(key.note());
+            }
+            ShardStatement shards = new ShardStatement(text, rules, scratch, settings);
             if (shards.repeatTrialAsInHome(
                     before.definition(), result, layout.home().schema())) {
                 result = scratch.definition(text.newName());
             }
-            return plan(scratch, shards, before, Version.in(scratch, result));
+            return plan(scratch, shards, before, Version.in(scratch, result), rules)
+                    .noting(key.note());
         }
     }
 
-    private ChangePlan plan(Scratch scratch, ShardStatement shards, Version before, Version after) throws SQLException {
-        Alteration alteration = new Alteration(text, before.definition(), after.definition());
-        boolean unchecked = text.failsInHome(before.definition()) || text.failsInHome(after.definition());
+    private ShardKeyChange judgeKey(Scratch scratch, TableDefinition before, TableDefinition after)
+            throws SQLException {
+        TableRule rule = text.schema().rule(table);
+        return rule == null || placement != Placement.SHARDED
+                ? new ShardKeyChange(ShardKeyChange.Effect.NONE, rule, "")
+                : new ShardKeyChange.Judge(
+                                new Alteration(text, before, after),
+                                rule,
+                                scratch.derivedRule(after),
+                                catalog.shardsUnlistedTables(),
+                                strict,
+                                this::anyRow)
+                        .decide();
+    }
+
+    private boolean renames() {
+        ServerDefaults defaults = text.schema().defaults();
+        return !defaults.fold(table).equals(defaults.fold(text.newName()));
+    }
+
+    private RuleEdits rulesAfter(ShardKeyChange key) throws SQLException {
+        if (placement == Placement.HOME || !renames()) {
+            return key.effect() == ShardKeyChange.Effect.NONE
+                    ? RuleEdits.NONE
+                    : RuleEdits.NONE.and(text.schema(), table, key.rule(), List.of());
+        }
+        if (key.effect() == ShardKeyChange.Effect.RELOCATES) {
+            throw Refusal.of(
+                    "This change moves the rows of %s. Rename the table in a statement of its own.".formatted(table));
+        }
+        return new Renames(text, key.rule())
+                .rules(new GlobalIndexStore(servers.on(layout.home().replicaSet()), catalog.names()));
+    }
+
+    /** Home runs the statement on all the rows, but lacks those of their parents. */
+    private ChangePlan relocation(Scratch scratch, TableDefinition before, TableDefinition after, RuleEdits rules)
+            throws SQLException {
+        requireNoRowsFor(toCheck(new ShardStatement(text, rules, scratch, settings).added(before, after)));
+        String trigger = Sql.string(
+                servers.on(layout.home().replicaSet()),
+                "SELECT CONCAT('trigger ', trigger_name) FROM information_schema.triggers WHERE event_object_schema = ? AND event_object_table = ?",
+                layout.home().schema(),
+                before.name());
+        Object program = trigger != null ? trigger : new ProgramCheck(text, catalog, servers, settings).naming(table);
+        if (program != null) {
+            throw Refusal.of(
+                    "This change moves the rows of %s, which the %s uses. Drop that first, and create it again afterwards."
+                            .formatted(table, program));
+        }
+        tryBeside(scratch, scratch.tablesSharingConstraintNames());
+        var unused = Relocation.exactText(
+                servers.at(scratch.location(), TableReader.PLAIN_SESSION), scratch.schema(), after);
+        Schema planned = rules.appliedTo(text.schema());
+        List<String> tables = List.of(before.name());
+        Change change = new Change(
+                Change.Kind.RELOCATE, true, text.unqualified(), "", null, settings + CHECKS_OFF, tables, tables);
+        Table result = planned.rule(table) == null ? null : scratch.table(catalog, planned, after);
+        return new ChangePlan(change.with(rules), null, result, List.of(), KeyChecks.NONE, false, List.of());
+    }
+
+    private ChangePlan plan(Scratch scratch, ShardStatement shards, Version before, Version after, RuleEdits rules)
+            throws SQLException {
+        DdlText planned = text.under(rules);
+        Alteration alteration = new Alteration(planned, before.definition(), after.definition());
+        boolean failsInHome = text.failsInHome(before.definition()) || planned.failsInHome(after.definition());
+        boolean unchecked = failsInHome;
         List<ForeignKey> added = shards.added(before.definition(), after.definition());
-        List<String> foreignKeys = toCheck(added, unchecked);
-        if (placement != Placement.HOME) {
-            alteration.check(this::anyRow);
-        } else if (foreignKeys.isEmpty()) {
+        List<String> foreignKeys = toCheck(
+                added.stream().filter(key -> failsInHome || planned.spans(key)).toList());
+        if (placement == Placement.BROADCAST) {
+            alteration.checkCopies(this::anyRow);
+        } else if (placement == Placement.HOME && foreignKeys.isEmpty()) {
             return ChangePlan.onHome(unchecked);
         }
         KeyChanges keys = placement == Placement.SHARDED
                 ? new KeyChanges(
                         alteration,
                         inHome(before.definition()),
-                        scratch.table(catalog, text.schema(), after.definition()),
+                        scratch.table(catalog, planned.schema(), after.definition()),
                         strict)
                 : null;
         KeyChecks checks = new KeyChecks(keys == null ? List.of() : keys.unproven(), foreignKeys);
@@ -103,7 +177,9 @@ final class AlterPlanner {
                 .anyMatch(line -> line.startsWith("CONSTRAINT ")
                         && !before.inHome().others().contains(line));
         List<String> namesakes = namesConstraints ? scratch.tablesSharingConstraintNames() : List.of();
-        String undo = alteration.keepsValues(strict) ? provenUndo(scratch, before.inHome(), after.inHome()) : null;
+        String undo = alteration.keepsValues(strict) && !renames()
+                ? provenUndo(scratch, before.inHome(), after.inHome())
+                : null;
         Rehearsal rehearsal = null;
         if (undo == null) {
             requireNoRowsFor(foreignKeys);
@@ -115,12 +191,12 @@ final class AlterPlanner {
                     || rowsCanFail(
                             scratch,
                             alteration.forbidsMoreNulls()
-                                    || after.onShards(text).demandsMoreThan(before.onShards(text)))) {
+                                    || after.onShards(planned).demandsMoreThan(before.onShards(text)))) {
                 // Under table locks and with its checks on, MySQL can lose a table that has children, and crash.
                 // The copies have none, so new keys are checked there.
                 if (!before.definition().referencedBy().isEmpty()) {
                     unchecked = true;
-                    checks = new KeyChecks(checks.uniqueKeys(), toCheck(added, true));
+                    checks = new KeyChecks(checks.uniqueKeys(), toCheck(added));
                     requireNoRowsFor(placement == Placement.SHARDED ? List.of() : checks.foreignKeys());
                 }
                 rehearsal = new Rehearsal(
@@ -149,12 +225,14 @@ final class AlterPlanner {
                 statement,
                 Objects.requireNonNullElse(onShards, statement),
                 undo,
-                undo == null || onShards == null ? null : after.onShards(text).alterTo(before.onShards(text), table),
+                undo == null || onShards == null
+                        ? null
+                        : after.onShards(planned).alterTo(before.onShards(text), table),
                 unchecked ? settings + CHECKS_OFF : settings,
                 tables,
-                alteration.affectsIds() ? text.sharded(tables) : List.of(),
+                alteration.affectsIds() && placement == Placement.SHARDED ? tables : List.of(),
                 undo == null ? KeyChecks.NONE : checks,
-                RuleEdits.NONE);
+                rules);
         return new ChangePlan(
                 change,
                 rehearsal,
@@ -174,12 +252,9 @@ final class AlterPlanner {
                 new GlobalIndexStore(home, catalog.names()).of(definition.name()));
     }
 
-    /** The new foreign keys that the client wants checked, and MySQL will not check. */
-    private List<String> toCheck(List<ForeignKey> added, boolean unchecked) throws SQLException {
-        List<String> names = added.stream()
-                .filter(key -> unchecked || text.spans(key))
-                .map(ForeignKey::name)
-                .toList();
+    /** Of new foreign keys that MySQL will not check: their names, unless the client wants no checks. */
+    private List<String> toCheck(List<ForeignKey> keys) throws SQLException {
+        List<String> names = keys.stream().map(ForeignKey::name).toList();
         return names.isEmpty()
                         || "0".equals(Sql.string(servers.at(layout.home(), settings), "SELECT @@foreign_key_checks"))
                 ? List.of()

@@ -1,6 +1,5 @@
 package io.shardrouter.ddl;
 
-import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.sql.Quote;
@@ -25,19 +24,19 @@ record Alteration(DdlText text, TableDefinition before, TableDefinition after) {
         boolean any(String condition) throws SQLException;
     }
 
-    /** Refuses changes that would leave rows on the wrong shard, or copies that differ. */
-    void check(RowFinder rows) throws SQLException {
-        String key = text.shardKey(before.name());
-        if (key != null) {
-            checkKey(key, rows);
+    /** Refuses changes that would leave the copies of a broadcast table different. */
+    void checkCopies(RowFinder rows) throws SQLException {
+        if (numbersRows(rows)) {
+            throw Refusal.of(
+                    ("Each shard would number the rows of %s on its own. Give %s a distinct value above 0 in every "
+                                    + "row first, and then make it AUTO_INCREMENT.")
+                            .formatted(
+                                    before.name(),
+                                    Objects.requireNonNull(after.autoIncrement())
+                                            .name()));
         }
         for (TableColumn column : after.columns()) {
-            TableColumn old = before.column(column.name());
-            boolean fresh = old == null || removes(column.name());
-            if (column.autoIncrement() && (fresh || !Objects.requireNonNull(old).autoIncrement())) {
-                checkNumbering(column, fresh && !isRenamed(column), rows);
-            }
-            if (key == null && fresh && !isRenamed(column) && differsByServer(column) && rows.any("TRUE")) {
+            if (isAdded(column) && differsByServer(column) && rows.any("TRUE")) {
                 throw Refusal.of(
                         ("The default of %s would give each copy of %s other values. Add the column without it, "
                                         + "fill it with UPDATE, and then set the default.")
@@ -46,33 +45,32 @@ record Alteration(DdlText text, TableDefinition before, TableDefinition after) {
         }
     }
 
-    private void checkKey(String key, RowFinder rows) throws SQLException {
-        TableColumn old = before.column(key);
-        TableColumn changed = after.column(key);
-        if (old == null || changed == null || removes(key)) {
-            throw Refusal.of("The shard key %s of %s cannot be dropped or renamed. Copy the rows to a new table."
-                    .formatted(key, before.name()));
-        }
-        if (!holdsAllOf(changed, old)) {
-            throw Refusal.of(
-                    ("The shard key %s of %s cannot change from %s to %s: its rows could belong on other shards. "
-                                    + "Only widen it, or copy the rows to a new table.")
-                            .formatted(key, before.name(), old.typeSql(), changed.typeSql()));
-        }
-        // Without strict mode, MySQL would turn them into another key.
-        if (old.nullable() && !changed.nullable() && rows.any(Quote.name(key) + " IS NULL")) {
-            throw ErrorCode.INVALID_USE_OF_NULL.error("Invalid use of NULL value");
-        }
+    private boolean isAdded(TableColumn column) {
+        return !isRenamed(column) && (before.column(column.name()) == null || removes(column.name()));
     }
 
-    private void checkNumbering(TableColumn column, boolean added, RowFinder rows) throws SQLException {
-        String name = Quote.name(Objects.requireNonNullElse(oldNameOf(column), column.name()));
-        if (rows.any(added ? "TRUE" : name + " IS NULL OR " + name + " = 0")) {
-            throw Refusal.of(
-                    ("Each shard would number the rows of %s on its own. Give %s a distinct value above 0 in every "
-                                    + "row first, and then make it AUTO_INCREMENT.")
-                            .formatted(before.name(), column.name()));
+    /** Whether a new {@code AUTO_INCREMENT} column gives some rows their ids. */
+    boolean numbersRows(RowFinder rows) throws SQLException {
+        TableColumn column = after.autoIncrement();
+        if (column == null) {
+            return false;
         }
+        TableColumn old =
+                isAdded(column) ? null : before.column(Objects.requireNonNullElse(oldNameOf(column), column.name()));
+        return old == null
+                ? rows.any("TRUE")
+                : !old.autoIncrement() && rows.any("%1$s IS NULL OR %1$s = 0".formatted(Quote.name(old.name())));
+    }
+
+    /** What an old column has become, under whatever name; null if it is dropped. */
+    @Nullable
+    TableColumn successorOf(TableColumn old) {
+        return after.columns().stream()
+                .filter(column -> removes(old.name())
+                        ? old.name().equalsIgnoreCase(oldNameOf(column))
+                        : old.name().equalsIgnoreCase(column.name()))
+                .findFirst()
+                .orElse(null);
     }
 
     /** Whether the ids that routers hold, or the next one, may no longer be right. */
@@ -124,12 +122,7 @@ record Alteration(DdlText text, TableDefinition before, TableDefinition after) {
     /** The column that has all of an old one's values afterwards, unchanged; null if there is none, or if it is generated. */
     @Nullable
     TableColumn heirOf(TableColumn old, boolean strict) {
-        TableColumn heir = after.columns().stream()
-                .filter(column -> removes(old.name())
-                        ? old.name().equalsIgnoreCase(oldNameOf(column))
-                        : old.name().equalsIgnoreCase(column.name()))
-                .findFirst()
-                .orElse(null);
+        TableColumn heir = successorOf(old);
         return heir != null
                         && !old.generated()
                         && !heir.generated()
@@ -185,7 +178,7 @@ record Alteration(DdlText text, TableDefinition before, TableDefinition after) {
         return false;
     }
 
-    private static boolean holdsAllOf(TableColumn wide, TableColumn narrow) {
+    static boolean holdsAllOf(TableColumn wide, TableColumn narrow) {
         if (narrow.integerBits() > 0) {
             return wide.unsigned() == narrow.unsigned()
                     ? wide.integerBits() >= narrow.integerBits()

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param tables the tables whose definitions show whether the statement has run
  * @param restartedIds those of the tables whose id sequence must follow the result
  * @param checks what the rows must pass once it is applied, or else it is undone
+ * @param rules for a table that is renamed, or whose shard key changes, also an edit that keeps its rule
  */
 record Change(
         Kind kind,
@@ -73,11 +74,24 @@ record Change(
     enum Kind {
         /** Runs on home alone, so finishing it only means announcing it. */
         HOME,
+        /** Changes nothing: it is a {@link TableHold}. */
+        HOLD,
         CREATE,
         ALTER,
+        /** An {@code ALTER} that is made by a {@link Relocation}. */
+        RELOCATE,
         DROP,
         RENAME,
         TRUNCATE
+    }
+
+    /** Whether routers keep statements off its tables until it has ended. {@code HoldStore} says the same in SQL. */
+    boolean holdsTables() {
+        return kind == Kind.HOLD || (!rules.isEmpty() && kind != Kind.CREATE && kind != Kind.DROP);
+    }
+
+    static Change holding(List<String> tables) {
+        return new Change(Kind.HOLD, true, "", "", null, "", tables, List.of());
     }
 
     static Change onHome() {

@@ -28,7 +28,14 @@ record ChangePlan(
         List<String> notes) {
 
     ChangePlan noting(String note) {
-        return new ChangePlan(change, rehearsal, result, outdated, lateChecks, uncheckedInHome, List.of(note));
+        return new ChangePlan(
+                change,
+                rehearsal,
+                result,
+                outdated,
+                lateChecks,
+                uncheckedInHome,
+                note.isEmpty() ? List.of() : List.of(note));
     }
 
     RuleEdits rules() {

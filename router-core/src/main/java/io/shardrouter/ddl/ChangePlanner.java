@@ -1,6 +1,7 @@
 package io.shardrouter.ddl;
 
 import io.shardrouter.catalog.Catalog;
+import io.shardrouter.catalog.GlobalIndexStore;
 import io.shardrouter.catalog.RuleEdits;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.mysql.SessionSettings;
@@ -70,23 +71,30 @@ final class ChangePlanner {
         if (!renames.touchShards()) {
             return null;
         }
-        List<String> tables = renames.spreadNames();
+        RuleEdits rules =
+                renames.rules(new GlobalIndexStore(servers.on(layout.home().replicaSet()), catalog.names()));
+        List<String> tables = renames.names();
+        List<String> sharded = tables.stream()
+                .filter(table ->
+                        text.shardKey(table) != null || text.under(rules).shardKey(table) != null)
+                .toList();
         return new Change(
-                Change.Kind.RENAME,
-                true,
-                text.unqualified(),
-                renames.shardStatement(),
-                null,
-                settings,
-                tables,
-                text.sharded(tables));
+                        Change.Kind.RENAME,
+                        true,
+                        text.unqualified(),
+                        renames.shardStatement(),
+                        null,
+                        settings,
+                        tables,
+                        sharded)
+                .with(rules);
     }
 
     private @Nullable Change drop() {
         RuleEdits rules = RuleEdits.NONE;
         for (String table : text.spreadTargets()) {
             if (Objects.requireNonNull(text.schema().rule(table)).derived()) {
-                rules = rules.and(text.schema(), table, null);
+                rules = rules.and(text.schema(), table, null, List.of());
             }
         }
         Change change = homeFirst(Change.Kind.DROP, "DROP TABLE IF EXISTS " + DdlText.list(text.spreadTargets()));

@@ -42,12 +42,15 @@ record CreatePlanner(DdlText text, Catalog catalog, Layout layout, PrimaryConnec
                 // Migrations that run anew begin with the shard key that they later renamed.
                 boolean reverts =
                         listed.listedKey() != null && definition.column(String.valueOf(listed.shardKey())) == null;
-                return plan(scratch, reverts ? listed.withKey(Objects.requireNonNull(listed.listedKey())) : listed);
+                return plan(
+                        scratch,
+                        definition,
+                        reverts ? listed.withKey(Objects.requireNonNull(listed.listedKey())) : listed);
             }
             DerivedRule derived = derive(scratch, definition);
             return derived.rule() == null
                     ? ChangePlan.of(null).noting(derived.note(table))
-                    : plan(scratch, derived.rule());
+                    : plan(scratch, definition, derived.rule());
         }
     }
 
@@ -64,20 +67,20 @@ record CreatePlanner(DdlText text, Catalog catalog, Layout layout, PrimaryConnec
     }
 
     /** Home comes last: a table that routers can see is on every shard. */
-    private ChangePlan plan(Scratch scratch, TableRule rule) throws SQLException {
+    private ChangePlan plan(Scratch scratch, TableDefinition definition, TableRule rule) throws SQLException {
         String table = text.target();
         RuleEdits rules = RuleEdits.giving(text.schema(), table, rule);
         DdlText planned = text.under(rules);
         List<String> tables = List.of(table);
         List<String> sharded = planned.sharded(tables);
-        TableDefinition definition = scratch.checked(planned.schema(), table);
+        scratch.check(planned.schema(), definition);
         Table result = sharded.isEmpty() ? null : scratch.table(catalog, planned.schema(), definition);
         String inHome = text.unqualified();
         String onShards;
         String session = settings;
         if (text.tables(Ddl.Role.LIKE).stream().allMatch(text::isSpread)) {
             onShards = Objects.requireNonNullElse(
-                    new ShardStatement(planned, scratch, settings).derive(null, "", definition), inHome);
+                    new ShardStatement(text, rules, scratch, settings).derive(null, "", definition), inHome);
         } else {
             // The shards lack the model.
             inHome = "CREATE TABLE %s LIKE %s".formatted(Quote.name(table), DdlText.list(text.tables(Ddl.Role.LIKE)));

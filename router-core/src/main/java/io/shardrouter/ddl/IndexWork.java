@@ -60,7 +60,9 @@ final class IndexWork {
 
     DdlOutcome around(Sql.Work<DdlOutcome> rollout) throws SQLException {
         if (!isNeeded()) {
-            return checkLate(rollout.run());
+            DdlOutcome answer = checkLate(rollout.run());
+            indexes.store().setDue(change.rules().tables(), false);
+            return answer;
         }
         for (String table : tables) {
             // A rule that is stored is due by that.
@@ -85,7 +87,7 @@ final class IndexWork {
     private boolean isNeeded() throws SQLException {
         Table result = plan.result();
         return !tables.isEmpty()
-                && (change.kind() == Change.Kind.RENAME
+                && (change.holdsTables()
                         || (result != null && result.globalKeys().stream().anyMatch(GlobalKey::wantsIndex))
                         || !indexes.indexesOf(tables).isEmpty());
     }
@@ -94,7 +96,7 @@ final class IndexWork {
         indexes.forgetOrphaned(tables);
         switch (change.kind()) {
             case CREATE -> indexes.createFor(Objects.requireNonNull(plan.result()));
-            case RENAME -> indexes.retire(indexes.indexesOf(tables));
+            case RELOCATE -> indexes.retire(indexes.indexesOf(tables));
             case ALTER -> {
                 indexes.retire(plan.outdated());
                 for (GlobalIndex index : indexes.indexesOf(tables)) {

@@ -82,6 +82,15 @@ final class Journal {
         });
     }
 
+    /** After the change that they were taken for. */
+    synchronized void removeHolds() throws SQLException {
+        for (Entry entry : unfinished()) {
+            if (entry.change().kind() == Change.Kind.HOLD) {
+                remove(entry);
+            }
+        }
+    }
+
     /** Oldest first. */
     synchronized List<Entry> unfinished() throws SQLException {
         List<Entry> entries = new ArrayList<>();
@@ -141,11 +150,17 @@ final class Journal {
                 .collect(Collectors.toSet());
     }
 
-    synchronized void remove(long id) throws SQLException {
-        Sql.transaction(connection, () -> {
+    /** False if it was gone. The tables that it held are free from a new schema version on. */
+    synchronized boolean remove(Entry entry) throws SQLException {
+        long id = entry.id();
+        return Sql.transaction(connection, () -> {
             Sql.update(connection, "DELETE FROM " + steps + " WHERE change_id = ?", id);
             Sql.update(connection, "DELETE FROM " + tables + " WHERE change_id = ?", id);
-            return Sql.update(connection, "DELETE FROM " + changes + " WHERE id = ?", id);
+            boolean found = Sql.update(connection, "DELETE FROM " + changes + " WHERE id = ?", id) > 0;
+            if (found && entry.change().holdsTables()) {
+                Sql.update(connection, "UPDATE " + counter + " SET schema_version = schema_version + 1");
+            }
+            return found;
         });
     }
 

@@ -50,8 +50,7 @@ record KeyChanges(Alteration alteration, Table before, Table after, boolean stri
     }
 
     private boolean isKept(GlobalKey old) {
-        return before.name().equals(after.name())
-                && !alteration.dropsPartitions()
+        return !alteration.dropsPartitions()
                 && after.globalKeys().stream()
                         .anyMatch(key ->
                                 key.name().equalsIgnoreCase(old.name()) && key.wantsIndex() && isUnchanged(old, key));

@@ -1,28 +1,25 @@
 package io.shardrouter.ddl;
 
+import io.shardrouter.analyze.Program;
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.CatalogLock;
 import io.shardrouter.catalog.CrashPoint;
 import io.shardrouter.catalog.JobTables;
-import io.shardrouter.catalog.TableReader;
+import io.shardrouter.catalog.RuleEdits;
 import io.shardrouter.ddl.keys.IndexLifecycle;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.mysql.Warning;
 import io.shardrouter.schema.Layout;
-import io.shardrouter.schema.Location;
 import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.schema.Shard;
-import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Ddl;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -110,17 +107,34 @@ final class LockedRun {
                         servers,
                         DdlSettings.forShards(session))
                 .run();
+        requireNoProgramOnArrivals(text, plan, session, servers);
         crashPoints.accept(CrashPoint.CHANGE_TRIED);
         DdlOutcome answer = carryOut(plan, text, session, servers, indexes);
         if (ddl.kind() == Ddl.Kind.DROP_TABLE && plan.change() != null) {
             for (Journal.Entry entry : stuck) {
-                journal.remove(entry.id());
+                journal.remove(entry);
             }
         }
         for (String note : plan.notes()) {
             answer = answer.with(new Warning("Note", Refusal.CODE, note));
         }
         return answer;
+    }
+
+    /** A program that was made for a table in home would not find its rows on the shards. */
+    private void requireNoProgramOnArrivals(
+            DdlText text, ChangePlan plan, SessionSettings session, PrimaryConnections servers) throws SQLException {
+        for (RuleEdits.Edit edit : plan.rules().edits()) {
+            boolean arrives =
+                    text.ddl().kind() != Ddl.Kind.CREATE_TABLE && edit.before() == null && edit.after() != null;
+            Program program = arrives
+                    ? new ProgramCheck(text, catalog, servers, DdlSettings.forShards(session)).naming(edit.table())
+                    : null;
+            if (program != null) {
+                throw Refusal.of("The %s names %s, whose rows would no longer lie in home. Drop it first."
+                        .formatted(program, edit.table()));
+            }
+        }
     }
 
     private DdlOutcome carryOut(
@@ -138,17 +152,35 @@ final class LockedRun {
         for (Shard shard : layout.shards().shards()) {
             servers.on(shard.replicaSet());
         }
-        if (change.undoStatement() == null) {
-            awaitIdle(change, text, servers);
-        }
         Rehearsal rehearsal = plan.rehearsal();
-        if (rehearsal != null) {
+        if (rehearsal != null || change.holdsTables()) {
             catalog.requireReplica(lock, REPLICA_WAIT, servers::checkCancelled);
         }
-        return new IndexWork(indexes, servers, journal, text, plan, change)
-                .around(() -> rehearsal == null
-                        ? runEverywhere(change, servers, indexes, false)
-                        : rehearsal.before(change, () -> runEverywhere(change, servers, indexes, true)));
+        return new IndexWork(indexes, servers, journal, text, plan, change).around(() -> {
+            try (TableHold hold = new TableHold(catalog, lock, servers)) {
+                awaitIdle(change, text, session, servers, hold);
+                return rehearsal == null
+                        ? runEverywhere(change, servers, indexes, change.holdsTables())
+                        : rehearsal.before(change, () -> runEverywhere(change, servers, indexes, true));
+            }
+        });
+    }
+
+    /** So that a forgotten transaction makes a change that cannot be undone time out, or be cancelled, before it has begun anywhere. */
+    private void awaitIdle(
+            Change change, DdlText text, SessionSettings session, PrimaryConnections servers, TableHold hold)
+            throws SQLException {
+        if (change.undoStatement() != null && !change.holdsTables()) {
+            return;
+        }
+        List<String> named = new ArrayList<>(change.tables());
+        named.addAll(text.tables(Ddl.Role.REFERENCES));
+        IdleTables idle = new IdleTables(servers, layout, named);
+        if (change.holdsTables()) {
+            hold.take(idle, change.settings(), Duration.ofSeconds(DdlSettings.lockWaitSeconds(session)));
+        } else {
+            idle.await(change.settings());
+        }
     }
 
     private List<Journal.Entry> stuckOn(DdlText text) throws SQLException {
@@ -172,13 +204,13 @@ final class LockedRun {
             answer = servers.run(layout.home(), sql);
         } catch (SQLException e) {
             if (!ErrorKind.OUTAGE.covers(e)) {
-                journal.remove(entry.id());
+                journal.remove(entry);
             }
             throw e;
         }
         crashPoints.accept(CrashPoint.HOME_CHANGED);
         catalog.publishSchema(lock);
-        journal.remove(entry.id());
+        journal.remove(entry);
         return answer;
     }
 
@@ -213,36 +245,8 @@ final class LockedRun {
                 catalog.requireReplica(lock, REPLICA_WAIT, servers::checkCancelled);
             }
         } catch (SQLException e) {
-            journal.remove(entry.id());
+            journal.remove(entry);
             throw e;
-        }
-    }
-
-    /**
-     * Waits for the transactions that use the tables, so that a forgotten one makes a change that cannot be undone time
-     * out, or be cancelled, before it has begun anywhere.
-     */
-    private void awaitIdle(Change change, DdlText text, PrimaryConnections servers) throws SQLException {
-        TableReader home = new TableReader(
-                servers.on(layout.home().replicaSet()), layout.home().schema());
-        // MySQL also waits for the tables that foreign keys tie them to.
-        List<String> named = new ArrayList<>(change.tables());
-        named.addAll(text.tables(Ddl.Role.REFERENCES));
-        Set<String> tables = new LinkedHashSet<>();
-        for (String table : Scratch.withRelatives(home, named)) {
-            tables.add(layout.schema().defaults().fold(table));
-        }
-        for (Location location : layout.locations()) {
-            TableReader reader = new TableReader(servers.on(location.replicaSet()), location.schema());
-            List<String> locks = new ArrayList<>();
-            for (String table : tables) {
-                if (reader.exists(table)) {
-                    locks.add(Quote.name(location.schema(), table) + " WRITE");
-                }
-            }
-            try (WriterLockout lockout = new WriterLockout(servers, change.settings())) {
-                var unused = locks.isEmpty() || lockout.take(List.of(location), it -> locks);
-            }
         }
     }
 }

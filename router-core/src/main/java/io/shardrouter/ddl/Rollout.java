@@ -63,7 +63,7 @@ final class Rollout {
 
     /** Goes on from where another router stopped. */
     void resume() throws SQLException {
-        if (change.kind() == Change.Kind.HOME) {
+        if (change.kind() == Change.Kind.HOME || change.kind() == Change.Kind.HOLD) {
             // Connecting waits for that router's statement.
             servers.on(layout.home().replicaSet());
             end();
@@ -82,16 +82,10 @@ final class Rollout {
         try {
             catalog.changeCopies().begin(lock, entry.id(), layout);
             earlyRules().store(lock, catalog.names());
-            for (boolean onHome : new boolean[] {change.homeFirst(), !change.homeFirst()}) {
-                List<? extends Location> locations = onHome ? List.of(layout.home()) : shards;
-                if (!onHome
-                        && change.kind() == Change.Kind.TRUNCATE
-                        && shards.stream().noneMatch(steps::isBegun)) {
-                    servers.forEach(shards, shard -> servers.at(shard, change.settings()));
-                    indexes.empty(change.tables().get(0));
-                }
-                servers.forEach(locations, location -> answers.put(location, steps.apply(location)));
-                crashPoints.accept(onHome ? CrashPoint.HOME_CHANGED : CrashPoint.SHARDS_CHANGED);
+            if (change.kind() == Change.Kind.RELOCATE) {
+                answers.put(layout.home(), relocation().run());
+            } else {
+                applyInPlace(answers);
             }
             checkRows();
         } catch (SQLException e) {
@@ -117,9 +111,28 @@ final class Rollout {
                         .toList());
     }
 
+    private void applyInPlace(Map<Location, DdlOutcome> answers) throws SQLException {
+        for (boolean onHome : new boolean[] {change.homeFirst(), !change.homeFirst()}) {
+            List<? extends Location> locations = onHome ? List.of(layout.home()) : shards;
+            if (!onHome
+                    && change.kind() == Change.Kind.TRUNCATE
+                    && shards.stream().noneMatch(steps::isBegun)) {
+                servers.forEach(shards, shard -> servers.at(shard, change.settings()));
+                indexes.empty(change.tables().get(0));
+            }
+            servers.forEach(locations, location -> answers.put(location, steps.apply(location)));
+            crashPoints.accept(onHome ? CrashPoint.HOME_CHANGED : CrashPoint.SHARDS_CHANGED);
+        }
+    }
+
+    private Relocation relocation() {
+        return new Relocation(catalog, lock, layout, servers, steps, change, crashPoints);
+    }
+
     /** A name has its rule before home shows a table under it, or a router would take that for one of home's own. */
     private RuleEdits earlyRules() {
-        return change.rules().only(edit -> change.kind() == Change.Kind.CREATE || edit.before() == null);
+        return change.rules()
+                .only(edit -> change.kind() == Change.Kind.CREATE || (edit.before() == null && edit.after() != null));
     }
 
     private void switchRules() throws SQLException {
@@ -132,10 +145,11 @@ final class Rollout {
         ShardForeignKeys keys = new ShardForeignKeys(servers, layout, change);
         keys.add(changing, change.settings());
         change.rules().only(edit -> !earlyRules().edits().contains(edit)).store(lock, catalog.names());
-        if (keys.anyLost()) {
+        change.rules().moveIndexes(lock, catalog.names());
+        if (keys.anyLost() && !change.holdsTables()) {
             catalog.publishSchema(lock);
-            keys.drop(changing, change.settings());
         }
+        keys.drop(changing, change.settings());
     }
 
     /** Writers keep the new keys from here on, so the rows need to be looked at only once. */
@@ -158,8 +172,11 @@ final class Rollout {
         }
         if (!steps.anyBegun()) {
             catalog.changeCopies().end(entry.id(), layout, false);
-            if (earlyRules().isEmpty()) {
-                journal.remove(entry.id());
+            if (change.kind() == Change.Kind.RELOCATE) {
+                relocation().emptyHome();
+            }
+            if (change.rules().isEmpty()) {
+                journal.remove(entry);
             } else {
                 earlyRules().reversed().store(lock, catalog.names());
                 end();
@@ -244,7 +261,9 @@ final class Rollout {
                 continue;
             }
             String inHome = createStatement(layout.home(), table);
-            if (inHome == null || !inHome.contains(" AUTO_INCREMENT")) {
+            if (inHome == null
+                    || !inHome.contains(" AUTO_INCREMENT")
+                    || Placement.of(change.rules().appliedTo(layout.schema()).rule(table)) != Placement.SHARDED) {
                 catalog.ids().remove(lock, table);
                 continue;
             }
@@ -263,7 +282,13 @@ final class Rollout {
     }
 
     private void end() throws SQLException {
-        catalog.publishSchema(lock);
-        journal.remove(entry.id());
+        if (change.holdsTables()) {
+            journal.remove(entry);
+            journal.removeHolds();
+            catalog.publishSchema(lock);
+        } else {
+            catalog.publishSchema(lock);
+            journal.remove(entry);
+        }
     }
 }

@@ -196,12 +196,10 @@ final class Scratch implements AutoCloseable {
         return DerivedRule.of(definition, ExpressionReader.read(connection, schema(), definition), schema());
     }
 
-    /** Throws a {@link Refusal} if the table, which exists, could not keep its promises across shards. */
-    TableDefinition checked(Schema rules, String table) throws SQLException {
-        TableDefinition definition = definition(table);
+    /** Throws a {@link Refusal} if the table could not keep its promises across shards. */
+    void check(Schema rules, TableDefinition definition) throws SQLException {
         new Constraints(rules::rule)
                 .check(definition, ExpressionReader.read(connection, schema(), definition), schema());
-        return definition;
     }
 
     /** Of a table that exists. */

@@ -1,5 +1,6 @@
 package io.shardrouter.ddl;
 
+import io.shardrouter.catalog.RuleEdits;
 import io.shardrouter.catalog.ShardText;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.schema.ForeignKey;
@@ -22,6 +23,7 @@ final class ShardStatement {
     private static final String PROBE = "~probe";
 
     private final DdlText text;
+    private final DdlText afterwards;
     private final TableElements elements;
     private final Scratch scratch;
     private final String settings;
@@ -29,8 +31,10 @@ final class ShardStatement {
     /** The actions that drop the indexes which home would drop by itself. */
     private final List<String> drops = new ArrayList<>();
 
-    ShardStatement(DdlText text, Scratch scratch, String settings) {
+    /** The text has the present rules, and the edits lead to those afterwards. */
+    ShardStatement(DdlText text, RuleEdits rules, Scratch scratch, String settings) {
         this.text = text;
+        this.afterwards = text.under(rules);
         this.elements = new TableElements(text);
         this.scratch = scratch;
         this.settings = settings;
@@ -127,7 +131,7 @@ final class ShardStatement {
         List<ForeignKey> added = added(before, after);
         boolean asInHome = added.isEmpty()
                 ? absent.stream().noneMatch(key -> elements.dropsForeignKey(key.name()))
-                : absent.isEmpty() && added.stream().noneMatch(text::spans);
+                : absent.isEmpty() && added.stream().noneMatch(afterwards::spans);
         if (asInHome && drops.isEmpty()) {
             return null;
         }
@@ -136,7 +140,7 @@ final class ShardStatement {
         for (Index index : added.isEmpty() ? List.<Index>of() : implicitIndexes(before, beforeText, after)) {
             spelt.add(add + "KEY " + Quote.name(index.name()) + " (" + DdlText.list(index.columns()) + ")");
         }
-        added.stream().filter(key -> !text.spans(key)).forEach(key -> spelt.add(add + ShardText.clauseOf(key)));
+        added.stream().filter(key -> !afterwards.spans(key)).forEach(key -> spelt.add(add + ShardText.clauseOf(key)));
         return elements.withoutForeignKeys(spelt, absent);
     }
 

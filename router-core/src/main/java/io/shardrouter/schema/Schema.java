@@ -23,6 +23,7 @@ public final class Schema {
     private final ServerDefaults defaults;
     private final Map<String, TableRule> rules;
     private final Source source;
+    private final HeldTables held;
     private final Map<String, Table> tables = new ConcurrentHashMap<>();
     /** Tables that were changed behind the router's back into something that it cannot route. */
     private final Map<String, Refusal> unusable = new ConcurrentHashMap<>();
@@ -37,6 +38,17 @@ public final class Schema {
 
     /** The names of the rules are folded already. */
     public Schema(String database, long version, ServerDefaults defaults, Map<String, TableRule> rules, Source source) {
+        this(database, version, defaults, rules, source, new HeldTables(Set.of()));
+    }
+
+    public Schema(
+            String database,
+            long version,
+            ServerDefaults defaults,
+            Map<String, TableRule> rules,
+            Source source,
+            HeldTables held) {
+        this.held = held;
         this.database = database;
         this.version = version;
         this.defaults = defaults;
@@ -53,7 +65,7 @@ public final class Schema {
 
     /** This schema and some more tables, by folded name. */
     public Schema with(Map<String, Table> more) {
-        Schema schema = new Schema(database, version, defaults, rules, this::loadTable);
+        Schema schema = new Schema(database, version, defaults, rules, this::loadTable, held);
         schema.tables.putAll(more);
         return schema;
     }
@@ -70,6 +82,10 @@ public final class Schema {
     /** Rises with every DDL statement and every new table rule. */
     public long version() {
         return version;
+    }
+
+    public HeldTables held() {
+        return held;
     }
 
     public ServerDefaults defaults() {

@@ -109,6 +109,33 @@ class DdlFailuresTest {
         assertThat(router.find("t")).isNull();
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"STEP_APPLIED", "TABLE_COPIED", "SHARDS_CHANGED"})
+    void anotherRouterFinishesMovingTheRows(CrashPoint point) throws SQLException {
+        List<Shard> shards = router.shards();
+        for (int i = 0; i < shards.size(); i++) {
+            router.execute(shards.get(i), "INSERT INTO t (id) VALUES (" + (i + 7) + ")");
+        }
+        crashAt(point, "ALTER TABLE t ADD serial INT AUTO_INCREMENT UNIQUE");
+        assertAlike("t");
+        List<String> rows = new ArrayList<>();
+        for (Shard shard : shards) {
+            rows.addAll(router.query(shard, "SELECT CONCAT(id, ':', serial) FROM t"));
+        }
+        assertThat(rows).containsExactlyInAnyOrder("7:1", "8:2", "9:3");
+        assertThat(router.query(router.home(), "SELECT id FROM t")).isEmpty();
+        assertThat(router.catalog().reload().schema().held().any()).isFalse();
+    }
+
+    @Test
+    void aDerivedRuleComesAndGoesWithItsTable() throws SQLException {
+        crashAt(CrashPoint.STEP_APPLIED, "CREATE TABLE model LIKE t");
+        crashAt(CrashPoint.HOME_CHANGED, "RENAME TABLE model TO copy");
+        assertThat(router.table("copy").shardKey().name()).isEqualTo("id");
+        crashAt(CrashPoint.SHARDS_CHANGED, "DROP TABLE copy");
+        assertThat(router.catalog().reload().schema().rules()).containsOnlyKeys("t", "u", "kinds");
+    }
+
     @Test
     void aCrashBeforeTheRecordChangesNothing() throws SQLException {
         List<String> before = router.copiesOf("t");

@@ -58,14 +58,12 @@ class DdlRefusalsTest {
             CREATE TABLE fresh LIKE notes                                                  | must have its shard key
             CREATE TABLE fresh SELECT 1 AS k                                               | INSERT ... SELECT
             CREATE TABLE backup AS SELECT * FROM users                                     | INSERT ... SELECT
+            ALTER TABLE users DROP id                                                      | cannot be dropped
+            ALTER TABLE tags MODIFY name DATE                                              | cannot change
             ALTER TABLE users MODIFY id VARCHAR(20)                                        | cannot change
-            ALTER TABLE users MODIFY id SMALLINT                                           | cannot change
-            ALTER TABLE tags CONVERT TO CHARACTER SET utf8mb4 COLLATE utf8mb4_bin          | cannot change
-            ALTER TABLE users RENAME COLUMN id TO other                                    | shard key
-            ALTER TABLE users RENAME COLUMN id TO n, RENAME COLUMN n TO id, DROP PRIMARY KEY | dropped or renamed
-            ALTER TABLE users ADD serial INT AUTO_INCREMENT UNIQUE                         | number the rows
+            ALTER TABLE lands ADD serial INT AUTO_INCREMENT UNIQUE                         | number the rows
             ALTER TABLE lands ADD token CHAR(36) DEFAULT (DATABASE())                      | other values
-            ALTER TABLE users RENAME TO elsewhere                                          | place the two differently
+            ALTER TABLE users RENAME TO fresh                                              | place the two differently
             RENAME TABLE notes TO fresh                                                    | place the two differently
             CREATE VIEW v AS SELECT (SELECT COUNT(*) FROM users) AS n                      | view cannot use users
             CREATE VIEW v AS SELECT * FROM lands                                           | view cannot use lands

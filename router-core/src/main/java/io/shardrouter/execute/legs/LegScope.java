@@ -1,6 +1,7 @@
 package io.shardrouter.execute.legs;
 
 import io.shardrouter.analyze.Traits;
+import io.shardrouter.catalog.OutdatedWrite;
 import io.shardrouter.catalog.SnapshotTables;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
@@ -137,6 +138,7 @@ public final class LegScope implements Scope {
 
     /** Before the client gets the first of many rows. Throws if the statement must start again instead. */
     public void answered() throws SQLException {
+        OutdatedWrite.requireSameTables(layout.schema(), traits);
         reads.answered();
     }
 
@@ -180,6 +182,7 @@ public final class LegScope implements Scope {
 
     @Override
     public List<Rows> read(List<Leg> legs) throws SQLException {
+        OutdatedWrite.requireSameTables(layout.schema(), traits);
         checkCancelled();
         // Only the session's own connection to home has its temporary tables.
         if (uncommitted != null
