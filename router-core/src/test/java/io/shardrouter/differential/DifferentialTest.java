@@ -8,4 +8,9 @@ class DifferentialTest {
     void generatedStatementsGetTheAnswersOfOneMysql() throws Exception {
         Differential.LIBRARY.checkSeeds(Subject.STATEMENTS, 1, 2, 3, 4);
     }
+
+    @Test
+    void keysHoldAsInOneMysql() throws Exception {
+        Differential.LIBRARY.checkSeeds(Subject.KEYS, 1, 13);
+    }
 }

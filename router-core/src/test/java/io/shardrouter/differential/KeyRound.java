@@ -120,18 +120,20 @@ final class KeyRound {
         boolean query = trial.sql().startsWith("SELECT");
         counts.ran(outcome(expected.result(), query));
         Optional<Difference> difference = between(expected, actual);
-        if (difference.isPresent()
+        if (difference.isPresent() && !query && hasSeveralFaults(trial, expected, actual)) {
+            counts.count("writes with several faults, of which the router names another than the first");
+        } else if (difference.isPresent()
                 && (query ? otherPlans.read(trial, expected.result(), actual.result()) : inOtherOrder(trial, actual))) {
             counts.count("MySQL gives the router's answer under another plan: "
                     + difference.get().kind());
-            difference = Optional.empty();
-        } else if (difference.isPresent() && !query && hasFault(trial, expected, actual)) {
-            counts.count("writes with several faults, of which the router names another than the first");
-            difference = Optional.empty();
-        } else if (difference.isEmpty() && !query) {
+            return Optional.empty();
+        } else if (difference.isPresent()) {
+            return difference;
+        }
+        if (!query) {
             history.add(trial);
         }
-        return difference;
+        return Optional.empty();
     }
 
     private static String outcome(Result result, boolean query) {
@@ -170,7 +172,10 @@ final class KeyRound {
 
     /** Applications read the name of the key in it. */
     private static @Nullable String message(Effect effect) {
-        return effect.result().error() == null ? null : effect.result().error().getMessage();
+        // The router's error 1761 does not name the parent's row.
+        return effect.result().error() == null
+                ? null
+                : effect.result().error().getMessage().replaceFirst(", record '.*' would", " would");
     }
 
     private static Optional<Difference> unequal(String kind, @Nullable Object expected, @Nullable Object actual) {
@@ -208,22 +213,52 @@ final class KeyRound {
         return found.isPresent();
     }
 
-    /** With IGNORE, MySQL goes on after a write's first fault and lists them all. */
-    private boolean hasFault(Trial write, Effect expected, Effect actual) {
-        if (expected.result().error() == null
-                || actual.result().error() == null
-                || storedDifference(expected.stored(), actual.stored()).isPresent()) {
+    /** Whether both sides reject the same rows, and the router names a fault that MySQL comes to later. */
+    private boolean hasSeveralFaults(Trial write, Effect expected, Effect actual) {
+        if (storedDifference(expected.stored(), actual.stored()).isPresent()
+                || expected.result().affectedRows() != actual.result().affectedRows()) {
             return false;
         }
+        // A new row's faults have an order, which the router keeps. Those of a changed row and its cascades have none.
+        boolean changesRows = !write.sql().matches("(INSERT|LOAD) (?!.*(ON DUPLICATE|REPLACE)).*");
+        if (expected.result().error() == null) {
+            return changesRows && withFaultsAlike(expected.warnings()).equals(withFaultsAlike(actual.warnings()));
+        }
+        if (changesRows
+                && isAboutReference(expected)
+                && isAboutReference(actual)
+                && !constraintOf(expected).equals(constraintOf(actual))) {
+            return true;
+        }
         repeatHistoryOnMysql();
+        // With IGNORE, MySQL goes on after a row's fault. Without checks, it goes on to the row's duplicates.
         String ignoring = write.sql()
                 .replaceFirst("^(INSERT|REPLACE) INTO", "INSERT IGNORE INTO")
                 .replaceFirst("^(UPDATE|DELETE) (?!IGNORE)", "$1 IGNORE ");
-        Result faults = undone(() -> {
-            Result.of(mysql, ignoring);
-            return Result.of(mysql, "SHOW WARNINGS");
-        });
-        return faults.rows().stream().anyMatch(row -> Objects.equals(row.get(2), message(actual)));
+        String unchecked = ignoring.replaceFirst(" ", " /*+ SET_VAR(foreign_key_checks = 0) */ ");
+        return Stream.of(ignoring, changesRows ? unchecked : ignoring)
+                .flatMap(sql -> undone(() -> {
+                            Result.of(mysql, sql);
+                            return Result.of(mysql, "SHOW WARNINGS");
+                        })
+                        .rows()
+                        .stream())
+                .anyMatch(row -> Objects.equals(row.get(2), message(actual)));
+    }
+
+    private static List<String> withFaultsAlike(List<String> codes) {
+        return codes.stream()
+                .map(code -> code.replaceFirst("1062|1451|1452|1761", "a key"))
+                .sorted()
+                .toList();
+    }
+
+    private static boolean isAboutReference(Effect effect) {
+        return List.of(1451, 1452, 1761).contains(effect.result().errorCode());
+    }
+
+    private static String constraintOf(Effect effect) {
+        return String.valueOf(message(effect)).replaceFirst(".*(CONSTRAINT|, key) (\\S+).*", "$2");
     }
 
     private Effect tried(Trial write) {

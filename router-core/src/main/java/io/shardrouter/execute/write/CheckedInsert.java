@@ -19,6 +19,7 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +41,7 @@ final class CheckedInsert {
     private final NewKeys keys;
     private final DuplicateSearch search;
     private final MetDuplicates duplicates;
+    private final FaultOrder order;
     private final boolean oneByOne;
 
     /** Whether a row's own location can deal with the duplicates that lie there. */
@@ -85,6 +87,7 @@ final class CheckedInsert {
         this.keys = new NewKeys(tied, rows, target, values);
         this.search = new DuplicateSearch(tied, running);
         this.duplicates = new MetDuplicates(rows.text, values, target, operator, running, totals);
+        this.order = new FaultOrder(tied.table);
         this.oneByOne = operator.oneByOne();
         this.settlesInPlace = duplicates.settleInPlace();
         this.probed =
@@ -131,22 +134,29 @@ final class CheckedInsert {
 
     /** All at once, since each question to MySQL costs a temporary table. */
     private void readValues() throws SQLException {
-        Table table = tied.table;
-        List<TableColumn> columns = new ArrayList<>();
-        table.globalKeys().stream()
+        List<TableColumn> columns = tied.table.globalKeys().stream()
                 .filter(key -> key.entries() != null || !key.holdsId())
-                .forEach(key -> columns.addAll(key.inputs()));
-        for (ForeignKey key : tied.parents(false)) {
+                .flatMap(key -> key.inputs().stream())
+                .toList();
+        stored = valuesOf(columns, tied.parents(false), 0);
+    }
+
+    /** The rows from this one on, with these columns and those that the foreign keys read. */
+    private List<byte[][]> valuesOf(List<TableColumn> others, List<ForeignKey> parents, int from) throws SQLException {
+        Table table = tied.table;
+        List<TableColumn> columns = new ArrayList<>(others);
+        for (ForeignKey key : parents) {
             columns.addAll(table.columns(key.columns()));
             columns.addAll(key.parentTable().equals(table.name()) ? table.columns(key.parentColumns()) : List.of());
         }
-        boolean generates = columns.stream().anyMatch(TableColumn::generated)
-                && !tied.parents(false).isEmpty();
-        stored =
-                values.with(generates ? tied.needed() : table.expressions().withInputs(columns, table.definition()), 0);
+        boolean generates = columns.stream().anyMatch(TableColumn::generated) && !parents.isEmpty();
+        List<byte[][]> read = values.with(
+                        generates ? tied.needed() : table.expressions().withInputs(columns, table.definition()), from)
+                .subList(from, rows.text.size());
         if (generates) {
-            tied.generate(stored);
+            tied.generate(read);
         }
+        return read;
     }
 
     private void insertTogether(int from, int to) throws SQLException {
@@ -233,6 +243,13 @@ final class CheckedInsert {
                         changesDuplicates() ? " FOR UPDATE" : " FOR SHARE");
                 if (found == null) {
                     break;
+                }
+                GlobalKey met = found.wanted().key();
+                SQLException orphan =
+                        orphanBefore(row, order.of(met.index()), met.index().columns());
+                if (orphan != null) {
+                    reject(row, orphan, List.of());
+                    return;
                 } else if (!insert.replace()) {
                     duplicates.meet(row, found);
                     return;
@@ -292,15 +309,63 @@ final class CheckedInsert {
                 return false;
             }
         }
+        List<Warning> warnings = new ArrayList<>(sent == null ? List.of() : sent.warnings());
+        // Any other fault was found with all keys in view.
+        boolean byOwnLocation = sent == null || sent.affected() == 0;
+        for (Warning said : !byOwnLocation
+                ? List.<Warning>of()
+                : error != null ? List.of(asWarning(error)) : List.copyOf(warnings)) {
+            OptionalInt place = order.of(said);
+            SQLException earlier = place.isEmpty() ? null : faultBefore(row, place.getAsInt());
+            if (earlier != null && ErrorCode.DUPLICATE_KEY.is(earlier) && changesDuplicates()) {
+                return false;
+            } else if (earlier != null) {
+                warnings.remove(said);
+                error = earlier;
+            }
+        }
+        reject(row, error, warnings);
+        return true;
+    }
+
+    /** Without an error, the warnings say why. */
+    private void reject(int row, @Nullable SQLException error, List<Warning> warnings) throws SQLException {
         if (error != null && !(insert.ignore() && ErrorKind.IGNORABLE.covers(error))) {
             throw error;
         }
-        List<Warning> warnings = new ArrayList<>(sent == null ? List.of() : sent.warnings());
-        if (error != null) {
-            warnings.add(new Warning("Warning", error.getErrorCode(), String.valueOf(error.getMessage())));
-        }
         running.warnings.tellAll(warnings);
+        if (error != null) {
+            running.warnings.tellAll(List.of(asWarning(error)));
+        }
         duplicates.countSkipped(row);
-        return true;
+    }
+
+    private static Warning asWarning(SQLException error) {
+        return new Warning("Warning", error.getErrorCode(), String.valueOf(error.getMessage()));
+    }
+
+    /** What one MySQL would have met before this place in the {@link FaultOrder}, and the row's location cannot see. */
+    private @Nullable SQLException faultBefore(int row, int place) throws SQLException {
+        List<GlobalKey> earlier = UniqueIndexes.asKeys(tied.table).stream()
+                .filter(key -> search.isGlobal(key) && order.of(key.index()) < place)
+                .toList();
+        List<DuplicateSearch.Wanted> wanted = keys.wanted(earlier, row, row + 1);
+        SQLException duplicate = search.look(wanted).isEmpty() ? null : search.confirm(wanted);
+        SQLException orphan = orphanBefore(
+                row, duplicate == null ? place : order.of(asWarning(duplicate)).orElse(place), List.of());
+        return orphan != null ? orphan : duplicate;
+    }
+
+    /** A duplicate in {@code shared} columns has the same parents for them. */
+    private @Nullable SQLException orphanBefore(int row, int place, List<String> shared) throws SQLException {
+        List<ForeignKey> earlier = tied.parents(true).stream()
+                .filter(key -> order.of(key) < place && !shared.containsAll(key.columns()))
+                .toList();
+        if (earlier.isEmpty()) {
+            return null;
+        }
+        ParentLocks parents = new ParentLocks(tied, running);
+        parents.addOfNewRows(earlier, valuesOf(List.of(), earlier, row).subList(0, 1));
+        return parents.lock();
     }
 }

@@ -1,10 +1,14 @@
 package io.shardrouter.execute.write;
 
 import io.shardrouter.execute.Scope;
+import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.Outcome;
 import io.shardrouter.mysql.Warning;
 import io.shardrouter.sql.NotLoaded;
+import io.shardrouter.sql.ast.Expr;
+import io.shardrouter.sql.ast.Nodes;
+import io.shardrouter.sql.ast.Write;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -14,6 +18,12 @@ import java.util.function.Consumer;
 
 /** Passes warnings on to the client. Every part of a write repeats those about its text, which the client gets once. */
 final class ClientWarnings {
+
+    private static final Warning DEPRECATED_VALUES = new Warning(
+            "Warning",
+            ErrorCode.WARN_DEPRECATED_SYNTAX.number(),
+            "'VALUES function' is deprecated and will be removed in a future release. Please use an alias (INSERT INTO ... VALUES (...) AS alias)"
+                    + " and replace VALUES(col) in the ON DUPLICATE KEY UPDATE clause with alias.col instead");
 
     private final Scope scope;
     private Consumer<Warning> client;
@@ -58,5 +68,16 @@ final class ClientWarnings {
             }
         }
         warnings.stream().filter(ClientWarnings::isAboutText).forEach(told::add);
+    }
+
+    /** Once the statement has run. MySQL warns of each {@code VALUES()}, but no part need have shown it an upsert's update. */
+    void tellOfUnsentText(Write write) {
+        if (write instanceof Write.Insert insert && told.stream().noneMatch(ErrorCode.WARN_DEPRECATED_SYNTAX::is)) {
+            tellAll(insert.onDuplicate().stream()
+                    .flatMap(assignment -> Nodes.all(assignment.value(), Expr.Call.class).stream())
+                    .filter(call -> call.name().equals("VALUES"))
+                    .map(call -> DEPRECATED_VALUES)
+                    .toList());
+        }
     }
 }

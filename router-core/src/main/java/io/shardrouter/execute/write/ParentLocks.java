@@ -8,6 +8,7 @@ import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
 import java.sql.SQLException;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -96,7 +97,7 @@ final class ParentLocks {
         return Stream.concat(
                         dangling.stream(),
                         missing.keySet().stream().filter(Wanted::required).map(Wanted::key))
-                .findFirst()
+                .min(Comparator.comparingInt(new FaultOrder(child.table)::of))
                 .map(key -> ErrorCode.NO_REFERENCED_ROW_2.error(
                         "Cannot add or update a child row: " + Reference.describe(key, running.layout())))
                 .orElse(null);

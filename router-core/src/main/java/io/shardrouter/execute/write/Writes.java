@@ -75,6 +75,7 @@ public final class Writes {
                 Executor.lockFirst(found.analysis(), found.bindings(), scope);
             }
             new WriteOperators(found, false, running, totals).run(tree);
+            running.warnings.tellOfUnsentText((Write) found.analysis().statement());
         }
         return totals.finish(write, running);
     }

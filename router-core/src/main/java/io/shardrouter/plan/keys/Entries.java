@@ -43,7 +43,10 @@ public final class Entries {
             if (column == null) {
                 items.add("CAST(IF(CHARSET(%1$s) = 'binary', %1$s, CONVERT(%1$s USING utf8mb4)) AS BINARY)"
                         .formatted(part.sql()));
-                items.add("CAST(JSON_TYPE(JSON_EXTRACT(JSON_ARRAY(%s), '$[0]')) AS BINARY)".formatted(part.sql()));
+                // JSON takes text in UTF-16 or UTF-32 for bytes.
+                items.add(
+                        "CAST(IF(CHARSET(%1$s) = 'binary', JSON_TYPE(JSON_EXTRACT(JSON_ARRAY(%1$s), '$[0]')), 'STRING') AS BINARY)"
+                                .formatted(part.sql()));
             } else {
                 items.add(Transfer.of(column).select(part.sql()));
             }

@@ -92,6 +92,7 @@ record PartValue(KeyPart part, byte[] value, byte[] form, byte @Nullable [] type
                         .round(new MathContext(6))
                         .stripTrailingZeros()
                         .toPlainString();
+            case "binary" -> escaped().replaceFirst("(?<=.)(\\\\x00)+$", "");
             default -> escaped();
         };
     }

@@ -64,3 +64,12 @@ INSERT IGNORE INTO parent VALUES (10, 1, 'a', NULL), (11, 1, 'b', 10);
 INSERT INTO child VALUES (1, 1);
 INSERT INTO third VALUES (1, 1);
 UPDATE child SET id = 2;
+-- case: faults-in-the-order-of-indexes
+CREATE TABLE parent (id INT PRIMARY KEY, k INT NOT NULL);
+CREATE TABLE child (id INT PRIMARY KEY, k INT NOT NULL, a INT, b INT, name INT, UNIQUE (b), UNIQUE (name), CONSTRAINT a_late FOREIGN KEY (a) REFERENCES parent (id), CONSTRAINT b_early FOREIGN KEY (b) REFERENCES parent (id));
+INSERT INTO parent VALUES (1, 1), (2, 2);
+INSERT INTO child VALUES (1, 1, 1, 1, 1);
+INSERT IGNORE INTO child VALUES (2, 2, 9, 9, 2), (1, 3, 9, 9, 3), (4, 4, 9, 2, 1), (5, 1, 1, 9, 1), (6, 6, 1, 9, 1);
+-- error: 1452
+INSERT INTO child VALUES (7, 7, 1, 9, 1) ON DUPLICATE KEY UPDATE a = 2;
+INSERT INTO child VALUES (7, 7, 9, 2, 1) ON DUPLICATE KEY UPDATE a = 2;

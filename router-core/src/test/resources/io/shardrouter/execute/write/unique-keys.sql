@@ -119,3 +119,12 @@ INSERT INTO parent (k, exact) VALUES (5, 'A'), (6, 'a '), (7, 'á');
 INSERT INTO parent (k, exact) VALUES (8, 'á');
 SET time_zone = '+02:00';
 INSERT IGNORE INTO parent (k, stamp) VALUES (9, '2024-01-01 12:00:00') ON DUPLICATE KEY UPDATE price = 9;
+-- case: wide-text-and-the-first-of-several-faults
+CREATE TABLE parent (k INT NOT NULL, id INT PRIMARY KEY, name VARCHAR(9) COLLATE utf16_general_ci, code BINARY(4), UNIQUE KEY lowered ((LOWER(name))), UNIQUE KEY head (code(2)));
+INSERT IGNORE INTO parent (k, id, name) VALUES (1, 1, 'a'), (2, 2, 'A'), (3, 3, 'a'), (4, 4, 'A'), (5, 5, 'b');
+INSERT INTO parent (k, id, code) VALUES (6, 6, 'x'), (7, 7, 'y') ON DUPLICATE KEY UPDATE code = VALUES(code);
+INSERT INTO parent (k, id) SELECT k, id FROM parent p WHERE id > 99 ON DUPLICATE KEY UPDATE code = VALUES(code);
+INSERT IGNORE INTO parent (k, id, code) VALUES (1, 10, 'x'), (2, 10, 'x'), (3, 10, 'x'), (4, 10, 'x');
+INSERT IGNORE INTO parent (k, id, code) VALUES (6, 1, 'x'), (6, 5, 'x'), (6, 7, 'x');
+-- error: 1062
+INSERT INTO parent (k, id, code) VALUES (7, 1, 'y');
