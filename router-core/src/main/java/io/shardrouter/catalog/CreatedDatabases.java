@@ -68,6 +68,7 @@ public final class CreatedDatabases {
                 throw e;
             }
             try {
+                records.awaitReplica(topology, homeSet);
                 new Startup(settings.withDatabase(name), topology.share(), CrashPoint.SURVIVE).run();
                 records.sign(names);
             } catch (SQLException e) {

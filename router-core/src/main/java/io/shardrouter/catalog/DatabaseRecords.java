@@ -2,8 +2,10 @@ package io.shardrouter.catalog;
 
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.ErrorKind;
+import io.shardrouter.topology.Topology;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +14,7 @@ public final class DatabaseRecords {
     /** For one configured database. Each that is in use takes a few threads and a connection on every proxy. */
     public static final int MOST = 64;
 
+    private static final Duration REPLICA_WAIT = Duration.ofSeconds(30);
     private static final String NAME = "created_databases";
     private static final String TABLE = NAME + """
              (
@@ -85,6 +88,11 @@ public final class DatabaseRecords {
                 entry.state().name(),
                 entry.catalogId(),
                 entry.name());
+    }
+
+    /** Before the other sets act on a record, so that no promotion of home loses it. */
+    void awaitReplica(Topology topology, String homeSet) throws SQLException {
+        new HomeReplicas(topology, homeSet).require(home, REPLICA_WAIT, () -> {});
     }
 
     void remove(String name) throws SQLException {

@@ -3,6 +3,7 @@ package io.shardrouter.catalog;
 import io.shardrouter.catalog.DatabaseRecords.Entry;
 import io.shardrouter.catalog.DatabaseRecords.State;
 import io.shardrouter.config.Server;
+import io.shardrouter.config.Settings;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.topology.Topology;
@@ -11,6 +12,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -49,18 +51,20 @@ final class DatabaseRemoval {
             records.remove(entry.name());
             return 0;
         }
-        if (id != null) {
-            new CatalogStore(home, names).replicaSets().values().forEach(topology::add);
-        }
+        // A set is in its catalog before anything is made there.
+        Map<String, Settings.ReplicaSet> stored = id == null ? Map.of() : new CatalogStore(home, names).replicaSets();
+        stored.values().forEach(topology::add);
+        Set<String> sets = id == null ? Set.of(homeSet) : stored.keySet();
         if (entry.state() == State.READY || entry.state() == State.DROPPING) {
             if (id != null) {
-                stopRouters(entry);
-                rollBackPrepared(PreparedBranches.idPrefix(id));
+                stopRouters(entry, sets);
+                records.awaitReplica(topology, homeSet);
+                rollBackPrepared(PreparedBranches.idPrefix(id), sets);
                 drop(home, names.database());
             }
             records.put(new Entry(entry.name(), State.CLEARING, entry.catalogId()));
         }
-        for (String set : topology.replicaSets()) {
+        for (String set : sets) {
             clear(set, id != null);
         }
         drop(home, names.catalog());
@@ -68,8 +72,8 @@ final class DatabaseRemoval {
         return tables;
     }
 
-    private void stopRouters(Entry entry) throws SQLException {
-        for (String set : topology.replicaSets()) {
+    private void stopRouters(Entry entry, Set<String> sets) throws SQLException {
+        for (String set : sets) {
             // Nothing begins that cannot end.
             var unused = topology.primary(set);
         }
@@ -92,9 +96,9 @@ final class DatabaseRemoval {
     }
 
     /** They would keep their locks for ever. MySQL calls a branch unknown until its connection has gone. */
-    private void rollBackPrepared(String idPrefix) throws SQLException {
+    private void rollBackPrepared(String idPrefix, Set<String> sets) throws SQLException {
         long start = System.nanoTime();
-        for (String set : topology.replicaSets()) {
+        for (String set : sets) {
             Server primary = topology.primary(set);
             List<PreparedBranches.Name> left = PreparedBranches.on(topology, primary, idPrefix);
             while (!left.isEmpty()) {

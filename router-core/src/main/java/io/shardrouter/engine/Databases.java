@@ -5,8 +5,10 @@ import io.shardrouter.catalog.CreatedDatabases;
 import io.shardrouter.catalog.DatabaseRecords.Entry;
 import io.shardrouter.catalog.DatabaseRecords.State;
 import io.shardrouter.catalog.PreparedBranches;
+import io.shardrouter.catalog.Sql;
 import io.shardrouter.config.Settings;
 import io.shardrouter.mysql.ErrorCode;
+import io.shardrouter.mysql.Errors;
 import io.shardrouter.topology.Member;
 import io.shardrouter.topology.ReplicaSetState;
 import io.shardrouter.topology.Topology;
@@ -16,6 +18,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
@@ -35,14 +38,15 @@ public final class Databases implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Databases.class);
     private static final Duration LOOK_INTERVAL = Duration.ofSeconds(1);
     private static final Duration KEEP_UNUSED = Duration.ofSeconds(30);
-    private static final int OPENING_AT_ONCE = 16;
+    private static final int AT_ONCE = 16;
+    private static final long CANCEL_CHECK_MILLIS = 100;
 
     private final Router configured;
     private final CreatedDatabases created;
     private final Consumer<Router> onClosed;
     private final ScheduledExecutorService thread = Background.scheduler("databases");
-    private final List<ReentrantLock> openings =
-            Stream.generate(ReentrantLock::new).limit(OPENING_AT_ONCE).toList();
+    private final List<ReentrantLock> turns =
+            Stream.generate(ReentrantLock::new).limit(AT_ONCE).toList();
 
     // Guarded by this.
     private final Map<String, Open> open = new HashMap<>();
@@ -90,13 +94,33 @@ public final class Databases implements AutoCloseable {
         if (known != null) {
             return known;
         }
-        ReentrantLock opening = openings.get(Math.floorMod(name.hashCode(), OPENING_AT_ONCE));
-        opening.lock();
+        return inTurn(name, cancelled, () -> {
+                    Router opened = join(name);
+                    return Optional.ofNullable(
+                            opened != null
+                                    ? opened
+                                    : created.open(name, () -> keep(configured.openCreated(name)), cancelled));
+                })
+                .orElse(null);
+    }
+
+    /** Bounds the connections that opening, creating and dropping take, and opens a database only once. */
+    private <T> T inTurn(String name, BooleanSupplier cancelled, Sql.Work<T> work) throws SQLException {
+        ReentrantLock turn = turns.get(Math.floorMod(name.hashCode(), AT_ONCE));
         try {
-            known = join(name);
-            return known != null ? known : created.open(name, () -> keep(configured.openCreated(name)), cancelled);
+            while (!turn.tryLock(CANCEL_CHECK_MILLIS, TimeUnit.MILLISECONDS)) {
+                if (cancelled.getAsBoolean()) {
+                    throw Errors.interrupted();
+                }
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw Errors.interrupted();
+        }
+        try {
+            return work.run();
         } finally {
-            opening.unlock();
+            turn.unlock();
         }
     }
 
@@ -109,13 +133,13 @@ public final class Databases implements AutoCloseable {
     }
 
     boolean create(String name, String options, BooleanSupplier cancelled) throws SQLException {
-        boolean made = created.create(name, options, cancelled);
+        boolean made = inTurn(name, cancelled, () -> created.create(name, options, cancelled));
         acknowledge();
         return made;
     }
 
     long drop(String name, BooleanSupplier cancelled) throws SQLException {
-        long tables = created.drop(name, cancelled);
+        long tables = inTurn(name, cancelled, () -> created.drop(name, cancelled));
         acknowledge();
         return tables;
     }

@@ -9,6 +9,7 @@ import io.shardrouter.ddl.SchemaChanges;
 import io.shardrouter.ddl.keys.IdAudit;
 import io.shardrouter.execute.PlanCaches;
 import io.shardrouter.execute.route.ClusterView;
+import io.shardrouter.execute.route.KnownOwners;
 import io.shardrouter.memory.Account;
 import io.shardrouter.memory.MemoryBudget;
 import io.shardrouter.mysql.Backend;
@@ -65,7 +66,12 @@ public final class Router implements AutoCloseable {
         this.registry = registry;
         this.topology = topology;
         this.catalog = catalog;
-        this.cluster = new ClusterView(settings, topology, catalog, registry);
+        this.cluster = new ClusterView(
+                settings,
+                topology,
+                catalog,
+                beside == null ? new KnownOwners() : new KnownOwners(beside.cluster.owners(), settings.database()),
+                registry);
         this.schemaChanges = new SchemaChanges(catalog, topology);
         this.audit = new IdAudit(catalog, topology);
         this.counts = new StatementCounts(catalog, topology, settings.budget().checkEvery());
@@ -241,6 +247,8 @@ public final class Router implements AutoCloseable {
             sessions.open().keySet().forEach(Links::close);
             congestion.close();
             defaults.close();
+        } else {
+            services.caches().trees().forget();
         }
         stopBackgroundWork();
         catalog.close();

@@ -101,7 +101,7 @@ public final class Topology implements AutoCloseable {
             }
         }
         ReplicaSetState state = new ReplicaSetState(set, settings, connections, new Relay());
-        state.members().forEach(member -> members.put(member.server(), member));
+        state.members().forEach(member -> members.putIfAbsent(member.server(), member));
         if (readsWith != null) {
             state.otherRouters().joinBoardOf(readsWith);
         }

@@ -16,5 +16,5 @@ public final class PropertyShapes {
     public record Table(String shardKey, String type, boolean uniquePerShard, List<String> globalIndexes) {}
 
     /** An item of {@code proxy.users}. */
-    public record User(String name, String password, boolean readOnly) {}
+    public record User(String name, String password, boolean readOnly, boolean createDatabases) {}
 }

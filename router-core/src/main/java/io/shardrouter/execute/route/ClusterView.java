@@ -38,7 +38,7 @@ public final class ClusterView {
     private final IdBlocks ids;
     private final RecentWrites recentWrites = new RecentWrites();
     private final ReadHabits habits = new ReadHabits();
-    private final KnownOwners owners = new KnownOwners();
+    private final KnownOwners owners;
     private final MarksTable marks;
     private final Agreement agreement;
     private final Door door;
@@ -51,7 +51,13 @@ public final class ClusterView {
     private volatile @Nullable StoredPrograms programs;
 
     /** Whoever makes it closes its {@link #commits} and its {@link #door}. */
-    public ClusterView(Settings settings, Topology topology, Catalog catalog, @Nullable MeterRegistry registry) {
+    public ClusterView(
+            Settings settings,
+            Topology topology,
+            Catalog catalog,
+            KnownOwners owners,
+            @Nullable MeterRegistry registry) {
+        this.owners = owners;
         this.settings = settings;
         this.topology = topology;
         this.catalog = catalog;

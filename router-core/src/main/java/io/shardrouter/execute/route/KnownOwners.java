@@ -18,10 +18,22 @@ public final class KnownOwners {
     /** Its 4 MB are taken only by a router that looks rows up. */
     private volatile @Nullable AtomicLongArray slots;
 
-    KnownOwners() {}
+    private final KnownOwners keeper;
+    private final long salt;
+
+    public KnownOwners() {
+        keeper = this;
+        salt = 0;
+    }
+
+    /** For a created database, in the same slots. */
+    public KnownOwners(KnownOwners shared, String database) {
+        keeper = shared;
+        salt = KeyHash.ofInteger(database.hashCode());
+    }
 
     public OptionalLong get(String index, long hash) {
-        AtomicLongArray known = slots;
+        AtomicLongArray known = keeper.slots;
         long mixed = mix(index, hash);
         long slot = known == null ? 0 : known.getOpaque(placeOf(mixed));
         return (slot & TAG) == tagOf(mixed) ? OptionalLong.of(slot & ~TAG) : OptionalLong.empty();
@@ -31,7 +43,8 @@ public final class KnownOwners {
     public void put(String index, long hash, OptionalLong owner) {
         long mixed = mix(index, hash);
         if (owner.isPresent() || get(index, hash).isPresent()) {
-            allSlots().setOpaque(placeOf(mixed), owner.isPresent() ? (owner.getAsLong() & ~TAG) | tagOf(mixed) : 0);
+            keeper.allSlots()
+                    .setOpaque(placeOf(mixed), owner.isPresent() ? (owner.getAsLong() & ~TAG) | tagOf(mixed) : 0);
         }
     }
 
@@ -44,8 +57,8 @@ public final class KnownOwners {
         return known;
     }
 
-    private static long mix(String index, long hash) {
-        return KeyHash.ofInteger(hash + index.hashCode());
+    private long mix(String index, long hash) {
+        return KeyHash.ofInteger(hash + salt + index.hashCode());
     }
 
     private static int placeOf(long mixed) {

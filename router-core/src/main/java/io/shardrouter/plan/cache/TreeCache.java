@@ -155,4 +155,12 @@ public final class TreeCache {
     private Object key(Tokens tokens) {
         return database == null ? tokens.fingerprint() : Map.entry(database, tokens.fingerprint());
     }
+
+    /** For a created database whose router closes. */
+    public void forget() {
+        variants.asMap()
+                .keySet()
+                .removeIf(
+                        key -> key instanceof Map.Entry<?, ?> of && of.getKey().equals(database));
+    }
 }

@@ -7,6 +7,7 @@ import static io.shardrouter.proxy.frontend.Jdbc.value;
 import static io.shardrouter.testing.TestDatabase.PASSWORD;
 import static io.shardrouter.testing.TestDatabase.USER;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.shardrouter.config.SettingsLoader;
 import io.shardrouter.local.LocalServer;
@@ -248,6 +249,7 @@ class AccessTest {
                     .as("the driver's own timeout")
                     .isZero();
             run(connection, "ALTER TABLE items MODIFY name VARCHAR(9)", "LOCK TABLES items WRITE", "UNLOCK TABLES");
+            createsDatabasesWithTheDocumentedGrant(lean, manual);
             for (LocalServer server : mysql) {
                 server.execute(
                         "REVOKE LOCK TABLES ON `lean`.* FROM router",
@@ -280,6 +282,24 @@ class AccessTest {
         return RawClient.errorCode(answer.get(answer.size() - 1));
     }
 
+    private static void createsDatabasesWithTheDocumentedGrant(TestProxy lean, String manual) throws SQLException {
+        try (Connection maker = lean.connect("user=maker&password=")) {
+            assertThatThrownBy(() -> run(maker, "CREATE DATABASE test_lean"))
+                    .hasMessageContainingAll("lacks privileges", "GRANT it");
+            int start = manual.indexOf("GRANT", manual.indexOf("## Several databases"));
+            for (LocalServer server : mysql) {
+                server.execute(
+                        manual.substring(start, manual.indexOf(';', start)).replace("10.0.0.%", "%"));
+            }
+            run(
+                    maker,
+                    "CREATE DATABASE test_lean",
+                    "CREATE TABLE test_lean.items (id INT PRIMARY KEY)",
+                    "DROP DATABASE test_lean");
+            assertThat(errorCode(() -> run(maker, "USE test_lean"))).isEqualTo(1049);
+        }
+    }
+
     private static TestProxy proxy(String database, String account, String password) throws SQLException {
         return TestProxy.start(SettingsLoader.parse("""
                 shard-router:
@@ -291,7 +311,8 @@ class AccessTest {
                   tables: {items: {shard-key: id}, codes: {type: broadcast}}
                   proxy:
                     listen: "127.0.0.1:0"
-                    users: [{name: %s, password: %s}, {name: reader, password: %s, read-only: true}]
+                    users: [{name: %s, password: %s}, {name: reader, password: %s, read-only: true},
+                      {name: maker, password: "", create-databases: true}]
                 """.formatted(
                         database,
                         account,
