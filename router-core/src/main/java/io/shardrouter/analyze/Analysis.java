@@ -41,6 +41,8 @@ public final class Analysis {
     private final Equalities equalities;
     private final Rewrites rewrites;
     private final @Nullable WriteShape writeShape;
+    private final List<Source> viewsToExpand;
+    private final List<RowCheck> checks;
     private final Pin[] pins;
     private final List<IndexSearch> searches;
     private final @Nullable OneRowQuery oneRow;
@@ -83,7 +85,8 @@ public final class Analysis {
     private record KeptSql(String text, Map<String, String> bySchema) {}
 
     /** Throws {@link io.shardrouter.sql.NotLoaded}, or a {@link Refusal} for what clients may not do. */
-    Analysis(Statement statement, Tokens tokens, Schema schema) {
+    Analysis(Statement statement, Tokens tokens, Schema schema, List<RowCheck> checks) {
+        this.checks = checks;
         this.statement = statement;
         this.schema = schema;
         List<Node> nodes = new ArrayList<>();
@@ -100,6 +103,7 @@ public final class Analysis {
         Access.check(nodes, resolution, schema);
         FullText.check(nodes, resolution, tokens);
         SortedRollups.check(statement, nodes, resolution);
+        viewsToExpand = ViewReach.toExpand(statement, resolution, schema);
         traits = Traits.of(nodes, resolution);
         footprint = Footprint.of(traits);
         equalities = new Equalities(
@@ -107,7 +111,7 @@ public final class Analysis {
                 traits.nondeterministic()
                         || Traits.only(nodes, Expr.Assign.class).findAny().isPresent());
         rewrites = new Rewrites(statement, nodes, resolution, tokens, schema);
-        writeShape = statement instanceof Write write ? new WriteShape(write, resolution, schema) : null;
+        writeShape = statement instanceof Write write ? new WriteShape(write, resolution, schema, checks) : null;
         searches = resolution.sources.stream()
                 .filter(Source::isSharded)
                 .map(source -> IndexSearch.of(source, resolution, equalities, traits))
@@ -179,6 +183,16 @@ public final class Analysis {
 
     public Schema schema() {
         return schema;
+    }
+
+    /** Unless there are none, the statement cannot be planned as it is. */
+    public List<Source> viewsToExpand() {
+        return viewsToExpand;
+    }
+
+    /** Whatever is made of this statement must keep them. */
+    public List<RowCheck> checks() {
+        return checks;
     }
 
     public Traits traits() {

@@ -6,6 +6,7 @@ import io.shardrouter.schema.Schema;
 import io.shardrouter.sql.Parser;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.Tokens;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -52,7 +53,7 @@ public final class AnalysisCache {
         Analysis analysis = cached(tokens, schema);
         if (analysis == null) {
             Access.checkHints(tokens);
-            analysis = new Analysis(Parser.parse(tokens), tokens, schema);
+            analysis = analyzeOnce(tokens, schema);
             if (analysis.cacheable() && analysis.weight() <= maxEntryWeight) {
                 analyses.put(key(tokens), analysis);
             }
@@ -72,7 +73,12 @@ public final class AnalysisCache {
 
     /** Analyzes a statement that the router has made itself, and that is unlikely to come again. */
     public static Analysis analyzeOnce(Tokens tokens, Schema schema) {
-        return new Analysis(Parser.parse(tokens), tokens, schema);
+        return analyzeOnce(tokens, schema, List.of());
+    }
+
+    /** The same for one that stands for a write through views with these checks. */
+    public static Analysis analyzeOnce(Tokens tokens, Schema schema, List<RowCheck> checks) {
+        return new Analysis(Parser.parse(tokens), tokens, schema, checks);
     }
 
     /** For a created database, within the same memory. */

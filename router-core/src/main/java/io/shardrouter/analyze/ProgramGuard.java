@@ -6,8 +6,6 @@ import io.shardrouter.schema.ForeignKeys;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
-import io.shardrouter.sql.Refusal;
-import io.shardrouter.sql.ast.Write;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -35,24 +33,12 @@ public record ProgramGuard(Schema schema, List<Program> programs, UnaryOperator<
         for (Program program : programs) {
             String objection = objection(program);
             if (objection != null) {
-                problems.add("The %s %s. Do that work in the application, or leave the key out."
-                        .formatted(program, objection));
+                problems.add("The %s %s. Do that work in the application%s."
+                        .formatted(
+                                program, objection, objection.contains("foreign key") ? ", or leave the key out" : ""));
             }
         }
         return problems;
-    }
-
-    /** Refuses a client's write that reaches a tied table through a view. */
-    public void checkViews(Write write) {
-        for (Change change : Program.changesOf(write)) {
-            for (Change base : onBaseTables(change)) {
-                ForeignKey key = base.table().equals(change.table()) ? null : bypassed(base);
-                if (key != null) {
-                    throw Refusal.of("A write through the view %s would get round %s. Write to %s itself."
-                            .formatted(change.table(), describe(key), base.table()));
-                }
-            }
-        }
     }
 
     /** What follows the program's name in a sentence; null if it is harmless. */
@@ -67,6 +53,13 @@ public record ProgramGuard(Schema schema, List<Program> programs, UnaryOperator<
                     .findAny()
                     .orElse(null);
             return key == null ? null : "cannot be read without SHOW_ROUTINE, and may get round " + describe(key);
+        }
+        for (String name : program.isView() ? Set.<String>of() : program.names()) {
+            for (String table : tablesBehind(name)) {
+                if (schema.rule(table) != null) {
+                    return "names the view %s, and would not find the rows of %s on the shards".formatted(name, table);
+                }
+            }
         }
         for (Change change : baseChanges(program)) {
             ForeignKey key = bypassed(change);
@@ -163,6 +156,14 @@ public record ProgramGuard(Schema schema, List<Program> programs, UnaryOperator<
                 .filter(change ->
                         change.inserts() || change.deletes() || !Set.of().equals(change.assigned()))
                 .flatMap(change -> onBaseTables(change).stream())
+                .toList();
+    }
+
+    /** The names that a view reads, directly or through others; empty for any other name. */
+    public List<String> tablesBehind(String view) {
+        return onBaseTables(new Change(view, false, false, Set.of())).stream()
+                .skip(1)
+                .map(Change::table)
                 .toList();
     }
 

@@ -90,6 +90,10 @@ public final class Source {
         return nullable;
     }
 
+    public boolean isView() {
+        return table != null && table.isView();
+    }
+
     public boolean isSharded() {
         return table != null && table.placement() == Placement.SHARDED;
     }

@@ -7,7 +7,9 @@ import io.shardrouter.sql.Splicer;
 import io.shardrouter.sql.ast.Expr;
 import io.shardrouter.sql.ast.Write;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Where a write's targets lie, and what it does to their keys and ids. */
@@ -17,11 +19,12 @@ public final class WriteShape {
     private final @Nullable InsertShape insert;
     private final List<KeyAssignment> keyAssignments = new ArrayList<>();
     private final List<Source> tied = new ArrayList<>(0);
+    private final Map<Source, RowCheck> checked = new HashMap<>(0);
 
     /** An assignment that can change a shard key or an id. */
     public record KeyAssignment(Source source, Table table, TableColumn column, Expr value) {}
 
-    WriteShape(Write write, Resolution resolution, Schema schema) {
+    WriteShape(Write write, Resolution resolution, Schema schema, List<RowCheck> checks) {
         List<Source> written = resolution.written();
         onlyHome = written.stream().noneMatch(Source::isOnShards);
         onlyShards = written.stream().allMatch(Source::isSharded);
@@ -32,6 +35,13 @@ public final class WriteShape {
             update.set().forEach(assignment -> watch(assignment, resolution));
         }
         for (Source target : written) {
+            for (RowCheck check : checks) {
+                if (target.kind() == Source.Kind.TABLE
+                        && target.table().name().equals(check.table().name())
+                        && (written.size() == 1 || target.alias().equals(check.alias()))) {
+                    checked.put(target, check);
+                }
+            }
             if (target.kind() == Source.Kind.TABLE
                     && touchesTies(write, target, new Ties(target.table(), schema), resolution)) {
                 tied.add(target);
@@ -73,6 +83,15 @@ public final class WriteShape {
 
     public boolean touchesTies(Source target) {
         return tied.contains(target);
+    }
+
+    /** Whether the router must see the rows that it writes, for a view's {@code CHECK OPTION}. */
+    public boolean isChecked() {
+        return !checked.isEmpty();
+    }
+
+    public @Nullable RowCheck checkOf(Source target) {
+        return checked.get(target);
     }
 
     private void watch(Write.Assignment assignment, Resolution resolution) {

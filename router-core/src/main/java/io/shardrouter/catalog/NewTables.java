@@ -113,15 +113,13 @@ final class NewTables {
         List<Map.Entry<String, String>> bodies = Sql.list(
                 home,
                 """
-                SELECT CONCAT('view ', view_name), table_name FROM information_schema.view_table_usage WHERE table_schema = ?
-                UNION ALL SELECT CONCAT('trigger ', trigger_name), CONCAT(event_object_table, ' ', action_statement)
+                SELECT CONCAT('trigger ', trigger_name), CONCAT(event_object_table, ' ', action_statement)
                   FROM information_schema.triggers WHERE trigger_schema = ?
                 UNION ALL SELECT CONCAT('routine ', routine_name), IFNULL(routine_definition, '')
                   FROM information_schema.routines WHERE routine_schema = ?
                 UNION ALL SELECT CONCAT('event ', event_name), event_definition
                   FROM information_schema.events WHERE event_schema = ?""",
                 row -> Map.entry(row.getString(1), defaults.fold(row.getString(2))),
-                database,
                 database,
                 database,
                 database);

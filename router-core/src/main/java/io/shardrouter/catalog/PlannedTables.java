@@ -43,6 +43,9 @@ public record PlannedTables(ServerDefaults defaults, Map<String, TableRule> rule
     /** Null if the schema has no such table. */
     public @Nullable Table read(Connection connection, String schema, String name) throws SQLException {
         TableDefinition definition = new TableReader(connection, schema).read(name);
+        if (definition != null && definition.engine() == null) {
+            return Table.ofView(definition, ViewReader.read(connection, schema, definition.name()));
+        }
         return definition == null ? null : table(definition, ExpressionReader.read(connection, schema, definition));
     }
 

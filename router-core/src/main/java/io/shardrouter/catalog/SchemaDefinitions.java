@@ -13,6 +13,7 @@ import io.shardrouter.schema.Shard;
 import io.shardrouter.schema.ShardKeys;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableDefinition;
+import io.shardrouter.schema.View;
 import io.shardrouter.topology.Topology;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -44,7 +45,8 @@ final class SchemaDefinitions implements Schema.Source {
             @Nullable TableDefinition definition,
             @Nullable TableRule rule,
             Expressions expressions,
-            List<GlobalIndex> indexes) {
+            List<GlobalIndex> indexes,
+            @Nullable View view) {
         static Found in(
                 Connection server,
                 String schema,
@@ -56,11 +58,17 @@ final class SchemaDefinitions implements Schema.Source {
                     definition,
                     rule,
                     definition == null ? Expressions.NONE : ExpressionReader.read(server, schema, definition),
-                    indexes);
+                    indexes,
+                    definition == null || definition.engine() != null
+                            ? null
+                            : ViewReader.read(server, schema, definition.name()));
         }
 
         Table table(ShardKeys.Collations weights) throws SQLException {
             TableDefinition table = Objects.requireNonNull(definition);
+            if (view != null && rule == null) {
+                return Table.ofView(table, view);
+            }
             String key = rule == null ? null : rule.shardKey();
             KeyHasher hasher = key == null ? null : ShardKeys.hasher(ShardKeys.require(table, key), weights);
             List<GlobalKey> keys =
@@ -166,7 +174,8 @@ final class SchemaDefinitions implements Schema.Source {
                                 homeOnly.complete(definition, layout.schema()),
                                 rule,
                                 found.expressions(),
-                                found.indexes());
+                                found.indexes(),
+                                null);
             }
         }
         return null;

@@ -1,8 +1,10 @@
 package io.shardrouter.ddl;
 
+import io.shardrouter.analyze.ViewReach;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.sql.ClientCharset;
 import io.shardrouter.sql.Functions;
+import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.TokenKind;
 import io.shardrouter.sql.Tokens;
@@ -101,19 +103,14 @@ final class Boundaries {
         return (tokens.name(user) + "@" + host).equals(Sql.string(home, "SELECT CURRENT_USER()"));
     }
 
-    private void checkQuery(Query query) {
+    private void checkQuery(Query query) throws SQLException {
         boolean view = ddl.kind() != Ddl.Kind.CREATE_TABLE;
         if (!view && text.isSpread(text.target())) {
             throw createThenInsert(text.target());
         }
         for (TableName source : Nodes.all(query, TableName.class)) {
             String table = source.name().text();
-            if (view && text.isSpread(table)) {
-                throw Refusal.of(
-                        "A view cannot use %s, whose rows do not lie in home alone. Use a WITH clause in queries."
-                                .formatted(table));
-            }
-            if (text.shardKey(table) != null) {
+            if (!view && NotLoaded.loading(() -> ViewReach.readsShards(table, text.schema()))) {
                 throw createThenInsert(table);
             }
         }

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Refuses a statement after which a view or stored program would get round a foreign key, whichever of them it makes. */
@@ -60,13 +61,16 @@ record ProgramCheck(DdlText text, Catalog catalog, PrimaryConnections servers, S
     @Nullable
     Program naming(String table) throws SQLException {
         ServerDefaults defaults = text.schema().defaults();
-        return new ProgramReader(home(), text.schema().database())
-                .all(defaults).stream()
-                        .filter(program -> !program.isView())
-                        .filter(program ->
-                                program.names().stream().map(defaults::fold).anyMatch(defaults.fold(table)::equals))
-                        .findFirst()
-                        .orElse(null);
+        List<Program> programs = new ProgramReader(home(), text.schema().database()).all(defaults);
+        ProgramGuard guard = new ProgramGuard(text.schema(), programs);
+        return programs.stream()
+                .filter(program -> !program.isView())
+                .filter(program -> program.names().stream()
+                        .flatMap(name -> Stream.concat(Stream.of(name), guard.tablesBehind(name).stream()))
+                        .map(defaults::fold)
+                        .anyMatch(defaults.fold(table)::equals))
+                .findFirst()
+                .orElse(null);
     }
 
     /** A new unique key counts too, since the router then runs the cascades that reach its table. */

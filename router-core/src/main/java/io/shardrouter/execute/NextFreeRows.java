@@ -102,7 +102,7 @@ public final class NextFreeRows {
         Tokens tokens = Lexer.lex(statement.render(), bindings.tokens().mode());
         return new Narrowed(
                 NotLoaded.loading(() ->
-                        AnalysisCache.analyzeOnce(tokens, bindings.layout().schema())),
+                        AnalysisCache.analyzeOnce(tokens, bindings.layout().schema(), analysis.checks())),
                 new Bindings(tokens, Parameters.NONE, bindings.facts(), bindings.layout()),
                 peeks);
     }

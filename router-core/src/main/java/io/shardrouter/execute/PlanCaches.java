@@ -1,16 +1,19 @@
 package io.shardrouter.execute;
 
 import io.shardrouter.analyze.AnalysisCache;
+import io.shardrouter.plan.cache.ExpansionCache;
 import io.shardrouter.plan.cache.TreeCache;
 
 /** What all sessions of a router have worked out about statements. Thread-safe. */
-public record PlanCaches(AnalysisCache analyses, TreeCache trees) {
+public record PlanCaches(AnalysisCache analyses, TreeCache trees, ExpansionCache expansions) {
     public static PlanCaches ofAtMost(long bytes) {
-        return new PlanCaches(AnalysisCache.ofAtMost(bytes / 2), new TreeCache(bytes / 2));
+        return new PlanCaches(
+                AnalysisCache.ofAtMost(bytes / 2), new TreeCache(bytes * 7 / 16), new ExpansionCache(bytes / 16));
     }
 
     /** Within the same memory. */
     public PlanCaches forDatabase(String database) {
-        return new PlanCaches(analyses.forDatabase(database), trees.forDatabase(database));
+        return new PlanCaches(
+                analyses.forDatabase(database), trees.forDatabase(database), expansions.forDatabase(database));
     }
 }

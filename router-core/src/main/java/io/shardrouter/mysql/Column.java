@@ -1,5 +1,8 @@
 package io.shardrouter.mysql;
 
+import java.util.List;
+import java.util.stream.IntStream;
+
 /**
  * A result column, field for field as the MySQL protocol defines it.
  *
@@ -49,5 +52,29 @@ public record Column(
 
     public Column withOrigin(String schemaName, String tableName) {
         return new Column(schemaName, table, tableName, name, originalName, collation, length, type, flags, decimals);
+    }
+
+    /** This one, as coming from where another does. */
+    public Column withOrigin(Column other) {
+        return new Column(
+                other.schema,
+                other.table,
+                other.originalTable,
+                name,
+                other.originalName,
+                collation,
+                length,
+                type,
+                flags,
+                decimals);
+    }
+
+    /** The same for each; {@code origins} may be empty, to leave them as they are. */
+    public static List<Column> withOrigins(List<Column> columns, List<Column> origins) {
+        return origins.size() != columns.size()
+                ? columns
+                : IntStream.range(0, columns.size())
+                        .mapToObj(i -> columns.get(i).withOrigin(origins.get(i)))
+                        .toList();
     }
 }

@@ -6,6 +6,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /** The warnings of one statement. They are fetched at once, because the connection soon serves someone else. */
 public final class Warnings {
@@ -74,6 +75,10 @@ public final class Warnings {
             shard.count -= aboutText.size();
             addAll(shard);
         }
+    }
+
+    public void reword(UnaryOperator<Warning> change) {
+        kept.replaceAll(change);
     }
 
     public List<Warning> list() {

@@ -29,6 +29,11 @@ public final class Planner {
     /** For queries, writes, EXPLAIN, and those other statements that hold expressions. */
     public static Plan plan(Analysis analysis, Bindings bindings) {
         Statement statement = analysis.statement();
+        if (!analysis.viewsToExpand().isEmpty()) {
+            throw Refusal.of(
+                    "The view %s cannot be used in this place, since its rows lie on the shards. Name its tables."
+                            .formatted(analysis.viewsToExpand().get(0).table()));
+        }
         if (statement instanceof Write) {
             return WriteRouter.plan(analysis, bindings);
         }
@@ -112,7 +117,7 @@ public final class Planner {
         }
         String sql = bindings.tokens().splicer().inline(bindings.parameters()).render(explain.statement());
         Tokens tokens = Lexer.lex(sql, bindings.tokens().mode());
-        Analysis explained = AnalysisCache.analyzeOnce(tokens, analysis.schema());
+        Analysis explained = AnalysisCache.analyzeOnce(tokens, analysis.schema(), analysis.checks());
         return new Plan.Explain(
                 plan(explained, new Bindings(tokens, Parameters.NONE, bindings.facts(), bindings.layout())));
     }

@@ -27,7 +27,7 @@ public final class WriteRouter {
         WriteShape write = analysis.writeShape();
         InsertShape insert = write.insert();
         Plan plan = null;
-        if (write.touchesTies()) {
+        if (write.touchesTies() || write.isChecked()) {
             return new Plan.SpreadWrite(analysis, bindings);
         }
         if (write.onlyShards() && analysis.statement() instanceof Write.Insert) {

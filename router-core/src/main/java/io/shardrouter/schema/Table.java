@@ -15,6 +15,7 @@ public final class Table {
     private final Placement placement;
     private final boolean uniquePerShard;
     private final Expressions expressions;
+    private @Nullable View view;
     private final List<GlobalKey> globalKeys;
     private final @Nullable TableColumn shardKey;
     private final @Nullable KeyHasher hasher;
@@ -53,6 +54,12 @@ public final class Table {
         this.visibleColumns = List.copyOf(visible);
     }
 
+    public static Table ofView(TableDefinition definition, View view) {
+        Table table = new Table(definition, null, null);
+        table.view = view;
+        return table;
+    }
+
     /** As MySQL spells it. */
     public String name() {
         return definition.name();
@@ -68,6 +75,11 @@ public final class Table {
 
     public boolean isView() {
         return definition.engine() == null;
+    }
+
+    /** Of a view only. */
+    public View view() {
+        return Objects.requireNonNull(view);
     }
 
     public List<TableColumn> columns() {

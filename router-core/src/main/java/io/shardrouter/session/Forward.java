@@ -1,10 +1,12 @@
 package io.shardrouter.session;
 
 import io.shardrouter.config.Server;
+import io.shardrouter.mysql.Column;
 import io.shardrouter.mysql.Link;
 import io.shardrouter.mysql.Outcome;
 import io.shardrouter.mysql.SessionSettings;
 import java.sql.SQLException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +27,11 @@ public non-sealed interface Forward extends Reply {
 
     /** Whether {@link #sql} still has the client's markers, and is to be sent with the client's own values. */
     boolean keepsParameters();
+
+    /** For {@link Column#withOrigins}: empty, unless the client has named views where {@link #sql} has their tables. */
+    default List<Column> origins() {
+        return List.of();
+    }
 
     Link connect() throws SQLException;
 

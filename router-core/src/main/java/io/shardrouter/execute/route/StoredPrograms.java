@@ -1,7 +1,5 @@
 package io.shardrouter.execute.route;
 
-import io.shardrouter.analyze.Program;
-import io.shardrouter.catalog.ProgramReader;
 import io.shardrouter.mysql.SessionVariables;
 import io.shardrouter.sql.Lexer;
 import io.shardrouter.sql.Quote;
@@ -13,7 +11,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 
@@ -33,8 +30,7 @@ public record StoredPrograms(
         boolean changeSettings,
         boolean keepConnection,
         boolean useLastInsertId,
-        boolean mayCommit,
-        List<Program> views) {
+        boolean mayCommit) {
     private static final Set<String> COMMITTING = Set.of("COMMIT", "START", "ALTER", "TRUNCATE", "RENAME", "EXECUTE");
 
     public static StoredPrograms read(Connection home, String database, long schemaVersion, int serverVersion)
@@ -77,8 +73,7 @@ public record StoredPrograms(
                 changeSettings,
                 keepConnection,
                 useLastInsertId,
-                mayCommit,
-                new ProgramReader(home, database).views());
+                mayCommit);
     }
 
     private static boolean commits(Tokens tokens, int i) {

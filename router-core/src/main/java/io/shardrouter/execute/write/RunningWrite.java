@@ -3,6 +3,7 @@ package io.shardrouter.execute.write;
 import io.shardrouter.analyze.Analysis;
 import io.shardrouter.analyze.AnalysisCache;
 import io.shardrouter.analyze.Bindings;
+import io.shardrouter.analyze.RowCheck;
 import io.shardrouter.analyze.Traits;
 import io.shardrouter.execute.Executor;
 import io.shardrouter.execute.HomeDescriptions;
@@ -29,6 +30,7 @@ import io.shardrouter.sql.Lexer;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Parameters;
 import io.shardrouter.sql.Quote;
+import io.shardrouter.sql.SqlMode;
 import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Write;
 import java.nio.charset.StandardCharsets;
@@ -57,6 +59,7 @@ final class RunningWrite {
     private final Bindings bindings;
     private final boolean strict;
     private final Traits traits;
+    private final List<RowCheck> checks;
     private final boolean setsLastInsertId;
     private final Map<String, TiedTable> tied = new HashMap<>();
     private final boolean mayStartAgain;
@@ -86,11 +89,16 @@ final class RunningWrite {
         this.bindings = plan.bindings();
         this.strict = bindings.facts().isStrict() && !((Write) plan.analysis().statement()).ignore();
         this.traits = plan.analysis().traits();
+        this.checks = plan.analysis().checks();
         this.setsLastInsertId = plan.analysis().traits().setsLastInsertId();
     }
 
     Layout layout() {
         return bindings.layout();
+    }
+
+    SqlMode mode() {
+        return bindings.tokens().mode();
     }
 
     List<Shard> shards() {
@@ -107,8 +115,8 @@ final class RunningWrite {
     }
 
     boolean checksForeignKeys() {
-        String checks = scope.settings().get("foreign_key_checks");
-        return checks == null || !OFF.contains(checks.toUpperCase(Locale.ROOT));
+        String value = scope.settings().get("foreign_key_checks");
+        return value == null || !OFF.contains(value.toUpperCase(Locale.ROOT));
     }
 
     static SessionSettings withoutChecks(SessionSettings settings) {
@@ -171,7 +179,7 @@ final class RunningWrite {
     Plan.SpreadWrite analyze(String sql) throws SQLException {
         home.forgetStatements();
         Tokens tokens = Lexer.lex(sql, bindings.tokens().mode());
-        Analysis analysis = NotLoaded.loading(() -> AnalysisCache.analyzeOnce(tokens, layout().schema()));
+        Analysis analysis = NotLoaded.loading(() -> AnalysisCache.analyzeOnce(tokens, layout().schema(), checks));
         return new Plan.SpreadWrite(analysis, new Bindings(tokens, Parameters.NONE, bindings.facts(), layout()));
     }
 

@@ -87,6 +87,20 @@ final class ValueStage {
     /** Selects items from each row, of which it needs these columns. Those that are generated are generated anew. */
     List<byte[][]> compute(Table table, List<TableColumn> columns, List<byte[][]> rows, List<String> items)
             throws SQLException {
+        loadAndGenerate(table, columns, rows);
+        return run(
+                "SELECT " + String.join(", ", items) + " FROM " + StageTable.NAME + " ORDER BY " + StageTable.ORDER,
+                StoredRows.settings(scope.settings()));
+    }
+
+    /** The same for a whole query of the stage, which runs with the client's settings. */
+    List<byte[][]> select(Table table, List<TableColumn> columns, List<byte[][]> rows, String query)
+            throws SQLException {
+        loadAndGenerate(table, columns, rows);
+        return run(query, scope.settings());
+    }
+
+    private void loadAndGenerate(Table table, List<TableColumn> columns, List<byte[][]> rows) throws SQLException {
         load(table, new StageTable(columns, false, true), rows);
         SessionSettings settings = StoredRows.settings(scope.settings());
         String generated = columns.stream()
@@ -98,9 +112,6 @@ final class ValueStage {
             // Whether a value that does not fit is an error is for the real table to say.
             run("UPDATE IGNORE " + StageTable.NAME + " SET " + generated, settings);
         }
-        return run(
-                "SELECT " + String.join(", ", items) + " FROM " + StageTable.NAME + " ORDER BY " + StageTable.ORDER,
-                settings);
     }
 
     private void load(Table table, StageTable stage, List<byte[][]> rows) throws SQLException {

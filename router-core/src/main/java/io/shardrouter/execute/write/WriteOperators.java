@@ -11,6 +11,7 @@ import io.shardrouter.plan.Plan;
 import io.shardrouter.plan.tree.Operator;
 import io.shardrouter.plan.write.ApplyRows;
 import io.shardrouter.plan.write.AssignIds;
+import io.shardrouter.plan.write.CheckRows;
 import io.shardrouter.plan.write.CopyToAll;
 import io.shardrouter.plan.write.Evaluate;
 import io.shardrouter.plan.write.InlineSubqueries;
@@ -74,6 +75,8 @@ final class WriteOperators {
                     next.accept(rows);
                 } else if (step instanceof Evaluate evaluate) {
                     evaluate(evaluate, rows, next);
+                } else if (step instanceof CheckRows check) {
+                    check(check, rows, next);
                 } else if (step instanceof AssignIds ids) {
                     assignIds(ids, rows, next);
                 } else if (step instanceof ApplyRows apply) {
@@ -178,6 +181,21 @@ final class WriteOperators {
         } else {
             ((NewRows) rows).evaluate(operator, running);
             next.accept(rows);
+        }
+    }
+
+    private void check(CheckRows operator, WriteBatch rows, WriteBatch.Sink next) throws SQLException {
+        ViewChecks checks = new ViewChecks(operator.check(), ignore, running);
+        if (rows instanceof WriteBatch.Changed changed) {
+            next.accept(checks.passing(changed));
+            return;
+        }
+        NewRows fresh = (NewRows) rows;
+        int[] passing = checks.passing(fresh);
+        if (passing.length == fresh.text.size()) {
+            next.accept(fresh);
+        } else if (passing.length > 0) {
+            next.accept(newRows(fresh.text.leg(running.layout().home(), passing).sql(), fresh.text.table(), true));
         }
     }
 

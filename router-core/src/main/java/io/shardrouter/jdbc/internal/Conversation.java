@@ -3,6 +3,7 @@ package io.shardrouter.jdbc.internal;
 import com.mysql.cj.jdbc.exceptions.MySQLStatementCancelledException;
 import com.mysql.cj.jdbc.exceptions.MySQLTimeoutException;
 import io.shardrouter.engine.Session;
+import io.shardrouter.mysql.Column;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.Errors;
 import io.shardrouter.mysql.Outcome;
@@ -205,7 +206,7 @@ final class Conversation {
                 }
                 for (; rows != null; rows = rows.following()) {
                     if (!rows.columns().isEmpty()) {
-                        Fetched.Buffered kept = buffer(rows, maxRows);
+                        Fetched.Buffered kept = buffer(rows, maxRows, forward.origins());
                         results.add(kept);
                         rowsSent = kept.rows().size();
                         rows.drain();
@@ -238,7 +239,7 @@ final class Conversation {
             if (rows.columns().isEmpty()) {
                 return List.of(new Fetched.Count(rows.drain()));
             }
-            return streaming ? open(rows, maxRows) : List.of(buffer(rows, maxRows));
+            return streaming ? open(rows, maxRows) : List.of(buffer(rows, maxRows, List.of()));
         } finally {
             if (stream == null) {
                 rows.close();
@@ -246,12 +247,12 @@ final class Conversation {
         }
     }
 
-    private static Fetched.Buffered buffer(Rows rows, long maxRows) throws SQLException {
+    private static Fetched.Buffered buffer(Rows rows, long maxRows, List<Column> origins) throws SQLException {
         List<byte[][]> kept = new ArrayList<>();
         for (byte[][] row = rows.next(); row != null && kept.size() < maxRows; row = rows.next()) {
             kept.add(row);
         }
-        return new Fetched.Buffered(rows.columns(), kept);
+        return new Fetched.Buffered(Column.withOrigins(rows.columns(), origins), kept);
     }
 
     /** For a failure of our own, such as a result that does not fit the heap: the link is in an unknown state. */

@@ -32,7 +32,7 @@ final class ForwardedRows implements Rows {
 
     @Override
     public List<Column> columns() throws SQLException {
-        return rows.columns();
+        return Column.withOrigins(rows.columns(), forward.origins());
     }
 
     @Override

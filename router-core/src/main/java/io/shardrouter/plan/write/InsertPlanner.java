@@ -59,10 +59,11 @@ public final class InsertPlanner {
         if (VariableAssignments.isIn(planning.analysis())) {
             rows = new Evaluate(rows, planner.target, Evaluate.Purpose.VARIABLES, shape.storedColumns());
         }
+        rows = CheckRows.ifAny(rows, planner.target, planning.analysis());
         return switch (shape.table().placement()) {
             case SHARDED -> planner.intoShards(rows);
             case BROADCAST -> planner.intoCopies(rows);
-            case HOME -> planner.apply(rows, planner.updateReadsElsewhere(), false);
+            case HOME -> planner.apply(rows, planner.updateNeedsRouter(), false);
         };
     }
 
@@ -98,7 +99,7 @@ public final class InsertPlanner {
         // The last row to call LAST_INSERT_ID(x) decides its value.
         return apply(
                 id == null ? keyed : new AssignIds(keyed, target, id),
-                updateReadsElsewhere() || !shape.upsertStaysInPlace(),
+                updateNeedsRouter() || !shape.upsertStaysInPlace(),
                 planning.traits().setsLastInsertId());
     }
 
@@ -128,7 +129,7 @@ public final class InsertPlanner {
                 && (unique.size() > 1
                         || table.autoIncrement() != null
                         || !table.referencedBy().isEmpty());
-        return new CopyToAll(apply(keyed, updateReadsElsewhere() || updateChangesKeys(keys), oneByOne), target, keys);
+        return new CopyToAll(apply(keyed, updateNeedsRouter() || updateChangesKeys(keys), oneByOne), target, keys);
     }
 
     private Operator apply(Operator rows, boolean searches, boolean oneByOne) {
@@ -144,8 +145,11 @@ public final class InsertPlanner {
                 || (shape.idAt() >= 0 && table.globalKeys().stream().anyMatch(GlobalKey::unique));
     }
 
-    private boolean updateReadsElsewhere() {
-        return insert.onDuplicate().stream().anyMatch(assignment -> readsElsewhere(assignment.value()));
+    /** A view's check must see the updated row. */
+    private boolean updateNeedsRouter() {
+        return insert.onDuplicate().stream()
+                .anyMatch(assignment ->
+                        planning.analysis().writeShape().isChecked() || readsElsewhere(assignment.value()));
     }
 
     private boolean readsElsewhere(Expr value) {

@@ -42,7 +42,9 @@ public final class LockRows implements Operator {
         Splicer query = SharedLocks.splicer(write, planning, sharedLocks);
         for (Source source : analysis.resolution().written()) {
             requireWritable(source);
-            boolean needsStage = analysis.writeShape().assignsKeyOrId(source) || VariableAssignments.isIn(analysis);
+            boolean needsStage = analysis.writeShape().checkOf(source) != null
+                    || analysis.writeShape().assignsKeyOrId(source)
+                    || VariableAssignments.isIn(analysis);
             Ties ties = analysis.writeShape().touchesTies(source) ? new Ties(source.table(), analysis.schema()) : null;
             targets.add(new WriteTarget(source, valuesOf(source, planning, items, query), needsStage, ties, items));
         }
@@ -90,11 +92,10 @@ public final class LockRows implements Operator {
     }
 
     private static void requireWritable(Source source) {
-        if (source.kind() != Source.Kind.TABLE || source.table().isView()) {
-            throw Refusal.of(
-                    ("%s is a view or a temporary table, and cannot be changed by a statement that involves sharded "
-                                    + "or broadcast tables. Name a base table, or read the values first.")
-                            .formatted(source.alias()));
+        if (source.kind() != Source.Kind.TABLE) {
+            throw Refusal.of(("%s is a temporary table, and cannot be changed by a statement that involves sharded "
+                            + "or broadcast tables. Read the values first.")
+                    .formatted(source.alias()));
         }
         if (source.nullable() && !RowLocator.of(source.table()).unique()) {
             throw Refusal.of(

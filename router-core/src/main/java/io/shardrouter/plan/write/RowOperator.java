@@ -5,7 +5,7 @@ import io.shardrouter.plan.tree.Operator;
 import java.util.List;
 
 /** Takes batches of rows that are to be written. It acts on those of its target, and hands all others on as they are. */
-public sealed interface RowOperator extends Operator permits Evaluate, AssignIds, ApplyRows, CopyToAll {
+public sealed interface RowOperator extends Operator permits Evaluate, CheckRows, AssignIds, ApplyRows, CopyToAll {
     Operator input();
 
     Source target();

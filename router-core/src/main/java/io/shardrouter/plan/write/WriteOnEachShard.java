@@ -39,6 +39,7 @@ public record WriteOnEachShard(
                 || analysis.needsHome()
                 || analysis.writeShape().assignsKeyOrId()
                 || analysis.writeShape().touchesTies()
+                || analysis.writeShape().isChecked()
                 || VariableAssignments.isIn(analysis)
                 || (analysis.traits().nondeterministic()
                         && resolution.blocks().size() > (analysis.statement() instanceof Write.Insert ? 2 : 1))

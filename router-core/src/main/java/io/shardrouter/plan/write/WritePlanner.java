@@ -52,10 +52,13 @@ public final class WritePlanner {
         TableColumn id = target.table().autoIncrement();
         TableColumn newId =
                 id != null && source.isSharded() && target.assigned().contains(id) ? id : null;
-        boolean mayRestate = !source.isBroadcast() && !VariableAssignments.isIn(analysis);
+        boolean mayRestate = analysis.writeShape().checkOf(source) == null
+                && !source.isBroadcast()
+                && !VariableAssignments.isIn(analysis);
         Operator evaluated = new Evaluate(
                 rows, source, mayRestate ? Evaluate.Purpose.NEW_KEYS : Evaluate.Purpose.NEW_ROWS, target.assigned());
-        return newId == null ? evaluated : new AssignIds(evaluated, source, newId);
+        Operator checked = CheckRows.ifAny(evaluated, source, analysis);
+        return newId == null ? checked : new AssignIds(checked, source, newId);
     }
 
     /** The shards must repeat just those rows of a broadcast table that {@code IGNORE} has not skipped. */

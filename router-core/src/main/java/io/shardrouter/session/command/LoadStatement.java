@@ -1,12 +1,15 @@
 package io.shardrouter.session.command;
 
 import io.shardrouter.analyze.Analysis;
+import io.shardrouter.analyze.AnalysisCache;
 import io.shardrouter.analyze.Bindings;
+import io.shardrouter.analyze.RowCheck;
 import io.shardrouter.execute.route.Requirements;
 import io.shardrouter.execute.write.FileLoad;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.Rows;
 import io.shardrouter.plan.Plan;
+import io.shardrouter.plan.view.LoadThrough;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.session.LocalFiles;
 import io.shardrouter.session.Reply;
@@ -21,11 +24,13 @@ import io.shardrouter.session.statement.SpreadStatement;
 import io.shardrouter.sql.Lexer;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Parameters;
+import io.shardrouter.sql.Parser;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Command;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Objects;
 
 /** {@code LOAD DATA LOCAL}: takes the client's file, and runs the load as one write. Blocks. */
@@ -50,17 +55,28 @@ final class LoadStatement {
         if (execution.tokens.is(1, "XML")) {
             throw Refusal.of("LOAD XML does not run through the router. Convert the file for LOAD DATA LOCAL INFILE.");
         }
+        LoadThrough through = execution.views().expand(statement, execution.tokens, layout);
+        return through == null
+                ? run(statement, execution.tokens, List.of())
+                : run((Command.LoadData) Parser.parse(through.tokens()), through.tokens(), through.checks());
+    }
+
+    private Reply run(Command.LoadData onTable, Tokens text, List<RowCheck> checks) throws SQLException {
         PlannerView facts = new PlannerView(session);
         String charset = session.variables.inert.get("character_set_database");
         FileLoad load = new FileLoad(
-                statement,
-                new Bindings(execution.tokens, execution.parameters, facts, layout),
+                onTable,
+                new Bindings(text, execution.parameters, facts, layout),
                 session.variables.settings(),
                 charset == null ? null : charset.replace("'", ""));
         Tokens tokens = Lexer.lex(load.outline(), execution.tokens.mode());
         Describer.Analyzed analyzed = execution.describer().analyze(tokens);
-        Plan.SpreadWrite outline = new Plan.SpreadWrite(
-                analyzed.analysis(), new Bindings(tokens, Parameters.NONE, facts, analyzed.layout()));
+        Analysis analysis = checks.isEmpty()
+                ? analyzed.analysis()
+                : NotLoaded.loading(() ->
+                        AnalysisCache.analyzeOnce(tokens, analyzed.layout().schema(), checks));
+        Plan.SpreadWrite outline =
+                new Plan.SpreadWrite(analysis, new Bindings(tokens, Parameters.NONE, facts, analyzed.layout()));
         if (outline.analysis().traits().namedLocks()) {
             throw Refusal.of("LOAD DATA cannot use a named lock. Use two statements.");
         }

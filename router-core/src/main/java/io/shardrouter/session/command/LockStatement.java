@@ -1,14 +1,18 @@
 package io.shardrouter.session.command;
 
 import io.shardrouter.analyze.Access;
+import io.shardrouter.analyze.ViewReach;
 import io.shardrouter.catalog.TransactionHold;
 import io.shardrouter.mysql.ErrorCode;
+import io.shardrouter.plan.view.Expansion;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Placement;
+import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.Table;
 import io.shardrouter.session.SessionState;
 import io.shardrouter.session.TiedLocks;
+import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.Tokens;
@@ -26,6 +30,9 @@ import java.util.stream.IntStream;
 /** {@code LOCK TABLES}: finds every copy of each table, for the session to lock. Blocks. */
 final class LockStatement {
     private static final int MOST_TRIES = 10;
+
+    /** MySQL wants a lock for each alias that a statement gives a table. */
+    private static final int USES_THROUGH_VIEWS = 4;
 
     private final SessionState session;
     private final Layout layout;
@@ -101,6 +108,17 @@ final class LockStatement {
             named.merge(fold(name), lock.write(), Boolean::logicalOr);
             onShards |= locations.size() > 1;
         }
+        for (Command.TableLock lock : locks) {
+            for (String name : behindView(lock.table().name().text())) {
+                List<Location> locations = locationsOf(name);
+                add(bySet, locations, name, name, lock.write());
+                for (int use = 2; use <= USES_THROUGH_VIEWS; use++) {
+                    add(bySet, locations, name, Expansion.furtherAlias(name, use), lock.write());
+                }
+                named.merge(name, lock.write(), Boolean::logicalOr);
+                onShards |= locations.size() > 1;
+            }
+        }
         TiedLocks tied = TiedLocks.of(named, layout.schema());
         for (Map.Entry<String, Boolean> table : tied.tables().entrySet()) {
             List<Location> locations = locationsOf(table.getKey());
@@ -111,6 +129,14 @@ final class LockStatement {
         Map<String, String> statements = new TreeMap<>();
         bySet.forEach((set, items) -> statements.put(set, sql(items)));
         session.tableLocks.acquire(statements, named, tied, onShards, givesWay, layout);
+    }
+
+    /** What a statement names once this view is expanded. Home reports what is missing. */
+    private List<String> behindView(String name) throws SQLException {
+        Schema schema = layout.schema();
+        return NotLoaded.loading(() -> ViewReach.namesBehind(name, schema).stream()
+                .filter(behind -> schema.table(behind) != null)
+                .toList());
     }
 
     private List<Location> locationsOf(String name) throws SQLException {

@@ -160,6 +160,7 @@ final class TemporaryTableStatement {
                 NotLoaded.loading(() -> execution.services.caches().analyses().analyze(inner, layout.schema()));
         Traits traits = analysis.traits();
         if (traits.read().stream().anyMatch(table -> table.placement() == Placement.SHARDED)
+                || !analysis.viewsToExpand().isEmpty()
                 || traits.sideEffects()
                 || !traits.assignedVariables().isEmpty()) {
             throw Refusal.of("A temporary table cannot be made from a query that reads sharded tables or has side"

@@ -13,6 +13,7 @@ import io.shardrouter.execute.route.ReadAgain;
 import io.shardrouter.execute.route.Requirements;
 import io.shardrouter.execute.route.Retries;
 import io.shardrouter.execute.write.Writes;
+import io.shardrouter.mysql.Column;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.Outcome;
 import io.shardrouter.mysql.Rows;
@@ -20,6 +21,7 @@ import io.shardrouter.mysql.Warning;
 import io.shardrouter.mysql.Warnings;
 import io.shardrouter.plan.Plan;
 import io.shardrouter.plan.Planner;
+import io.shardrouter.plan.cache.ExpansionCache;
 import io.shardrouter.plan.lookup.IndexLookup;
 import io.shardrouter.plan.tree.Operator;
 import io.shardrouter.schema.Layout;
@@ -51,10 +53,18 @@ public final class Execution {
 
     public final SessionState session;
     public final StatementServices services;
-    public final Tokens tokens;
+
     public final Parameters parameters;
     public final Retries retries;
     final long startedAt = System.nanoTime();
+    /** As the client sent it. */
+    final Tokens written;
+
+    /** What this attempt runs: the same, or that with its views expanded. */
+    public Tokens tokens;
+
+    ExpansionCache.@Nullable Entry expanded;
+
     public Warnings warnings = new Warnings();
     public long[] generatedIds = SessionState.NO_IDS;
 
@@ -77,6 +87,7 @@ public final class Execution {
             @Nullable Execution outer) {
         this.session = session;
         this.services = services;
+        this.written = tokens;
         this.tokens = tokens;
         this.parameters = parameters;
         this.outer = outer;
@@ -93,6 +104,10 @@ public final class Execution {
         try {
             Layout layout = catalog.layout();
             Analysis analysis = services.caches().analyses().cached(tokens, layout.schema());
+            if (analysis != null && needsExpansion(analysis)) {
+                ExpansionCache.Entry known = views().known(analysis, tokens);
+                analysis = known == null || !known.onTables().cacheable() ? null : expand(known);
+            }
             return analysis == null ? null : tryStart(analysis, layout);
         } catch (SQLException | RuntimeException e) {
             return null;
@@ -166,6 +181,8 @@ public final class Execution {
     public Reply attempt() throws SQLException {
         while (true) {
             warnings = new Warnings();
+            tokens = written;
+            expanded = null;
             session.links.checkCancelled();
             if (tokens.count() == 0
                     && !tokens.sql().isBlank()
@@ -192,9 +209,40 @@ public final class Execution {
 
     private Reply dispatch(Analysis analysis, Layout layout) throws SQLException {
         admit(analysis, layout);
+        if (needsExpansion(analysis)) {
+            ExpansionCache.Entry entry = views().expand(new Describer.Analyzed(analysis, layout), tokens);
+            return start(NotLoaded.loading(() -> expand(entry)), layout);
+        }
+        return start(analysis, layout);
+    }
+
+    private Reply start(Analysis analysis, Layout layout) throws SQLException {
         return isPlanned(analysis.statement())
                 ? runPlanned(analysis, layout)
                 : services.commands().run(this, analysis, layout);
+    }
+
+    /** The other commands run their queries as statements of their own. */
+    private static boolean needsExpansion(Analysis analysis) {
+        return !analysis.viewsToExpand().isEmpty()
+                && (isPlanned(analysis.statement()) || analysis.statement() instanceof Command.Show);
+    }
+
+    private Analysis expand(ExpansionCache.Entry entry) {
+
+        expanded = entry;
+        tokens = entry.expansion().apply(written);
+        Analysis known = entry.onTables();
+        return known.cacheable() ? known : AnalysisCache.analyzeOnce(tokens, known.schema(), known.checks());
+    }
+
+    /** Where its result's columns come from, if not from the tables that MySQL names; or empty. */
+    List<Column> origins() {
+        return expanded == null ? List.of() : expanded.origins();
+    }
+
+    public ViewExpander views() {
+        return new ViewExpander(session, services.caches());
     }
 
     private static boolean isPlanned(Statement statement) {
@@ -229,7 +277,8 @@ public final class Execution {
     public Reply runPlanned(Analysis shared, Layout current) throws SQLException {
         Layout layout = asInSnapshots(shared, current);
         Schema own = TemporarySchema.visibleTo(shared, session);
-        Analysis analysis = own == null ? shared : NotLoaded.loading(() -> AnalysisCache.analyzeOnce(tokens, own));
+        Analysis analysis =
+                own == null ? shared : NotLoaded.loading(() -> AnalysisCache.analyzeOnce(tokens, own, shared.checks()));
         Layout visible = own == null ? layout : new Layout(own, layout.shards(), layout.home());
         return start(plan(analysis, visible), analysis, layout);
     }
@@ -344,6 +393,9 @@ public final class Execution {
      * @param foundRows -1 if there was no result set
      */
     public Outcome succeeded(Outcome outcome, long foundRows) {
+        if (expanded != null) {
+            warnings.reword(expanded.expansion()::asThroughView);
+        }
         if (outer != null) {
             outer.warnings.addAll(warnings);
             return outcome;
@@ -358,6 +410,9 @@ public final class Execution {
 
     private SQLException failed(SQLException error) {
         SQLException visible = session.cluster.names().error(CutOverGate.explain(error, session.holdings));
+        if (expanded != null) {
+            visible = expanded.expansion().asThroughView(visible);
+        }
         if (outer == null) {
             warnings.add(new Warning("Error", visible.getErrorCode(), String.valueOf(visible.getMessage())));
             services.slowLog().ended(this, true);

@@ -10,6 +10,7 @@ import io.shardrouter.execute.route.Requirements;
 import io.shardrouter.execute.route.StoredPrograms;
 import io.shardrouter.execute.route.TemporaryBranches;
 import io.shardrouter.execute.snapshot.TransactionSnapshots;
+import io.shardrouter.mysql.Column;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.Link;
 import io.shardrouter.mysql.Outcome;
@@ -156,6 +157,11 @@ final class ForwardedStatement implements Forward {
     @Override
     public String sql() {
         return sql;
+    }
+
+    @Override
+    public List<Column> origins() {
+        return execution.origins();
     }
 
     @Override

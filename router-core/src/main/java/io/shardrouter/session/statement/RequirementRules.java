@@ -2,7 +2,6 @@ package io.shardrouter.session.statement;
 
 import io.shardrouter.analyze.Analysis;
 import io.shardrouter.analyze.Footprint;
-import io.shardrouter.analyze.ProgramGuard;
 import io.shardrouter.analyze.Traits;
 import io.shardrouter.config.Settings.Consistency;
 import io.shardrouter.execute.route.Requirements;
@@ -155,13 +154,7 @@ public final class RequirementRules {
             return null;
         }
         Traits traits = analysis.traits();
-        if (analysis.statement() instanceof Write write
-                && traits.written().stream().anyMatch(Table::isView)) {
-            new ProgramGuard(
-                            analysis.schema(),
-                            session.cluster.storedPrograms(analysis.schema()).views())
-                    .checkViews(write);
-        }
+
         if (analysis.statement() instanceof Command.Call || traits.storedFunctions()) {
             return session.cluster.storedPrograms(analysis.schema());
         }

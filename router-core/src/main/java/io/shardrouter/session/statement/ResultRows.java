@@ -33,7 +33,8 @@ final class ResultRows implements Rows {
         this.execution = execution;
         this.statement = statement;
         this.rows = rows;
-        this.columns = execution.session.cluster.names().columns(rows.columns());
+        this.columns =
+                execution.session.cluster.names().columns(Column.withOrigins(rows.columns(), execution.origins()));
         Buffer aheadMemory = execution.session.memory.buffer();
         long bytes = 0;
         while (bytes < Work.FREE || (bytes < READ_AHEAD_BYTES && aheadMemory.tryGrowTo(READ_AHEAD_BYTES))) {

@@ -1,10 +1,14 @@
 package io.shardrouter.proxy.frontend;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.shardrouter.mysql.Column;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.Link;
 import io.shardrouter.mysql.Outcome;
 import io.shardrouter.mysql.protocol.OkPacket;
+import io.shardrouter.mysql.protocol.Payload;
+import io.shardrouter.mysql.protocol.ServerPackets;
 import io.shardrouter.proxy.backend.Answer;
 import io.shardrouter.proxy.backend.NettyLink;
 import io.shardrouter.proxy.backend.Request;
@@ -12,7 +16,9 @@ import io.shardrouter.proxy.wire.ColumnDefinition;
 import io.shardrouter.proxy.wire.PacketWriter;
 import io.shardrouter.proxy.wire.ServerStatus;
 import io.shardrouter.session.Forward;
+import io.shardrouter.sql.ClientCharset;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -88,7 +94,15 @@ final class Relay implements Answer, UnaryOperator<String> {
 
     @Override
     public void column(ByteBuf in, int index, int length) {
-        ColumnDefinition.copy(in, index, length, forward.settings().resultCharset(), this, packets);
+        ClientCharset charset = forward.settings().resultCharset();
+        List<Column> origins = forward.origins();
+        if (origins.size() < columnsLeft) {
+            ColumnDefinition.copy(in, index, length, charset, this, packets);
+        } else {
+            Column column = ServerPackets.column(new Payload(ByteBufUtil.getBytes(in, index, length)), charset)
+                    .withOrigin(origins.get(origins.size() - columnsLeft));
+            ColumnDefinition.write(packets, column.withOrigin(apply(column.schema()), column.originalTable()), charset);
+        }
         if (--columnsLeft == 0) {
             out.endDefinitions(execution.flags());
         }

@@ -1,0 +1,170 @@
+package io.shardrouter.jdbc;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.shardrouter.catalog.Sql;
+import io.shardrouter.testing.Declared;
+import io.shardrouter.testing.SqlCases;
+import io.shardrouter.testing.SqlCases.Mode;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.assertj.core.api.InstanceOfAssertFactories;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Views beside one MySQL: each statement's answer and warnings, and after a write all rows. */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class ViewCasesTest {
+    private static final String FOLDER = "/io/shardrouter/plan/view/";
+    private static final List<String> TABLES = List.of("people", "sales", "items", "lands", "memos");
+
+    @RegisterExtension
+    static final Twins TWINS = new Twins(
+            """
+            tables:
+              people: {shard-key: id}
+              sales: {shard-key: buyer}
+              items: {shard-key: id}
+              visits: {shard-key: person}
+              passing: {shard-key: id}
+              copy_sharded: {shard-key: buyer}
+              lands: {type: broadcast}
+              copy_broadcast: {type: broadcast}
+            """, SqlCases.read(FOLDER + "schema.sql").get(0).statements().toArray(String[]::new));
+
+    @TestFactory
+    @Order(1)
+    Stream<DynamicTest> reads() {
+        return Stream.concat(
+                tests("reads.sql", Mode.TEXT),
+                tests("reads.sql", Mode.PARAMETERS).limit(1));
+    }
+
+    @TestFactory
+    Stream<DynamicTest> writes() {
+        return tests("writes.sql", Mode.TEXT);
+    }
+
+    @Test
+    void columnsComeFromTheView() throws Exception {
+        for (String sql : List.of(
+                "SELECT * FROM renamed r WHERE who = 1",
+                "SELECT gross AS g, who FROM renamed",
+                "SELECT * FROM spending")) {
+            TWINS.assertSame(connection -> {
+                try (Statement statement = connection.createStatement();
+                        ResultSet rows = statement.executeQuery(sql)) {
+                    ResultSetMetaData columns = rows.getMetaData();
+                    List<String> origins = new ArrayList<>();
+                    for (int i = 1; i <= columns.getColumnCount(); i++) {
+                        origins.add(columns.getCatalogName(i) + "." + columns.getTableName(i) + "."
+                                + columns.getColumnName(i));
+                    }
+                    return origins;
+                }
+            });
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT * FROM large_open WHERE buyer = 2",
+                "SELECT gross FROM renamed WHERE who = 2 FOR UPDATE",
+                "SELECT * FROM stored_sales WHERE buyer = 2",
+                "SELECT * FROM counted WHERE id = 2",
+                "SELECT * FROM directory JOIN europe ON code = `land code` WHERE id = 2",
+                "UPDATE large_open SET amount = 1 WHERE buyer = 2",
+                "INSERT INTO visited VALUES (2, 'a')"
+            })
+    void aKeyLeadsToOneShard(String sql) throws SQLException {
+        try (Connection routed = TWINS.routed()) {
+            assertThat(Sql.list(routed, "EXPLAIN " + sql, row -> row.getString("step") + " " + row.getString("shards")))
+                    .singleElement(InstanceOfAssertFactories.STRING)
+                    .matches("route s\\d+");
+        }
+    }
+
+    @Test
+    void loadsThroughAView(@TempDir Path folder) throws Exception {
+        Path file = Files.writeString(folder.resolve("sales"), "201\t1\t5\n202\t2\t500\n203\t3\t7\n");
+        TWINS.onBoth(
+                "CREATE VIEW cheap (nr, who, sum) AS SELECT id, buyer, amount FROM sales WHERE amount < 99 WITH CHECK OPTION");
+        try (ShardRouterDataSource router = TWINS.open("{driver: {allowLoadLocalInfileInPath: '" + folder + "'}}");
+                Connection routed = router.getConnection();
+                Connection plain = TWINS.plain(Map.of("allowLoadLocalInfile", "true"))) {
+            for (String into : List.of("cheap", "cheap (@n, who, sum) SET nr = @n + 10 + who")) {
+                compare(routed, plain, "LOAD DATA LOCAL INFILE '" + file + "' INTO TABLE " + into, Mode.TEXT);
+            }
+            compare(
+                    routed,
+                    plain,
+                    "-- error: 1288\nLOAD DATA LOCAL INFILE '" + file + "' INTO TABLE receipts",
+                    Mode.TEXT);
+            compare(routed, plain, "DELETE FROM cheap WHERE nr > 200", Mode.TEXT);
+        }
+    }
+
+    @Test
+    void viewsCannotMultiplyWithoutBound() throws SQLException {
+        String many = String.join(" UNION ALL ", Collections.nCopies(400, "SELECT id FROM receipts"));
+        try (Connection routed = TWINS.routed()) {
+            assertThatThrownBy(() -> Sql.execute(routed, many)).hasMessageContaining("once each view is written out");
+        }
+    }
+
+    private static Stream<DynamicTest> tests(String file, Mode mode) {
+        return SqlCases.read(FOLDER + file).stream()
+                .map(each -> DynamicTest.dynamicTest(each.name() + " " + mode, () -> {
+                    try (Connection routed = TWINS.routed();
+                            Connection plain = TWINS.plain()) {
+                        for (String statement : each.statements()) {
+                            compare(routed, plain, statement.replaceAll("\\bshop\\b", plain.getCatalog()), mode);
+                        }
+                    }
+                }));
+    }
+
+    private static void compare(Connection routed, Connection plain, String statement, Mode mode) throws SQLException {
+        SqlCases.assertSame(routed, plain, statement, mode);
+        String sql = Declared.of(statement).sql();
+        if (sql.matches("(?s)(INSERT|REPLACE|UPDATE|DELETE|LOAD|CREATE( TEMPORARY)? TABLE) .*")) {
+            assertThat(warnings(routed)).as(sql).isEqualTo(warnings(plain));
+        }
+        for (String table : sql.matches("(?s)(INSERT|REPLACE|UPDATE|DELETE|LOAD) .*") && !sql.contains("note = note")
+                ? TABLES
+                : List.<String>of()) {
+            String all = "SELECT * FROM " + table;
+            SqlCases.assertSameAnswer(
+                    table + " after " + sql,
+                    SqlCases.answer(routed, all, Mode.TEXT),
+                    SqlCases.answer(plain, all, Mode.TEXT));
+        }
+    }
+
+    private static List<Integer> warnings(Connection connection) throws SQLException {
+        return Sql.list(connection, "SHOW WARNINGS", row -> row.getInt(2)).stream()
+                .filter(code -> code != 1287)
+                .sorted()
+                .toList();
+    }
+}
