@@ -96,8 +96,17 @@ public record IndexLookup(Source source, Locks locks, List<Sought> values, BitSe
         }
         return new IndexLookup(source, locks, List.copyOf(values.values()), byShardKey)
                 .ifWorthwhile(
-                        analysis.shards(source, bindings).size(),
+                        shardsByKey(source, analysis, bindings),
                         bindings.layout().shards());
+    }
+
+    private static int shardsByKey(Source source, Analysis analysis, Bindings bindings) {
+        for (Analysis.Pin pin : analysis.pins()) {
+            if (pin.source() == source) {
+                return pin.places(bindings).cardinality();
+            }
+        }
+        throw new IllegalArgumentException(source + " is not sharded");
     }
 
     /** False if the term's rows may lie anywhere. */
@@ -179,7 +188,8 @@ public record IndexLookup(Source source, Locks locks, List<Sought> values, BitSe
     private @Nullable IndexLookup ifWorthwhile(int shardsOtherwise, ShardMap shards) {
         // It would lock all rows with a value, where the statement stops at its first ones.
         boolean locksMore = locks == Locks.EXCLUSIVE && source.block().limit() != null && !isUnique();
-        return values.isEmpty() || locksMore || byShard(shards).size() >= shardsOtherwise ? null : this;
+        boolean spares = values.size() < shardsOtherwise || byShard(shards).size() < shardsOtherwise;
+        return values.isEmpty() || locksMore || !spares ? null : this;
     }
 
     /** Whether each of its values has one row at most. */

@@ -324,6 +324,7 @@ class LookupsTest {
     }
 
     @Test
+    @Tag("soak")
     void aSnapshotOutlivesTheBuildingAndTheRetiringOfAnIndex() throws Exception {
         String query = "SELECT member_id FROM posts WHERE id = 17";
         try (Connection older = proxy.connect();
