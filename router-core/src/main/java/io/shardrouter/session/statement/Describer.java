@@ -58,10 +58,14 @@ public final class Describer implements LegScope.HomeDescriber {
         if (cluster.catalog().isStale()) {
             cluster.catalog().awaitCurrent();
         }
+        return SchemaGate.pass(session, tokens, () -> analyzeNow(tokens));
+    }
+
+    private Analyzed analyzeNow(Tokens tokens) throws SQLException {
         Layout layout = cluster.catalog().layout();
         Analysis analysis = analyze(tokens, layout);
         for (String name : analysis.traits().unknownTables()) {
-            if (layout.schema().rule(name) != null) {
+            if (layout.schema().rule(name) != null || SchemaGate.missingTarget(analysis, session) != null) {
                 // If it has just been made, home's empty copy would answer for it.
                 Layout newest = cluster.reload();
                 return new Analyzed(analyze(tokens, newest), newest);

@@ -108,7 +108,7 @@ public final class Execution {
                 ExpansionCache.Entry known = views().known(analysis, tokens);
                 analysis = known == null || !known.onTables().cacheable() ? null : expand(known);
             }
-            return analysis == null ? null : tryStart(analysis, layout);
+            return analysis == null || layout.schema().held().any() ? null : tryStart(analysis, layout);
         } catch (SQLException | RuntimeException e) {
             return null;
         } finally {
@@ -263,6 +263,7 @@ public final class Execution {
             throw ErrorCode.PARSE_ERROR.error(
                     "You have an error in your SQL syntax: ? stands for a value only in a prepared statement");
         }
+        SchemaGate.requireTargets(analysis, session);
         session.cluster.uses(layout);
         if (session.holdings.reserves()) {
             session.requireReservation();

@@ -65,7 +65,8 @@ final class SchemaGate {
         return analysis.statement() instanceof Command.Call
                 || analysis.traits().storedFunctions()
                 || analysis.traits()
-                        .anyTable(table -> schema.held().has(schema.defaults().fold(table.name())));
+                        .anyTable(table -> table.isView()
+                                || schema.held().has(schema.defaults().fold(table.name())));
     }
 
     /** The first table that a statement writes and that is neither in the schema nor temporary; null if there is none. */
