@@ -187,13 +187,12 @@ class StartupTest {
         try (DdlRouter running = new DdlRouter(database.settings())) {
             running.ddl(
                     "CREATE TABLE users (id INT PRIMARY KEY)",
-                    "CREATE TABLE filled (id INT PRIMARY KEY, email CHAR(9) UNIQUE)",
-                    "CREATE VIEW emails AS SELECT email FROM filled");
+                    "CREATE TABLE filled (id INT PRIMARY KEY, email CHAR(9) UNIQUE)");
             onHome("INSERT INTO filled VALUES (1, 'a')");
 
             assertRefused(edited(USERS, "users: {shard-key: email}"), "sharded by email", "has it sharded by id");
             assertRefused(edited(USERS, "users: {type: broadcast}"), "call table users broadcast");
-            assertRefused(edited(USERS, "filled: {shard-key: id}"), "home holds rows", "view emails");
+            assertRefused(edited(USERS, "filled: {shard-key: id}"), "home holds rows");
             assertRefused(edited("  one:", "  uno:"), "calls it one");
             String one = TestServers.one().address();
             String two = TestServers.two().address();

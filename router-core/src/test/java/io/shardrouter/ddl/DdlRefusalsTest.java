@@ -65,8 +65,6 @@ class DdlRefusalsTest {
             ALTER TABLE lands ADD token CHAR(36) DEFAULT (DATABASE())                      | other values
             ALTER TABLE users RENAME TO fresh                                              | place the two differently
             RENAME TABLE notes TO fresh                                                    | place the two differently
-            CREATE VIEW v AS SELECT (SELECT COUNT(*) FROM users) AS n                      | view cannot use users
-            CREATE VIEW v AS SELECT * FROM lands                                           | view cannot use lands
             CREATE VIEW fresh AS SELECT 1                                                  | cannot be a view
             CREATE TRIGGER t BEFORE INSERT ON users FOR EACH ROW SET NEW.n = 1             | cannot use users
             CREATE TRIGGER t AFTER INSERT ON notes FOR EACH ROW DELETE FROM `lands`        | cannot use lands

@@ -38,6 +38,7 @@ class ProgramGuardTest {
                 CREATE TABLE log (id INT PRIMARY KEY, line TEXT)
                 CREATE VIEW all_teams AS SELECT id AS number, name FROM teams
                 CREATE VIEW some_teams AS SELECT * FROM all_teams WHERE number > 0
+                CREATE VIEW all_users AS SELECT * FROM users
                 CREATE PROCEDURE add_fan() INSERT INTO fans VALUES (1, 1)
                 CREATE PROCEDURE tidy() BEGIN DELETE FROM log; DELETE FROM later; END""".split("\n"));
     }
@@ -75,8 +76,8 @@ class ProgramGuardTest {
             CREATE TABLE fresh (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES log (id))      | procedure tidy
             ALTER TABLE teams ADD FOREIGN KEY (id) REFERENCES log (id) ON DELETE CASCADE       | procedure tidy
             ALTER TABLE fans ADD FOREIGN KEY (id) REFERENCES users (id)                        | procedure add_fan
-            DELETE FROM some_teams                                                             | view some_teams
-            UPDATE all_teams SET number = 2                                                    | Write to teams
+            CREATE PROCEDURE p() SELECT * FROM all_users                                       | view all_users
+            CREATE VIEW later AS SELECT * FROM all_users                                       | procedure tidy
             """)
     void refuses(String sql, String reason) throws SQLException {
         Catalog catalog = router.unwrap(Router.class).catalog();

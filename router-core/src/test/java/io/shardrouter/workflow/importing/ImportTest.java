@@ -207,8 +207,6 @@ class ImportTest {
                     "table twin is here already",
                     "constraint positive",
                     "no typo to skip",
-                    "view everyone cannot",
-                    "view anyone cannot",
                     "view parents cannot",
                     "trigger greet cannot",
                     "procedure forget cannot",
