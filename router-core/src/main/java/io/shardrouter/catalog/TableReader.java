@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the definitions of one schema's tables from MySQL. */
@@ -26,6 +27,15 @@ public final class TableReader {
             + " foreign_key_checks = 0, explicit_defaults_for_timestamp = ON, sql_quote_show_create = ON";
 
     private static final Pattern COUNTER = Pattern.compile("(?m)^(\\).*? ENGINE=\\w+) AUTO_INCREMENT=(\\d+)");
+
+    private static final String OF_ONE_TABLE = "AND table_name = ?";
+    private static final String COLUMNS = """
+            SELECT column_name, ordinal_position, data_type, column_type, character_set_name, collation_name,
+                character_maximum_length, is_nullable, column_default, extra, table_name
+            FROM information_schema.columns WHERE table_schema = ? %s ORDER BY ordinal_position""";
+    private static final String INDEX_PARTS = """
+            SELECT index_name, non_unique, index_type, column_name, sub_part, table_name FROM information_schema.statistics
+            WHERE table_schema = ? %s ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index""";
 
     private final Connection connection;
     private final String schema;
@@ -53,6 +63,36 @@ public final class TableReader {
         }
         return new TableDefinition(
                 table, header.engine(), columns(table), indexes(table), List.copyOf(own), List.copyOf(ofChildren));
+    }
+
+    /** All tables, without the views, in a few queries however many there are. */
+    public List<TableDefinition> readTables() throws SQLException {
+        Map<String, List<TableColumn>> columns = byTable(COLUMNS.formatted(""), TableReader::column);
+        Map<String, List<Index>> parts = byTable(INDEX_PARTS.formatted(""), TableReader::indexPart);
+        List<ForeignKey> keys = allForeignKeys();
+        Map<String, List<ForeignKey>> own = keys.stream().collect(Collectors.groupingBy(ForeignKey::table));
+        Map<String, List<ForeignKey>> ofChildren = keys.stream()
+                .filter(key -> key.parentSchema().equalsIgnoreCase(schema))
+                .collect(Collectors.groupingBy(ForeignKey::parentTable));
+        String tables =
+                "SELECT table_name, engine FROM information_schema.tables WHERE table_schema = ? AND table_type = 'BASE TABLE'";
+        return Sql.list(connection, tables, row -> new Header(row.getString(1), row.getString(2)), schema).stream()
+                .filter(table -> columns.containsKey(table.name()))
+                .map(table -> new TableDefinition(
+                        table.name(),
+                        table.engine(),
+                        columns.getOrDefault(table.name(), List.of()),
+                        indexesOf(parts.getOrDefault(table.name(), List.of())),
+                        own.getOrDefault(table.name(), List.of()),
+                        ofChildren.getOrDefault(table.name(), List.of())))
+                .toList();
+    }
+
+    private <T> Map<String, List<T>> byTable(String sql, Sql.Mapper<T> mapper) throws SQLException {
+        return Sql.list(connection, sql, row -> Map.entry(row.getString("table_name"), mapper.map(row)), schema)
+                .stream()
+                .collect(Collectors.groupingBy(
+                        Map.Entry::getKey, Collectors.mapping(Map.Entry::getValue, Collectors.toList())));
     }
 
     /** Of all tables and views. */
@@ -133,11 +173,7 @@ public final class TableReader {
     }
 
     private List<TableColumn> columns(String table) throws SQLException {
-        String sql = """
-                SELECT column_name, ordinal_position, data_type, column_type, character_set_name, collation_name,
-                  character_maximum_length, is_nullable, column_default, extra
-                FROM information_schema.columns WHERE table_schema = ? AND table_name = ? ORDER BY ordinal_position""";
-        return List.copyOf(Sql.list(connection, sql, TableReader::column, schema, table));
+        return List.copyOf(Sql.list(connection, COLUMNS.formatted(OF_ONE_TABLE), TableReader::column, schema, table));
     }
 
     private static TableColumn column(ResultSet row) throws SQLException {
@@ -160,19 +196,19 @@ public final class TableReader {
     }
 
     private List<Index> indexes(String table) throws SQLException {
-        String sql = """
-                SELECT index_name, non_unique, index_type, column_name, sub_part FROM information_schema.statistics
-                WHERE table_schema = ? AND table_name = ? ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index""";
-        List<Index> parts = Sql.list(
-                connection,
-                sql,
-                row -> new Index(
-                        row.getString(1),
-                        !row.getBoolean(2),
-                        row.getString(3),
-                        List.of(new Index.Part(row.getString(4), row.getInt(5)))),
-                schema,
-                table);
+        return indexesOf(
+                Sql.list(connection, INDEX_PARTS.formatted(OF_ONE_TABLE), TableReader::indexPart, schema, table));
+    }
+
+    private static Index indexPart(ResultSet row) throws SQLException {
+        return new Index(
+                row.getString(1),
+                !row.getBoolean(2),
+                row.getString(3),
+                List.of(new Index.Part(row.getString(4), row.getInt(5))));
+    }
+
+    private static List<Index> indexesOf(List<Index> parts) {
         Map<String, Index> indexes = new LinkedHashMap<>();
         for (Index part : parts) {
             Index before = indexes.get(part.name());

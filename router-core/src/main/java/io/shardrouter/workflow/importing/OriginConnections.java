@@ -16,7 +16,7 @@ import java.util.Map;
 
 /** Connections to the servers that are imported from. Each is watched as a replica set of its own, unknown to the catalog. */
 final class OriginConnections implements AutoCloseable {
-    private static final Duration READ_TIMEOUT = Duration.ofMinutes(2);
+    static final Duration READ_TIMEOUT = Duration.ofMinutes(2);
 
     private final Settings settings;
     private final Topology topology;
@@ -26,8 +26,12 @@ final class OriginConnections implements AutoCloseable {
                 .map(origin -> new Settings.ReplicaSet(setOf(origin), List.of(origin.server())))
                 .distinct()
                 .toList();
-        this.settings = with(ours, login.username(), login.password(), login.tls(), forSources(ours.pool()), sets);
+        this.settings = settingsFor(ours, login, sets);
         this.topology = new Topology(settings);
+    }
+
+    static Settings settingsFor(Settings ours, SourceLogin login, List<Settings.ReplicaSet> sets) {
+        return with(ours, login.username(), login.password(), login.tls(), forSources(ours.pool()), sets);
     }
 
     /** The settings without their table rules, which an import stores only when it commits. */
