@@ -123,7 +123,9 @@ final class KeyRound {
         if (difference.isPresent() && !query && hasSeveralFaults(trial, expected, actual)) {
             counts.count("writes with several faults, of which the router names another than the first");
         } else if (difference.isPresent()
-                && (query ? otherPlans.read(trial, expected.result(), actual.result()) : inOtherOrder(trial, actual))) {
+                && (query
+                        ? otherPlans.read(trial, expected.result(), actual.result())
+                        : underOtherPlan(trial, actual))) {
             counts.count("MySQL gives the router's answer under another plan: "
                     + difference.get().kind());
             return Optional.empty();
@@ -152,6 +154,9 @@ final class KeyRound {
                 ? List.of()
                 : Result.of(side, "SHOW WARNINGS").rows().stream()
                         .map(row -> String.valueOf(row.get(1)))
+                        // These are about the text, which a server reads once, and shards each time with the values in
+                        // it.
+                        .filter(code -> !(trial.bound() && code.matches("1287|1300")))
                         .sorted()
                         .toList();
         return new Effect(result, warnings, stored(side, trial));
@@ -194,16 +199,18 @@ final class KeyRound {
 
     /**
      * Without ORDER BY, the order in which MySQL meets the rows is its plan's, and can decide which of them breaks a key.
-     * If some order gives the router's answer, MySQL goes on from there.
+     * It can also type a parameter otherwise than a literal. If one such way gives the router's answer, MySQL goes on from there.
      */
-    private boolean inOtherOrder(Trial write, Effect actual) {
-        if (!write.sql().matches("(UPDATE|DELETE) (?!.* ORDER BY ).*")) {
-            return false;
-        }
+    private boolean underOtherPlan(Trial write, Effect actual) {
+        boolean unordered = write.sql().matches("(UPDATE|DELETE) (?!.* ORDER BY ).*");
+        Trial literal = Trial.write(write.sql(), workload.schema().names());
         repeatHistoryOnMysql();
-        Optional<Trial> found = IntStream.range(0, OTHER_ORDERS)
-                .mapToObj(order -> write.rewritten(sql -> sql + " ORDER BY CRC32(CONCAT_WS(',', " + order * 7919
-                        + ", HEX(k), id, HEX(u), w, n)) * " + (2 * order + 1) + " % 1009"))
+        Optional<Trial> found = Stream.concat(
+                        Stream.of(literal).filter(any -> write.bound()),
+                        IntStream.range(0, unordered ? OTHER_ORDERS : 0)
+                                .mapToObj(order ->
+                                        write.rewritten(sql -> sql + " ORDER BY CRC32(CONCAT_WS(',', " + order * 7919
+                                                + ", HEX(k), id, HEX(u), w, n)) * " + (2 * order + 1) + " % 1009")))
                 .filter(ordered -> between(tried(ordered), actual).isEmpty())
                 .findFirst();
         found.ifPresent(ordered -> {

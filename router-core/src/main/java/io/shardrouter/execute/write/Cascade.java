@@ -6,6 +6,7 @@ import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -79,17 +80,22 @@ record Cascade(
     private void update(List<PlacedRow> children, TiedTable child, ForeignKey key, byte @Nullable [][] after)
             throws SQLException {
         Table table = child.table;
-        List<TableColumn> columns = table.columns(key.columns());
         byte[][] values =
                 after != null ? after : new byte[parent.table.columns().size()][];
+        List<TableColumn> sources = new ArrayList<>(parent.table.columns(key.parentColumns()));
+        List<TableColumn> columns = new ArrayList<>(table.columns(key.columns()));
+        // Where the parent keeps its value, a child keeps its own, which is equal but may be spelled otherwise.
+        for (int i = sources.size() - 1; i >= 0; i--) {
+            int position = sources.get(i).position();
+            if (after != null && Arrays.equals(rows.get(0)[position], after[position])) {
+                sources.remove(i);
+                columns.remove(i);
+            }
+        }
         boolean rekeys = columns.stream().anyMatch(table::isShardKey);
         List<RowChange> changes = new ArrayList<>();
         for (PlacedRow row : children) {
-            byte[][] changed = Reference.copy(
-                    values,
-                    parent.table.columns(key.parentColumns()),
-                    row.values().clone(),
-                    columns);
+            byte[][] changed = Reference.copy(values, sources, row.values().clone(), columns);
             long hash = !rekeys
                     ? row.hash()
                     : changes.isEmpty() ? child.hashOf(changed) : changes.get(0).toHash();

@@ -75,7 +75,11 @@ public final class Writes {
                 Executor.lockFirst(found.analysis(), found.bindings(), scope);
             }
             new WriteOperators(found, false, running, totals).run(tree);
-            running.warnings.tellOfUnsentText((Write) found.analysis().statement());
+            // A statement with parameters has had such warnings when it was prepared.
+            if (!(tree instanceof WriteOnEachShard)
+                    && plan.bindings().parameters().count() == 0) {
+                running.warnings.tellOfUnsentText(write);
+            }
         }
         return totals.finish(write, running);
     }

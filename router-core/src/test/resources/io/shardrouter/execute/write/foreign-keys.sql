@@ -73,3 +73,10 @@ INSERT IGNORE INTO child VALUES (2, 2, 9, 9, 2), (1, 3, 9, 9, 3), (4, 4, 9, 2, 1
 -- error: 1452
 INSERT INTO child VALUES (7, 7, 1, 9, 1) ON DUPLICATE KEY UPDATE a = 2;
 INSERT INTO child VALUES (7, 7, 9, 2, 1) ON DUPLICATE KEY UPDATE a = 2;
+-- case: a-cascade-writes-only-what-changed
+CREATE TABLE parent (id INT NOT NULL, k INT NOT NULL, name VARCHAR(5), n INT, UNIQUE (name, n));
+CREATE TABLE child (id INT PRIMARY KEY, k INT NOT NULL, name VARCHAR(5), n INT, FOREIGN KEY (name, n) REFERENCES parent (name, n) ON UPDATE CASCADE);
+INSERT INTO parent VALUES (1, 1, 'ann', 1);
+INSERT INTO child VALUES (2, 2, 'ANN', 1), (3, 3, 'Ann', 1);
+UPDATE parent SET n = 2;
+UPDATE parent SET name = 'aNN';
