@@ -89,4 +89,12 @@ public final class AnalysisCache {
     private Object key(Tokens tokens) {
         return database == null ? tokens.fingerprint() : Map.entry(database, tokens.fingerprint());
     }
+
+    /** For a created database whose router closes, since its analyses would keep that in memory. */
+    public void forget() {
+        analyses.asMap()
+                .keySet()
+                .removeIf(
+                        key -> key instanceof Map.Entry<?, ?> of && of.getKey().equals(database));
+    }
 }

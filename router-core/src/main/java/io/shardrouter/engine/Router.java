@@ -248,6 +248,7 @@ public final class Router implements AutoCloseable {
             congestion.close();
             defaults.close();
         } else {
+            services.caches().analyses().forget();
             services.caches().trees().forget();
         }
         stopBackgroundWork();

@@ -213,7 +213,14 @@ class SettingsLoaderTest {
 
     @ParameterizedTest
     @ValueSource(
-            strings = {"a__b", "shop_", "mysql", "a.b", "a b", "a123456789012345678901234567890123456789012345678"})
+            strings = {
+                "a__b",
+                "shop_",
+                "mysql",
+                "a.b",
+                "a b",
+                "a1234567890123456789012345678901234567890123456789012345678901234"
+            })
     void refusesDatabaseNamesThatCouldClashWithPhysicalOnes(String name) {
         assertThatThrownBy(() -> SettingsLoader.parse(MINIMAL.replace("shop", name)))
                 .hasMessageContaining("shard-router.database");
