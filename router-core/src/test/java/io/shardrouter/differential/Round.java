@@ -51,6 +51,9 @@ final class Round {
         for (Table table : workload.tables()) {
             onBoth("DROP TABLE IF EXISTS " + table.name());
             onBoth(table.create());
+            if (table.hasView()) {
+                onBoth(table.createView());
+            }
         }
         while (done < statements) {
             history.clear();

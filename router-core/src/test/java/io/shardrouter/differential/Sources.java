@@ -31,7 +31,8 @@ final class Sources {
 
     Source table(Table table) {
         String alias = grammar.name("t");
-        return table.source(table.name() + dice.pick(" ", " AS ") + alias, alias + ".");
+        String name = table.hasView() && dice.chance(20) ? table.view() : table.name();
+        return table.source(name + dice.pick(" ", " AS ") + alias, alias + ".");
     }
 
     Source join(Source left, List<Term> outer) {

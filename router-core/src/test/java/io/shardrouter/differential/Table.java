@@ -88,6 +88,18 @@ record Table(String name, List<Column> columns, List<String> identity, String cr
                         " DEFAULT " + dice.pick(column.type().values()));
     }
 
+    boolean hasView() {
+        return name.matches("[ab]");
+    }
+
+    String view() {
+        return name + "_view";
+    }
+
+    String createView() {
+        return "CREATE OR REPLACE VIEW %s AS SELECT * FROM %s WHERE NOT n <=> 2".formatted(view(), name);
+    }
+
     static String row(List<Column> columns, Dice dice) {
         return columns.stream().map(column -> column.value(dice)).collect(Collectors.joining(", ", "(", ")"));
     }

@@ -7,6 +7,7 @@ import io.shardrouter.catalog.Sql;
 import io.shardrouter.testing.Declared;
 import io.shardrouter.testing.SqlCases;
 import io.shardrouter.testing.SqlCases.Mode;
+import io.shardrouter.testing.TestServers;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -121,6 +122,18 @@ class ViewCasesTest {
                     "-- error: 1288\nLOAD DATA LOCAL INFILE '" + file + "' INTO TABLE receipts",
                     Mode.TEXT);
             compare(routed, plain, "DELETE FROM cheap WHERE nr > 200", Mode.TEXT);
+        }
+    }
+
+    @Test
+    void aViewThatTheRouterHasNotHeardOfReadsTheShards() throws SQLException {
+        String count = "SELECT COUNT(*) FROM sudden";
+        try (Connection routed = TWINS.routed();
+                Connection home =
+                        TestServers.connect(TestServers.one(), TWINS.database().name())) {
+            assertThatThrownBy(() -> Sql.string(routed, count)).hasMessageContaining("doesn't exist");
+            Sql.execute(home, "CREATE VIEW sudden AS SELECT * FROM people");
+            assertThat(Sql.string(routed, count)).isEqualTo("6");
         }
     }
 

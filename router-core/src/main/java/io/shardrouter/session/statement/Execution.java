@@ -104,6 +104,11 @@ public final class Execution {
         try {
             Layout layout = catalog.layout();
             Analysis analysis = services.caches().analyses().cached(tokens, layout.schema());
+            if (analysis != null
+                    && !analysis.traits().unknownTables().isEmpty()
+                    && !views().unknownNames(analysis).isEmpty()) {
+                return null;
+            }
             if (analysis != null && needsExpansion(analysis)) {
                 ExpansionCache.Entry known = views().known(analysis, tokens);
                 analysis = known == null || !known.onTables().cacheable() ? null : expand(known);
@@ -190,7 +195,7 @@ public final class Execution {
                 // Only comments, as in a dump.
                 return done();
             }
-            Describer.Analyzed analyzed = describer().analyze(tokens);
+            Describer.Analyzed analyzed = views().withNewViews(describer().analyze(tokens), tokens);
             try {
                 return dispatch(analyzed.analysis(), analyzed.layout());
             } catch (SQLException e) {

@@ -4,6 +4,8 @@ import io.shardrouter.analyze.Access;
 import io.shardrouter.analyze.Analysis;
 import io.shardrouter.analyze.AnalysisCache;
 import io.shardrouter.analyze.Bindings;
+import io.shardrouter.catalog.Catalog;
+import io.shardrouter.catalog.TableReader;
 import io.shardrouter.execute.PlanCaches;
 import io.shardrouter.mysql.Column;
 import io.shardrouter.mysql.ErrorCode;
@@ -14,7 +16,9 @@ import io.shardrouter.plan.view.Dialect;
 import io.shardrouter.plan.view.Expansion;
 import io.shardrouter.plan.view.LoadThrough;
 import io.shardrouter.schema.Layout;
+import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.Table;
+import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.session.Describable;
 import io.shardrouter.session.SessionState;
 import io.shardrouter.sql.Lexer;
@@ -23,9 +27,15 @@ import io.shardrouter.sql.Parameters;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Command;
+import io.shardrouter.sql.ast.Query;
+import io.shardrouter.sql.ast.Statement;
+import io.shardrouter.sql.ast.Write;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Expands the views of a session's statements, once home has found such a statement valid. */
@@ -41,6 +51,55 @@ public final class ViewExpander {
     /** Never blocks. */
     ExpansionCache.@Nullable Entry known(Analysis analysis, Tokens tokens) {
         return caches.expansions().find(analysis, tokens, dialect(tokens));
+    }
+
+    /** The tables of a statement that neither the schema nor the session is known to have. */
+    List<String> unknownNames(Analysis analysis) {
+        Set<String> names = analysis.traits().unknownTables();
+        return names.isEmpty()
+                ? List.of()
+                : names.stream()
+                        .filter(name -> !session.holdings
+                                .temporaryTables()
+                                .containsKey(analysis.schema().defaults().fold(name)))
+                        .toList();
+    }
+
+    /** Home has a new view a moment before this router hears of it, and would answer from its empty tables. Blocks. */
+    Describer.Analyzed withNewViews(Describer.Analyzed analyzed, Tokens tokens) throws SQLException {
+        List<String> names = unknownNames(analyzed.analysis());
+        Layout layout = analyzed.layout();
+        Catalog catalog = session.cluster.catalog();
+        if (names.isEmpty() || !catalog.reach().hasPrimary(layout.home().replicaSet())) {
+            return analyzed;
+        }
+        Statement statement = analyzed.analysis().statement();
+        if ((statement instanceof Query || statement instanceof Write)
+                && analyzed.analysis().viewsToExpand().isEmpty()
+                && !session.holdings.reserves()
+                && !session.tableLocks.holdsAny()) {
+            // It fails here unless they all exist, so none can appear after the look below.
+            var unused = describe(analyzed, tokens);
+        }
+        Map<String, Table> views = catalog.reach().primary(layout.home().replicaSet(), home -> {
+            Map<String, Table> found = new HashMap<>();
+            for (String name : names) {
+                TableDefinition table = new TableReader(home, layout.home().schema()).read(name);
+                if (table != null && table.engine() == null) {
+                    found.put(
+                            layout.schema().defaults().fold(name),
+                            catalog.describe(home, layout.home().schema(), table, List.of()));
+                }
+            }
+            return found;
+        });
+        if (views.isEmpty()) {
+            return analyzed;
+        }
+        Schema schema = layout.schema().with(views);
+        return new Describer.Analyzed(
+                NotLoaded.loading(() -> AnalysisCache.analyzeOnce(tokens, schema)),
+                new Layout(schema, layout.shards(), layout.home()));
     }
 
     /** Blocks. */
