@@ -42,7 +42,9 @@ final class KeyChoice {
                     .map(column -> new Place(table, column))
                     .filter(place -> references.refers(place)
                             || place.leadsPrimaryKey()
-                            || (place.isUnique() && workload.shareGiving(place) > 0))
+                            || (place.isUnique()
+                                    && references.childrenOf(table).isEmpty()
+                                    && workload.shareGiving(place) > 0))
                     .filter(place -> schema.accepts(table, place.asRule()))
                     .toList();
             candidates.put(table, own);

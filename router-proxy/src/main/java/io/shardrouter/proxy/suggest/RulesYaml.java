@@ -21,7 +21,7 @@ public final class RulesYaml {
         String key = rule.shardKey();
         String keys = key == null
                 ? "type: broadcast"
-                : "shard-key: " + scalar(key) + (rule.uniquePerShard() ? ", unique-per-shard: true" : "")
+                : "shard-key: " + value(key) + (rule.uniquePerShard() ? ", unique-per-shard: true" : "")
                         + globalIndexes(rule);
         return "    %s: {%s}\n".formatted(scalar(table), keys);
     }
@@ -35,7 +35,12 @@ public final class RulesYaml {
         List<String> names = rule.globalIndexes();
         return names == null || names.isEmpty()
                 ? ""
-                : names.stream().map(RulesYaml::scalar).collect(Collectors.joining(", ", ", global-indexes: [", "]"));
+                : names.stream().map(RulesYaml::value).collect(Collectors.joining(", ", ", global-indexes: [", "]"));
+    }
+
+    /** Placeholders are replaced in values, though not in keys. */
+    private static String value(String name) {
+        return scalar(name.replace("${", "\\${"));
     }
 
     private static String scalar(String name) {
@@ -43,7 +48,7 @@ public final class RulesYaml {
             return name;
         }
         boolean needsBackticks = name.contains(",") || name.startsWith("`") || !name.equals(name.strip());
-        String text = (needsBackticks ? Quote.name(name) : name).replace("${", "\\${");
+        String text = needsBackticks ? Quote.name(name) : name;
         if (!UNPRINTABLE.matcher(text).find()) {
             return "'" + text.replace("'", "''") + "'";
         }

@@ -24,10 +24,10 @@ final class Vocabulary {
                 + " plan tag unit timezone zone level priority method carrier brand"),
         OTHER("");
 
-        private final Set<String> words;
+        private final String words;
 
         Kind(String words) {
-            this.words = Set.of(words.split(" ", -1));
+            this.words = " " + words + " ";
         }
     }
 
@@ -92,7 +92,7 @@ final class Vocabulary {
         return words.isEmpty()
                 ? Kind.OTHER
                 : Arrays.stream(Kind.values())
-                        .filter(kind -> kind.words.contains(words.get(words.size() - 1)))
+                        .filter(kind -> kind.words.contains(" " + words.get(words.size() - 1) + " "))
                         .findFirst()
                         .orElse(Kind.OTHER);
     }
