@@ -1,5 +1,7 @@
 package io.shardrouter.catalog;
 
+import io.shardrouter.mysql.ErrorCode;
+import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.schema.ForeignKey;
 import io.shardrouter.schema.Index;
 import io.shardrouter.schema.TableColumn;
@@ -11,10 +13,15 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -36,6 +43,11 @@ public final class TableReader {
     private static final String INDEX_PARTS = """
             SELECT index_name, non_unique, index_type, column_name, sub_part, table_name FROM information_schema.statistics
             WHERE table_schema = ? %s ORDER BY index_name <> 'PRIMARY', index_name, seq_in_index""";
+
+    /** As MySQL sorts the names of constraints. */
+    private static final Comparator<String> BY_NAME = Comparator.<String, String>comparing(
+                    name -> name.toUpperCase(Locale.ROOT))
+            .thenComparing(Comparator.naturalOrder());
 
     private final Connection connection;
     private final String schema;
@@ -129,13 +141,19 @@ public final class TableReader {
      * and time zone, and names the schema unless that is the connection's default.
      */
     public @Nullable String createStatement(String name) throws SQLException {
-        if (!exists(name)) {
+        if (isImpossible(name)) {
             return null;
         }
         try (Statement statement = connection.createStatement();
                 ResultSet row = statement.executeQuery("SHOW CREATE TABLE " + Quote.name(schema, name))) {
             row.next();
             return row.getString(2);
+        } catch (SQLException e) {
+            // Under table locks, or for a name that no table can have, a missing table gives other errors.
+            if (ErrorCode.NO_SUCH_TABLE.is(e) || (!ErrorKind.PASSING.covers(e) && !exists(name))) {
+                return null;
+            }
+            throw e;
         }
     }
 
@@ -223,18 +241,51 @@ public final class TableReader {
         return new Index(first.name(), first.unique(), first.type(), List.copyOf(parts));
     }
 
-    /** Those that lead from or to the table. Their columns are asked for apart, since that view is slow to search. */
+    /** Those that lead from or to the table, by name. MySQL finds a key quickly only by its parent, and its columns only by its table. */
     public List<ForeignKey> foreignKeys(String table) throws SQLException {
+        if (isImpossible(table)) {
+            return List.of();
+        }
+        Map<String, List<KeyColumn>> columns = new HashMap<>();
+        Set<List<String>> parents = new LinkedHashSet<>(Set.of(List.of(schema, table)));
+        keyColumns(columns, table).forEach(column -> parents.add(List.of(column.parentSchema(), column.parent())));
         String sql = """
                 SELECT constraint_name, table_name, unique_constraint_schema, referenced_table_name, update_rule, delete_rule
                 FROM information_schema.referential_constraints
-                WHERE constraint_schema = ? AND ? IN (table_name, referenced_table_name) ORDER BY constraint_name""";
-        return whole(Sql.list(
-                connection,
-                sql,
-                row -> foreignKey(row, columnPairs(row.getString(2), row.getString(1))),
-                schema,
-                table));
+                WHERE unique_constraint_catalog = 'def' AND unique_constraint_schema = ? AND referenced_table_name = ?
+                    AND constraint_schema = ? AND ? IN (table_name, referenced_table_name)""";
+        Set<ForeignKey> keys = new TreeSet<>(Comparator.comparing(ForeignKey::name, BY_NAME));
+        for (List<String> parent : parents) {
+            keys.addAll(Sql.list(
+                    connection,
+                    sql,
+                    row -> {
+                        String name = row.getString(1);
+                        return foreignKey(
+                                row,
+                                keyColumns(columns, row.getString(2)).stream()
+                                        .filter(column -> column.key().equals(name))
+                                        .map(column -> Map.entry(column.name(), column.parentColumn()))
+                                        .toList());
+                    },
+                    parent.get(0),
+                    parent.get(1),
+                    schema,
+                    table));
+        }
+        return whole(List.copyOf(keys));
+    }
+
+    /** The tables that a foreign key leads to from this one, or from which one leads to it. */
+    public List<String> relatives(String table) throws SQLException {
+        String sql = """
+                SELECT referenced_table_name FROM information_schema.key_column_usage
+                WHERE table_schema = ? AND table_name = ? AND referenced_table_name IS NOT NULL
+                UNION ALL
+                SELECT table_name FROM information_schema.referential_constraints
+                WHERE unique_constraint_catalog = 'def' AND unique_constraint_schema = ? AND referenced_table_name = ?
+                    AND constraint_schema = ?""";
+        return isImpossible(table) ? List.of() : Sql.strings(connection, sql, schema, table, schema, table, schema);
     }
 
     /** Those of all tables, in two queries. */
@@ -277,14 +328,28 @@ public final class TableReader {
         return keys.stream().filter(key -> !key.columns().isEmpty()).toList();
     }
 
-    private List<Map.Entry<String, String>> columnPairs(String table, String foreignKey) throws SQLException {
+    /** Those of a table's own foreign keys, unless they are known. */
+    private List<KeyColumn> keyColumns(Map<String, List<KeyColumn>> known, String table) throws SQLException {
         String sql = """
-                SELECT column_name, referenced_column_name FROM information_schema.key_column_usage
-                WHERE table_schema = ? AND table_name = ? AND constraint_name = ? AND referenced_table_name IS NOT NULL
+                SELECT constraint_name, column_name, referenced_table_schema, referenced_table_name, referenced_column_name
+                FROM information_schema.key_column_usage
+                WHERE table_schema = ? AND table_name = ? AND referenced_table_name IS NOT NULL
                 ORDER BY ordinal_position""";
-        return Sql.list(
-                connection, sql, row -> Map.entry(row.getString(1), row.getString(2)), schema, table, foreignKey);
+        List<KeyColumn> columns = known.get(table);
+        if (columns == null) {
+            columns = Sql.list(
+                    connection,
+                    sql,
+                    row -> new KeyColumn(
+                            row.getString(1), row.getString(2), row.getString(3), row.getString(4), row.getString(5)),
+                    schema,
+                    table);
+            known.put(table, columns);
+        }
+        return columns;
     }
+
+    private record KeyColumn(String key, String name, String parentSchema, String parent, String parentColumn) {}
 
     private record Header(String name, @Nullable String engine) {}
 }

@@ -70,7 +70,7 @@ final class AlterPlanner {
     /** Home comes first unless the table is sharded: it has all the rows, so what works there works everywhere. */
     ChangePlan plan() throws SQLException {
         try (Scratch scratch = new Scratch(servers, layout, catalog.names(), layout.home(), settings)) {
-            scratch.fill(text);
+            scratch.fillSparingly(text);
             Version before = Version.in(scratch, scratch.definition(table));
             scratch.run(settings, text.unqualified());
             TableDefinition result = scratch.definition(text.newName());
@@ -194,7 +194,7 @@ final class AlterPlanner {
                                     || after.onShards(planned).demandsMoreThan(before.onShards(text)))) {
                 // Under table locks and with its checks on, MySQL can lose a table that has children, and crash.
                 // The copies have none, so new keys are checked there.
-                if (!before.definition().referencedBy().isEmpty()) {
+                if (hasChildren(before.definition().name())) {
                     unchecked = true;
                     checks = new KeyChecks(checks.uniqueKeys(), toCheck(added));
                     requireNoRowsFor(placement == Placement.SHARDED ? List.of() : checks.foreignKeys());
@@ -219,6 +219,12 @@ final class AlterPlanner {
                         before.definition().name(), after.definition().name())
                 .distinct()
                 .toList();
+        // The trial has checked such keys' definitions, and with its checks on MySQL would rebuild home's empty copy.
+        boolean checksNoRow = placement == Placement.SHARDED
+                && undo != null
+                && text.onlyAdds()
+                && !added.isEmpty()
+                && added.stream().allMatch(planned::spans);
         Change change = new Change(
                 Change.Kind.ALTER,
                 placement != Placement.SHARDED,
@@ -228,7 +234,7 @@ final class AlterPlanner {
                 undo == null || onShards == null
                         ? null
                         : after.onShards(planned).alterTo(before.onShards(text), table),
-                unchecked ? settings + CHECKS_OFF : settings,
+                unchecked || checksNoRow ? settings + CHECKS_OFF : settings,
                 tables,
                 alteration.affectsIds() && placement == Placement.SHARDED ? tables : List.of(),
                 undo == null ? KeyChecks.NONE : checks,
@@ -236,11 +242,16 @@ final class AlterPlanner {
         return new ChangePlan(
                 change,
                 rehearsal,
-                keys == null ? null : keys.after(),
+                keys == null || keys.keepsAllIndexes() ? null : keys.after(),
                 keys == null ? List.of() : keys.outdated(),
                 undo == null ? checks : KeyChecks.NONE,
                 false,
                 List.of());
+    }
+
+    private boolean hasChildren(String name) throws SQLException {
+        return reader(layout.home()).foreignKeys(name).stream()
+                .anyMatch(key -> key.parentTable().equalsIgnoreCase(name));
     }
 
     private Table inHome(TableDefinition definition) throws SQLException {
@@ -283,7 +294,7 @@ final class AlterPlanner {
         if (text.algorithm().equals("COPY") || text.ddl().actions().isEmpty()) {
             return true;
         }
-        scratch.fill(text);
+        scratch.fillSparingly(text);
         return !succeeds(scratch, settings, text.withAlgorithm("INSTANT"))
                 && (demandsMore || !succeeds(scratch, settings, text.withAlgorithm("INPLACE")));
     }

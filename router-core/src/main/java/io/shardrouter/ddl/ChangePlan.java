@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param change null if the statement concerns home alone, or if home is certain to reject or ignore it
  * @param rehearsal what the change must pass first, if anything
- * @param result a sharded table as {@code CREATE} or {@code ALTER} leaves it
+ * @param result a sharded table as {@code CREATE} or {@code ALTER} leaves it, unless its global indexes stay as they are
  * @param outdated the global indexes that must be retired first
  * @param lateChecks those of a change that cannot be undone, for the writes that were under way meanwhile
  * @param uncheckedInHome whether a statement for home alone must run without MySQL's checks of foreign keys

@@ -15,6 +15,7 @@ import io.shardrouter.sql.ast.Node;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A DDL statement, with the rules of the tables that it names. */
@@ -34,6 +35,12 @@ record DdlText(Ddl ddl, Tokens tokens, Schema schema) {
 
     List<String> allTables() {
         return ddl.tables().stream().map(DdlText::nameOf).toList();
+    }
+
+    /** Under their old and new names. */
+    List<String> changedTables() {
+        return Stream.concat(tables(Ddl.Role.TARGET).stream(), tables(Ddl.Role.RENAME_TO).stream())
+                .toList();
     }
 
     String target() {
@@ -117,6 +124,16 @@ record DdlText(Ddl ddl, Tokens tokens, Schema schema) {
         return tokens.splicer()
                 .replace(uses.get(0).table().first(), last, list(spreadTargets()))
                 .render(0, tokens.count() - 1);
+    }
+
+    /** Whether it leaves every column, index and constraint that a table has as it is. */
+    boolean onlyAdds() {
+        return ddl.kind() == Ddl.Kind.CREATE_INDEX
+                || ddl.kind() == Ddl.Kind.CREATE_TABLE
+                || (ddl.kind() == Ddl.Kind.ALTER_TABLE
+                        && !hasWord("PARTITION")
+                        && !hasWord("PRIMARY")
+                        && ddl.actions().stream().allMatch(action -> tokens.is(action.first(), "ADD")));
     }
 
     boolean hasWord(String keyword) {

@@ -86,10 +86,15 @@ final class IndexWork {
 
     private boolean isNeeded() throws SQLException {
         Table result = plan.result();
-        return !tables.isEmpty()
-                && (change.holdsTables()
-                        || (result != null && result.globalKeys().stream().anyMatch(GlobalKey::wantsIndex))
-                        || !indexes.indexesOf(tables).isEmpty());
+        if (tables.isEmpty() || change.kind() == Change.Kind.TRUNCATE) {
+            return false;
+        }
+        if (change.kind() == Change.Kind.ALTER && result == null) {
+            return change.holdsTables();
+        }
+        return change.holdsTables()
+                || (result != null && result.globalKeys().stream().anyMatch(GlobalKey::wantsIndex))
+                || !indexes.indexesOf(tables).isEmpty();
     }
 
     private void prepare() throws SQLException {

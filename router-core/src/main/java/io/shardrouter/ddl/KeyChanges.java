@@ -49,6 +49,18 @@ record KeyChanges(Alteration alteration, Table before, Table after, boolean stri
                 .toList();
     }
 
+    /** Whether the table has all global indexes that it needs afterwards, and no others. */
+    boolean keepsAllIndexes() {
+        List<GlobalKey> indexed = before.globalKeys().stream()
+                .filter(old -> old.wantsIndex() || old.entries() != null)
+                .toList();
+        return indexed.stream().allMatch(old -> old.publicIndex() != null && isKept(old))
+                && indexed.size()
+                        == after.globalKeys().stream()
+                                .filter(GlobalKey::wantsIndex)
+                                .count();
+    }
+
     private boolean isKept(GlobalKey old) {
         return !alteration.dropsPartitions()
                 && after.globalKeys().stream()

@@ -58,6 +58,15 @@ final class Scratch implements AutoCloseable {
         fill(text, List.of());
     }
 
+    /** Without the target's parents and children where they cannot bear on the trial: a table can have hundreds. */
+    void fillSparingly(DdlText text) throws SQLException {
+        if (text.onlyAdds()) {
+            fill(new LinkedHashSet<>(text.allTables()));
+        } else {
+            fill(text);
+        }
+    }
+
     void fill(DdlText text, List<String> more) throws SQLException {
         Set<String> tables = withRelatives(new TableReader(connection, source.schema()), List.of(text.target()));
         tables.addAll(text.allTables());
@@ -95,11 +104,7 @@ final class Scratch implements AutoCloseable {
     static Set<String> withRelatives(TableReader reader, Collection<String> tables) throws SQLException {
         Set<String> all = new LinkedHashSet<>(tables);
         for (String table : tables) {
-            TableDefinition definition = reader.read(table);
-            if (definition != null) {
-                definition.foreignKeys().forEach(key -> all.add(key.parentTable()));
-                definition.referencedBy().forEach(key -> all.add(key.table()));
-            }
+            all.addAll(reader.relatives(table));
         }
         return all;
     }

@@ -70,7 +70,7 @@ final class ShardStatement {
                 .filter(index -> !surviving.contains(index))
                 .forEach(index -> drops.add("DROP KEY " + Quote.name(index.name())));
         if (!drops.isEmpty()) {
-            scratch.fill(text);
+            scratch.fillSparingly(text);
             scratch.run(settings, elements.after(drops));
         }
         return !drops.isEmpty();

@@ -56,7 +56,7 @@ final class ControlConnections implements AutoCloseable {
 
     Connection dedicated(Server server) throws SQLException {
         try {
-            Connection connection = DriverSettings.connect(server, DriverSettings.properties(settings, server));
+            Connection connection = DriverSettings.connect(server, properties(server));
             connection.setNetworkTimeout(Runnable::run, 0);
             if (Patience.isInStatement()) {
                 for (Connection earlier : List.copyOf(ofStatements.keySet())) {
@@ -85,6 +85,13 @@ final class ControlConnections implements AutoCloseable {
         }
     }
 
+    private Properties properties(Server server) {
+        Properties properties = DriverSettings.properties(settings, server);
+        // The driver would otherwise ask before each update whether the session is read-only.
+        properties.setProperty("readOnlyPropagatesToServer", "false");
+        return properties;
+    }
+
     private static void hangUp(Connection connection) {
         try {
             connection.abort(ForkJoinPool.commonPool());
@@ -94,7 +101,7 @@ final class ControlConnections implements AutoCloseable {
     }
 
     private HikariDataSource newPool(Server server) {
-        Properties properties = DriverSettings.properties(settings, server);
+        Properties properties = properties(server);
         properties.setProperty("socketTimeout", Long.toString(POOLED_READ_TIMEOUT.toMillis()));
         HikariConfig config = new HikariConfig();
         config.setPoolName("shard-router-control-" + server);
