@@ -32,7 +32,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Views beside one MySQL: each statement's answer and warnings, and after a write all rows. */
+/** Views beside one MySQL: each statement's answer and warnings, and after each case of writes all rows. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class ViewCasesTest {
     private static final String FOLDER = "/io/shardrouter/plan/view/";
@@ -121,6 +121,7 @@ class ViewCasesTest {
                     plain,
                     "-- error: 1288\nLOAD DATA LOCAL INFILE '" + file + "' INTO TABLE receipts",
                     Mode.TEXT);
+            compareRows(routed, plain);
             compare(routed, plain, "DELETE FROM cheap WHERE nr > 200", Mode.TEXT);
         }
     }
@@ -134,6 +135,29 @@ class ViewCasesTest {
             assertThatThrownBy(() -> Sql.string(routed, count)).hasMessageContaining("doesn't exist");
             Sql.execute(home, "CREATE VIEW sudden AS SELECT * FROM people");
             assertThat(Sql.string(routed, count)).isEqualTo("6");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"SHOW TABLES WHERE (SELECT COUNT(*) FROM open_sales)", "DO (SELECT MAX(who) FROM spending)"})
+    void homeDoesNotAnswerForTheShards(String sql) throws SQLException {
+        try (Connection routed = TWINS.routed()) {
+            assertThatThrownBy(() -> Sql.execute(routed, sql)).hasMessageContaining("spans shards");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"open_sales", "large_open NATURAL JOIN items", "with_gross"})
+    void aLockingReadLocksTheRowsBehindAView(String from) throws SQLException {
+        try (Connection holder = TWINS.routed();
+                Connection other = TWINS.routed()) {
+            Twins.run(other, "INSERT INTO sales (id, buyer, amount) VALUES (300, 1, 10)");
+            Twins.run(holder, "BEGIN", "SELECT * FROM " + from + " FOR UPDATE");
+            assertThatThrownBy(() ->
+                            Sql.execute(other, "SELECT * FROM sales WHERE buyer = 1 AND id = 300 FOR SHARE NOWAIT"))
+                    .hasMessageContaining("NOWAIT");
+            Twins.run(holder, "DELETE FROM sales WHERE id = 300", "COMMIT");
         }
     }
 
@@ -153,6 +177,9 @@ class ViewCasesTest {
                         for (String statement : each.statements()) {
                             compare(routed, plain, statement.replaceAll("\\bshop\\b", plain.getCatalog()), mode);
                         }
+                        if (file.equals("writes.sql")) {
+                            compareRows(routed, plain);
+                        }
                     }
                 }));
     }
@@ -163,14 +190,13 @@ class ViewCasesTest {
         if (sql.matches("(?s)(INSERT|REPLACE|UPDATE|DELETE|LOAD|CREATE( TEMPORARY)? TABLE) .*")) {
             assertThat(warnings(routed)).as(sql).isEqualTo(warnings(plain));
         }
-        for (String table : sql.matches("(?s)(INSERT|REPLACE|UPDATE|DELETE|LOAD) .*") && !sql.contains("note = note")
-                ? TABLES
-                : List.<String>of()) {
+    }
+
+    private static void compareRows(Connection routed, Connection plain) {
+        for (String table : TABLES) {
             String all = "SELECT * FROM " + table;
             SqlCases.assertSameAnswer(
-                    table + " after " + sql,
-                    SqlCases.answer(routed, all, Mode.TEXT),
-                    SqlCases.answer(plain, all, Mode.TEXT));
+                    table, SqlCases.answer(routed, all, Mode.TEXT), SqlCases.answer(plain, all, Mode.TEXT));
         }
     }
 

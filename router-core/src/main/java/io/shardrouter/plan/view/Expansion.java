@@ -14,6 +14,7 @@ import io.shardrouter.sql.Splicer;
 import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Command;
 import io.shardrouter.sql.ast.Nodes;
+import io.shardrouter.sql.ast.Query;
 import io.shardrouter.sql.ast.QueryBody;
 import io.shardrouter.sql.ast.Statement;
 import io.shardrouter.sql.ast.Write;
@@ -53,7 +54,7 @@ public final class Expansion {
                 ViewParts parts = writable(
                         view,
                         new Openings(analysis.schema(), dialect)
-                                .open(view.table(), Openings.Use.WRITTEN)
+                                .open(view.table(), Openings.Use.WRITTEN, "")
                                 .parts());
                 parts.tables().forEach(entry -> openings.reserve(entry.alias()));
                 addCheck(
@@ -65,7 +66,7 @@ public final class Expansion {
                         tokens);
                 insertedView = view.table().name();
             } else {
-                substitution.expand(view, Openings.Use.WRITTEN, view::alias);
+                substitution.expand(view, Openings.Use.WRITTEN, " FOR UPDATE", view::alias);
                 ViewParts parts = writable(view, substitution.merged(view));
                 if (statement instanceof Write.Update update) {
                     checkUpdate(update, view, parts, substitution, tokens);
@@ -74,13 +75,26 @@ public final class Expansion {
         }
         for (Source view : analysis.viewsToExpand()) {
             if (!resolution.written().contains(view)) {
-                substitution.expand(view, Openings.Use.READ, view::alias);
+                substitution.expand(view, Openings.Use.READ, lockOf(view), view::alias);
             }
         }
         edits = substitution.finish(null);
         relabelled = Nodes.all(statement, QueryBody.SelectItem.class).stream()
                 .filter(item -> edits.touch(item) && analysis.rewrites().label(item, tokens) != null)
                 .toList();
+    }
+
+    /** MySQL locks the rows behind a view that it merges, but not those behind a derived table. */
+    private String lockOf(Source source) {
+        for (Query.Lock lock : source.block().locks()) {
+            if (lock.of().isEmpty()
+                    || lock.of().stream()
+                            .anyMatch(alias -> analysis.resolution().source(alias) == source)) {
+                return (lock.exclusive() ? " FOR UPDATE" : " FOR SHARE")
+                        + (lock.nowait() ? " NOWAIT" : lock.skipLocked() ? " SKIP LOCKED" : "");
+            }
+        }
+        return "";
     }
 
     private static ViewParts writable(Source view, @Nullable ViewParts parts) {

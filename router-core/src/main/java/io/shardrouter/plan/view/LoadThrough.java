@@ -43,8 +43,9 @@ public record LoadThrough(Tokens tokens, List<RowCheck> checks) {
     /** Null for a view of several tables. The {@link #outline} must be valid. Throws {@link io.shardrouter.sql.NotLoaded}, or a {@link Refusal}. */
     public static @Nullable LoadThrough of(
             Command.LoadData load, Tokens tokens, Table view, Schema schema, Dialect dialect) {
-        ViewParts parts =
-                new Openings(schema, dialect).open(view, Openings.Use.WRITTEN).parts();
+        ViewParts parts = new Openings(schema, dialect)
+                .open(view, Openings.Use.WRITTEN, "")
+                .parts();
         Table table = parts == null || parts.tables().size() > 1
                 ? null
                 : parts.tables().get(0).table();

@@ -65,7 +65,8 @@ final class Openings {
         return alias;
     }
 
-    Opened open(Table view, Use use) {
+    /** {@code lock} is the locking clause that applies to the view, or empty. */
+    Opened open(Table view, Use use, String lock) {
         if (++level > MOST_LEVELS) {
             throw Refusal.of(
                     "Views over sharded tables can nest %d levels deep. Flatten %s.".formatted(MOST_LEVELS, view));
@@ -73,7 +74,7 @@ final class Openings {
         Parsed text = parsed.computeIfAbsent(view, this::parse);
         characters += text.tokens.sql().length();
         requireSmall(characters);
-        Opened opened = new ViewQuery(view, use, text.analysis, text.tokens, this).open();
+        Opened opened = new ViewQuery(view, use, text.analysis, text.tokens, this).open(lock);
         level--;
         return opened;
     }

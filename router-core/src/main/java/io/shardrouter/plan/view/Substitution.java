@@ -13,7 +13,6 @@ import io.shardrouter.sql.ast.Name;
 import io.shardrouter.sql.ast.Node;
 import io.shardrouter.sql.ast.Nodes;
 import io.shardrouter.sql.ast.OrderBy;
-import io.shardrouter.sql.ast.Query;
 import io.shardrouter.sql.ast.QueryBody;
 import io.shardrouter.sql.ast.TableAlias;
 import io.shardrouter.sql.ast.TableRef;
@@ -86,12 +85,12 @@ final class Substitution {
     }
 
     /** For a view within a view. */
-    void expand(Source source, Openings.Use use) {
-        expand(source, use, () -> openings.alias(source.alias()));
+    void expand(Source source, Openings.Use use, String lock) {
+        expand(source, use, lock, () -> openings.alias(source.alias()));
     }
 
-    void expand(Source source, Openings.Use use, Supplier<String> derivedAlias) {
-        Openings.Opened opened = openings.open(source.table(), use);
+    void expand(Source source, Openings.Use use, String lock, Supplier<String> derivedAlias) {
+        Openings.Opened opened = openings.open(source.table(), use, lock);
         ViewParts parts = opened.parts();
         if (parts != null && merging.allows(source, parts, use != Openings.Use.READ)) {
             merged.put(source, parts);
@@ -102,7 +101,7 @@ final class Substitution {
         renamed.put(source, alias);
         edits.replace(
                 source.ref(),
-                "(" + opened.query() + (parts == null ? "" : lockOf(source)) + ") AS " + Quote.name(alias)
+                "(" + opened.query() + ") AS " + Quote.name(alias)
                         + (opened.needsColumnList()
                                 ? " " + InsertShape.listOf(source.table().columns())
                                 : ""));
@@ -114,17 +113,6 @@ final class Substitution {
     /** For the target of an INSERT, whose names the caller deals with itself. */
     Edits edits() {
         return edits;
-    }
-
-    /** MySQL locks the rows behind a view that it merges, but not those behind a derived table. */
-    private String lockOf(Source source) {
-        for (Query.Lock lock : source.block().locks()) {
-            if (lock.of().isEmpty() || lock.of().stream().anyMatch(alias -> resolution.source(alias) == source)) {
-                return (lock.exclusive() ? " FOR UPDATE" : " FOR SHARE")
-                        + (lock.nowait() ? " NOWAIT" : lock.skipLocked() ? " SKIP LOCKED" : "");
-            }
-        }
-        return "";
     }
 
     @Nullable

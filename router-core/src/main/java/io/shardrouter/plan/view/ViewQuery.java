@@ -47,8 +47,9 @@ final class ViewQuery {
         this.inner = new Substitution(analysis, tokens, openings);
     }
 
-    Openings.Opened open() {
-        Block block = mergeableBlock();
+    Openings.Opened open(String lock) {
+        Block merged = mergeableBlock();
+        Block block = startsWithWith() ? null : merged;
         Openings.Use passedOn =
                 use != Openings.Use.READ && view.view().check() == View.Check.CASCADED ? Openings.Use.CHECKED : use;
         // What is written keeps the plainest names.
@@ -57,7 +58,7 @@ final class ViewQuery {
                 .toList()) {
             boolean written = use != Openings.Use.READ && source.block() == block;
             if (source.isView() && (written || ViewReach.isSpread(source.table().name(), analysis.schema()))) {
-                inner.expand(source, written ? passedOn : Openings.Use.READ);
+                inner.expand(source, written ? passedOn : Openings.Use.READ, source.block() == merged ? lock : "");
             } else {
                 inner.rename(source);
             }
@@ -65,24 +66,29 @@ final class ViewQuery {
         Splicer text = inner.finish(block).on(tokens);
         if (block != null) {
             ViewParts parts = parts(block, text);
-            return new Openings.Opened(parts.query(view.columns()), false, parts);
+            return new Openings.Opened(parts.query(view.columns()) + lock, false, parts);
         }
         List<String> labels =
                 result.blocks().get(0).outputs().stream().map(Output::name).toList();
         // Otherwise MySQL would merge it, and call the function again wherever its column is named.
         boolean mustStore = view.view().materialized() && analysis.traits().nondeterministic() && !result.limited();
         return new Openings.Opened(
-                text.render() + (mustStore ? " LIMIT " + Long.MAX_VALUE : ""),
+                text.render() + (mustStore ? " LIMIT " + Long.MAX_VALUE : merged != null ? lock : ""),
                 !labels.equals(view.columns().stream().map(TableColumn::name).toList()),
                 null);
     }
 
-    private @Nullable Block mergeableBlock() {
-        Block block = result.block();
+    private boolean startsWithWith() {
         Query query = result.query();
         while (query.with() == null && query.body() instanceof QueryBody.Nested nested) {
             query = nested.query();
         }
+        return query.with() != null;
+    }
+
+    /** Null unless MySQL could merge it. */
+    private @Nullable Block mergeableBlock() {
+        Block block = result.block();
         boolean plain = block != null
                 && block.select() != null
                 && !block.sources().isEmpty()
@@ -90,7 +96,6 @@ final class ViewQuery {
                 && block.outputs().size() == view.columns().size()
                 && block.outputs().stream().allMatch(output -> output.expr() != null);
         return plain
-                        && query.with() == null
                         && !result.limited()
                         && !resolution.hasOuterAggregates()
                         && !view.view().materialized()

@@ -64,7 +64,6 @@ SELECT nr INTO @k FROM large_open WHERE buyer = 4;
 SELECT @n + 0, @m + 0 = 43, @k + 0;
 PREPARE p FROM 'SELECT id FROM open_sales WHERE buyer = ?';
 EXECUTE p USING @n;
-SHOW TABLES WHERE (SELECT COUNT(*) FROM open_sales WHERE buyer = 1 AND buyer = 2) > 0;
 CHECKSUM TABLE open_sales;
 -- case: literals
 SELECT * FROM texts;

@@ -27,3 +27,4 @@ CREATE VIEW europe AS SELECT code, name FROM lands WHERE zone = 1;
 CREATE VIEW all_memos AS SELECT id AS nr, person, body FROM memos;
 CREATE VIEW texts AS SELECT id, note = 'a\\b' AS slash, note = '😀' AS face, CONCAT('it''s é', id) AS said, _binary X'ff00' AS raw, _latin1 X'e9' AS latin, DATE '2020-01-02' AS day, extra ->> '$.n' AS n FROM sales;
 CREATE VIEW visited AS SELECT person, place FROM visits;
+CREATE VIEW with_gross AS SELECT p.id, r.gross FROM people p LEFT JOIN renamed r ON r.who = p.id;
