@@ -4,7 +4,6 @@ import io.shardrouter.schema.Schema;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.Tokens;
-import io.shardrouter.sql.ast.Command;
 import io.shardrouter.sql.ast.Expr;
 import io.shardrouter.sql.ast.Name;
 import io.shardrouter.sql.ast.Node;
@@ -56,11 +55,7 @@ public final class Access {
     /** The qualifiers of tables are checked as they are resolved. */
     static void check(List<Node> nodes, Resolution resolution, Schema schema) {
         for (Node node : nodes) {
-            if (node instanceof Expr.StoredCall call) {
-                requireOwn(call.schema(), schema);
-            } else if (node instanceof Command.Call call) {
-                requireOwn(call.schema(), schema);
-            } else if ((node instanceof Expr.Call call && call.name().equals("LOAD_FILE"))
+            if ((node instanceof Expr.Call call && call.name().equals("LOAD_FILE"))
                     || (node instanceof Query.Into into && into.file())) {
                 throw Refusal.of("The servers' files cannot be read or written through the router. "
                         + "Read or write the file in the client.");

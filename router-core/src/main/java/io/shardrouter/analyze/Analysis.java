@@ -1,6 +1,7 @@
 package io.shardrouter.analyze;
 
 import io.shardrouter.schema.Location;
+import io.shardrouter.schema.QuietTriggers;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.sql.Parser;
@@ -37,6 +38,7 @@ public final class Analysis {
     private final Schema schema;
     private final Resolution resolution;
     private final Traits traits;
+    private final ProgramUse programs;
     private final Footprint footprint;
     private final Equalities equalities;
     private final Rewrites rewrites;
@@ -104,8 +106,10 @@ public final class Analysis {
         FullText.check(nodes, resolution, tokens);
         SortedRollups.check(statement, nodes, resolution);
         viewsToExpand = ViewReach.toExpand(statement, resolution, schema);
-        traits = Traits.of(nodes, resolution);
-        footprint = Footprint.of(traits);
+        QuietTriggers.refuseIn(tokens);
+        programs = new ProgramUse(statement, nodes, resolution, schema);
+        traits = Traits.of(nodes, resolution, programs);
+        footprint = programs.addedTo(Footprint.of(traits));
         equalities = new Equalities(
                 resolution,
                 traits.nondeterministic()
@@ -113,7 +117,7 @@ public final class Analysis {
         rewrites = new Rewrites(statement, nodes, resolution, tokens, schema);
         writeShape = statement instanceof Write write ? new WriteShape(write, resolution, schema, checks) : null;
         searches = resolution.sources.stream()
-                .filter(Source::isSharded)
+                .filter(source -> source.isSharded() && !programs.isPinned())
                 .map(source -> IndexSearch.of(source, resolution, equalities, traits))
                 .filter(Objects::nonNull)
                 .toList();
@@ -129,9 +133,11 @@ public final class Analysis {
             }
         }
         pins = found.toArray(new Pin[0]);
-        needsHome = traits.storedFunctions()
+        programs.checkViews(resolution.sources.stream()
+                .filter(source -> source.isView() && !viewsToExpand.contains(source))
+                .toList());
+        needsHome = programs.needsHome()
                 || traits.namedLocks()
-                || statement instanceof Command.Call
                 || statement instanceof Command.Show
                 || resolution.sources.stream().anyMatch(Source::isInHome);
         oneRow = statement instanceof Query query && !needsHome
@@ -142,7 +148,10 @@ public final class Analysis {
                         .map(search -> OneRowQuery.of(search, query, resolution))
                         .orElse(null)
                 : null;
-        needsTables = !traits.read().isEmpty() || !traits.written().isEmpty();
+        needsTables = programs.callsOnShards()
+                || programs.callsUseTables()
+                || !traits.read().isEmpty()
+                || !traits.written().isEmpty();
         cacheable = Parser.isCacheable(statement, tokens) && !namesMayBeLabels(nodes, resolution);
         int fields = 0;
         for (Source source : resolution.sources) {
@@ -197,6 +206,10 @@ public final class Analysis {
 
     public Traits traits() {
         return traits;
+    }
+
+    public ProgramUse programs() {
+        return programs;
     }
 
     public Footprint footprint() {

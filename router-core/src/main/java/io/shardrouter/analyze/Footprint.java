@@ -20,8 +20,7 @@ public record Footprint(List<Table> named, TableGroups read, TableGroups written
     public static final Footprint ANY = new Footprint(List.of(), TableGroups.ALL, TableGroups.ALL);
 
     static Footprint of(Traits traits) {
-        TableGroups unseen =
-                traits.storedFunctions() || !traits.unknownTables().isEmpty() ? TableGroups.ALL : TableGroups.NONE;
+        TableGroups unseen = !traits.unknownTables().isEmpty() ? TableGroups.ALL : TableGroups.NONE;
         TableGroups read = unseen;
         for (Table table : traits.read()) {
             read = read.and(table.isView() ? TableGroups.ALL : TableGroups.of(table.name()));

@@ -7,6 +7,7 @@ import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Splicer;
 import io.shardrouter.sql.TokenKind;
 import io.shardrouter.sql.Tokens;
+import io.shardrouter.sql.ast.Command;
 import io.shardrouter.sql.ast.Expr;
 import io.shardrouter.sql.ast.Name;
 import io.shardrouter.sql.ast.Node;
@@ -79,6 +80,9 @@ public final class Rewrites {
                         call.first(),
                         call.first(),
                         Quote.name(schema.database(), call.name().text())));
+                unqualified.add(call.first());
+            } else if (node instanceof Command.Call call && call.schema() == null) {
+                unqualified.add(call.name().token());
             } else if ((node instanceof Expr.Call call && (isSessionFact(call) || namesLockHolder(call)))
                     || (node instanceof Expr.SystemVariable variable
                             && (variable.scope() != VariableScope.GLOBAL
@@ -154,9 +158,15 @@ public final class Rewrites {
     }
 
     /** The schema in {@code schema.table.column} and its like, or null. */
-    static @Nullable Name qualifier(Node node) {
+    public static @Nullable Name qualifier(Node node) {
         if (node instanceof Expr.ColumnRef column) {
             return column.schema();
+        }
+        if (node instanceof Expr.StoredCall call) {
+            return call.schema();
+        }
+        if (node instanceof Command.Call call) {
+            return call.schema();
         }
         if (node instanceof Expr.Star star) {
             return star.schema();
@@ -214,6 +224,10 @@ public final class Rewrites {
         if (inline && tokens.parameterCount() > 0) {
             splicer.inline(bindings.parameters());
         }
+        for (int i = 0; i < fixed.size(); i++) {
+            splicer.replace(fixed.get(i).first, fixed.get(i).last, fixed.get(i).text);
+        }
+        // Of two edits of a function's name, the later counts.
         if (schemaSql != null) {
             for (int i = 0; i < unqualified.size(); i++) {
                 int token = unqualified.get(i);
@@ -223,9 +237,7 @@ public final class Rewrites {
                 splicer.replace(qualifiers.get(i), qualifiers.get(i), schemaSql);
             }
         }
-        for (int i = 0; i < fixed.size(); i++) {
-            splicer.replace(fixed.get(i).first, fixed.get(i).last, fixed.get(i).text);
-        }
+
         for (int i = 0; i < systemViews.size(); i++) {
             List<String> visible = bindings.facts().databases();
             splicer.replace(

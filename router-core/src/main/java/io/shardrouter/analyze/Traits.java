@@ -46,7 +46,7 @@ public record Traits(
         boolean calcFoundRows) {
 
     /** The nodes are all of the statement's, but for literals and markers. */
-    static Traits of(List<Node> nodes, Resolution resolution) {
+    static Traits of(List<Node> nodes, Resolution resolution, ProgramUse programs) {
         Set<Table> read = new LinkedHashSet<>();
         Set<Table> written = new LinkedHashSet<>();
         Set<String> unknown = new LinkedHashSet<>();
@@ -90,11 +90,11 @@ public record Traits(
                 unknown,
                 systemViews,
                 lockingRead,
-                stored || calls.namedLocks || calls.sideEffects,
-                stored || calls.vary,
+                (stored && !programs.callsOnlyRead()) || calls.namedLocks || calls.sideEffects,
+                calls.vary || only(nodes, Expr.StoredCall.class).anyMatch(programs::varies),
                 names(mentioned),
                 names(assigned),
-                calls.clock,
+                calls.clock || programs.readsClock(),
                 stored,
                 calls.namedLocks,
                 calls.lastInsertId,
@@ -120,10 +120,14 @@ public record Traits(
 
     /** Whether evaluating this part once more, or once less, or elsewhere, can make a difference. */
     public static boolean varies(Node part) {
+        return varies(part, call -> true);
+    }
+
+    static boolean varies(Node part, Predicate<Expr.StoredCall> stored) {
         boolean[] found = {false};
         Nodes.walk(part, node -> {
             found[0] |= node instanceof Expr.Assign
-                    || node instanceof Expr.StoredCall
+                    || (node instanceof Expr.StoredCall routine && stored.test(routine))
                     || (node instanceof Expr.Call call && variesItself(call));
             return !found[0];
         });

@@ -634,7 +634,8 @@ public final class Catalog implements AutoCloseable {
                         definitions,
                         old == null
                                 ? new HeldTables(held)
-                                : old.layout().schema().held().followedBy(held));
+                                : old.layout().schema().held().followedBy(held),
+                        definitions::programs);
             }
             Layout layout = new Layout(schema, shards, home);
             if (old == null) {

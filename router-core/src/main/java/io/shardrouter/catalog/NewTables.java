@@ -1,12 +1,12 @@
 package io.shardrouter.catalog;
 
-import io.shardrouter.analyze.Program;
-import io.shardrouter.analyze.ProgramGuard;
+import io.shardrouter.analyze.ProgramJudge;
 import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.schema.Constraints;
 import io.shardrouter.schema.ForeignKey;
 import io.shardrouter.schema.ForeignKeys;
 import io.shardrouter.schema.Placement;
+import io.shardrouter.schema.Programs;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.schema.Shard;
@@ -25,7 +25,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -71,21 +70,25 @@ final class NewTables {
                 problems.add(String.valueOf(refusal.getMessage()));
             }
         }
-        problems.addAll(dependents());
+
         if (problems.isEmpty() && !rules.isEmpty()) {
-            List<Program> programs = new ProgramReader(home, names.database()).all(defaults);
+            Programs programs = new ProgramReader(home, names.database()).all(defaults);
             problems.addAll(bypasses(programs, rules.merged(), collations));
             problems.removeAll(bypasses(programs, rules.stored(), collations));
         }
         return problems;
     }
 
-    /** The programs that would get round a foreign key under these rules. */
-    private Set<String> bypasses(List<Program> programs, Map<String, TableRule> under, ShardKeys.Collations collations)
+    /** The programs that cannot run under these rules. */
+    private Set<String> bypasses(Programs programs, Map<String, TableRule> under, ShardKeys.Collations collations)
             throws SQLException {
+        return NotLoaded.loading(ProgramJudge.of(planned(programs, under, collations))::problems);
+    }
+
+    private Schema planned(Programs programs, Map<String, TableRule> under, ShardKeys.Collations collations) {
         PlannedTables tables = new PlannedTables(defaults, under, collations);
-        Schema schema = tables.schema(names.database(), name -> tables.read(home, names.database(), name));
-        return NotLoaded.loading(new ProgramGuard(schema, programs)::problems);
+        return tables.schema(names.database(), name -> tables.read(home, names.database(), name))
+                .with(programs);
     }
 
     boolean anyExists() {
@@ -107,33 +110,14 @@ final class NewTables {
                         .toList();
     }
 
-    /** Views and stored programs that would see only home's copy. */
-    private List<String> dependents() throws SQLException {
-        String database = names.database();
-        List<Map.Entry<String, String>> bodies = Sql.list(
-                home,
-                """
-                SELECT CONCAT('trigger ', trigger_name), CONCAT(event_object_table, ' ', action_statement)
-                  FROM information_schema.triggers WHERE trigger_schema = ?
-                UNION ALL SELECT CONCAT('routine ', routine_name), IFNULL(routine_definition, '')
-                  FROM information_schema.routines WHERE routine_schema = ?
-                UNION ALL SELECT CONCAT('event ', event_name), event_definition
-                  FROM information_schema.events WHERE event_schema = ?""",
-                row -> Map.entry(row.getString(1), defaults.fold(row.getString(2))),
-                database,
-                database,
-                database);
-        List<String> problems = new ArrayList<>();
-        for (String table : rules.added().keySet()) {
-            Pattern word = Pattern.compile("(?U)(?<![\\w$])" + Pattern.quote(table) + "(?![\\w$])");
-            for (Map.Entry<String, String> body : bodies) {
-                if (word.matcher(body.getValue()).find()) {
-                    problems.add("The %s names table %s, whose rows would no longer lie in home alone. Drop it first."
-                            .formatted(body.getKey(), table));
-                }
-            }
+    /** Before routers learn the rules, so that no row arrives where its table's triggers are missing. */
+    void copyPrograms(List<Shard> shards, Topology topology, ShardKeys.Collations collations) throws SQLException {
+        Programs programs = new ProgramReader(home, names.database()).all(defaults);
+        ShardPrograms wanted = ShardPrograms.of(planned(programs, rules.merged(), collations));
+        boolean asBefore = wanted.matches(ShardPrograms.of(planned(programs, rules.stored(), collations)));
+        if (!wanted.copies().isEmpty() && (rules.isEmpty() || !asBefore)) {
+            onEach(shards, topology, (primary, shard) -> wanted.putOn(primary, shard.schema()));
         }
-        return problems;
     }
 
     void copyTo(List<Shard> shards, Topology topology, Consumer<CrashPoint> crashPoints) throws SQLException {

@@ -1,52 +1,86 @@
 package io.shardrouter.catalog;
 
-import io.shardrouter.analyze.Program;
+import io.shardrouter.mysql.ErrorCode;
+import io.shardrouter.schema.Program;
+import io.shardrouter.schema.Programs;
 import io.shardrouter.schema.ServerDefaults;
-import io.shardrouter.sql.Lexer;
-import io.shardrouter.sql.SqlMode;
-import io.shardrouter.sql.Tokens;
+import io.shardrouter.sql.Quote;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.Objects;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
-/** Reads the views and stored programs of one schema. */
+/** Reads the stored programs of one schema, and what its views use. */
 public record ProgramReader(Connection connection, String schema) {
-    public List<Program> all(ServerDefaults defaults) throws SQLException {
+    private record Listed(
+            Program.Kind kind, String name, @Nullable String table) {}
+
+    public Programs all(ServerDefaults defaults) throws SQLException {
         String sql = """
-                SELECT LOWER(routine_type), routine_name, routine_definition, sql_mode, '', ''
-                FROM information_schema.routines WHERE routine_schema = ?
-                UNION ALL SELECT 'event', event_name, event_definition, sql_mode, '', ''
-                FROM information_schema.events WHERE event_schema = ?
-                UNION ALL SELECT 'trigger', trigger_name, action_statement, sql_mode, event_object_table, event_manipulation
-                FROM information_schema.triggers WHERE trigger_schema = ?""";
-        int version = SqlMode.versionNumber(defaults.version());
-        List<Program> programs =
-                new ArrayList<>(Sql.list(connection, sql, row -> program(row, version), schema, schema, schema));
-        programs.addAll(views());
-        return programs;
+                SELECT routine_type, routine_name, NULL, 0 FROM information_schema.routines WHERE routine_schema = ?
+                UNION ALL SELECT 'EVENT', event_name, NULL, 0 FROM information_schema.events WHERE event_schema = ?
+                UNION ALL SELECT 'TRIGGER', trigger_name, event_object_table, action_order FROM information_schema.triggers
+                WHERE trigger_schema = ? ORDER BY 4, 2""";
+        List<Program> programs = new ArrayList<>();
+        for (Listed listed : Sql.list(
+                connection,
+                sql,
+                row -> new Listed(Program.Kind.valueOf(row.getString(1)), row.getString(2), row.getString(3)),
+                schema,
+                schema,
+                schema)) {
+            programs.addAll(read(listed));
+        }
+        return new Programs(List.copyOf(programs), programs.isEmpty() ? Map.of() : views(defaults));
     }
 
-    private static Program program(ResultSet row, int serverVersion) throws SQLException {
-        String text = row.getString(3);
-        Tokens body = text == null ? null : Lexer.lex(text, SqlMode.of(row.getString(4), serverVersion));
-        return body != null && row.getString(1).equals("trigger")
-                ? Program.trigger(row.getString(2), row.getString(5), row.getString(6), body)
-                : Program.routine(row.getString(1), row.getString(2), body);
+    /** The bodies in {@code information_schema} have lost their escapes. Empty if it has just been dropped. */
+    private List<Program> read(Listed listed) throws SQLException {
+        Program.Kind kind = listed.kind();
+        try {
+            return Sql.list(
+                    connection,
+                    "SHOW CREATE " + kind + " " + Quote.name(schema, listed.name()),
+                    row -> new Program(
+                            kind,
+                            listed.name(),
+                            Objects.requireNonNullElse(
+                                    row.getString(
+                                            kind == Program.Kind.TRIGGER ? "SQL Original Statement" : "Create " + kind),
+                                    ""),
+                            row.getString("sql_mode"),
+                            row.getString("collation_connection"),
+                            listed.table()));
+        } catch (SQLException e) {
+            if (ErrorCode.DOES_NOT_EXIST.is(e) || ErrorCode.NO_SUCH_TRIGGER.is(e) || ErrorCode.NO_SUCH_EVENT.is(e)) {
+                return List.of();
+            }
+            throw e;
+        }
     }
 
-    public List<Program> views() throws SQLException {
-        String sql =
-                "SELECT view_name, table_name FROM information_schema.view_table_usage WHERE view_schema = ? AND table_schema = ?";
-        Map<String, List<String>> tables = new TreeMap<>();
-        Sql.list(connection, sql, row -> Map.entry(row.getString(1), row.getString(2)), schema, schema)
-                .forEach(use -> tables.computeIfAbsent(use.getKey(), view -> new ArrayList<>())
-                        .add(use.getValue()));
-        return tables.entrySet().stream()
-                .map(view -> Program.view(view.getKey(), view.getValue()))
-                .toList();
+    public Map<String, Programs.ViewUse> views(ServerDefaults defaults) throws SQLException {
+        String sql = """
+                SELECT view_name, table_name, TRUE FROM information_schema.view_table_usage WHERE view_schema = ? AND table_schema = ?
+                UNION ALL SELECT table_name, specific_name, FALSE FROM information_schema.view_routine_usage WHERE table_schema = ?""";
+        Map<String, Programs.ViewUse> views = new HashMap<>();
+        var unused = Sql.list(
+                connection,
+                sql,
+                row -> {
+                    Programs.ViewUse use = views.computeIfAbsent(
+                            defaults.fold(row.getString(1)),
+                            view -> new Programs.ViewUse(new TreeSet<>(), new TreeSet<>()));
+                    return (row.getBoolean(3) ? use.tables() : use.functions()).add(row.getString(2));
+                },
+                schema,
+                schema,
+                schema);
+        return views;
     }
 }

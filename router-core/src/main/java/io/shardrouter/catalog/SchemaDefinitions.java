@@ -8,12 +8,15 @@ import io.shardrouter.schema.GlobalKeys;
 import io.shardrouter.schema.KeyHasher;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Placement;
+import io.shardrouter.schema.Programs;
 import io.shardrouter.schema.Schema;
+import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.schema.ShardKeys;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.schema.View;
+import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.topology.Topology;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -34,6 +37,7 @@ final class SchemaDefinitions implements Schema.Source {
     private final Gate gate;
     private final HomeOnly homeOnly;
     private volatile boolean borrowed;
+    private volatile @Nullable Programs programs;
 
     /** Waits, or throws, while home's definition of a table is known to be out of date. */
     interface Gate {
@@ -104,12 +108,39 @@ final class SchemaDefinitions implements Schema.Source {
         return found.definition() == null ? null : found.table(weights);
     }
 
+    /** Throws {@link NotLoaded} the first time. */
+    Programs programs() {
+        Programs known = programs;
+        if (known == null) {
+            throw new NotLoaded(() -> programs = findPrograms(layouts.get()));
+        }
+        return known;
+    }
+
+    private Programs findPrograms(Layout layout) throws SQLException {
+        String homeSet = layout.home().replicaSet();
+        ServerDefaults defaults = layout.schema().defaults();
+        Reach.Query<Programs> inHome = home -> new ProgramReader(home, names.database()).all(defaults);
+        Programs found = Sql.unlessOutage(() -> reach.primary(homeSet, inHome));
+        found = found != null ? found : onCurrentReplica(layout, inHome);
+        for (Shard shard : found == null ? layout.shards().shards() : List.<Shard>of()) {
+            // A shard has all that a statement without home can set off.
+            found = Sql.unlessOutage(() -> reach.primary(
+                    shard.replicaSet(), primary -> new ProgramReader(primary, shard.schema()).all(defaults)));
+            if (found != null) {
+                borrowed = true;
+                return found;
+            }
+        }
+        return found != null ? found : reach.patiently(homeSet, () -> reach.primary(homeSet, inHome));
+    }
+
     private Found find(String name, Layout layout) throws SQLException {
         String homeSet = layout.home().replicaSet();
         Sql.Work<Found> fromPrimary = () -> reach.primary(homeSet, home -> inHome(home, name, layout));
         Found found = Sql.unlessOutage(fromPrimary);
         if (found == null) {
-            found = fromReplica(name, layout);
+            found = onCurrentReplica(layout, replica -> inHome(replica, name, layout));
         }
         if (found == null) {
             found = fromShard(name, layout);
@@ -133,16 +164,16 @@ final class SchemaDefinitions implements Schema.Source {
         return Found.in(home, names.database(), definition, rule, indexes);
     }
 
-    private @Nullable Found fromReplica(String name, Layout layout) throws SQLException {
+    private <T> @Nullable T onCurrentReplica(Layout layout, Reach.Query<T> query) throws SQLException {
         for (Topology.ServerStatus server : reach.answering()) {
             if (server.replicaSet().equals(layout.home().replicaSet())) {
-                Reach.Query<List<Found>> ifCurrent = replica -> {
+                Reach.Query<List<T>> ifCurrent = replica -> {
                     CatalogStore.State state = new CatalogStore(replica, names).findState();
                     boolean current = state != null
                             && state.schemaVersion() >= layout.schema().version();
-                    return current ? List.of(inHome(replica, name, layout)) : List.of();
+                    return current ? List.of(query.run(replica)) : List.of();
                 };
-                List<Found> found = Sql.unlessOutage(() -> reach.server(server, ifCurrent));
+                List<T> found = Sql.unlessOutage(() -> reach.server(server, ifCurrent));
                 if (found != null && !found.isEmpty()) {
                     return found.get(0);
                 }

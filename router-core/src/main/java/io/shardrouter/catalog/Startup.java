@@ -23,12 +23,15 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Creates the catalog on first start, and merges the settings into it on later ones. Every step can be repeated, and
  * runs under the {@link CatalogLock}; a start that has nothing to add takes no lock and asks only home's primary.
  */
 final class Startup {
+    private static final Logger LOG = LoggerFactory.getLogger(Startup.class);
     private static final Duration LOCK_WAIT = Duration.ofMinutes(5);
     private static final Duration REPLICA_WAIT = Duration.ofSeconds(30);
     private static final String DEFAULT_COLLATION = "utf8mb4_0900_ai_ci";
@@ -174,6 +177,7 @@ final class Startup {
                 new HomeReplicas(topology, homeSet.name()).require(home, REPLICA_WAIT, () -> {});
             }
             tables.copyTo(shards, topology, crashPoints);
+            tables.copyPrograms(shards, topology, collations());
             tables.record();
             long version = store.state().schemaVersion();
             new Witnesses(topology, names, homeSet.name())
@@ -181,6 +185,14 @@ final class Startup {
             Presence.awaitAll(home, names, version, Presence.NO_SLOT);
             tables.copyBroadcastRows(shards, topology);
             stopOn(tables.lateRows());
+        } else if (state.format() != Migrations.CURRENT_FORMAT) {
+            try {
+                tables.copyPrograms(shards, topology, collations());
+            } catch (SQLException e) {
+                LOG.warn(
+                        "The shards lack home's functions, which fail in queries across shards until one is created anew: {}",
+                        e.getMessage());
+            }
         }
     }
 

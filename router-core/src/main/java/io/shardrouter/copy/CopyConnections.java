@@ -4,6 +4,7 @@ import io.shardrouter.config.Server;
 import io.shardrouter.copy.wire.Channel;
 import io.shardrouter.copy.wire.ChannelOpener;
 import io.shardrouter.copy.wire.ServerIncarnation;
+import io.shardrouter.schema.QuietTriggers;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
@@ -55,6 +56,7 @@ final class CopyConnections implements AutoCloseable {
         channels.put(role, opened);
         run.requireRunning();
         run.state.mark(opened);
+        opened.execute(QuietTriggers.SET);
         if (isPrimary) {
             run.sawPrimary(role, ServerIncarnation.of(opened));
         }

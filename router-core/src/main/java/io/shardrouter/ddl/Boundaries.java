@@ -1,7 +1,10 @@
 package io.shardrouter.ddl;
 
+import io.shardrouter.analyze.ProgramJudge;
+import io.shardrouter.analyze.ProgramReach;
 import io.shardrouter.analyze.ViewReach;
 import io.shardrouter.catalog.Sql;
+import io.shardrouter.schema.Program;
 import io.shardrouter.sql.ClientCharset;
 import io.shardrouter.sql.Functions;
 import io.shardrouter.sql.NotLoaded;
@@ -118,12 +121,27 @@ final class Boundaries {
             if (tokens.isCall(i) && tokens.is(i - 1, ".") && !text.schema().isDatabase(tokens.name(i - 2))) {
                 throw otherDatabase(tokens.name(i - 2), text);
             }
+            if (!view && tokens.isCall(i)) {
+                requireRunsInHome(tokens.name(i));
+            }
             String function = tokens.isCall(i) ? tokens.name(i).toUpperCase(Locale.ROOT) : "";
             // A table's query runs on a connection that holds locks of the router's.
             if (SESSION_FUNCTIONS.contains(function) || (!view && Functions.usesNamedLocks(function))) {
                 throw Refusal.of("%s() would not see this session here. Put its value into the statement."
                         .formatted(tokens.name(i)));
             }
+        }
+    }
+
+    private void requireRunsInHome(String name) throws SQLException {
+        Program function = NotLoaded.loading(text.schema()::programs).find(Program.Kind.FUNCTION, name);
+        ProgramReach reach = function == null
+                ? null
+                : NotLoaded.loading(() -> ProgramJudge.of(text.schema()).reach(function));
+        if (reach != null && (reach.place() == ProgramReach.Place.SHARD || reach.objection() != null)) {
+            throw Refusal.of(
+                    "CREATE TABLE ... SELECT cannot call the %s, which needs the shards. Create the table first, then use INSERT ... SELECT."
+                            .formatted(function));
         }
     }
 

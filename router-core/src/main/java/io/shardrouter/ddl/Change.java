@@ -74,6 +74,8 @@ record Change(
     enum Kind {
         /** Runs on home alone, so finishing it only means announcing it. */
         HOME,
+        /** Of triggers or routines that the shards have too; see {@link ProgramRollout}. */
+        PROGRAMS,
         /** Changes nothing: it is a {@link TableHold}. */
         HOLD,
         CREATE,

@@ -1,6 +1,5 @@
 package io.shardrouter.ddl;
 
-import io.shardrouter.analyze.Program;
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.RuleEdits;
 import io.shardrouter.catalog.TableReader;
@@ -8,6 +7,7 @@ import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.ddl.keys.KeyChecks;
 import io.shardrouter.schema.DerivedRule;
 import io.shardrouter.schema.Layout;
+import io.shardrouter.schema.Program;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.sql.Quote;

@@ -63,6 +63,10 @@ final class DdlSettings {
         return set.toString();
     }
 
+    static String sqlMode(SessionSettings session) {
+        return String.valueOf(session.get("sql_mode")).replace("'", "");
+    }
+
     /** How long to wait for another router's DDL. */
     static long lockWaitSeconds(SessionSettings session) {
         String value = session.has("lock_wait_timeout") ? session.get("lock_wait_timeout") : null;

@@ -1,6 +1,6 @@
 package io.shardrouter.ddl;
 
-import io.shardrouter.analyze.Program;
+import io.shardrouter.analyze.ProgramJudge;
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.CatalogLock;
 import io.shardrouter.catalog.CrashPoint;
@@ -11,8 +11,11 @@ import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.mysql.Warning;
 import io.shardrouter.schema.Layout;
+import io.shardrouter.schema.Program;
 import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.schema.Shard;
+import io.shardrouter.schema.Table;
+import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Ddl;
@@ -20,6 +23,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -72,6 +76,9 @@ final class LockedRun {
         ServerDefaults defaults = layout.schema().defaults();
         return text.allTables().stream().anyMatch(text::isSpread)
                 || CreatePlanner.maySpread(text, catalog)
+                || (ddl.name() != null
+                        && journal.unfinished().stream()
+                                .anyMatch(entry -> entry.change().kind() == Change.Kind.PROGRAMS))
                 || text.allTables().stream().map(defaults::fold).anyMatch(journal.busyTables(defaults)::contains);
     }
 
@@ -106,10 +113,15 @@ final class LockedRun {
                         catalog,
                         servers,
                         DdlSettings.forShards(session))
-                .run();
+                .run(DdlSettings.sqlMode(session));
         requireNoProgramOnArrivals(text, plan, session, servers);
         crashPoints.accept(CrashPoint.CHANGE_TRIED);
-        DdlOutcome answer = carryOut(plan, text, session, servers, indexes);
+        ProgramRollout programs = new ProgramRollout(catalog, lock, servers, journal, crashPoints);
+        DdlOutcome answer = programs.run(text, session);
+        if (answer == null) {
+            answer = carryOut(plan, text, session, servers, indexes);
+            programs.follow(layout.schema(), session);
+        }
         if (ddl.kind() == Ddl.Kind.DROP_TABLE && plan.change() != null) {
             for (Journal.Entry entry : stuck) {
                 journal.remove(entry);
@@ -124,6 +136,12 @@ final class LockedRun {
     /** A program that was made for a table in home would not find its rows on the shards. */
     private void requireNoProgramOnArrivals(
             DdlText text, ChangePlan plan, SessionSettings session, PrimaryConnections servers) throws SQLException {
+        Change change = plan.change();
+        if (change != null && change.kind() == Change.Kind.RELOCATE) {
+            Table table = Objects.requireNonNull(text.schema().loadTable(text.target()));
+            NotLoaded.loading(() -> ProgramJudge.of(text.schema()).triggers(table))
+                    .refuse("while this change moves its rows", "Drop it first, and create it again afterwards");
+        }
         for (RuleEdits.Edit edit : plan.rules().edits()) {
             boolean arrives =
                     text.ddl().kind() != Ddl.Kind.CREATE_TABLE && edit.before() == null && edit.after() != null;

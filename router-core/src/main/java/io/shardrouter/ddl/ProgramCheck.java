@@ -1,18 +1,22 @@
 package io.shardrouter.ddl;
 
-import io.shardrouter.analyze.Program;
-import io.shardrouter.analyze.ProgramGuard;
+import io.shardrouter.analyze.ProgramJudge;
+import io.shardrouter.analyze.ProgramReach;
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.PlannedTables;
 import io.shardrouter.catalog.ProgramReader;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.schema.ForeignKey;
+import io.shardrouter.schema.Program;
+import io.shardrouter.schema.Programs;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.schema.Table;
 import io.shardrouter.sql.NotLoaded;
+import io.shardrouter.sql.ProgramBody;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
+import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Ddl;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -21,56 +25,87 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.stream.Stream;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Refuses a statement after which a view or stored program would get round a foreign key, whichever of them it makes. */
+/** Refuses a statement after which a stored program could not run behind the router, whether it makes that or what that uses. */
 record ProgramCheck(DdlText text, Catalog catalog, PrimaryConnections servers, String settings) {
-    void run() throws SQLException {
+    void run(String sqlMode) throws SQLException {
         Schema schema = text.schema();
-        Program defined = Program.definedBy(text.ddl(), text.tokens());
-        if (schema.rules().isEmpty()
-                || (defined == null && !mayTieTables() && renames().isEmpty())) {
+        Ddl ddl = text.ddl();
+        Programs programs =
+                Objects.requireNonNullElse(ProgramRollout.after(text, sqlMode), NotLoaded.loading(schema::programs));
+        if (schema.rules().isEmpty() || programs.all().isEmpty()) {
             return;
         }
-        List<Program> programs = new ProgramReader(home(), schema.database()).all(schema.defaults());
-        List<Program> planned = new ArrayList<>(programs);
-        if (defined != null) {
-            planned.removeIf(old -> old.toString().equals(defined.toString()));
-            planned.add(defined);
-        }
-        if (planned.stream().allMatch(Program::isView)) {
+        if (ddl.query() != null && ddl.kind() != Ddl.Kind.CREATE_TABLE) {
+            programs = programs.withView(schema.defaults().fold(text.target()), Programs.ViewUse.of(ddl.query()));
+        } else if (ddl.body() == null && !changesKeys() && renames().isEmpty()) {
             return;
         }
-        Map<String, String> origins = renames();
-        ProgramGuard guard = new ProgramGuard(
-                mayTieTables() ? tried() : schema,
-                planned,
-                name -> origins.getOrDefault(schema.defaults().fold(name), name));
-        Set<String> problems = NotLoaded.loading(guard::problems);
+        if (ddl.body() != null && NotLoaded.loading(schema::programs).all().isEmpty()) {
+            // The views are not read while there is no program.
+            programs =
+                    new Programs(programs.all(), new ProgramReader(home(), schema.database()).views(schema.defaults()));
+        }
+        Set<String> problems =
+                NotLoaded.loading(ProgramJudge.of(renamed(changesKeys() ? tried() : schema, programs))::problems);
         if (!problems.isEmpty()) {
-            // What was made behind the router's back must not stop other statements.
-            problems.removeAll(NotLoaded.loading(new ProgramGuard(schema, programs)::problems));
+            // What cannot run already is refused when it is called, and must not stop other statements.
+            problems.removeAll(
+                    NotLoaded.loading(ProgramJudge.of(catalog.layout().schema())::problems));
         }
         if (!problems.isEmpty()) {
             throw Refusal.of(problems.iterator().next());
         }
     }
 
-    /** A stored program that has this name in its body, if there is any. */
+    /** Tables and views are found under their new names too. */
+    private Schema renamed(Schema schema, Programs programs) {
+        Map<String, String> origins = renames();
+        Programs known = programs;
+        for (Map.Entry<String, String> rename : origins.entrySet()) {
+            Programs.ViewUse view = programs.views().get(schema.defaults().fold(rename.getValue()));
+            known = view == null ? known : known.withView(rename.getKey(), view);
+        }
+        return new PlannedTables(catalog, schema.rules())
+                .schema(schema.database(), name -> schema.loadTable(origins.getOrDefault(name, name)))
+                .with(known);
+    }
+
+    /** A stored program that runs in home and has this name in its text or behind a view, if there is any. */
     @Nullable
     Program naming(String table) throws SQLException {
-        ServerDefaults defaults = text.schema().defaults();
-        List<Program> programs = new ProgramReader(home(), text.schema().database()).all(defaults);
-        ProgramGuard guard = new ProgramGuard(text.schema(), programs);
-        return programs.stream()
-                .filter(program -> !program.isView())
-                .filter(program -> program.names().stream()
-                        .flatMap(name -> Stream.concat(Stream.of(name), guard.tablesBehind(name).stream()))
-                        .map(defaults::fold)
-                        .anyMatch(defaults.fold(table)::equals))
-                .findFirst()
-                .orElse(null);
+        Schema schema = catalog.layout().schema();
+        ServerDefaults defaults = schema.defaults();
+        ProgramJudge judge = ProgramJudge.of(schema);
+        Programs programs = NotLoaded.loading(schema::programs);
+        for (Program program : programs.all()) {
+            ProgramBody body = judge.body(program);
+            if (body == null || NotLoaded.loading(() -> judge.reach(program)).place() == ProgramReach.Place.SHARD) {
+                continue;
+            }
+            Tokens tokens = body.tokens();
+            if (IntStream.range(body.nameEnd() + 1, tokens.count())
+                    .filter(tokens::isName)
+                    .mapToObj(tokens::name)
+                    .flatMap(name -> programs.behind(name, defaults).tables().stream())
+                    .map(defaults::fold)
+                    .anyMatch(defaults.fold(table)::equals)) {
+                return program;
+            }
+        }
+        return null;
+    }
+
+    /** On a sharded table, any new key or id may be one that a program would get round. */
+    private boolean changesKeys() throws SQLException {
+        Ddl.Kind kind = text.ddl().kind();
+        boolean defines = kind == Ddl.Kind.CREATE_TABLE
+                ? text.ddl().query() == null
+                : kind == Ddl.Kind.ALTER_TABLE || kind == Ddl.Kind.CREATE_INDEX;
+        boolean exists = defines && new TableReader(home(), text.schema().database()).exists(text.target());
+        return defines && exists != (kind == Ddl.Kind.CREATE_TABLE) && (text.isSpread(text.target()) || mayTieTables());
     }
 
     /** A new unique key counts too, since the router then runs the cascades that reach its table. */

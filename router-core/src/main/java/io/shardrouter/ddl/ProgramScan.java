@@ -1,19 +1,24 @@
 package io.shardrouter.ddl;
 
+import io.shardrouter.analyze.ProgramJudge;
 import io.shardrouter.schema.Schema;
+import io.shardrouter.sql.NotLoaded;
+import io.shardrouter.sql.ProgramBody;
 import io.shardrouter.sql.ProgramText;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Ddl;
 import io.shardrouter.sql.ast.TableName;
+import java.sql.SQLException;
+import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 
 /**
- * Checks a trigger, routine or event, which runs inside home's MySQL where the router sees nothing of it. Bodies are not
- * parsed, so whatever looks like a forbidden thing counts as one.
+ * Keeps a trigger, routine or event within the database where its statements cannot be analyzed. There, whatever looks
+ * like a forbidden thing counts as one.
  */
 final class ProgramScan {
     private final DdlText text;
@@ -30,7 +35,7 @@ final class ProgramScan {
         schemasOnServer.forEach(name -> schemas.add(name.toUpperCase(Locale.ROOT)));
     }
 
-    void check() {
+    void check() throws SQLException {
         for (int i = 0; i < tokens.count(); i++) {
             if (tokens.isName(i) && !tokens.is(i + 1, ".")) {
                 declared.add(upper(i));
@@ -38,7 +43,11 @@ final class ProgramScan {
         }
         TableName own = text.ddl().name();
         Ddl.Body body = text.ddl().body();
+        BitSet unknown = unknownTokens();
         for (int i = own == null ? 1 : own.last() + 1; i < tokens.count(); i++) {
+            if (body != null && i >= body.first() && !unknown.get(i)) {
+                continue;
+            }
             if (tokens.isName(i)) {
                 checkName(i);
             }
@@ -51,14 +60,21 @@ final class ProgramScan {
         }
     }
 
+    private BitSet unknownTokens() throws SQLException {
+        BitSet unknown = new BitSet();
+        if (text.ddl().body() != null) {
+            ProgramBody body = ProgramBody.of(text.ddl(), tokens);
+            for (ProgramBody.Step step : body.steps()) {
+                if (NotLoaded.loading(() -> ProgramJudge.of(schema).analysis(body, step) == null)) {
+                    unknown.set(step.first(), step.last() + 1);
+                }
+            }
+        }
+        return unknown;
+    }
+
     private void checkName(int i) {
         boolean qualified = tokens.is(i - 1, ".") && tokens.isName(i - 2);
-        boolean column = qualified && !schema.isDatabase(tokens.name(i - 2));
-        if (!column && text.isSpread(tokens.name(i))) {
-            throw Refusal.of(("A trigger, routine or event cannot use %s, whose rows do not lie in home alone. "
-                            + "Do that work in the application; if this is not the table, choose another name.")
-                    .formatted(tokens.name(i)));
-        }
         boolean qualifier = !qualified && tokens.is(i + 1, ".") && !tokens.is(i - 1, "@@");
         if (qualifier && !schema.isDatabase(tokens.name(i)) && mayBeSchema(upper(i))) {
             throw Boundaries.otherDatabase(tokens.name(i), text);

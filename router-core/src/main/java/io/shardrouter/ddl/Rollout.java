@@ -67,6 +67,8 @@ final class Rollout {
             // Connecting waits for that router's statement.
             servers.on(layout.home().replicaSet());
             end();
+        } else if (change.kind() == Change.Kind.PROGRAMS) {
+            new ProgramRollout(catalog, lock, servers, journal, crashPoints).finish(entry);
         } else if (entry.state() == Journal.State.UNDOING) {
             undo(new SQLException(entry.error(), "HY000"));
         } else {

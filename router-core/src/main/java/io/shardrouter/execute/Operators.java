@@ -19,11 +19,13 @@ import io.shardrouter.plan.tree.OnMysql;
 import io.shardrouter.plan.tree.Operator;
 import io.shardrouter.plan.tree.Page;
 import io.shardrouter.plan.tree.Project;
+import io.shardrouter.plan.tree.Refused;
 import io.shardrouter.plan.tree.Remote;
 import io.shardrouter.plan.tree.RemoteByServer;
 import io.shardrouter.plan.tree.RowLimit;
 import io.shardrouter.plan.tree.TopN;
 import io.shardrouter.plan.tree.TryFirstRows;
+import io.shardrouter.sql.Refusal;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -69,6 +71,8 @@ final class Operators {
             return countFoundRows(count);
         } else if (operator instanceof InMemory inMemory) {
             return inMemory(inMemory);
+        } else if (operator instanceof Refused refused) {
+            throw Refusal.of(refused.reason());
         } else if (operator instanceof OnMysql onMysql) {
             return new Gathering(onMysql, bindings, scope).run();
         }

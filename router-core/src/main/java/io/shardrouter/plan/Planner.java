@@ -4,6 +4,7 @@ import io.shardrouter.analyze.Analysis;
 import io.shardrouter.analyze.AnalysisCache;
 import io.shardrouter.analyze.Bindings;
 import io.shardrouter.schema.Layout;
+import io.shardrouter.schema.ShardMap;
 import io.shardrouter.schema.Table;
 import io.shardrouter.sql.Lexer;
 import io.shardrouter.sql.Parameters;
@@ -63,6 +64,9 @@ public final class Planner {
     public static Plan.@Nullable Route route(Analysis analysis, Bindings bindings) {
         Analysis.Pin[] pins = analysis.pins();
         Layout layout = bindings.layout();
+        if (analysis.programs().isPinned()) {
+            return byArguments(analysis, bindings);
+        }
         if (pins.length == 0) {
             return new Plan.Route(
                     analysis, bindings, analysis.needsHome() ? layout.home() : null, OptionalLong.empty());
@@ -78,12 +82,36 @@ public final class Planner {
         if (shards.isEmpty()) {
             // No row can match, so home's empty tables are as good as any.
             return new Plan.Route(
-                    analysis, bindings, analysis.needsHome() ? layout.home() : null, OptionalLong.empty());
+                    analysis,
+                    bindings,
+                    analysis.needsHome() || analysis.programs().callsOnShards() ? layout.home() : null,
+                    OptionalLong.empty());
         }
         return shards.cardinality() > 1 || analysis.needsHome()
                 ? null
                 : new Plan.Route(
                         analysis, bindings, layout.shards().shards().get(shards.nextSetBit(0)), OptionalLong.empty());
+    }
+
+    /** The shard of the routines' arguments, if all else lies there too. */
+    private static Plan.@Nullable Route byArguments(Analysis analysis, Bindings bindings) {
+        ShardMap map = bindings.layout().shards();
+        long[] hashes = analysis.programs().hashes(bindings);
+        BitSet shards = new BitSet();
+        for (long hash : hashes) {
+            shards.set(map.indexOf(hash));
+        }
+        for (Analysis.Pin pin : analysis.pins()) {
+            shards.or(pin.places(bindings));
+        }
+        boolean oneKey = hashes.length == 1 && analysis.pins().length == 0;
+        return shards.cardinality() > 1 || analysis.needsHome()
+                ? null
+                : new Plan.Route(
+                        analysis,
+                        bindings,
+                        map.shardOf(hashes[0]),
+                        oneKey ? OptionalLong.of(hashes[0]) : OptionalLong.empty());
     }
 
     private static OptionalLong soleHash(Analysis.Pin[] pins, Bindings bindings) {

@@ -87,7 +87,10 @@ public final class WriteRouter {
 
     private static @Nullable Plan planInsert(InsertShape shape, Analysis analysis, Bindings bindings) {
         List<List<Expr>> rows = shape.rows();
-        if (rows.isEmpty() || !shape.upsertStaysInPlace() || analysis.needsHome()) {
+        if (rows.isEmpty()
+                || !shape.upsertStaysInPlace()
+                || analysis.needsHome()
+                || analysis.traits().storedFunctions()) {
             return null;
         }
         Table table = shape.table();

@@ -11,6 +11,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One version of the database's tables. Each is read from MySQL when it is first asked for, and then stays as it is. */
@@ -24,6 +26,8 @@ public final class Schema {
     private final Map<String, TableRule> rules;
     private final Source source;
     private final HeldTables held;
+    private final Supplier<Programs> programs;
+    private final Map<Class<?>, Object> derived = new ConcurrentHashMap<>();
     private final Map<String, Table> tables = new ConcurrentHashMap<>();
     /** Tables that were changed behind the router's back into something that it cannot route. */
     private final Map<String, Refusal> unusable = new ConcurrentHashMap<>();
@@ -38,7 +42,7 @@ public final class Schema {
 
     /** The names of the rules are folded already. */
     public Schema(String database, long version, ServerDefaults defaults, Map<String, TableRule> rules, Source source) {
-        this(database, version, defaults, rules, source, new HeldTables(Set.of()));
+        this(database, version, defaults, rules, source, new HeldTables(Set.of()), () -> Programs.NONE);
     }
 
     public Schema(
@@ -47,8 +51,10 @@ public final class Schema {
             ServerDefaults defaults,
             Map<String, TableRule> rules,
             Source source,
-            HeldTables held) {
+            HeldTables held,
+            Supplier<Programs> programs) {
         this.held = held;
+        this.programs = programs;
         this.database = database;
         this.version = version;
         this.defaults = defaults;
@@ -65,14 +71,29 @@ public final class Schema {
 
     /** This schema and some more tables, by folded name. */
     public Schema with(Map<String, Table> more) {
-        Schema schema = new Schema(database, version, defaults, rules, this::loadTable, held);
+        Schema schema = new Schema(database, version, defaults, rules, this::loadTable, held, programs);
         schema.tables.putAll(more);
         return schema;
     }
 
     /** For judging DDL: other rules, by folded name. The tables keep their present placements. */
     public Schema under(Map<String, TableRule> others) {
-        return new Schema(database, version, defaults, others, this::loadTable);
+        return new Schema(database, version, defaults, others, this::loadTable, new HeldTables(Set.of()), programs);
+    }
+
+    /** The same tables with other stored programs. */
+    public Schema with(Programs others) {
+        return new Schema(database, version, defaults, rules, this::loadTable, held, () -> others);
+    }
+
+    /** Throws {@link NotLoaded} the first time. */
+    public Programs programs() {
+        return programs.get();
+    }
+
+    /** The one instance of something that follows from this schema alone. */
+    public <T> T derived(Class<T> type, Function<Schema, T> make) {
+        return type.cast(derived.computeIfAbsent(type, any -> make.apply(this)));
     }
 
     public String database() {

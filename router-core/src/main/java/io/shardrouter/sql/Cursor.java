@@ -5,6 +5,7 @@ import io.shardrouter.sql.ast.TableName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.IntPredicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,7 @@ final class Cursor {
     private static final Set<String> AFTER_QUERY = Keywords.words("UNION EXCEPT INTERSECT ORDER LIMIT FOR LOCK INTO )");
 
     final Tokens tokens;
+    private final IntPredicate variables;
     private int index;
     private int depth;
     private int keywordIndex = -1;
@@ -21,6 +23,12 @@ final class Cursor {
     private int @Nullable [] closing;
 
     Cursor(Tokens tokens, int index) {
+        this(tokens, index, token -> false);
+    }
+
+    /** Inside a stored program, {@code variables} says which tokens name one that is declared. */
+    Cursor(Tokens tokens, int index, IntPredicate variables) {
+        this.variables = variables;
         this.tokens = tokens;
         this.index = index;
     }
@@ -124,6 +132,10 @@ final class Cursor {
     int takeRest() {
         index = tokens.count();
         return previous();
+    }
+
+    boolean atVariable() {
+        return variables.test(index);
     }
 
     boolean atName() {

@@ -20,8 +20,8 @@ public final class Parser {
     private final Cursor in;
     private final QueryParser queries;
 
-    private Parser(Tokens tokens) {
-        in = new Cursor(tokens, 0);
+    private Parser(Cursor in) {
+        this.in = in;
         queries = new QueryParser(in);
     }
 
@@ -32,7 +32,12 @@ public final class Parser {
                     ? Refusal.of("This statement has more than %d tokens. Split it up.".formatted(Lexer.MAX_TOKENS))
                     : new Cursor(tokens, tokens.count() - 1).unexpected();
         }
-        Parser parser = new Parser(tokens);
+        return parse(new Cursor(tokens, 0));
+    }
+
+    /** Takes all tokens that are left. */
+    static Statement parse(Cursor in) {
+        Parser parser = new Parser(in);
         Statement statement = parser.statement();
         if (!parser.in.atEnd()) {
             throw parser.in.unexpected();

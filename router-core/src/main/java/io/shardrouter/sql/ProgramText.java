@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 
-/** What tokens alone tell of stored programs, whose bodies are not parsed, and of their calls. */
+/** What tokens alone tell of the statements in stored programs that are not parsed, and of calls. */
 public final class ProgramText {
     private static final Set<String> FORBIDDEN = words("""
             GRANT REVOKE KILL LOAD OUTFILE DUMPFILE PURGE SHOW SHUTDOWN RESTART ALTER RENAME CHANGE SONAME JAVASCRIPT""");

@@ -254,7 +254,7 @@ final class QueryParser {
     }
 
     private Expr limitValue() {
-        if (in.kind() != TokenKind.INTEGER && in.kind() != TokenKind.MARKER) {
+        if (in.kind() != TokenKind.INTEGER && in.kind() != TokenKind.MARKER && !in.atVariable()) {
             throw in.unexpected();
         }
         return exprs.operands().operand();
@@ -283,12 +283,19 @@ final class QueryParser {
         }
         int first = in.take();
         boolean file = in.acceptAny("OUTFILE", "DUMPFILE");
-        List<Expr.UserVariable> variables = file ? List.of() : in.list(exprs.operands()::userVariable);
+        List<Expr.UserVariable> variables = new ArrayList<>();
+        for (boolean more = !file; more; more = in.accept(",")) {
+            if (in.atVariable()) {
+                in.take();
+            } else {
+                variables.add(exprs.operands().userVariable());
+            }
+        }
         if (file) {
             in.take(TokenKind.STRING);
             fileFormat();
         }
-        into = new Query.Into(first, in.previous(), file, variables);
+        into = new Query.Into(first, in.previous(), file, List.copyOf(variables));
     }
 
     /** The character set, FIELDS and LINES of a file. */

@@ -39,6 +39,11 @@ public final class Tokens {
         return mode;
     }
 
+    /** Without the tokens from this one on. */
+    Tokens upTo(int end) {
+        return new Tokens(sql, mode, data, end, markers, comments);
+    }
+
     public int count() {
         return count;
     }

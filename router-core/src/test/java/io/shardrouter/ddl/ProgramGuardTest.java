@@ -39,6 +39,7 @@ class ProgramGuardTest {
                 CREATE VIEW all_teams AS SELECT id AS number, name FROM teams
                 CREATE VIEW some_teams AS SELECT * FROM all_teams WHERE number > 0
                 CREATE VIEW all_users AS SELECT * FROM users
+                CREATE PROCEDURE pick(OUT n INT) SET n = 1
                 CREATE PROCEDURE add_fan() INSERT INTO fans VALUES (1, 1)
                 CREATE PROCEDURE tidy() BEGIN DELETE FROM log; DELETE FROM later; END""".split("\n"));
     }

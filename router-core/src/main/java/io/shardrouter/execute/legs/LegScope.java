@@ -56,6 +56,7 @@ public final class LegScope implements Scope {
     private final Reads reads;
 
     private final ScratchLink scratch;
+    private final boolean callsFunctions;
     private final Traits traits;
     private final IndexAccess indexes;
     private @Nullable BiConsumer<Leg, Rows> observer;
@@ -111,6 +112,7 @@ public final class LegScope implements Scope {
             statement.checkMarksAround(!traits.nondeterministic());
         }
         this.indexes = new LegIndexAccess(this, client, needs, layout.schema(), style, destinations);
+        this.callsFunctions = traits.storedFunctions();
         this.scratch = new ScratchLink(client, destinations, statement, settings, effects, report::collect);
     }
 
@@ -324,7 +326,7 @@ public final class LegScope implements Scope {
 
     @Override
     public Link scratch() throws SQLException {
-        return scratch.open(layout);
+        return scratch.open(layout, callsFunctions);
     }
 
     @Override

@@ -47,9 +47,10 @@ final class ScratchLink {
         this.warnings = warnings;
     }
 
-    Link open(Layout layout) throws SQLException {
+    /** {@code inHome}: it may call stored functions, which the schema that it starts in has only there. */
+    Link open(Layout layout, boolean inHome) throws SQLException {
         if (lent == null) {
-            Location location = destinations.anywhere(layout, false);
+            Location location = inHome ? layout.home() : destinations.anywhere(layout, false);
             ReplicaSetState set = destinations.set(location);
             Member member = member(set, location);
             Server server = member.server();

@@ -296,7 +296,9 @@ public final class StatementTransaction {
         for (int i = 0; writes && i < parts.size(); i++) {
             parts.get(i).guard(branch, fresh);
         }
-        if (needs.programs() != null && branch.set() == client.cluster().homeSet()) {
+        if (needs.programs() != null
+                && needs.programs().inHome()
+                && branch.set() == client.cluster().homeSet()) {
             branch.wrote(client.cluster().catalog().layout().home(), OptionalLong.empty(), TableGroups.ALL);
         }
     }
@@ -358,6 +360,11 @@ public final class StatementTransaction {
                 }
             }
         };
+    }
+
+    /** A trigger may write although its statement changes no row. */
+    boolean setsOffPrograms() {
+        return needs.programs() != null;
     }
 
     TableGroups writtenGroups() {

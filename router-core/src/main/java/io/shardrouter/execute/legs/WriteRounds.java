@@ -172,7 +172,9 @@ final class WriteRounds {
     private void record(BranchWrite write) {
         for (int i = 0; i < write.outcomes.size(); i++) {
             Location location = legs.get(write.places.get(i)).location();
-            if (write.outcomes.get(i).affectedRows() > 0 || location instanceof Location.Home) {
+            if (write.outcomes.get(i).affectedRows() > 0
+                    || location instanceof Location.Home
+                    || statement.setsOffPrograms()) {
                 write.branch.wrote(location, OptionalLong.empty(), statement.writtenGroups());
             }
         }

@@ -1,5 +1,7 @@
 package io.shardrouter.execute.route;
 
+import io.shardrouter.analyze.ProgramReach;
+import io.shardrouter.analyze.ProgramUse;
 import io.shardrouter.mysql.SessionVariables;
 import io.shardrouter.sql.Lexer;
 import io.shardrouter.sql.Quote;
@@ -21,6 +23,7 @@ import java.util.Set;
  * @param variables the user variables that they mention
  * @param changeSettings whether they may set a system variable, after which the connection is fit for nobody else
  * @param keepConnection whether they use temporary tables or named locks
+ * @param inHome false for the programs of one statement on shards
  */
 public record StoredPrograms(
         long schemaVersion,
@@ -30,7 +33,8 @@ public record StoredPrograms(
         boolean changeSettings,
         boolean keepConnection,
         boolean useLastInsertId,
-        boolean mayCommit) {
+        boolean mayCommit,
+        boolean inHome) {
     private static final Set<String> COMMITTING = Set.of("COMMIT", "START", "ALTER", "TRUNCATE", "RENAME", "EXECUTE");
 
     public static StoredPrograms read(Connection home, String database, long schemaVersion, int serverVersion)
@@ -73,7 +77,22 @@ public record StoredPrograms(
                 changeSettings,
                 keepConnection,
                 useLastInsertId,
-                mayCommit);
+                mayCommit,
+                true);
+    }
+
+    /** Of those that a statement sets off on shards, which are known one by one. */
+    public static StoredPrograms onShards(ProgramUse use) {
+        return new StoredPrograms(
+                0,
+                false,
+                false,
+                use.variables(),
+                false,
+                false,
+                use.has(ProgramReach.Effect.USES_LAST_INSERT_ID),
+                use.has(ProgramReach.Effect.CONTROLS_TRANSACTION),
+                false);
     }
 
     private static boolean commits(Tokens tokens, int i) {

@@ -35,6 +35,10 @@ final class BroadcastCopies {
         InsertText text = inserted.all().text;
         int[] rows = inserted.rows();
         if (keys.isEmpty()) {
+            running.tied(table)
+                    .triggers()
+                    .setting(table.columns())
+                    .refuse("where the router cannot find its row again", "Give the table a primary key");
             running.scope.quietly(() -> running.scope.write(running.shards().stream()
                     .map(shard -> text.leg(shard, rows))
                     .toList()));

@@ -296,6 +296,10 @@ final class CheckedInsert {
         return left;
     }
 
+    private void requireNoLostFiring() throws SQLException {
+        tied.triggers().before("INSERT").changingState().refuse("for a row that IGNORE skips", "Leave IGNORE out");
+    }
+
     /** Fails the statement, or skips the row as {@code IGNORE} asks, unless there is a duplicate to look for. */
     private boolean rejects(int row, Fault fault) throws SQLException {
         InsertTarget.Sent sent = fault.sent;
@@ -333,6 +337,7 @@ final class CheckedInsert {
         if (error != null && !(insert.ignore() && ErrorKind.IGNORABLE.covers(error))) {
             throw error;
         }
+        requireNoLostFiring();
         running.warnings.tellAll(warnings);
         if (error != null) {
             running.warnings.tellAll(List.of(asWarning(error)));

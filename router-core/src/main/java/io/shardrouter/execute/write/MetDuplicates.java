@@ -2,6 +2,7 @@ package io.shardrouter.execute.write;
 
 import io.shardrouter.analyze.Field;
 import io.shardrouter.analyze.Resolution;
+import io.shardrouter.analyze.Triggers;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.Outcome;
@@ -79,6 +80,7 @@ final class MetDuplicates {
     }
 
     void delete(DuplicateSearch.Duplicate duplicate) throws SQLException {
+        tied.triggers().before("INSERT").usingRows().refuse("where the router replaces a row", "Use DELETE and INSERT");
         new RowDeletes(tied, null, running).delete(List.of(duplicate.row()), tied.cascadedUpdates, false);
     }
 
@@ -87,6 +89,7 @@ final class MetDuplicates {
         DuplicateSearch.Duplicate last = replaced.isEmpty() ? null : replaced.get(replaced.size() - 1);
         List<Index> unique = UniqueIndexes.of(table);
         boolean unchanged = last != null
+                && tied.triggers().on("DELETE").isEmpty()
                 && table.referencedBy().isEmpty()
                 && last.wanted().key().index().equals(unique.get(unique.size() - 1))
                 && last.at().equals(target.locationOf(row))
@@ -122,6 +125,9 @@ final class MetDuplicates {
                                 && !(table.foreignKeys().isEmpty()
                                         && table.referencedBy().isEmpty())
                                 && touchesForeignKeys()));
+        if (!byMysql || !duplicate.at().equals(target.locationOf(row))) {
+            requireMovableTriggers(byMysql, updates);
+        }
         if (byMysql) {
             InsertTarget.Sent sent = running.withChecksOff(
                     checksOff, () -> target.send(new int[] {row}, duplicate.at(), false, List.of()));
@@ -140,6 +146,23 @@ final class MetDuplicates {
         byte[][] rejected = values.with(needed, row).get(row);
         if (reaches(row, duplicate.at(), checksOff)) {
             update(duplicate, rejected);
+        }
+    }
+
+    /** The row is tried on another shard than its own, or apart from the update of its duplicate. */
+    private void requireMovableTriggers(boolean byMysql, boolean updates) throws SQLException {
+        if (!updates && !insert.ignore()) {
+            return;
+        }
+        String when = "where the router deals with a duplicate";
+        String remedy = "Use UPDATE and INSERT";
+        Triggers first = tied.triggers().before("INSERT");
+        first.usingRows().refuse(when, remedy);
+        if (!byMysql) {
+            first.setting(insertedValues().values()).refuse(when, remedy);
+        } else if (updates) {
+            // They would write with the checks of foreign keys off.
+            tied.triggers().on("UPDATE").writingForeignKeys().refuse(when, remedy);
         }
     }
 

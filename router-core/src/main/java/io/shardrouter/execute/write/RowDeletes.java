@@ -19,6 +19,9 @@ record RowDeletes(TiedTable tied, Cascade.@Nullable Cause cause, RunningWrite ru
      * @param readAt the table's {@link TiedTable#cascadedUpdates} when they were read
      */
     long delete(List<PlacedRow> rows, int readAt, boolean ignore) throws SQLException {
+        if (ignore) {
+            tied.triggers().before("DELETE").changingState().refuse("for a row that IGNORE skips", "Leave IGNORE out");
+        }
         long[] deleted = {0};
         boolean alone = ignore || (running.checksForeignKeys() && tied.isOnCycle());
         for (List<PlacedRow> some : Batches.of(rows, alone ? 1 : Batches.ROWS, PlacedRow::values)) {
@@ -52,7 +55,7 @@ record RowDeletes(TiedTable tied, Cascade.@Nullable Cause cause, RunningWrite ru
             }
         }
         boolean checksOff = running.checksForeignKeys() && tied.hidesCascades();
-        long deleted = remove(rows, entries, tied.settings(List.of(), checksOff));
+        long deleted = remove(rows, entries, tied.settings(List.of(), checksOff, cause != null));
         if (deleted > 0) {
             new Cascade(tied, values, true, cause, running).followDeletion(tied.children(checksOff));
         }

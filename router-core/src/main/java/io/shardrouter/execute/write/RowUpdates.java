@@ -90,8 +90,9 @@ record RowUpdates(TiedTable tied, List<TableColumn> written, Cascade.@Nullable C
         }
         KeyChanges keys = new KeyChanges(tied, changes, running);
         keys.claim();
-        SessionSettings settings = tied.settings(RowChange.afterwards(changes), checksOff);
         List<RowChange> moving = changes.stream().filter(this::moves).toList();
+        SessionSettings settings =
+                tied.settings(RowChange.afterwards(changes), checksOff, cause != null || !moving.isEmpty());
         List<Leg> rows =
                 newRows(changes.stream().filter(change -> !moves(change)).toList(), moving);
         keys.writeBeside(rows, moving.isEmpty(), settings);

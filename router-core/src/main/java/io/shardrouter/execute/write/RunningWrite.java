@@ -185,7 +185,7 @@ final class RunningWrite {
 
     /** Runs a query that is part of the client's statement to its end. Its warnings count as they would in a write. */
     Rows select(String sql) throws SQLException {
-        if (traits.storedFunctions()) {
+        if (traits.storedFunctions() && traits.sideEffects()) {
             // A stored function may write, so home must take part in the statement as a writer.
             scope.write(List.of(new Leg(layout().home(), "DO 0")));
         }

@@ -3,6 +3,7 @@ package io.shardrouter.execute.write;
 import io.shardrouter.analyze.Analysis;
 import io.shardrouter.analyze.Bindings;
 import io.shardrouter.analyze.Ties;
+import io.shardrouter.analyze.Triggers;
 import io.shardrouter.mysql.Column;
 import io.shardrouter.mysql.Outcome;
 import io.shardrouter.plan.Leg;
@@ -44,8 +45,9 @@ final class StagedUpdate {
     private final List<TableColumn> stamped;
 
     private final List<TableColumn> written;
+    private final Triggers triggers;
 
-    StagedUpdate(WriteTarget target, boolean ignore, RunningWrite running, WriteTotals totals) {
+    StagedUpdate(WriteTarget target, boolean ignore, RunningWrite running, WriteTotals totals) throws SQLException {
         this.target = target;
         this.table = target.table();
         this.ignore = ignore;
@@ -56,7 +58,11 @@ final class StagedUpdate {
         this.stamped = table.columns().stream()
                 .filter(column -> column.onUpdate() && !assigned.contains(column))
                 .toList();
-        this.written = Stream.concat(assigned.stream(), stamped.stream()).toList();
+        this.triggers = running.tied(table).triggers().on("UPDATE");
+        // Whether a row changes is then known only when its triggers have run, so the clock is left to MySQL.
+        this.written = triggers.before("UPDATE").isEmpty()
+                ? Stream.concat(assigned.stream(), stamped.stream()).toList()
+                : assigned;
     }
 
     void evaluate(
@@ -100,7 +106,7 @@ final class StagedUpdate {
         return true;
     }
 
-    /** Leaves out the rows that stay as they are. */
+    /** Leaves out the rows that stay as they are, unless a trigger must hear of them. */
     private List<RowChange> changesOf(Bindings bindings, List<Column> columns, List<byte[][]> selected)
             throws SQLException {
         List<byte[][]> before = selected.stream().map(target::stored).toList();
@@ -124,6 +130,8 @@ final class StagedUpdate {
                     new RowChange(old, after, hash, keyAssigned ? results.get(i).hash() : hash);
             if (change.changes(assigned)) {
                 changes.add(change);
+            } else if (!triggers.isEmpty()) {
+                changes.add(new RowChange(old, old.clone(), hash, hash));
             }
             if (id != null && assigned.contains(id)) {
                 totals.addLastId(WriteTotals.idOf(after[id.position()]));
@@ -151,10 +159,19 @@ final class StagedUpdate {
     }
 
     void apply(ApplyRows operator, WriteBatch.Changed rows, WriteBatch.Sink next) throws SQLException {
-        long changed = operator.method() != ApplyRows.Method.UPDATE
-                ? new RowUpdates(running.tied(table), written, null, running)
-                        .update(rows.changes(), ignore, operator.oneByOne())
-                : writeInHome(rows.changes(), operator.oneByOne(), next);
+        if (target.tied()
+                && !triggers.isEmpty()
+                && !Collections.disjoint(stamped, NotLoaded.loading(running.tied(table).ties::watched))) {
+            triggers.before("UPDATE")
+                    .refuse("where a key across shards has an ON UPDATE column", "Set that column yourself");
+        }
+        long changed = !triggers.isEmpty()
+                ? new TriggeredUpdate(target.source(), running.tied(table), written, ignore, running)
+                        .apply(operator, rows.changes(), next)
+                : operator.method() != ApplyRows.Method.UPDATE
+                        ? new RowUpdates(running.tied(table), written, null, running)
+                                .update(rows.changes(), ignore, operator.oneByOne())
+                        : writeInHome(rows.changes(), operator.oneByOne(), next);
         totals.addUpdate(rows.matched(), changed, running.scope.settings().foundRows());
     }
 

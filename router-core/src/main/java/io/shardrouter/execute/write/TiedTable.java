@@ -1,6 +1,8 @@
 package io.shardrouter.execute.write;
 
+import io.shardrouter.analyze.ProgramJudge;
 import io.shardrouter.analyze.Ties;
+import io.shardrouter.analyze.Triggers;
 import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.plan.Leg;
 import io.shardrouter.plan.keys.Entries;
@@ -12,6 +14,7 @@ import io.shardrouter.schema.ForeignKey;
 import io.shardrouter.schema.GlobalKey;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Placement;
+import io.shardrouter.schema.QuietTriggers;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.NotLoaded;
@@ -36,6 +39,7 @@ final class TiedTable {
     private final RunningWrite running;
     private @Nullable Boolean hidesCascades;
     private @Nullable Boolean onCycle;
+    private @Nullable Triggers triggers;
     private @Nullable List<TableColumn> needed;
 
     TiedTable(Table table, RunningWrite running) {
@@ -50,6 +54,13 @@ final class TiedTable {
             hidesCascades = NotLoaded.loading(ties::hidesCascades);
         }
         return hidesCascades;
+    }
+
+    Triggers triggers() throws SQLException {
+        if (triggers == null) {
+            triggers = NotLoaded.loading(() -> ProgramJudge.of(ties.schema()).triggers(table));
+        }
+        return triggers;
     }
 
     boolean isOnCycle() throws SQLException {
@@ -98,11 +109,15 @@ final class TiedTable {
                 .toList();
     }
 
-    /** Under which these rows are found and stored exactly. */
-    SessionSettings settings(List<byte[][]> rows, boolean checksOff) {
+    /** Under which these rows are found and stored exactly. {@code quiet}: MySQL would fire no trigger for this write. */
+    SessionSettings settings(List<byte[][]> rows, boolean checksOff, boolean quiet) throws SQLException {
         SessionSettings client = running.scope.settings();
         SessionSettings exact = StoredRows.settings(client, table, rows);
+        if (quiet && !triggers().isEmpty()) {
+            exact = QuietTriggers.on(exact);
+        }
         boolean readsZone = table.placement() == Placement.HOME
+                || (!quiet && !triggers().isEmpty())
                 || table.expressions().readInstants(table.columns(), table.definition());
         if (readsZone && !locator.mayMiss()) {
             // Triggers and generated columns go by the client's.

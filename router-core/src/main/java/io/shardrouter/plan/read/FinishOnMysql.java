@@ -29,6 +29,11 @@ final class FinishOnMysql {
             NO_BACKSLASH_ESCAPES NO_UNSIGNED_SUBTRACTION NO_ZERO_DATE NO_ZERO_IN_DATE PAD_CHAR_TO_FULL_LENGTH \
             PIPES_AS_CONCAT REAL_AS_FLOAT STRICT_ALL_TABLES STRICT_TRANS_TABLES TIME_TRUNCATE_FRACTIONAL""".split(" "));
 
+    /** The connection for temporary tables has neither the statement's transaction nor its snapshots. */
+    static final String FUNCTION_NEEDS_ROWS =
+            "A stored function that reads tables must run beside its rows, and this query is"
+                    + " finished in one MySQL. Use a join in its place, or two statements.";
+
     private FinishOnMysql() {}
 
     static void requireMovable(Planning planning) {
@@ -36,8 +41,12 @@ final class FinishOnMysql {
         List<With.Cte> unread = UnreadCtes.of(planning);
         boolean temporary = planning.resolution().sources().stream()
                 .anyMatch(source -> source.kind() == Source.Kind.UNKNOWN && !Locality.isWithin(source.ref(), unread));
-        String what = traits.storedFunctions()
-                ? "A stored function"
+        if (planning.analysis().programs().callsUseTables()
+                && !planning.analysis().needsHome()) {
+            throw Refusal.of(FUNCTION_NEEDS_ROWS);
+        }
+        String what = planning.analysis().programs().needsHome()
+                ? "A stored function that needs home"
                 : traits.namedLocks()
                         ? "A named lock"
                         : traits.systemViews() ? "information_schema" : temporary ? "This temporary table" : null;

@@ -160,6 +160,7 @@ final class LogicalTree {
     private boolean canRunApart() {
         Traits traits = planning.traits();
         if (planning.analysis().needsHome()
+                || planning.analysis().programs().isPinned()
                 || query.into() != null
                 || !traits.assignedVariables().isEmpty()
                 || traits.setsLastInsertId()

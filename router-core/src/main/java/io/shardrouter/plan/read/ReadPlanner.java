@@ -5,6 +5,7 @@ import io.shardrouter.plan.tree.InMemory;
 import io.shardrouter.plan.tree.Operator;
 import io.shardrouter.plan.tree.PlanNode;
 import io.shardrouter.plan.tree.Planning;
+import io.shardrouter.plan.tree.Refused;
 import io.shardrouter.plan.tree.TopN;
 import io.shardrouter.sql.NotLoaded;
 import java.util.List;
@@ -51,6 +52,9 @@ public final class ReadPlanner {
                 : finished(MERGING, use == Use.CLIENT ? KEY_ORDER.applyToResult(logical, planning) : logical, planning);
         if (inRouter != null && !sorts(inRouter)) {
             return inRouter;
+        }
+        if (inRouter != null && planning.analysis().programs().callsUseTables()) {
+            return new InMemory(inRouter, new Refused(FinishOnMysql.FUNCTION_NEEDS_ROWS));
         }
         List<Column> described = planning.describeStatement();
         FinishOnMysql.requireMovable(planning);

@@ -15,6 +15,11 @@ public record InMemory(Operator attempt, Operator fallback) implements Operator 
 
     @Override
     public Step step(Bindings bindings) {
-        return Step.inRouter("hold", "if the rows do not fit, tier " + fallback.tier() + " with temporary tables");
+        return Step.inRouter(
+                "hold",
+                "if the rows do not fit, "
+                        + (fallback instanceof Refused
+                                ? "a refusal"
+                                : "tier " + fallback.tier() + " with temporary tables"));
     }
 }

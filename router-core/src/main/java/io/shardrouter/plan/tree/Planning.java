@@ -186,7 +186,7 @@ public final class Planning {
 
     /** Whether a part gives the same wherever, and however often, it is evaluated. */
     public boolean isStable(Node part) {
-        return !Traits.varies(part)
+        return !analysis.programs().variesIn(part)
                 && (traits().assignedVariables().isEmpty()
                         || Nodes.all(part, Expr.UserVariable.class).isEmpty());
     }

@@ -46,7 +46,13 @@ public final class LockRows implements Operator {
                     || analysis.writeShape().assignsKeyOrId(source)
                     || VariableAssignments.isIn(analysis);
             Ties ties = analysis.writeShape().touchesTies(source) ? new Ties(source.table(), analysis.schema()) : null;
-            targets.add(new WriteTarget(source, valuesOf(source, planning, items, query), needsStage, ties, items));
+            targets.add(new WriteTarget(
+                    source,
+                    valuesOf(source, planning, items, query),
+                    needsStage,
+                    ties,
+                    analysis.programs().triggersUseRows(),
+                    items));
         }
         for (WriteTarget target : targets) {
             if (analysis.writeShape().assignsKeyOrId(target.source())

@@ -37,6 +37,7 @@ public record WriteOnEachShard(
                 && (block.orderBy() != null || planning.assume(bindings -> bindings.count(limit.count()) < 0));
         if (ranks
                 || analysis.needsHome()
+                || analysis.programs().isPinned()
                 || analysis.writeShape().assignsKeyOrId()
                 || analysis.writeShape().touchesTies()
                 || analysis.writeShape().isChecked()

@@ -25,14 +25,20 @@ public final class WriteTarget {
     private final int keyPlace;
 
     /** Adds its items to the read. {@code values} is empty for a DELETE; {@code ties} is null unless the statement touches them. */
-    WriteTarget(Source source, List<NewValue> values, boolean needsStage, @Nullable Ties ties, SelectList items) {
+    WriteTarget(
+            Source source,
+            List<NewValue> values,
+            boolean needsStage,
+            @Nullable Ties ties,
+            boolean firesTriggers,
+            SelectList items) {
         Table table = source.table();
         this.source = source;
         this.locator = RowLocator.of(table);
         this.values = values;
         this.staged = !values.isEmpty() && (source.isBroadcast() || needsStage || ties != null);
         this.tied = ties != null;
-        this.ordered = ties != null && values.isEmpty() && ties.isOnCycle();
+        this.ordered = firesTriggers || (ties != null && values.isEmpty() && ties.isOnCycle());
         this.selected = staged ? table.columns() : ties != null ? neededToDelete(ties) : locator.columns();
         String qualifier = Quote.name(source.alias()) + ".";
         this.firstPlace = items.add(StoredRows.select(selected.get(0), qualifier));
@@ -79,7 +85,7 @@ public final class WriteTarget {
         return staged;
     }
 
-    /** Whether the order in which rows change can decide if the statement fails, or a row can only be found alone. */
+    /** Whether the order in which rows change can decide if the statement fails or what its triggers do, or a row can only be found alone. */
     public boolean oneAtATime() {
         return ordered
                 || !locator.unique()

@@ -33,12 +33,14 @@ import io.shardrouter.sequence.IdUse;
 import io.shardrouter.session.Forward;
 import io.shardrouter.session.Reply;
 import io.shardrouter.session.SessionState;
+import io.shardrouter.session.UserVariables;
 import io.shardrouter.sql.Lexer;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Parameters;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Command;
+import io.shardrouter.sql.ast.Expr;
 import io.shardrouter.sql.ast.Query;
 import io.shardrouter.sql.ast.Statement;
 import io.shardrouter.sql.ast.Write;
@@ -46,6 +48,7 @@ import io.shardrouter.transaction.Transaction;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** One statement of a session: finds out what kind it is, starts it, tries it again, and records how it ended. */
@@ -129,7 +132,9 @@ public final class Execution {
                     : services.commands().run(this, analysis, layout);
         }
         if (TemporarySchema.visibleTo(analysis, session) != null
-                || (session.databases != null && analysis.rewrites().readsSystemViews())) {
+                || (session.databases != null && analysis.rewrites().readsSystemViews())
+                || (analysis.statement() instanceof Command.Call
+                        && analysis.programs().computedArgument() != null)) {
             return null;
         }
         Layout seen = asInSnapshots(analysis, layout);
@@ -286,7 +291,27 @@ public final class Execution {
         Analysis analysis =
                 own == null ? shared : NotLoaded.loading(() -> AnalysisCache.analyzeOnce(tokens, own, shared.checks()));
         Layout visible = own == null ? layout : new Layout(own, layout.shards(), layout.home());
-        return start(plan(analysis, visible), analysis, layout);
+        Expr computed = analysis.statement() instanceof Command.Call
+                ? analysis.programs().computedArgument()
+                : null;
+        return start(
+                computed == null ? plan(analysis, visible) : byArgument(computed, analysis, visible), analysis, layout);
+    }
+
+    /** Has MySQL work out a procedure's key first. */
+    private Plan byArgument(Expr argument, Analysis analysis, Layout layout) throws SQLException {
+        String variable = "shard_router_argument";
+        Bindings bindings = new Bindings(tokens, parameters, new PlannerView(session), layout);
+        try {
+            runInside(Lexer.lex(
+                    Planner.selecting(List.of(argument), tokens, parameters).sql() + " LIMIT 1 INTO @" + variable,
+                    tokens.mode()));
+            long hash = NotLoaded.loading(() -> analysis.programs().hashOfComputed(variable, bindings));
+            return new Plan.Route(analysis, bindings, layout.shards().shardOf(hash), OptionalLong.of(hash));
+        } finally {
+            session.variables.set(UserVariables.key(variable), null);
+            warnings = new Warnings();
+        }
     }
 
     /** A transaction whose snapshots are older than a cut-over goes on reading the replaced shards, which are kept. */

@@ -101,6 +101,7 @@ final class ForwardedStatement implements Forward {
                     .alignSnapshots(location);
         }
         branch = destinations.branch(location);
+        requireWholeTransaction(transaction);
         if (branch == null && transaction != null) {
             TemporaryBranches.joinHomeFirst(session.holdings, transaction, set, needs.settings());
         }
@@ -133,6 +134,19 @@ final class ForwardedStatement implements Forward {
         sql = keepsParameters() ? route.sql(location) : route.textSql(location);
         insertId = needs.use() == Requirements.Use.WRITE ? Planner.insertIdOf(route) : InsertId.NOT_GENERATED;
         effects = SessionEffects.of(session, route.analysis().traits(), needs, insertId == InsertId.UNSURE || isCall());
+    }
+
+    /** A procedure can commit or roll back only what its own connection has. */
+    private void requireWholeTransaction(@Nullable Transaction transaction) {
+        StoredPrograms programs = needs.programs();
+        if (transaction != null
+                && programs != null
+                && !programs.inHome()
+                && programs.mayCommit()
+                && transaction.branches().stream().anyMatch(other -> other != branch && !other.standsBy())) {
+            throw Refusal.of(
+                    "This procedure controls transactions, and yours has a part on another replica set. Commit before the call.");
+        }
     }
 
     private boolean readsSnapshot() {
@@ -330,7 +344,7 @@ final class ForwardedStatement implements Forward {
 
     private void noteInBranch(Branch joined, Outcome outcome) {
         if (needs.use() == Requirements.Use.WRITE
-                && (outcome.affectedRows() > 0 || location instanceof Location.Home)) {
+                && (outcome.affectedRows() > 0 || location instanceof Location.Home || needs.programs() != null)) {
             joined.wrote(location, route.keyHash(), needs.footprint().written());
         } else if (needs.use() != Requirements.Use.READ) {
             joined.locked();

@@ -2,6 +2,7 @@ package io.shardrouter.session.statement;
 
 import io.shardrouter.analyze.Analysis;
 import io.shardrouter.analyze.Footprint;
+import io.shardrouter.analyze.ProgramUse;
 import io.shardrouter.analyze.Traits;
 import io.shardrouter.config.Settings.Consistency;
 import io.shardrouter.execute.route.Requirements;
@@ -33,6 +34,7 @@ public final class RequirementRules {
         Use use = explained ? Use.READ : use(statement, traits, programs);
         boolean usesTables = !explained
                 && (use == Use.WRITE
+                        || analysis.programs().callsUseTables()
                         || !traits.read().isEmpty()
                         || !traits.unknownTables().isEmpty());
         Consistency hinted = Hints.consistency(tokens);
@@ -83,7 +85,7 @@ public final class RequirementRules {
                 settings,
                 programs,
                 TemporaryBranches.goesAside(session.holdings, analysis, programs),
-                programs != null
+                programs != null && programs.inHome()
                         ? Footprint.ANY
                         : analysis.footprint()
                                 .without(session.holdings.temporaryTables().values()),
@@ -150,22 +152,23 @@ public final class RequirementRules {
     }
 
     private static @Nullable StoredPrograms programs(SessionState session, Analysis analysis) {
-        if (!analysis.needsHome()) {
-            return null;
-        }
+        ProgramUse use = analysis.programs();
         Traits traits = analysis.traits();
-
-        if (analysis.statement() instanceof Command.Call || traits.storedFunctions()) {
+        boolean calls = analysis.statement() instanceof Command.Call;
+        if (use.firesInHome() || (use.needsHome() && (calls || !use.callsOnlyRead()))) {
             return session.cluster.storedPrograms(analysis.schema());
         }
-        boolean writes = analysis.statement() instanceof Write;
-        boolean views = traits.read().stream().anyMatch(Table::isView)
-                || traits.written().stream().anyMatch(Table::isView);
-        if (!writes && !views) {
-            return null;
+        if (calls || use.actsOnShards()) {
+            return StoredPrograms.onShards(use);
         }
-        StoredPrograms programs = session.cluster.storedPrograms(analysis.schema());
-
-        return (writes && programs.anyTriggers()) || (views && programs.anyFunctions()) ? programs : null;
+        // A temporary table has no triggers, but one that has just been made in home may.
+        boolean unseen = analysis.needsHome()
+                && (traits.anyTable(Table::isView)
+                        || (analysis.statement() instanceof Write
+                                && !traits.unknownTables().isEmpty()));
+        StoredPrograms all = unseen ? session.cluster.storedPrograms(analysis.schema()) : null;
+        return all != null && (all.anyFunctions() || (analysis.statement() instanceof Write && all.anyTriggers()))
+                ? all
+                : null;
     }
 }

@@ -24,6 +24,7 @@ import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Placement;
 import io.shardrouter.session.Reply;
 import io.shardrouter.session.SessionState;
+import io.shardrouter.sql.ast.Command;
 import io.shardrouter.sql.ast.Write;
 import io.shardrouter.transaction.Transaction;
 import java.math.BigDecimal;
@@ -54,6 +55,9 @@ public final class SpreadStatement {
         this.layout = layout;
         this.needs = mayReadBesideTransaction(asked) ? asked.besideTransaction() : asked;
         this.traits = analysis.traits();
+        if (!(analysis.statement() instanceof Command.Explain)) {
+            analysis.programs().requireDivisible(traits);
+        }
         boolean writes = analysis.statement() instanceof Write;
         this.report = new StatementReport(execution.warnings, writes);
         SessionSettings unlimited = needs.settings().with("sql_select_limit", null);

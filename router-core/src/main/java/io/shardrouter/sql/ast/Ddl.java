@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param tables every table and view that is named outside {@code query} and {@code body}, in the order of the text
  * @param query of CREATE TABLE … SELECT, or of a view
  * @param actions of ALTER TABLE
- * @param body of a trigger, routine or event; it is not parsed
+ * @param body of a trigger, routine or event; {@link io.shardrouter.sql.ProgramBody} parses it
  */
 public record Ddl(
         int first,

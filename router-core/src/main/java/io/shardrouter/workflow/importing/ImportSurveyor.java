@@ -5,6 +5,7 @@ import io.shardrouter.catalog.ExactDefinition;
 import io.shardrouter.catalog.ExpressionReader;
 import io.shardrouter.catalog.ImportSupport;
 import io.shardrouter.catalog.PlannedTables;
+import io.shardrouter.catalog.ShardPrograms;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.config.Server;
@@ -17,6 +18,7 @@ import io.shardrouter.job.JobAdmission;
 import io.shardrouter.job.JobDatabase;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.ServerDefaults;
+import io.shardrouter.schema.Shard;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.sql.Lexer;
@@ -251,7 +253,17 @@ final class ImportSurveyor {
                 survey.consider(program.getValue());
             }
         }
-        survey.guardKeys();
+        ShardPrograms onShards = survey.judge();
+        for (String set : onShards.copies().isEmpty()
+                ? List.<String>of()
+                : catalog.layout().shards().shards().stream()
+                        .map(Shard::replicaSet)
+                        .distinct()
+                        .toList()) {
+            try (Connection primary = target.control(set)) {
+                findings.problems.addAll(onShards.obstacles(primary, set, catalog.names()));
+            }
+        }
         return survey.accepted();
     }
 }

@@ -3,6 +3,7 @@ package io.shardrouter.workflow.importing;
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.CatalogLock;
 import io.shardrouter.catalog.ImportSupport;
+import io.shardrouter.catalog.ShardPrograms;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.config.Settings.TableRule;
@@ -13,6 +14,8 @@ import io.shardrouter.job.JobErrors;
 import io.shardrouter.job.RowTransfer;
 import io.shardrouter.job.Switch;
 import io.shardrouter.mysql.ErrorCode;
+import io.shardrouter.schema.Layout;
+import io.shardrouter.schema.Shard;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.workflow.importing.ImportRequest.DataNode;
 import java.math.BigInteger;
@@ -229,6 +232,16 @@ record ImportSwitch(
         listener.reached(ImportListener.Step.MOVED);
         try (Connection home = target.connect(target.catalog().layout().home())) {
             StoredProgram.createAll(home, survey.programs);
+        }
+        if (!survey.programs.isEmpty()) {
+            target.catalog().publishSchema(lock);
+            Layout layout = target.catalog().layout();
+            ShardPrograms programs = ShardPrograms.of(layout.schema());
+            for (Shard shard : layout.shards().shards()) {
+                try (Connection primary = target.connect(shard)) {
+                    programs.putOn(primary, shard.schema());
+                }
+            }
         }
         target.catalog().publishSchema(lock);
         StagingSchemas.remove(target, job());

@@ -1,9 +1,11 @@
 package io.shardrouter.workflow.importing;
 
-import io.shardrouter.analyze.Program;
-import io.shardrouter.analyze.ProgramGuard;
+import io.shardrouter.analyze.ProgramJudge;
 import io.shardrouter.catalog.ProgramReader;
+import io.shardrouter.catalog.ShardPrograms;
 import io.shardrouter.ddl.CreateCheck;
+import io.shardrouter.schema.Program;
+import io.shardrouter.schema.Programs;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Parser;
@@ -12,7 +14,7 @@ import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Ddl;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,7 +24,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 
-/** Chooses the views and stored programs that home can have, and says why not the others. */
+/** Chooses the views and stored programs that the database can have, and says why not the others. */
 final class ProgramSurvey {
     private final Schema future;
     private final Connection home;
@@ -54,26 +56,35 @@ final class ProgramSurvey {
         }
     }
 
-    /** Refuses those that would get round a foreign key, and names the ones in home that would. */
-    void guardKeys() throws SQLException {
-        Map<Program, StoredProgram> imported = new LinkedHashMap<>();
+    /** Refuses those that cannot run behind the router, and names the ones in home that no longer could. Gives the shards' share. */
+    ShardPrograms judge() throws SQLException {
+        Programs all = new ProgramReader(home, future.database()).all(future.defaults());
+        Map<Program, StoredProgram> imported = new HashMap<>();
         for (StoredProgram program : accepted.values()) {
-            Tokens tokens = program.tokens();
-            imported.put(Objects.requireNonNull(Program.definedBy((Ddl) Parser.parse(tokens), tokens)), program);
+            Program stored = program.asStored();
+            if (stored != null) {
+                imported.put(stored, program);
+                all = all.with(stored);
+            } else {
+                Ddl view = (Ddl) Parser.parse(program.tokens());
+                all = all.withView(
+                        future.defaults().fold(program.name()),
+                        Programs.ViewUse.of(Objects.requireNonNull(view.query())));
+            }
         }
-        List<Program> all = new ArrayList<>(imported.keySet());
-        all.addAll(new ProgramReader(home, future.database()).all(future.defaults()));
-        ProgramGuard guard = new ProgramGuard(future, all);
-        for (Program program : all) {
-            String objection = NotLoaded.loading(() -> Optional.ofNullable(guard.objection(program)))
-                    .orElse(null);
+        Schema planned = future.with(all);
+        for (Program program : all.all()) {
+            String objection = NotLoaded.loading(() -> ProgramJudge.of(planned).reach(program))
+                    .objection();
             StoredProgram stored = imported.get(program);
             if (objection != null && stored != null) {
                 refuse(stored, "It " + objection + ".");
+                all = all.without(program.kind(), program.name());
             } else if (objection != null) {
                 findings.problems.add("The %s, which is here already, %s. Drop it.".formatted(program, objection));
             }
         }
+        return ShardPrograms.of(future.with(all));
     }
 
     /** Those that need nothing which stays behind. */

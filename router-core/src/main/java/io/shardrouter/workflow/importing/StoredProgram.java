@@ -1,11 +1,14 @@
 package io.shardrouter.workflow.importing;
 
 import io.shardrouter.catalog.Sql;
+import io.shardrouter.schema.Program;
 import io.shardrouter.sql.Lexer;
+import io.shardrouter.sql.Parser;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.SqlMode;
 import io.shardrouter.sql.TokenKind;
 import io.shardrouter.sql.Tokens;
+import io.shardrouter.sql.ast.Ddl;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -13,6 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A view, routine, trigger or event, with the settings that it was made under.
@@ -88,6 +92,13 @@ record StoredProgram(
             }
         }
         return tokens.sql();
+    }
+
+    /** Null for a view. */
+    @Nullable
+    Program asStored() {
+        Tokens tokens = tokens();
+        return Program.definedBy((Ddl) Parser.parse(tokens), tokens, sqlMode);
     }
 
     Tokens tokens() {

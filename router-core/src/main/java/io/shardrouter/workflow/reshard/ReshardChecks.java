@@ -29,7 +29,15 @@ record ReshardChecks(JobDatabase database) {
                 targetSets.stream().filter(set -> !sourceSets.contains(set)).toList()));
         List<String> ofTables = new ArrayList<>();
         if (sourceSets.stream().allMatch(set -> database.topology().set(set).primary() != null)) {
-            ofTables.addAll(ShardDefinitions.read(database, layout, sources).problems());
+            ShardDefinitions definitions = ShardDefinitions.read(database, layout, sources);
+            ofTables.addAll(definitions.problems());
+            for (String set : problems.isEmpty() ? new LinkedHashSet<>(targetSets) : Set.<String>of()) {
+                try (Connection primary = database.control(set)) {
+                    ofTables.addAll(definitions
+                            .programs()
+                            .obstacles(primary, set, database.catalog().names()));
+                }
+            }
         } else {
             ShardDefinitions.spreadTables(layout.schema(), ofTables);
         }

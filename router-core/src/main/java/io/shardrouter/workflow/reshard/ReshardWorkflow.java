@@ -85,6 +85,8 @@ record ReshardWorkflow(JobDatabase database, LiveCopies copies, CopySpec.Options
                             .formatted(name, target.name(), entry.shown(), made, target.schema()));
                 }
             }
+            // The copy's connections keep the triggers from firing.
+            definitions.programs().putOn(primary, target.schema());
             return problems;
         }
     }

@@ -3,6 +3,7 @@ package io.shardrouter.workflow.reshard;
 import io.shardrouter.catalog.ExactDefinition;
 import io.shardrouter.catalog.GlobalIndexStore;
 import io.shardrouter.catalog.LogicalNames;
+import io.shardrouter.catalog.ShardPrograms;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.ddl.CreateText;
@@ -33,7 +34,7 @@ import java.util.stream.Collectors;
  * @param options the end of a {@code CREATE SCHEMA}
  * @param problems all that would make copying these tables lose something
  */
-record ShardDefinitions(String options, List<Entry> tables, List<String> problems) {
+record ShardDefinitions(String options, List<Entry> tables, ShardPrograms programs, List<String> problems) {
     /** Whatever a server's defaults are, a definition is then shown whole. */
     static final String SESSION = TableReader.PLAIN_SESSION + ", show_gipk_in_create_table_and_information_schema = ON";
 
@@ -89,7 +90,8 @@ record ShardDefinitions(String options, List<Entry> tables, List<String> problem
                             asOn(primary, first, table, layout.schema()), shown, exact.from(shown, problems)));
                 }
             }
-            return new ShardDefinitions(schemaOptions(primary, first), entries, problems);
+            return new ShardDefinitions(
+                    schemaOptions(primary, first), entries, ShardPrograms.of(layout.schema()), problems);
         }
     }
 
@@ -154,13 +156,24 @@ record ShardDefinitions(String options, List<Entry> tables, List<String> problem
                 .map(table -> "table " + schema.defaults().fold(table.name()))
                 .collect(Collectors.toSet());
         String sql = """
-                SELECT CONCAT('table ', table_name) FROM information_schema.tables WHERE table_schema = ?
-                UNION ALL SELECT CONCAT('trigger ', trigger_name) FROM information_schema.triggers WHERE trigger_schema = ?
-                UNION ALL SELECT CONCAT('routine ', routine_name) FROM information_schema.routines WHERE routine_schema = ?
-                UNION ALL SELECT CONCAT('event ', event_name) FROM information_schema.events WHERE event_schema = ?""";
+                SELECT CONCAT('table ', table_name), '' FROM information_schema.tables WHERE table_schema = ?
+                UNION ALL SELECT CONCAT('trigger ', trigger_name), LEFT(action_statement, 20)
+                FROM information_schema.triggers WHERE trigger_schema = ?
+                UNION ALL SELECT CONCAT('routine ', routine_name), LEFT(routine_definition, 20)
+                FROM information_schema.routines WHERE routine_schema = ?
+                UNION ALL SELECT CONCAT('event ', event_name), '' FROM information_schema.events WHERE event_schema = ?""";
         String name = source.schema();
         try (Connection primary = database.control(source.replicaSet())) {
-            return Sql.strings(primary, sql, name, name, name, name).stream()
+            return Sql.list(
+                            primary,
+                            sql,
+                            row -> ShardPrograms.isCopy(row.getString(2)) ? "" : row.getString(1),
+                            name,
+                            name,
+                            name,
+                            name)
+                    .stream()
+                    .filter(object -> !object.isEmpty())
                     .filter(object -> !known.contains(schema.defaults().fold(object)))
                     // One that the catalog has given up is about to be dropped.
                     .filter(object -> !LogicalNames.isHidden(object.replaceFirst("^table ", "")))

@@ -131,7 +131,7 @@ final class ImportCommand extends BaseCommand {
                         .map(Map.Entry::getKey)
                         .toList());
         list("In home", survey.homeTables());
-        list("Created in home at the end", survey.programs());
+        list("Created at the end", survey.programs());
         survey.notes().forEach(note -> progress("Note: " + note));
     }
 
