@@ -45,6 +45,15 @@ public final class RepeatedIds {
                         .formatted(table, names.table("table_rules")));
     }
 
+    /** If a suspect had one of these names, any table that has one afterwards is searched from its start. */
+    void followRenames(List<String> involved, List<String> afterwards) throws SQLException {
+        if (all().stream().map(Suspect::table).anyMatch(involved::contains)) {
+            for (String name : afterwards) {
+                put(new Suspect(name, "", null));
+            }
+        }
+    }
+
     public List<Suspect> all() throws SQLException {
         try {
             return Sql.list(

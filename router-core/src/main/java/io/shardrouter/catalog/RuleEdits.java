@@ -89,12 +89,16 @@ public record RuleEdits(List<Edit> edits) {
         }
     }
 
-    /** Call it once home has the tables under their new names. */
+    /** Call it once home has the tables under their new names. The search for repeated ids follows too. */
     public void moveIndexes(CatalogLock lock, PhysicalNames names) throws SQLException {
         for (Edit edit : edits) {
             for (String index : edit.indexes()) {
                 new GlobalIndexStore(lock.connection(), names).move(index, edit.table());
             }
+        }
+        if (edits.size() > 1) {
+            new RepeatedIds(lock.connection(), names)
+                    .followRenames(tables(), only(edit -> edit.after() != null).tables());
         }
     }
 

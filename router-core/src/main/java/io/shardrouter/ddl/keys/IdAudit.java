@@ -80,6 +80,10 @@ public final class IdAudit implements AutoCloseable {
     /** A checkpoint is a line with the key's name and signature, and then that of its search. */
     private void search(RepeatedIds.Suspect suspect, RepeatedIds store, KeyCheck check) throws SQLException {
         Layout layout = catalog.reload();
+        if (layout.schema().held().has(suspect.table())) {
+            // It may be between two names.
+            return;
+        }
         Table table = layout.schema().loadTable(suspect.table());
         List<GlobalKey> keys = table == null ? List.of() : keysOf(table);
         int resumed = keys.stream()
@@ -103,6 +107,7 @@ public final class IdAudit implements AutoCloseable {
                 return;
             }
         }
+        requireCurrent(layout);
         store.remove(suspect.table());
     }
 
@@ -110,10 +115,10 @@ public final class IdAudit implements AutoCloseable {
         return key.signature() + " " + key.name().hashCode() + "\n";
     }
 
-    /** A shard that has been replaced shows rows that are gone. */
+    /** A shard that has been replaced shows rows that are gone, and a name may have passed to another table. */
     private void requireCurrent(Layout layout) throws SQLException {
-        if (!catalog.reload().shards().equals(layout.shards())) {
-            throw new SQLException("A shard was replaced.");
+        if (!catalog.reload().equals(layout)) {
+            throw new SQLException("Tables or shards have changed.");
         }
     }
 
