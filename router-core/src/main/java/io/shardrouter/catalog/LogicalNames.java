@@ -34,8 +34,12 @@ public final class LogicalNames {
     }
 
     public String message(String text) {
-        String logical = shardSchema.matcher(text).replaceAll(Matcher.quoteReplacement(database));
-        return HIDDEN_TABLE.matcher(logical).replaceAll("(a global index)");
+        return withoutHiddenTables(shardSchema.matcher(text).replaceAll(Matcher.quoteReplacement(database)));
+    }
+
+    /** For operators, to whom shards' names mean something. */
+    public static String withoutHiddenTables(String text) {
+        return HIDDEN_TABLE.matcher(text).replaceAll("(a global index)");
     }
 
     public List<Column> columns(List<Column> columns) {

@@ -1,6 +1,7 @@
 package io.shardrouter.job;
 
 import io.shardrouter.catalog.Background;
+import io.shardrouter.catalog.LogicalNames;
 import io.shardrouter.job.Job.Phase;
 import java.lang.management.ManagementFactory;
 import java.sql.Connection;
@@ -169,7 +170,8 @@ public final class JobClaim implements AutoCloseable {
         long done = phase == Phase.VERIFYING ? rows.verifiedBytes() : rows.copiedBytes();
         // What earlier runners copied is counted all at once, and says nothing of our speed.
         long speed = done == 0 ? 0 : speedometer.perSecond(System.nanoTime(), done);
-        String why = rows.note() != null ? rows.note() : note;
+        String trouble = rows.note();
+        String why = trouble != null ? LogicalNames.withoutHiddenTables(trouble) : note;
         return job.with(phase, new Job.Progress(done, rows.totalBytes(), speed, rows.lag(), why));
     }
 

@@ -1,5 +1,6 @@
 package io.shardrouter.job;
 
+import io.shardrouter.catalog.LogicalNames;
 import io.shardrouter.job.Job.Phase;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -62,8 +63,10 @@ public record JobRunner(JobDatabase database) {
                 throw e;
             }
             // A runner that has lost its job meets all kinds of errors, such as that its targets are gone.
-            if (claim.fail(String.valueOf(e.getMessage()))) {
-                throw e;
+            String said = String.valueOf(e.getMessage());
+            String reason = LogicalNames.withoutHiddenTables(said);
+            if (claim.fail(reason)) {
+                throw reason.equals(said) ? e : new SQLException(reason, e.getSQLState(), e.getErrorCode(), e);
             }
         } catch (RuntimeException e) {
             claim.fail(e.toString());
