@@ -98,8 +98,9 @@ final class IndexReconciler {
     }
 
     /** See {@link SchemaChanges#completeIndexes}. */
-    void runToEnd(HomeReplicas.Meanwhile meanwhile) throws SQLException {
+    void runToEnd(Duration patience, HomeReplicas.Meanwhile meanwhile) throws SQLException {
         postponed.clear();
+        long lastSlice = System.nanoTime();
         while (!catalog.reach()
                 .primary(catalog.layout().home().replicaSet(), this::due)
                 .isEmpty()) {
@@ -108,9 +109,13 @@ final class IndexReconciler {
                 if (!slice(SLICE.plusSeconds(1), true)) {
                     return;
                 }
+                lastSlice = System.nanoTime();
             } catch (SQLException e) {
                 if (!ErrorCode.LOCK_WAIT_TIMEOUT.is(e)) {
                     throw e;
+                }
+                if (System.nanoTime() - lastSlice > patience.toNanos()) {
+                    return;
                 }
             }
         }

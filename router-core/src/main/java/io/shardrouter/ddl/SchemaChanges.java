@@ -115,10 +115,10 @@ public final class SchemaChanges implements AutoCloseable {
 
     /**
      * Does now what routers do in the background: builds and retires the global indexes of the tables whose rules were stored.
-     * It leaves those that duplicates or a resharding job hold up. Blocks.
+     * It leaves those that duplicates, a resharding job or a minute of locks hold up. Blocks.
      */
     public void completeIndexes(HomeReplicas.Meanwhile meanwhile) throws SQLException {
-        reconciler.runToEnd(meanwhile);
+        reconciler.runToEnd(Duration.ofSeconds(PrimaryConnections.LOCK_WAIT_SECONDS), meanwhile);
     }
 
     private void reconcile() {
@@ -149,7 +149,7 @@ public final class SchemaChanges implements AutoCloseable {
         } finally {
             turn.release();
         }
-        completeIndexes(servers::checkCancelled);
+        reconciler.runToEnd(patience, servers::checkCancelled);
         return rebuild.amend(answer);
     }
 
