@@ -187,18 +187,23 @@ final class AlterPlanner {
                 return ChangePlan.onHome(unchecked);
             }
             tryBeside(scratch, namesakes);
-            if (!checks.uniqueKeys().isEmpty()
+            if (!checks.isEmpty()
                     || rowsCanFail(
                             scratch,
                             alteration.forbidsMoreNulls()
                                     || after.onShards(planned).demandsMoreThan(before.onShards(text)))) {
                 // Under table locks and with its checks on, MySQL can lose a table that has children, and crash.
-                // The copies have none, so new keys are checked there.
-                if (hasChildren(before.definition().name())) {
+                // New keys are then checked on the copies, unless those have children too.
+                List<ForeignKey> children = childKeys(before.definition().name());
+                boolean copiesCheck = placement == Placement.SHARDED
+                        && !added.isEmpty()
+                        && children.stream().noneMatch(key -> isAmongCopies(key, after.definition()));
+                if (!children.isEmpty()) {
                     unchecked = true;
                     checks = new KeyChecks(checks.uniqueKeys(), toCheck(added));
-                    requireNoRowsFor(placement == Placement.SHARDED ? List.of() : checks.foreignKeys());
                 }
+                List<String> uncheckable = copiesCheck ? foreignKeys : checks.foreignKeys();
+                requireNoRowsFor(uncheckable);
                 rehearsal = new Rehearsal(
                         servers,
                         layout,
@@ -206,7 +211,8 @@ final class AlterPlanner {
                         alteration,
                         keys == null ? null : keys.after(),
                         checks,
-                        unchecked && added.isEmpty() ? settings + CHECKS_OFF : settings);
+                        unchecked && !copiesCheck ? settings + CHECKS_OFF : settings,
+                        () -> requireNoRowsFor(uncheckable));
             }
         }
         // A copy of the table that has used up its instant changes must follow the others all the same.
@@ -225,6 +231,8 @@ final class AlterPlanner {
                 && text.onlyAdds()
                 && !added.isEmpty()
                 && added.stream().allMatch(planned::spans);
+        // Otherwise a write could pass a check that is over, or break a key that the undoing brings back.
+        boolean holds = !checks.isEmpty() && (undo == null || before.inHome().demandsMoreThan(after.inHome()));
         Change change = new Change(
                 Change.Kind.ALTER,
                 placement != Placement.SHARDED,
@@ -238,7 +246,9 @@ final class AlterPlanner {
                 tables,
                 alteration.affectsIds() && placement == Placement.SHARDED ? tables : List.of(),
                 undo == null ? KeyChecks.NONE : checks,
-                rules);
+                holds && rules.isEmpty()
+                        ? rules.and(text.schema(), table, text.schema().rule(table), List.of())
+                        : rules);
         return new ChangePlan(
                 change,
                 rehearsal,
@@ -249,9 +259,18 @@ final class AlterPlanner {
                 List.of());
     }
 
-    private boolean hasChildren(String name) throws SQLException {
+    private List<ForeignKey> childKeys(String name) throws SQLException {
         return reader(layout.home()).foreignKeys(name).stream()
-                .anyMatch(key -> key.parentTable().equalsIgnoreCase(name));
+                .filter(key -> key.parentTable().equalsIgnoreCase(name))
+                .toList();
+    }
+
+    /** A rehearsal copies the table and its parents, and either can be its child. */
+    private boolean isAmongCopies(ForeignKey childKey, TableDefinition after) {
+        return !text.spans(childKey)
+                && (childKey.table().equalsIgnoreCase(table)
+                        || after.foreignKeys().stream()
+                                .anyMatch(key -> key.parentTable().equalsIgnoreCase(childKey.table())));
     }
 
     private Table inHome(TableDefinition definition) throws SQLException {

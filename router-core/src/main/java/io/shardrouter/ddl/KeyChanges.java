@@ -40,10 +40,10 @@ record KeyChanges(Alteration alteration, Table before, Table after, boolean stri
         });
     }
 
-    /** The indexes that must be retired first. One whose key just goes serves until then. */
+    /** The indexes that must be retired first: a router that knows of the change keeps them no more, while others read them. */
     List<GlobalIndex> outdated() {
         return before.globalKeys().stream()
-                .filter(old -> !isKept(old) && !justGoes(old))
+                .filter(old -> !isKept(old))
                 .map(GlobalKey::entries)
                 .filter(Objects::nonNull)
                 .toList();
@@ -66,12 +66,5 @@ record KeyChanges(Alteration alteration, Table before, Table after, boolean stri
                 && after.globalKeys().stream()
                         .anyMatch(key ->
                                 key.name().equalsIgnoreCase(old.name()) && key.wantsIndex() && isUnchanged(old, key));
-    }
-
-    /** With a successor, writers that know only the one and writers that know only the other would not meet. */
-    private boolean justGoes(GlobalKey old) {
-        return keepsInputs(old)
-                && after.globalKeys().stream()
-                        .noneMatch(key -> key.name().equalsIgnoreCase(old.name()) || implies(old, key));
     }
 }

@@ -40,6 +40,7 @@ final class Rehearsal {
     private final @Nullable Table result;
     private final KeyChecks checks;
     private final String settings;
+    private final Condition condition;
     /** The other tables whose rows MySQL checks the foreign keys against. */
     private final List<String> parents;
 
@@ -47,6 +48,11 @@ final class Rehearsal {
     private final Set<String> newParentsInHome = new TreeSet<>();
 
     private final Map<Location, Scratch> copies = new ConcurrentHashMap<>();
+
+    /** What the rows met when the change was planned, and must still meet now that nobody writes them. */
+    interface Condition {
+        void require() throws SQLException;
+    }
 
     /** {@code result} is null for a broadcast table. The copies are changed under {@code settings}. */
     Rehearsal(
@@ -56,8 +62,10 @@ final class Rehearsal {
             Alteration alteration,
             @Nullable Table result,
             KeyChecks checks,
-            String settings) {
+            String settings,
+            Condition condition) {
         this.settings = settings;
+        this.condition = condition;
         this.result = result;
         this.checks = checks;
         this.servers = servers;
@@ -76,6 +84,7 @@ final class Rehearsal {
 
     /** Does the rollout only if the change has succeeded on every copy. */
     DdlOutcome before(Change change, Sql.Work<DdlOutcome> rollout) throws SQLException {
+        condition.require();
         List<? extends Location> shards =
                 change.homeFirst() ? List.of() : layout.shards().shards();
         TableReader home = new TableReader(

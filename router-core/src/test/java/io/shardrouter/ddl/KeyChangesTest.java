@@ -6,9 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.awaitility.Awaitility.await;
 
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.shardrouter.catalog.Background;
 import io.shardrouter.catalog.CrashPoint;
 import io.shardrouter.catalog.GlobalIndexStore;
+import io.shardrouter.catalog.RepeatedIds;
 import io.shardrouter.catalog.ShardText;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
@@ -25,6 +27,7 @@ import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.testing.Declared;
+import io.shardrouter.testing.Front;
 import io.shardrouter.testing.TestDatabase;
 import java.io.IOException;
 import java.sql.Connection;
@@ -153,6 +156,70 @@ class KeyChangesTest {
         assertThat(indexOf("posts")).isEqualTo(index);
         router.ddl("TRUNCATE posts");
         assertEntriesMatchRows("posts");
+    }
+
+    @Test
+    void noWriteEscapesAKeyWhileAChangeCouldLeaveItUnchecked() throws SQLException {
+        router.ddl(CREATE);
+        fill(20);
+        int elsewhere = 1 - router.shards().indexOf(shardOf(7));
+        plant(elsewhere, "NULL", "7");
+        int free = IntStream.iterate(100, k -> k + 1)
+                .filter(k -> !shardOf(k).equals(shardOf(7)))
+                .findFirst()
+                .orElseThrow();
+        String repeat = "INSERT INTO posts (k, a) VALUES (" + free + ", 'v7')";
+        try (Front other = Front.library(database.settings(), new SimpleMeterRegistry())) {
+            List<CompletableFuture<SQLException>> writes = new ArrayList<>();
+            List<Boolean> held = new ArrayList<>();
+            router.atCrashPoints(point -> {
+                if (point == CrashPoint.HOME_CHANGED) {
+                    held.add(router.catalog().layout().schema().held().has("posts"));
+                    writes.add(CompletableFuture.supplyAsync(
+                            () -> catchThrowableOfType(SQLException.class, () -> other.run(repeat)),
+                            work -> Background.start("test", work)));
+                }
+            });
+            router.ddl("ALTER TABLE posts DROP old, ADD UNIQUE one (a)");
+            assertChangesNothing("ALTER TABLE posts DROP KEY one, ADD UNIQUE two (n)", 1062);
+            assertThat(held).containsExactly(true, true);
+            assertThat(writes).extracting(write -> write.join().getErrorCode()).containsExactly(1062, 1062);
+        }
+        assertEntriesMatchRows("posts");
+
+        // A router that knows of the drop would keep no entries for one that still reads them.
+        List<Integer> indexes = new ArrayList<>();
+        try (Connection home = router.connect(router.home())) {
+            GlobalIndexStore store = new GlobalIndexStore(home, router.catalog().names());
+            router.atCrashPoints(point -> {
+                if (point == CrashPoint.SHARDS_CHANGED) {
+                    assertThatCode(() -> indexes.add(store.all().size())).doesNotThrowAnyException();
+                }
+            });
+            router.ddl("DROP INDEX one ON posts");
+        }
+        assertThat(indexes).containsExactly(0);
+    }
+
+    @Test
+    void aRehearsedCopyThatHasChildrenChecksNoNewForeignKey() throws SQLException {
+        router.ddl(
+                "CREATE TABLE lands (id INT PRIMARY KEY)",
+                CREATE.replaceFirst("\\)$", ", UNIQUE (k, n), FOREIGN KEY (k, old) REFERENCES posts (k, n))"));
+        fill(20);
+        assertChangesNothing("ALTER TABLE posts DROP a, ADD FOREIGN KEY (old) REFERENCES lands (id)", Refusal.CODE)
+                .contains("a statement of its own");
+    }
+
+    @Test
+    void theSearchForRepeatedIdsFollowsARename() throws SQLException {
+        router.ddl("CREATE TABLE posts (k INT, a VARCHAR(9), n INT AUTO_INCREMENT PRIMARY KEY)");
+        try (Connection home = router.connect(router.home())) {
+            RepeatedIds suspects = new RepeatedIds(home, router.catalog().names());
+            suspects.put(new RepeatedIds.Suspect("posts", "", null));
+            router.ddl("RENAME TABLE posts TO spare");
+            assertThat(suspects.all()).extracting(RepeatedIds.Suspect::table).contains("spare");
+        }
     }
 
     @Test

@@ -43,7 +43,7 @@ final class SchemaGate {
                 session.links.checkCancelled();
                 if (System.nanoTime() - start > LONGEST_WAIT.toNanos()) {
                     throw ErrorCode.LOCK_WAIT_TIMEOUT.error(
-                            "A change of this table's name or shard key has not ended. Try again;"
+                            "A change of this table's name or keys has not ended. Try again;"
                                     + " if it has failed, ALTER TABLE on the table says why.");
                 }
                 LockSupport.parkNanos(RECHECK.toNanos());
