@@ -18,6 +18,7 @@ import io.shardrouter.topology.Topology;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +30,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -83,12 +85,18 @@ public final class Catalog implements AutoCloseable {
     private final Map<String, Integer> setNumbers = new ConcurrentHashMap<>();
     private volatile IdHolder idHolder = IdHolder.NONE;
     private volatile Snapshot snapshot;
+    private volatile @Nullable Set<String> changing;
     private volatile long doubtedAt = System.nanoTime();
     private volatile CatalogStore.@Nullable CannotServe stopped;
 
     /** {@code comparedAt} is when the {@link EvidenceComparison} began that found the losses. */
     private record Snapshot(
-            CatalogStore.State state, Layout layout, SchemaDefinitions definitions, Losses losses, long comparedAt) {}
+            CatalogStore.State state,
+            Layout layout,
+            SchemaDefinitions definitions,
+            HomeOnly homeOnly,
+            Losses losses,
+            long comparedAt) {}
 
     private Catalog(Settings settings, Topology topology, boolean readOnly, @Nullable Layout planned)
             throws SQLException {
@@ -115,7 +123,7 @@ public final class Catalog implements AutoCloseable {
         if (planned != null) {
             SchemaDefinitions none =
                     new SchemaDefinitions(reach, names, weights, this::layout, table -> {}, HomeOnly.NONE);
-            this.snapshot = new Snapshot(CatalogStore.State.NONE, planned, none, Losses.NONE, 0);
+            this.snapshot = new Snapshot(CatalogStore.State.NONE, planned, none, HomeOnly.NONE, Losses.NONE, 0);
             this.created = false;
             return;
         }
@@ -387,6 +395,16 @@ public final class Catalog implements AutoCloseable {
         new RetiredShards(topology, names, home.replicaSet()).dropDue();
     }
 
+    /** For the holder of the lock, whose work changes no other tables than these: new versions are then read faster. */
+    public <T> T changingOnly(Collection<String> tables, Sql.Work<T> work) throws SQLException {
+        changing = tables.stream().map(layout().schema().defaults()::fold).collect(Collectors.toSet());
+        try {
+            return work.run();
+        } finally {
+            changing = null;
+        }
+    }
+
     /** Raises the schema version, and returns when this router and all other live ones use it. */
     public void publishSchema(CatalogLock lock) throws SQLException {
         new CatalogStore(lock.connection(), names).raise("schema_version");
@@ -509,7 +527,8 @@ public final class Catalog implements AutoCloseable {
                     || !isCurrent(known, state.withCutOvers(known.state().cutOvers()))) {
                 return false;
             }
-            snapshot = new Snapshot(state, known.layout(), known.definitions(), known.losses(), known.comparedAt());
+            snapshot = new Snapshot(
+                    state, known.layout(), known.definitions(), known.homeOnly(), known.losses(), known.comparedAt());
             return true;
         } finally {
             reloading.unlock();
@@ -615,16 +634,21 @@ public final class Catalog implements AutoCloseable {
                     ? old.layout().shards()
                     : store.shards(state.mapVersion());
             SchemaDefinitions definitions;
+            HomeOnly homeOnly;
             Schema schema;
             if (old != null
                     && old.state().schemaVersion() == state.schemaVersion()
                     && !old.definitions().borrowed()) {
                 definitions = old.definitions();
+                homeOnly = old.homeOnly();
                 schema = old.layout().schema();
             } else {
-                definitions = new SchemaDefinitions(
-                        reach, names, weights, this::layout, this::awaitRedone, HomeOnly.read(connection, names));
                 ServerDefaults defaults = store.defaults();
+                Set<String> changed = changing;
+                homeOnly = changed == null || old == null || old.comparedAt() != comparedAt
+                        ? HomeOnly.read(connection, names)
+                        : old.homeOnly().amended(connection, names, changed, defaults);
+                definitions = new SchemaDefinitions(reach, names, weights, this::layout, this::awaitRedone, homeOnly);
                 Set<String> held = HoldStore.read(connection, names, state, defaults);
                 schema = new Schema(
                         names.database(),
@@ -639,14 +663,19 @@ public final class Catalog implements AutoCloseable {
             }
             Layout layout = new Layout(schema, shards, home);
             if (old == null) {
-                return new Snapshot(state, layout, definitions, losses, comparedAt);
+                return new Snapshot(state, layout, definitions, homeOnly, losses, comparedAt);
             }
             if (old.state().schemaVersion() != state.schemaVersion()
                     || old.state().sequencesVersion() != state.sequencesVersion()) {
                 idHolder.follow(connection);
             }
             return new Snapshot(
-                    state, layout.equals(old.layout()) ? old.layout() : layout, definitions, losses, comparedAt);
+                    state,
+                    layout.equals(old.layout()) ? old.layout() : layout,
+                    definitions,
+                    homeOnly,
+                    losses,
+                    comparedAt);
         });
     }
 

@@ -162,7 +162,12 @@ public final class GlobalIndexStore {
 
     /** The folded names of the tables whose indexes may not be those that they should have. */
     public List<String> due() throws SQLException {
-        return Sql.strings(home, "SELECT table_name FROM " + rules + " WHERE indexes_due ORDER BY 1");
+        // A derived rule goes with its table, and a crash can leave the indexes behind.
+        String sql = """
+                SELECT table_name FROM %s WHERE indexes_due
+                UNION SELECT table_name FROM %s WHERE LOWER(table_name) NOT IN (SELECT LOWER(table_name) FROM %1$s)
+                ORDER BY 1""";
+        return Sql.strings(home, sql.formatted(rules, table));
     }
 
     /** The names are folded. False if nothing changed. */

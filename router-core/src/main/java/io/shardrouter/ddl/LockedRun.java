@@ -36,14 +36,15 @@ final class LockedRun {
 
     private final Catalog catalog;
     private final CatalogLock lock;
-    private final Layout layout;
+
     private final Journal journal;
     private final Consumer<CrashPoint> crashPoints;
+    private Layout layout;
 
     LockedRun(Catalog catalog, CatalogLock lock, Consumer<CrashPoint> crashPoints) throws SQLException {
         this.catalog = catalog;
         this.lock = lock;
-        this.layout = catalog.reload();
+        this.layout = catalog.layout();
         this.journal = new Journal(lock, catalog.names());
         this.crashPoints = crashPoints;
     }
@@ -66,6 +67,8 @@ final class LockedRun {
                         "An interrupted change of {} failed: {}", entry.change().tables(), e.getMessage());
             } finally {
                 servers.disconnect();
+                // The change may have made or removed rules.
+                layout = catalog.layout();
             }
         }
     }
@@ -119,7 +122,7 @@ final class LockedRun {
         ProgramRollout programs = new ProgramRollout(catalog, lock, servers, journal, crashPoints);
         DdlOutcome answer = programs.run(text, session);
         if (answer == null) {
-            answer = carryOut(plan, text, session, servers, indexes);
+            answer = catalog.changingOnly(text.changedTables(), () -> carryOut(plan, text, session, servers, indexes));
             programs.follow(layout.schema(), session);
         }
         if (ddl.kind() == Ddl.Kind.DROP_TABLE && plan.change() != null) {
@@ -202,8 +205,7 @@ final class LockedRun {
     }
 
     private List<Journal.Entry> stuckOn(DdlText text) throws SQLException {
-        List<String> changed = new ArrayList<>(text.tables(Ddl.Role.TARGET));
-        changed.addAll(text.tables(Ddl.Role.RENAME_TO));
+        List<String> changed = new ArrayList<>(text.changedTables());
         changed.addAll(text.tables(Ddl.Role.LIKE));
         changed.replaceAll(layout.schema().defaults()::fold);
         return journal.unfinished().stream()

@@ -241,6 +241,12 @@ final class Rollout {
     private SQLException stuck(SQLException cause) throws SQLException {
         if (change.kind() == Change.Kind.TRUNCATE) {
             // Some rows have outlived their entries.
+            indexes.store()
+                    .setDue(
+                            change.tables().stream()
+                                    .map(layout.schema().defaults()::fold)
+                                    .toList(),
+                            true);
             indexes.forget(indexes.indexesOf(change.tables()));
         }
         journal.setState(entry.id(), Journal.State.STUCK, DriverErrors.message(cause));
@@ -262,7 +268,7 @@ final class Rollout {
             if (change.kind() == Change.Kind.CREATE) {
                 continue;
             }
-            String inHome = createStatement(layout.home(), table);
+            String inHome = change.kind() == Change.Kind.DROP ? null : createStatement(layout.home(), table);
             if (inHome == null
                     || !inHome.contains(" AUTO_INCREMENT")
                     || Placement.of(change.rules().appliedTo(layout.schema()).rule(table)) != Placement.SHARDED) {

@@ -100,7 +100,8 @@ final class Steps {
         crashPoints.accept(CrashPoint.STEP_BEGUN);
         DdlOutcome answer;
         try {
-            Sql.execute(connection(location), change.settings()); answer = servers.run(location, statement);
+            Sql.execute(connection(location), change.settings());
+            answer = servers.run(location, statement);
         } catch (SQLException e) {
             if (!ErrorKind.OUTAGE.covers(e) && before.equals(digest(location))) {
                 forget(location);
@@ -127,14 +128,17 @@ final class Steps {
 
     private void finish(Location location, String digestBefore) throws SQLException {
         if (!showsInDigest()) {
- put(location, new Journal.Step(digestBefore, true));
-}
-dropMarkers(location); }
+            put(location, new Journal.Step(digestBefore, true));
+        }
+        dropMarkers(location);
+    }
 
-/** Whether the statement either changes the digest for good, or does nothing, so that its end needs no record. */
-private boolean showsInDigest() {
- return change.kind() == Change.Kind.CREATE || change.kind() == Change.Kind.DROP || (change.kind() == Change.Kind.ALTER && change.undoStatement() != null);
-}
+    /** Whether the statement either changes the digest for good, or does nothing, so that its end needs no record. */
+    private boolean showsInDigest() {
+        return change.kind() == Change.Kind.CREATE
+                || change.kind() == Change.Kind.DROP
+                || (change.kind() == Change.Kind.ALTER && change.undoStatement() != null);
+    }
 
     private void forget(Location location) throws SQLException {
         copies.removeStep(id, location);

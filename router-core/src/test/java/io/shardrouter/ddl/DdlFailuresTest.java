@@ -110,13 +110,15 @@ class DdlFailuresTest {
     }
 
     @Tag("soak")
-@ParameterizedTest
-@EnumSource(names = {"CHANGE_RECORDED", "STEP_BEGUN", "STEP_APPLIED", "SHARDS_CHANGED"})
-void anotherRouterFinishesMovingTheRowsFromEveryOtherPoint(CrashPoint point) throws SQLException {
- anotherRouterFinishesMovingTheRows(point);
-}
+    @ParameterizedTest
+    @EnumSource(names = {"CHANGE_RECORDED", "STEP_BEGUN", "STEP_APPLIED", "SHARDS_CHANGED"})
+    void anotherRouterFinishesMovingTheRowsFromEveryOtherPoint(CrashPoint point) throws SQLException {
+        anotherRouterFinishesMovingTheRows(point);
+    }
 
-@ParameterizedTest @EnumSource(names = "TABLE_COPIED") void anotherRouterFinishesMovingTheRows(CrashPoint point) throws SQLException {
+    @ParameterizedTest
+    @EnumSource(names = "TABLE_COPIED")
+    void anotherRouterFinishesMovingTheRows(CrashPoint point) throws SQLException {
         List<Shard> shards = router.shards();
         for (int i = 0; i < shards.size(); i++) {
             router.execute(shards.get(i), "INSERT INTO t (id) VALUES (" + (i + 7) + ")");

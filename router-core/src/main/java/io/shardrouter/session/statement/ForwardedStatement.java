@@ -2,6 +2,7 @@ package io.shardrouter.session.statement;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.shardrouter.catalog.OutdatedWrite;
 import io.shardrouter.config.Server;
 import io.shardrouter.execute.legs.StatementTransaction;
 import io.shardrouter.execute.route.CutOverGate;
@@ -211,6 +212,8 @@ final class ForwardedStatement implements Forward {
     @Override
     public void ready() throws SQLException {
         links.requireCurrentWrite();
+        OutdatedWrite.requireSameTables(
+                route.bindings().layout().schema(), route.analysis().traits());
         Link ready = Objects.requireNonNull(link);
         ready.apply(settings);
         if (joining != null) {
