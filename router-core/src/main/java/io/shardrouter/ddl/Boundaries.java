@@ -1,13 +1,7 @@
 package io.shardrouter.ddl;
 
-import io.shardrouter.analyze.ProgramJudge;
-import io.shardrouter.analyze.ProgramReach;
-import io.shardrouter.analyze.ViewReach;
 import io.shardrouter.catalog.Sql;
-import io.shardrouter.schema.Program;
 import io.shardrouter.sql.ClientCharset;
-import io.shardrouter.sql.Functions;
-import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.TokenKind;
 import io.shardrouter.sql.Tokens;
@@ -106,49 +100,19 @@ final class Boundaries {
         return (tokens.name(user) + "@" + host).equals(Sql.string(home, "SELECT CURRENT_USER()"));
     }
 
-    private void checkQuery(Query query) throws SQLException {
-        boolean view = ddl.kind() != Ddl.Kind.CREATE_TABLE;
-        if (!view && text.isSpread(text.target())) {
-            throw createThenInsert(text.target());
-        }
-        for (TableName source : Nodes.all(query, TableName.class)) {
-            String table = source.name().text();
-            if (!view && NotLoaded.loading(() -> ViewReach.readsShards(table, text.schema()))) {
-                throw createThenInsert(table);
-            }
-        }
+    /** Of a view. A new table's query is the session's to run. */
+    private void checkQuery(Query query) {
         for (int i = query.first(); i <= query.last(); i++) {
             if (tokens.isCall(i) && tokens.is(i - 1, ".") && !text.schema().isDatabase(tokens.name(i - 2))) {
                 throw otherDatabase(tokens.name(i - 2), text);
             }
-            if (!view && tokens.isCall(i)) {
-                requireRunsInHome(tokens.name(i));
-            }
+
             String function = tokens.isCall(i) ? tokens.name(i).toUpperCase(Locale.ROOT) : "";
-            // A table's query runs on a connection that holds locks of the router's.
-            if (SESSION_FUNCTIONS.contains(function) || (!view && Functions.usesNamedLocks(function))) {
+            if (SESSION_FUNCTIONS.contains(function)) {
                 throw Refusal.of("%s() would not see this session here. Put its value into the statement."
                         .formatted(tokens.name(i)));
             }
         }
-    }
-
-    private void requireRunsInHome(String name) throws SQLException {
-        Program function = NotLoaded.loading(text.schema()::programs).find(Program.Kind.FUNCTION, name);
-        ProgramReach reach = function == null
-                ? null
-                : NotLoaded.loading(() -> ProgramJudge.of(text.schema()).reach(function));
-        if (reach != null && (reach.place() == ProgramReach.Place.SHARD || reach.objection() != null)) {
-            throw Refusal.of(
-                    "CREATE TABLE ... SELECT cannot call the %s, which needs the shards. Create the table first, then use INSERT ... SELECT."
-                            .formatted(function));
-        }
-    }
-
-    private static Refusal createThenInsert(String table) {
-        return Refusal.of(("CREATE TABLE ... SELECT cannot involve %s, whose rows lie on the shards. "
-                        + "Create the table first, then use INSERT ... SELECT.")
-                .formatted(table));
     }
 
     private void checkTable() {

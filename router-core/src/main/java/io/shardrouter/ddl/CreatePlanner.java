@@ -26,9 +26,8 @@ record CreatePlanner(DdlText text, Catalog catalog, Layout layout, PrimaryConnec
         }
         List<String> model = text.tables(Ddl.Role.LIKE);
         return text.isSpread(text.target())
-                || (model.isEmpty()
-                        ? catalog.shardsUnlistedTables() && text.ddl().query() == null
-                        : text.isSpread(model.get(0)));
+                || UnfinishedTables.ruleOf(text.target(), text.schema()) != null
+                || (model.isEmpty() ? catalog.shardsUnlistedTables() : text.isSpread(model.get(0)));
     }
 
     ChangePlan plan() throws SQLException {
@@ -46,6 +45,10 @@ record CreatePlanner(DdlText text, Catalog catalog, Layout layout, PrimaryConnec
                         scratch,
                         definition,
                         reverts ? listed.withKey(Objects.requireNonNull(listed.listedKey())) : listed);
+            }
+            TableRule ofLaterName = UnfinishedTables.ruleOf(table, text.schema());
+            if (ofLaterName != null) {
+                return plan(scratch, definition, ofLaterName);
             }
             DerivedRule derived = derive(scratch, definition);
             return derived.rule() == null

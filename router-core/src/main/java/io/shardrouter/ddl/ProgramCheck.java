@@ -38,7 +38,7 @@ record ProgramCheck(DdlText text, Catalog catalog, PrimaryConnections servers, S
         if (schema.rules().isEmpty() || programs.all().isEmpty()) {
             return;
         }
-        if (ddl.query() != null && ddl.kind() != Ddl.Kind.CREATE_TABLE) {
+        if (ddl.query() != null) {
             programs = programs.withView(schema.defaults().fold(text.target()), Programs.ViewUse.of(ddl.query()));
         } else if (ddl.body() == null && !changesKeys() && renames().isEmpty()) {
             return;
@@ -101,9 +101,8 @@ record ProgramCheck(DdlText text, Catalog catalog, PrimaryConnections servers, S
     /** On a sharded table, any new key or id may be one that a program would get round. */
     private boolean changesKeys() throws SQLException {
         Ddl.Kind kind = text.ddl().kind();
-        boolean defines = kind == Ddl.Kind.CREATE_TABLE
-                ? text.ddl().query() == null
-                : kind == Ddl.Kind.ALTER_TABLE || kind == Ddl.Kind.CREATE_INDEX;
+        boolean defines =
+                kind == Ddl.Kind.CREATE_TABLE || kind == Ddl.Kind.ALTER_TABLE || kind == Ddl.Kind.CREATE_INDEX;
         boolean exists = defines && new TableReader(home(), text.schema().database()).exists(text.target());
         return defines && exists != (kind == Ddl.Kind.CREATE_TABLE) && (text.isSpread(text.target()) || mayTieTables());
     }
@@ -113,13 +112,11 @@ record ProgramCheck(DdlText text, Catalog catalog, PrimaryConnections servers, S
         boolean refers = !text.tables(Ddl.Role.REFERENCES).isEmpty();
         return switch (text.ddl().kind()) {
             case CREATE_TABLE ->
-                text.ddl().query() == null
-                        && (refers
-                                || (text.isSpread(text.target())
-                                        && !new TableReader(
-                                                        home(), text.schema().database())
-                                                .foreignKeys(text.target())
-                                                .isEmpty()));
+                refers
+                        || (text.isSpread(text.target())
+                                && !new TableReader(home(), text.schema().database())
+                                        .foreignKeys(text.target())
+                                        .isEmpty());
             case ALTER_TABLE, CREATE_INDEX ->
                 refers
                         || Scratch.withRelatives(

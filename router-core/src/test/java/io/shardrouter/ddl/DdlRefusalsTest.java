@@ -56,8 +56,6 @@ class DdlRefusalsTest {
             CREATE TABLE fresh (k CHAR(9) COLLATE utf8mb4_cs_0900_ai_ci)                   | collation
             CREATE TABLE fresh (k INT) ENGINE = MyISAM                                     | Use InnoDB
             CREATE TABLE fresh LIKE notes                                                  | must have its shard key
-            CREATE TABLE fresh SELECT 1 AS k                                               | INSERT ... SELECT
-            CREATE TABLE backup AS SELECT * FROM users                                     | INSERT ... SELECT
             ALTER TABLE users DROP id                                                      | cannot be dropped
             ALTER TABLE tags MODIFY name DATE                                              | cannot change
             ALTER TABLE users MODIFY id VARCHAR(20)                                        | cannot change

@@ -65,6 +65,20 @@ class ViewCasesTest {
         return tests("writes.sql", Mode.TEXT);
     }
 
+    @TestFactory
+    Stream<DynamicTest> tablesFromQueries() {
+        return tests("create-select.sql", Mode.TEXT);
+    }
+
+    @Test
+    void aDeadStatementsTableMakesWay() throws SQLException {
+        try (Connection routed = TWINS.routed()) {
+            Twins.run(routed, "CREATE TABLE `again~unfinished` (old INT)", "CREATE TABLE again SELECT 1 AS fresh");
+            assertThat(Sql.strings(routed, "SHOW TABLES LIKE 'again%'")).containsExactly("again");
+            assertThat(Sql.strings(routed, "SELECT fresh FROM again")).containsExactly("1");
+        }
+    }
+
     @Test
     void columnsComeFromTheView() throws Exception {
         for (String sql : List.of(

@@ -7,6 +7,7 @@ import io.shardrouter.analyze.RowCheck;
 import io.shardrouter.analyze.Source;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.Warning;
+import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.Lexer;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
@@ -35,6 +36,7 @@ public final class Expansion {
     private final List<QueryBody.SelectItem> relabelled;
     private final List<RowCheck> checks = new ArrayList<>(0);
     private @Nullable String insertedView;
+    private boolean hidesId;
 
     /** Throws {@link io.shardrouter.sql.NotLoaded}, or a {@link Refusal}. The result holds only for a statement that home finds valid. */
     public Expansion(Analysis analysis, Tokens tokens, Dialect dialect) {
@@ -57,13 +59,11 @@ public final class Expansion {
                                 .open(view.table(), Openings.Use.WRITTEN, "")
                                 .parts());
                 parts.tables().forEach(entry -> openings.reserve(entry.alias()));
-                addCheck(
-                        view,
-                        parts,
-                        new InsertThrough(insert, resolution, parts)
-                                .edit(substitution.edits(), analysis.schema().database()),
-                        null,
-                        tokens);
+                ViewParts.Entry entry = new InsertThrough(insert, resolution, parts)
+                        .edit(substitution.edits(), analysis.schema().database());
+                addCheck(view, parts, entry, null, tokens);
+                TableColumn id = Objects.requireNonNull(entry.table()).autoIncrement();
+                hidesId = id != null && !parts.columns().contains(ViewParts.ViewColumn.of(entry, id.name()));
                 insertedView = view.table().name();
             } else {
                 substitution.expand(view, Openings.Use.WRITTEN, " FOR UPDATE", view::alias);
@@ -157,6 +157,11 @@ public final class Expansion {
             }
         }
         return Lexer.lex(sql.toString(), tokens.mode());
+    }
+
+    /** Whether it inserts through a view that leaves out the id, so that {@code LAST_INSERT_ID()} stays as it is. */
+    public boolean hidesId() {
+        return hidesId;
     }
 
     public List<RowCheck> checks() {

@@ -43,6 +43,12 @@ final class SchemaStatement implements DdlClient {
             return execution.runInstead(
                     tokens.splicer().inline(execution.parameters).render());
         }
+        CreateSelectStatement copy = ddl.kind() == Ddl.Kind.CREATE_TABLE && ddl.query() != null
+                ? new CreateSelectStatement(execution, ddl, layout)
+                : null;
+        if (copy != null && copy.concerned()) {
+            return copy.run();
+        }
         TemporaryTableStatement temporary = new TemporaryTableStatement(execution, ddl, layout);
         if (temporary.concerned()) {
             return temporary.run();

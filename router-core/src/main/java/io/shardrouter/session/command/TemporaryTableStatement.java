@@ -3,7 +3,6 @@ package io.shardrouter.session.command;
 import io.shardrouter.analyze.Access;
 import io.shardrouter.analyze.Analysis;
 import io.shardrouter.analyze.Bindings;
-import io.shardrouter.analyze.Traits;
 import io.shardrouter.execute.route.TemporaryBranches;
 import io.shardrouter.mysql.Link;
 import io.shardrouter.mysql.Outcome;
@@ -11,7 +10,6 @@ import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.mysql.Warnings;
 import io.shardrouter.plan.Planner;
 import io.shardrouter.schema.Layout;
-import io.shardrouter.schema.Placement;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.session.Reply;
 import io.shardrouter.session.SessionState;
@@ -158,14 +156,7 @@ final class TemporaryTableStatement {
         Tokens inner = Lexer.lex(tokens.text(query), tokens.mode());
         Analysis analysis =
                 NotLoaded.loading(() -> execution.services.caches().analyses().analyze(inner, layout.schema()));
-        Traits traits = analysis.traits();
-        if (traits.read().stream().anyMatch(table -> table.placement() == Placement.SHARDED)
-                || !analysis.viewsToExpand().isEmpty()
-                || traits.sideEffects()
-                || !traits.assignedVariables().isEmpty()) {
-            throw Refusal.of("A temporary table cannot be made from a query that reads sharded tables or has side"
-                    + " effects. Use a common table expression, or an ordinary table.");
-        }
+
         Bindings bindings = new Bindings(inner, Parameters.NONE, new PlannerView(session), layout);
         return tokens.splicer()
                 .replace(query, Planner.describable(analysis, bindings))

@@ -67,6 +67,7 @@ public final class Execution {
     public Tokens tokens;
 
     ExpansionCache.@Nullable Entry expanded;
+    private long earlierInsertId;
 
     public Warnings warnings = new Warnings();
     public long[] generatedIds = SessionState.NO_IDS;
@@ -241,6 +242,7 @@ public final class Execution {
     private Analysis expand(ExpansionCache.Entry entry) {
 
         expanded = entry;
+        earlierInsertId = session.variables.lastInsertId;
         tokens = entry.expansion().apply(written);
         Analysis known = entry.onTables();
         return known.cacheable() ? known : AnalysisCache.analyzeOnce(tokens, known.schema(), known.checks());
@@ -386,7 +388,7 @@ public final class Execution {
     }
 
     /** Runs a statement without rows, such as {@code SELECT … INTO}, as a step of this one. Blocks. */
-    public void runInside(Tokens inner) throws SQLException {
+    public Outcome runInside(Tokens inner) throws SQLException {
         Reply reply = new Execution(session, services, inner, Parameters.NONE, this).run();
         while (reply instanceof Forward forward) {
             Outcome outcome;
@@ -396,9 +398,9 @@ public final class Execution {
                 reply = forward.recover(e, false);
                 continue;
             }
-            forward.finish(outcome, -1);
-            return;
+            return forward.finish(outcome, -1);
         }
+        return reply instanceof Reply.Done done ? done.outcome() : Outcome.NONE;
     }
 
     /** Runs another statement in this one's place. Blocks. */
@@ -426,6 +428,9 @@ public final class Execution {
     public Outcome succeeded(Outcome outcome, long foundRows) {
         if (expanded != null) {
             warnings.reword(expanded.expansion()::asThroughView);
+            if (expanded.expansion().hidesId()) {
+                session.variables.lastInsertId = earlierInsertId;
+            }
         }
         if (outer != null) {
             outer.warnings.addAll(warnings);

@@ -34,7 +34,7 @@ INSERT INTO items SELECT who + 10, name, spent FROM spending;
 INSERT INTO large_open (nr, buyer) VALUES (17, 1);
 INSERT IGNORE INTO large_open (nr, buyer) VALUES (17, 1);
 INSERT INTO visited VALUES (1, 'a'), (2, 'b');
-SELECT place FROM visits WHERE id = LAST_INSERT_ID();
+SELECT LAST_INSERT_ID(), COUNT(DISTINCT id) FROM visits;
 DELETE FROM visited;
 -- case: keys-hold
 -- error: 1452

@@ -134,8 +134,6 @@ class LocksTest {
             String tooLong = "DO GET_LOCK(RPAD(" + presence + ", 65, 'x'), 0)";
             assertThat(Jdbc.errorCode(() -> Jdbc.run(client, tooLong)))
                     .isEqualTo(Jdbc.errorCode(() -> Jdbc.run(server, tooLong)));
-            assertThat(Jdbc.errorCode(() -> Jdbc.run(client, "CREATE TABLE x SELECT RELEASE_ALL_LOCKS()")))
-                    .isEqualTo(1235);
 
             Jdbc.run(client, "CREATE PROCEDURE p2(n TEXT) SELECT IS_FREE_LOCK(n)");
             String show = "SELECT routine_definition FROM information_schema.routines WHERE routine_name = 'p2'";
