@@ -8,6 +8,7 @@ import io.shardrouter.plan.Plan;
 import io.shardrouter.plan.Planner;
 import io.shardrouter.plan.Transfer;
 import io.shardrouter.plan.explain.Explainer;
+import io.shardrouter.plan.explain.Explanation;
 import io.shardrouter.plan.lock.LockingSteps;
 import io.shardrouter.plan.lock.PinMovingRows;
 import io.shardrouter.plan.lookup.WholeStatement;
@@ -16,11 +17,13 @@ import io.shardrouter.plan.tree.Descriptions;
 import io.shardrouter.plan.tree.NestedQuery;
 import io.shardrouter.plan.tree.Operator;
 import io.shardrouter.schema.Location;
+import io.shardrouter.sql.ClientCharset;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Refusal;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -41,7 +44,7 @@ public final class Executor {
             return run(spread, scope);
         }
         if (plan instanceof Plan.Explain explain) {
-            return explain(explain.explained(), scope);
+            return explain(explain, scope);
         }
         throw new IllegalArgumentException("Not a query: " + plan.getClass().getSimpleName());
     }
@@ -65,16 +68,40 @@ public final class Executor {
                 : start(instead, ReadPlanner.Use.CLIENT, scope).rows;
     }
 
-    /** The statement is checked on home, but does not run. */
-    private static Rows explain(Plan plan, Scope scope) throws SQLException {
+    /** The statement is checked on home first. */
+    private static Rows explain(Plan.Explain explain, Scope scope) throws SQLException {
+        Plan plan = explain.explained();
         Plan.Bound statement = plan instanceof Plan.Numbered numbered ? numbered.route() : (Plan.Bound) plan;
         var unused = scope.describeOnHome(Planner.describable(statement.analysis(), statement.bindings()));
         HomeDescriptions home =
                 new HomeDescriptions(scope, statement.bindings().layout().home());
         Explainer explainer = new Explainer(
                 scope.caches().analyses(), scope.caches().trees(), home, home::temporaryTable, scope.locksGaps());
-        return NotLoaded.loading(() -> explainer.explain(plan))
-                .rows(scope.settings().resultCharset());
+        Explanation explanation = NotLoaded.loading(() -> explainer.explain(plan));
+        ClientCharset charset = scope.settings().resultCharset();
+        return switch (explain.format()) {
+            case TRADITIONAL -> explanation.rows(charset);
+            case TREE -> explanation.tree(explain.analyze() ? measure(plan, scope) : "", charset);
+            case JSON -> explanation.json(charset);
+        };
+    }
+
+    /** In MySQL's words: the milliseconds to the first row and to the last. */
+    private static String measure(Plan query, Scope scope) throws SQLException {
+        long start = System.nanoTime();
+        try (Rows rows = run(query, scope)) {
+            long count = rows.skip() ? 1 : 0;
+            long first = System.nanoTime();
+            while (count > 0 && rows.skip()) {
+                count++;
+            }
+            return String.format(
+                    Locale.ROOT,
+                    " (actual time=%.3f..%.3f rows=%d loops=1)",
+                    (first - start) / 1e6,
+                    (System.nanoTime() - start) / 1e6,
+                    count);
+        }
     }
 
     /** Runs the {@link LockingSteps} of a statement that spans shards. Null if that is then to run as it is. */

@@ -77,6 +77,12 @@ public interface Plan {
     /** A query that spans locations. Its tier is chosen when it runs, since that may take a question to MySQL. */
     record Spread(Analysis analysis, Bindings bindings) implements Bound {}
 
-    /** {@code EXPLAIN}: the rows describe the other plan, which does not run. */
-    record Explain(Plan explained) implements Plan {}
+    /** {@code EXPLAIN}: the rows describe the other plan, which runs only if it is to be analyzed. */
+    record Explain(Plan explained, Format format, boolean analyze) implements Plan {
+        public enum Format {
+            TRADITIONAL,
+            TREE,
+            JSON
+        }
+    }
 }

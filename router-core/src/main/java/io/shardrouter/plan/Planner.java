@@ -3,6 +3,7 @@ package io.shardrouter.plan;
 import io.shardrouter.analyze.Analysis;
 import io.shardrouter.analyze.AnalysisCache;
 import io.shardrouter.analyze.Bindings;
+import io.shardrouter.analyze.Traits;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.ShardMap;
 import io.shardrouter.schema.Table;
@@ -17,6 +18,7 @@ import io.shardrouter.sql.ast.Expr;
 import io.shardrouter.sql.ast.Query;
 import io.shardrouter.sql.ast.Statement;
 import io.shardrouter.sql.ast.Write;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.OptionalLong;
@@ -135,19 +137,47 @@ public final class Planner {
     }
 
     private static Plan explain(Command.Explain explain, Analysis analysis, Bindings bindings) {
-        if (explain.analyze() || explain.format() >= 0) {
-            Plan.Route route = explain.statement() instanceof Query ? route(analysis, bindings) : null;
-            if (route == null) {
-                throw Refusal.of("EXPLAIN with ANALYZE or FORMAT works only for a query that one shard answers. "
-                        + "Use plain EXPLAIN.");
+        Plan.Explain.Format format = format(explain, bindings.tokens());
+        if (format == null) {
+            // MySQL has an error for that.
+            return new Plan.Route(analysis, bindings, bindings.layout().home(), OptionalLong.empty());
+        }
+        if ((explain.analyze() || explain.format() >= 0) && explain.statement() instanceof Query) {
+            Plan.Route route = route(analysis, bindings);
+            if (route != null) {
+                return route;
             }
-            return route;
+        }
+        if (explain.analyze()
+                && !(format == Plan.Explain.Format.TREE && onlyReads(explain.statement(), analysis.traits()))) {
+            throw Refusal.of(
+                    "Across shards, EXPLAIN ANALYZE works only as a tree, and for a query that changes nothing. Use plain EXPLAIN.");
         }
         String sql = bindings.tokens().splicer().inline(bindings.parameters()).render(explain.statement());
         Tokens tokens = Lexer.lex(sql, bindings.tokens().mode());
         Analysis explained = AnalysisCache.analyzeOnce(tokens, analysis.schema(), analysis.checks());
         return new Plan.Explain(
-                plan(explained, new Bindings(tokens, Parameters.NONE, bindings.facts(), bindings.layout())));
+                plan(explained, new Bindings(tokens, Parameters.NONE, bindings.facts(), bindings.layout())),
+                format,
+                explain.analyze());
+    }
+
+    private static Plan.Explain.@Nullable Format format(Command.Explain explain, Tokens tokens) {
+        if (explain.format() < 0) {
+            return explain.analyze() ? Plan.Explain.Format.TREE : Plan.Explain.Format.TRADITIONAL;
+        }
+        return Arrays.stream(Plan.Explain.Format.values())
+                .filter(format -> format.name().equalsIgnoreCase(tokens.name(explain.format())))
+                .findFirst()
+                .orElse(null);
+    }
+
+    private static boolean onlyReads(Statement statement, Traits traits) {
+        return statement instanceof Query
+                && !traits.sideEffects()
+                && !traits.setsLastInsertId()
+                && !traits.calcFoundRows()
+                && traits.assignedVariables().isEmpty();
     }
 
     /** The statement for home's tables, with its markers: preparing it there gives its columns, or MySQL's error. */

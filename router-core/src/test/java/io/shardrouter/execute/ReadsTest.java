@@ -9,12 +9,14 @@ import io.shardrouter.testing.Shop;
 import io.shardrouter.testing.SqlCases;
 import io.shardrouter.testing.SqlCases.Mode;
 import io.shardrouter.testing.TestDatabase;
+import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -254,6 +256,21 @@ class ReadsTest {
     void showsOnlyItsOwnDatabase() throws SQLException {
         assertThat(rows("SELECT schema_name FROM information_schema.schemata"))
                 .containsExactlyInAnyOrder(List.of(database.name()), List.of("information_schema"));
+    }
+
+    @Test
+    void explainsInEveryFormat() throws SQLException {
+        String query = "SELECT id, 'a\"\\\\\n' FROM customers ORDER BY id LIMIT 3";
+        assertThat(explain("FORMAT=TRADITIONAL " + query)).isEqualTo(explain(query));
+        assertThat(explain("FORMAT=tree " + query).get(0).get(0))
+                .startsWith("-> tier 2\n    -> limit: LIMIT 3\n        -> merge\n            -> scatter on s1,");
+        assertThat(explain("ANALYZE " + query).get(0).get(0)).contains(" rows=3 loops=1)\n    -> limit");
+        String json = HexFormat.of()
+                .formatHex(explain("FORMAT='json' " + query).get(0).get(0).getBytes(StandardCharsets.UTF_8));
+        assertThat(rows("SELECT JSON_UNQUOTE(JSON_EXTRACT(_utf8mb4 X'%s', '$.steps[0].inputs[0].inputs[0].sql'))"
+                        .formatted(json)))
+                .containsExactly(List.of(explain(query).get(0).get(3)));
+        cases.assertSame("-- error: 1791 EXPLAIN FORMAT=XML SELECT id FROM customers");
     }
 
     @Test
