@@ -147,7 +147,7 @@ final class AlterPlanner {
         Change change = new Change(
                 Change.Kind.RELOCATE, true, text.unqualified(), "", null, settings + CHECKS_OFF, tables, tables);
         Table result = planned.rule(table) == null ? null : scratch.table(catalog, planned, after);
-        return new ChangePlan(change.with(rules), null, result, List.of(), KeyChecks.NONE, false, List.of());
+        return new ChangePlan(change.with(rules), null, result, List.of(), false, List.of());
     }
 
     private ChangePlan plan(Scratch scratch, ShardStatement shards, Version before, Version after, RuleEdits rules)
@@ -254,7 +254,6 @@ final class AlterPlanner {
                 rehearsal,
                 keys == null || keys.keepsAllIndexes() ? null : keys.after(),
                 keys == null ? List.of() : keys.outdated(),
-                undo == null ? checks : KeyChecks.NONE,
                 false,
                 List.of());
     }

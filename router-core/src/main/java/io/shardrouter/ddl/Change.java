@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param tables the tables whose definitions show whether the statement has run
  * @param restartedIds those of the tables whose id sequence must follow the result
  * @param checks what the rows must pass once it is applied, or else it is undone
- * @param rules for a table that is renamed, or whose shard key changes, also an edit that keeps its rule
+ * @param rules for a table that must be held, as when it is renamed, also an edit that keeps its rule
  */
 record Change(
         Kind kind,

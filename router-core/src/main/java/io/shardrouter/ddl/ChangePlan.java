@@ -1,7 +1,6 @@
 package io.shardrouter.ddl;
 
 import io.shardrouter.catalog.RuleEdits;
-import io.shardrouter.ddl.keys.KeyChecks;
 import io.shardrouter.schema.GlobalIndex;
 import io.shardrouter.schema.Table;
 import java.util.List;
@@ -14,7 +13,6 @@ import org.jspecify.annotations.Nullable;
  * @param rehearsal what the change must pass first, if anything
  * @param result a sharded table as {@code CREATE} or {@code ALTER} leaves it, unless its global indexes stay as they are
  * @param outdated the global indexes that must be retired first
- * @param lateChecks those of a change that cannot be undone, for the writes that were under way meanwhile
  * @param uncheckedInHome whether a statement for home alone must run without MySQL's checks of foreign keys
  * @param notes what the client is told if the statement succeeds
  */
@@ -23,19 +21,13 @@ record ChangePlan(
         @Nullable Rehearsal rehearsal,
         @Nullable Table result,
         List<GlobalIndex> outdated,
-        KeyChecks lateChecks,
+
         boolean uncheckedInHome,
         List<String> notes) {
 
     ChangePlan noting(String note) {
         return new ChangePlan(
-                change,
-                rehearsal,
-                result,
-                outdated,
-                lateChecks,
-                uncheckedInHome,
-                note.isEmpty() ? List.of() : List.of(note));
+                change, rehearsal, result, outdated, uncheckedInHome, note.isEmpty() ? List.of() : List.of(note));
     }
 
     RuleEdits rules() {
@@ -43,10 +35,10 @@ record ChangePlan(
     }
 
     static ChangePlan of(@Nullable Change change) {
-        return new ChangePlan(change, null, null, List.of(), KeyChecks.NONE, false, List.of());
+        return new ChangePlan(change, null, null, List.of(), false, List.of());
     }
 
     static ChangePlan onHome(boolean unchecked) {
-        return new ChangePlan(null, null, null, List.of(), KeyChecks.NONE, unchecked, List.of());
+        return new ChangePlan(null, null, null, List.of(), unchecked, List.of());
     }
 }

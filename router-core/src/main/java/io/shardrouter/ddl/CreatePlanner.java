@@ -4,7 +4,6 @@ import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.RuleEdits;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.config.Settings.TableRule;
-import io.shardrouter.ddl.keys.KeyChecks;
 import io.shardrouter.schema.DerivedRule;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Program;
@@ -99,6 +98,6 @@ record CreatePlanner(DdlText text, Catalog catalog, Layout layout, PrimaryConnec
                 session,
                 tables,
                 sharded);
-        return new ChangePlan(change.with(rules), null, result, List.of(), KeyChecks.NONE, false, List.of());
+        return new ChangePlan(change.with(rules), null, result, List.of(), false, List.of());
     }
 }

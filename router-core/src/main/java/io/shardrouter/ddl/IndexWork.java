@@ -3,7 +3,6 @@ package io.shardrouter.ddl;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.ddl.keys.IndexLifecycle;
 import io.shardrouter.ddl.keys.Progress;
-import io.shardrouter.mysql.Warning;
 import io.shardrouter.schema.GlobalIndex;
 import io.shardrouter.schema.GlobalKey;
 import io.shardrouter.schema.ServerDefaults;
@@ -60,7 +59,7 @@ final class IndexWork {
 
     DdlOutcome around(Sql.Work<DdlOutcome> rollout) throws SQLException {
         if (!isNeeded()) {
-            DdlOutcome answer = checkLate(rollout.run());
+            DdlOutcome answer = rollout.run();
             indexes.store().setDue(change.rules().tables(), false);
             return answer;
         }
@@ -79,7 +78,6 @@ final class IndexWork {
             tidy(false);
             throw e;
         }
-        answer = checkLate(answer);
         tidy(true);
         return answer;
     }
@@ -112,26 +110,6 @@ final class IndexWork {
                 }
             }
             default -> {}
-        }
-    }
-
-    /** The change stands whatever this finds, so the client gets a warning. */
-    private DdlOutcome checkLate(DdlOutcome answer) {
-        if (plan.lateChecks().isEmpty()) {
-            return answer;
-        }
-        servers.heedCancels();
-        try {
-            plan.lateChecks()
-                    .run(indexes, change.tables().get(change.tables().size() - 1), Progress.START, Progress.UNSAVED);
-            return answer;
-        } catch (SQLException e) {
-            return answer.with(
-                    new Warning(
-                            "Warning",
-                            e.getErrorCode(),
-                            DriverErrors.message(e)
-                                    + " (The table is changed, but rows that were being written meanwhile did not pass the check of its new keys.)"));
         }
     }
 
