@@ -67,8 +67,7 @@ public final class Access {
         }
         for (Source source : resolution.sources) {
             if (source.kind() == Source.Kind.SYSTEM) {
-                SystemViews.requireServed(
-                        ((TableRef.Table) source.ref()).name().name().text());
+                SystemViews.requireServed(((TableRef.Table) source.ref()).name(), resolution.written.contains(source));
             }
         }
     }

@@ -26,7 +26,8 @@ import org.jspecify.annotations.Nullable;
 public final class NamedDatabases {
     private static final Set<String> SHOWN_OF_A_DATABASE = Set.of("TABLES", "TABLE STATUS", "TRIGGERS", "EVENTS");
 
-    private static final Set<String> SHOWN_OF_ALL = Set.of("DATABASES", "PROCEDURE STATUS", "FUNCTION STATUS");
+    private static final Set<String> SHOWN_OF_ALL =
+            Set.of("DATABASES", "GRANTS", "PROCEDURE STATUS", "FUNCTION STATUS");
 
     private final Statement statement;
     private final ServerDefaults server;

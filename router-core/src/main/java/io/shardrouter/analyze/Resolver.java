@@ -327,7 +327,7 @@ final class Resolver {
                     return reading(new Source(block, ref, alias, Source.Kind.CTE), relation, cte.columns());
                 }
             }
-        } else if (SystemViews.isSchema(name.schema().text())) {
+        } else if (SystemViews.has(name.schema(), name.name())) {
             return new Source(block, ref, alias, Source.Kind.SYSTEM);
         }
         Access.requireOwn(name.schema(), schema);

@@ -239,14 +239,8 @@ public final class Rewrites {
         }
 
         for (int i = 0; i < systemViews.size(); i++) {
-            List<String> visible = bindings.facts().databases();
-            splicer.replace(
-                    systemViews.get(i),
-                    SystemViews.replacement(
-                            systemViews.get(i),
-                            visible.isEmpty()
-                                    ? List.of(bindings.layout().schema().database())
-                                    : visible));
+
+            splicer.replace(systemViews.get(i), SystemViews.replacement(systemViews.get(i), bindings));
         }
         for (int i = 0; i < lockCalls.size(); i++) {
             LockNames.separate(splicer, lockCalls.get(i));

@@ -2,6 +2,7 @@ package io.shardrouter.analyze;
 
 import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.sql.Value;
+import io.shardrouter.sql.ast.TableRef;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +29,21 @@ public interface SessionFacts {
     /** The created databases that it may see, with the configured one; empty if it sees only its own. */
     default List<String> databases() {
         return List.of();
+    }
+
+    /** Null where the grants of the connection's own account are the client's. */
+    default @Nullable Privileges privileges() {
+        return null;
+    }
+
+    /** For a mention of a {@link SummedView} whose figures the statement can see; otherwise null. */
+    default @Nullable ShardTotals totalsFor(TableRef view) {
+        return null;
+    }
+
+    /** The variables that the router keeps itself, as {@code SHOW VARIABLES} has them. */
+    default Map<String, String> shownVariables() {
+        return Map.of();
     }
 
     /** For {@code USER()} and its kin, as {@code name@host}; null where MySQL's own answer is right. */

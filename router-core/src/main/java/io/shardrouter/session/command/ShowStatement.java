@@ -7,6 +7,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.shardrouter.analyze.Access;
 import io.shardrouter.analyze.Analysis;
 import io.shardrouter.analyze.Bindings;
+import io.shardrouter.analyze.Privileges;
 import io.shardrouter.mysql.Column;
 import io.shardrouter.mysql.FieldType;
 import io.shardrouter.mysql.Outcome;
@@ -19,7 +20,6 @@ import io.shardrouter.schema.Layout;
 import io.shardrouter.session.ProcessList;
 import io.shardrouter.session.Reply;
 import io.shardrouter.session.SessionState;
-import io.shardrouter.session.Variables;
 import io.shardrouter.session.statement.Execution;
 import io.shardrouter.session.statement.PlannerView;
 import io.shardrouter.session.statement.RequirementRules;
@@ -28,6 +28,7 @@ import io.shardrouter.sql.ClientCharset;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
+import io.shardrouter.sql.TokenKind;
 import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Command;
 import io.shardrouter.sql.ast.LimitClause;
@@ -38,6 +39,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -61,7 +63,6 @@ final class ShowStatement {
             "PLUGINS",
             "PRIVILEGES",
             "STATUS",
-            "TABLE STATUS",
             "TABLES",
             "TRIGGERS");
 
@@ -71,6 +72,14 @@ final class ShowStatement {
             ROUTINE_COMMENT AS Comment, CHARACTER_SET_CLIENT AS character_set_client, \
             COLLATION_CONNECTION AS collation_connection, DATABASE_COLLATION AS `Database Collation` \
             FROM information_schema.ROUTINES WHERE ROUTINE_TYPE = '%s') AS routines%s ORDER BY Name""";
+
+    private static final String TABLE_STATUS = """
+            SELECT * FROM (SELECT TABLE_NAME AS Name, ENGINE AS Engine, VERSION AS Version, ROW_FORMAT AS Row_format, \
+            TABLE_ROWS AS `Rows`, AVG_ROW_LENGTH AS Avg_row_length, DATA_LENGTH AS Data_length, \
+            MAX_DATA_LENGTH AS Max_data_length, INDEX_LENGTH AS Index_length, DATA_FREE AS Data_free, \
+            AUTO_INCREMENT AS Auto_increment, CREATE_TIME AS Create_time, UPDATE_TIME AS Update_time, \
+            CHECK_TIME AS Check_time, TABLE_COLLATION AS Collation, CHECKSUM AS Checksum, CREATE_OPTIONS AS Create_options, \
+            TABLE_COMMENT AS Comment FROM information_schema.TABLES WHERE TABLE_SCHEMA = %s%s) AS `status`%s ORDER BY Name""";
 
     private static final int PROCESS_DATABASE = 3;
     private static final int SHORT_STATEMENT = 100;
@@ -115,6 +124,8 @@ final class ShowStatement {
             case "DATABASES" -> databases(show);
             case "PROCEDURE STATUS", "FUNCTION STATUS" ->
                 execution.runInstead(ROUTINES.formatted(show.kind().replace(" STATUS", ""), filter(show, "Name")));
+            case "TABLE STATUS" -> tableStatus(show);
+            case "GRANTS" -> grants(show);
             case "VARIABLES" -> variables(show);
             case "PROCESSLIST" -> processList(show);
             default -> {
@@ -143,6 +154,39 @@ final class ShowStatement {
         return execution.runInstead(
                 "SELECT `Database` AS %s FROM (SELECT SCHEMA_NAME AS `Database` FROM information_schema.SCHEMATA) AS names%s ORDER BY 1"
                         .formatted(Quote.name(label), filter(show, "`Database`")));
+    }
+
+    private Reply tableStatus(Command.Show show) throws SQLException {
+        Name schema = show.schema();
+        String database = schema == null || layout.schema().isDatabase(schema.text())
+                ? layout.schema().database()
+                : "information_schema";
+        boolean like = show.like() >= 0;
+        return execution.runInstead(TABLE_STATUS.formatted(
+                Quote.text(database),
+                like ? " AND TABLE_NAME LIKE " + tokens.text(show.like()) : "",
+                like ? "" : filter(show, "Name")));
+    }
+
+    private Reply grants(Command.Show show) {
+        Privileges privileges = new PlannerView(session).privileges();
+        int who = show.first() + 3;
+        boolean own = show.last() < who - 1
+                || (tokens.is(who - 1, "FOR")
+                        && who <= show.last()
+                        && (tokens.is(who, "CURRENT_USER")
+                                || ((tokens.isName(who) || tokens.kind(who) == TokenKind.STRING)
+                                        && tokens.name(who).equals(privileges.name()))));
+        if (!own) {
+            throw Refusal.of(
+                    "SHOW GRANTS tells only of the session's own user. For an account of MySQL, connect to that server.");
+        }
+        ClientCharset charset = session.variables.settings().resultCharset();
+        List<byte[][]> rows = privileges.grants().stream()
+                .map(grant -> new byte[][] {charset.encode(grant)})
+                .toList();
+        var unused = execution.succeeded(Outcome.NONE, rows.size());
+        return new Reply.Result(Rows.of(List.of(Column.text("Grants for " + privileges.user(), 1024)), rows));
     }
 
     private Reply processList(Command.Show show) {
@@ -203,25 +247,13 @@ final class ShowStatement {
                             .get(0);
                     List<Column> columns = rows.columns();
                     List<byte[][]> variables = rows.toList();
+                    Map<String, String> shown = bindings.facts().shownVariables();
                     for (byte[][] row : variables) {
-                        String kept = shown(new String(row[0], US_ASCII));
+                        String kept = shown.get(new String(row[0], US_ASCII));
                         row[1] = kept == null ? row[1] : kept.getBytes(US_ASCII);
                     }
                     return Rows.of(columns, variables);
                 });
-    }
-
-    private @Nullable String shown(String name) {
-        Variables variables = session.variables;
-        return switch (name) {
-            case "autocommit" -> variables.autocommit ? "ON" : "OFF";
-            case "transaction_read_only" -> variables.readOnly ? "ON" : "OFF";
-            case "read_only", "super_read_only" -> "OFF";
-            case "last_insert_id", "identity" -> Long.toUnsignedString(variables.lastInsertId);
-            case "time_zone" -> variables.inert.containsKey(name) ? "SYSTEM" : null;
-            default ->
-                variables.inert.containsKey(name) ? variables.inert.get(name).replace("'", "") : null;
-        };
     }
 
     /** Unlike every other statement, it leaves the warnings as they are. */

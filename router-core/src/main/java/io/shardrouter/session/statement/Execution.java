@@ -3,6 +3,7 @@ package io.shardrouter.session.statement;
 import io.shardrouter.analyze.Analysis;
 import io.shardrouter.analyze.AnalysisCache;
 import io.shardrouter.analyze.Bindings;
+import io.shardrouter.analyze.SummedView;
 import io.shardrouter.analyze.Traits;
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.RunningWrites;
@@ -48,6 +49,7 @@ import io.shardrouter.transaction.Transaction;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
@@ -333,7 +335,10 @@ public final class Execution {
     }
 
     private Plan plan(Analysis analysis, Layout layout) throws SQLException {
-        Bindings bindings = new Bindings(tokens, parameters, new PlannerView(session), layout);
+        List<SummedView.Need> needs = SummedView.needs(analysis, tokens, parameters);
+        PlannerView facts =
+                new PlannerView(session, needs.isEmpty() ? Map.of() : ShardFigures.measure(needs, layout, this));
+        Bindings bindings = new Bindings(tokens, parameters, facts, layout);
         return session.holdings.loading(() -> Planner.plan(analysis, bindings));
     }
 

@@ -1,6 +1,9 @@
 package io.shardrouter.session.statement;
 
+import io.shardrouter.analyze.Privileges;
 import io.shardrouter.analyze.SessionFacts;
+import io.shardrouter.analyze.ShardTotals;
+import io.shardrouter.config.Settings;
 import io.shardrouter.mysql.ClientDefaults;
 import io.shardrouter.mysql.ClientDefaults.SystemZone;
 import io.shardrouter.mysql.SessionSettings;
@@ -10,12 +13,15 @@ import io.shardrouter.session.Variables;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.Value;
+import io.shardrouter.sql.ast.TableRef;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -29,8 +35,46 @@ public final class PlannerView implements SessionFacts {
 
     private final SessionState session;
 
+    private final Map<Integer, ShardTotals> totals;
+
     public PlannerView(SessionState session) {
+        this(session, Map.of());
+    }
+
+    /** The totals are by the first token of the view that they are for. */
+    PlannerView(SessionState session, Map<Integer, ShardTotals> totals) {
         this.session = session;
+        this.totals = totals;
+    }
+
+    @Override
+    public @Nullable ShardTotals totalsFor(TableRef view) {
+        return totals.get(view.first());
+    }
+
+    /** An application that uses the library is confined to its database like any other client. */
+    @Override
+    public Privileges privileges() {
+        Settings settings = session.cluster.settings();
+        return new Privileges(
+                Objects.requireNonNullElse(user(), settings.username() + "@%"),
+                databases().isEmpty() ? List.of(settings.database()) : databases(),
+                session.client.readOnly(),
+                session.databases != null);
+    }
+
+    @Override
+    public Map<String, String> shownVariables() {
+        Variables variables = session.variables;
+        Map<String, String> shown = new TreeMap<>();
+        variables.inert.forEach(
+                (name, literal) -> shown.put(name, name.equals("time_zone") ? "SYSTEM" : literal.replace("'", "")));
+        shown.put("autocommit", variables.autocommit ? "ON" : "OFF");
+        shown.put("transaction_read_only", variables.readOnly ? "ON" : "OFF");
+        List.of("read_only", "super_read_only").forEach(name -> shown.put(name, "OFF"));
+        List.of("last_insert_id", "identity")
+                .forEach(name -> shown.put(name, Long.toUnsignedString(variables.lastInsertId)));
+        return shown;
     }
 
     @Override

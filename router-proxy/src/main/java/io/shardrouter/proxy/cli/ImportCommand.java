@@ -5,7 +5,7 @@ import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.copy.CopySpec;
 import io.shardrouter.job.Job;
 import io.shardrouter.plan.tree.Step;
-import io.shardrouter.sql.Quote;
+import io.shardrouter.proxy.suggest.RulesYaml;
 import io.shardrouter.workflow.importing.ImportListener;
 import io.shardrouter.workflow.importing.ImportRequest;
 import io.shardrouter.workflow.importing.ImportSurvey;
@@ -14,7 +14,6 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -79,6 +78,11 @@ final class ImportCommand extends BaseCommand {
             return;
         }
         ImportSurvey survey = importer.survey(request);
+        if (survey.rules().isEmpty() && !source.isShardingSphere()) {
+            progress(
+                    "Note: the settings shard no table, so all would go to home. For table settings that suit this database, run: "
+                            + source.suggestCommand());
+        }
         if (!survey.problems().isEmpty()) {
             throw new CommandFailure(
                     "Cannot " + request.command() + ":\n  - " + String.join("\n  - ", survey.problems()));
@@ -142,30 +146,9 @@ final class ImportCommand extends BaseCommand {
     }
 
     private static String settingsFor(Map<String, TableRule> rules) {
-        StringBuilder yaml = new StringBuilder("shard-router:\n  tables:" + (rules.isEmpty() ? " {}\n" : "\n"));
-        rules.forEach((table, rule) -> {
-            String key = rule.shardKey();
-            String keys = key == null
-                    ? "type: broadcast"
-                    : "shard-key: " + scalar(key) + (rule.uniquePerShard() ? ", unique-per-shard: true" : "")
-                            + globalIndexes(rule);
-            yaml.append("    %s: {%s}\n".formatted(scalar(table), keys));
-        });
+        StringBuilder yaml = new StringBuilder(RulesYaml.heading(!rules.isEmpty()));
+        rules.forEach((table, rule) -> yaml.append(RulesYaml.line(table, rule)));
         return yaml.toString();
-    }
-
-    private static String globalIndexes(TableRule rule) {
-        List<String> names = rule.globalIndexes();
-        return names == null || names.isEmpty()
-                ? ""
-                : names.stream()
-                        .map(name -> scalar(name.contains(",") ? Quote.name(name) : name))
-                        .collect(Collectors.joining(", ", ", global-indexes: [", "]"));
-    }
-
-    private static String scalar(String name) {
-        boolean plain = name.matches("[A-Za-z_]\\w*") && !name.matches("(?i)null|true|false|yes|no|on|off");
-        return plain ? name : "'" + name.replace("'", "''").replace("${", "\\${") + "'";
     }
 
     private static String closing(Job job) {

@@ -42,6 +42,11 @@ final class ImportSource {
         return rules != null;
     }
 
+    /** Once the address has proved to be one, and so holds no password. */
+    String suggestCommand() {
+        return Shell.self("suggest", "--from", Objects.requireNonNull(from));
+    }
+
     ImportRequest request(Settings settings) {
         Tls tls = options.tls(settings);
         if (from != null && rules != null) {

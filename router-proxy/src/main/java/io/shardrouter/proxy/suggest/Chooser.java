@@ -247,17 +247,21 @@ final class Chooser {
                     table,
                     followers.isEmpty()
                             ? "Its own key spreads it evenly."
-                            : "Each row lies with its rows of " + some(followers) + ".");
+                            : "Each row lies with those that belong to it in " + some(followers) + ".");
         } else {
             String how = references.isDeclared(key) ? "" : " No foreign key says so: it is taken from names or joins.";
             say(
                     table,
                     (parents != null && parents.equals(origin)
-                                            ? "Lies with its row of %2$s, to which %1$s refers."
+                                            ? "Each row lies with the row of %2$s to which its %1$s refers."
                                             : "Rows with one %s, which refers to %s, lie together.")
                                     .formatted(key.name(), origin.table().name())
                             + how);
-            if (parents != null && !parents.equals(origin)) {
+            if (parents != null
+                    && references.from(table).stream()
+                            .map(references::origin)
+                            .noneMatch(references.origin(parents)::equals)
+                    && !parents.equals(origin)) {
                 say(
                         table,
                         ("It lacks the key of %1$s, %2$s, so its rows lie apart from their row there: a join of the two takes a second round trip,"

@@ -92,7 +92,8 @@ public final class SuggestionYaml {
 
     private void table(Suggestion.Choice table) {
         TableRule rule = table.rule();
-        String size = "About %d rows, %s. ".formatted(table.rows(), Words.size(table.bytes()));
+        String size =
+                "About %d row%s, %s. ".formatted(table.rows(), table.rows() == 1 ? "" : "s", Words.size(table.bytes()));
         comment(
                 RULE_INDENT,
                 (rule == null ? table.name() + " stays in home. " : "") + size + String.join(" ", table.reasons()));
