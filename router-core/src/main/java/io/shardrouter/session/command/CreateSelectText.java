@@ -13,7 +13,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -115,10 +117,41 @@ final class CreateSelectText {
             }
         }
         int opening = 4;
+        Set<String> primary = primaryKey();
+        for (int first = opening + 1;
+                first == opening + 1 || shown.is(first - 1, ",");
+                first = shown.endOfList(first, true) + 1) {
+            if (primary.contains(shown.name(first))) {
+                dropNull(shown, splicer, first);
+            }
+        }
         return elements(shown, splicer, opening).stream()
                 .filter(element -> element.column() != null)
                 .skip(1)
                 .toList();
+    }
+
+    /** The names in the statement's own {@code PRIMARY KEY (…)}. */
+    private Set<String> primaryKey() {
+        Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        for (Element element : own) {
+            Tokens key = Lexer.lex(element.sql(), tokens.mode());
+            if (element.column() == null && IntStream.range(0, key.count()).anyMatch(i -> key.is(i, "PRIMARY"))) {
+                IntStream.range(0, key.count())
+                        .filter(i -> key.isName(i) && (key.is(i - 1, "(") || key.is(i - 1, ",")))
+                        .forEach(i -> names.add(key.name(i)));
+            }
+        }
+        return names;
+    }
+
+    /** A primary key makes a column NOT NULL, unless its definition says otherwise. */
+    private static void dropNull(Tokens shown, Splicer splicer, int first) {
+        for (int i = first; i < shown.endOfList(first, true); i++) {
+            if (shown.is(i, "DEFAULT") && shown.is(i + 1, "NULL")) {
+                splicer.replace(shown.is(i - 1, "NULL") ? i - 1 : i, i + 1, "");
+            }
+        }
     }
 
     /** As in MySQL, the columns that only the statement defines come first, and its definitions outweigh the query's. */

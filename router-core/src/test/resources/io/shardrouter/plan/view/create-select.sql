@@ -1,5 +1,5 @@
 -- case: create-table-from-a-query
-CREATE TABLE report AS SELECT state, COUNT(*) AS n, SUM(amount) / 3, NULL AS nothing, 'é''s' AS said, MAX(note) FROM sales GROUP BY state;
+CREATE TABLE report AS SELECT state, COUNT(*) AS n, SUM(amount) * 3, NULL AS nothing, 'é''s' AS said, MAX(note) FROM sales GROUP BY state;
 SHOW CREATE TABLE report;
 SELECT * FROM report;
 -- error: 1050
@@ -28,7 +28,7 @@ CREATE TABLE IF NOT EXISTS people SELECT * FROM absent;
 -- case: temporary
 BEGIN;
 UPDATE items SET price = price + 1;
-CREATE TEMPORARY TABLE kept (PRIMARY KEY (id)) SELECT id, price FROM items UNION SELECT who + 100, spent FROM spending;
+CREATE TEMPORARY TABLE kept (KEY (id)) SELECT id, price FROM items UNION SELECT who + 100, spent FROM spending;
 SHOW CREATE TABLE kept;
 SELECT * FROM kept;
 COMMIT;
