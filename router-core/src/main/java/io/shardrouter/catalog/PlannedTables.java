@@ -26,6 +26,11 @@ public record PlannedTables(ServerDefaults defaults, Map<String, TableRule> rule
                 new WeightReader(catalog.reach(), catalog.layout().home().replicaSet()));
     }
 
+    /** Where there is no catalog yet. */
+    public static ShardKeys.Collations collationsOf(Connection server) {
+        return WeightReader.on(server);
+    }
+
     /** A shard key must have passed {@link Constraints}. */
     public Table table(TableDefinition definition, Expressions expressions) throws SQLException {
         TableRule rule = rules.get(defaults.fold(definition.name()));

@@ -4,8 +4,10 @@ import io.shardrouter.schema.CollationWeights;
 import io.shardrouter.schema.ShardKeys;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.topology.Topology;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -32,7 +34,22 @@ final class WeightReader implements ShardKeys.Collations {
         return collations.computeIfAbsent(collation, name -> loaded);
     }
 
-    private List<byte @Nullable []> page(String charset, String collation, int first) throws SQLException {
+    /** For a server outside the topology, on one thread. */
+    static ShardKeys.Collations on(Connection connection) {
+        Map<String, CollationWeights> known = new HashMap<>();
+        return (charset, collation) -> {
+            CollationWeights weights = known.get(collation);
+            if (weights == null) {
+                weights =
+                        new CollationWeights(charset, collation, first -> page(connection, charset, collation, first));
+                known.put(collation, weights);
+            }
+            return weights;
+        };
+    }
+
+    private static List<byte @Nullable []> page(Connection connection, String charset, String collation, int first)
+            throws SQLException {
         // A character that the set lacks does not survive the way there and back.
         String sql = """
                 WITH RECURSIVE points (p) AS (SELECT CAST(%1$s AS SIGNED) UNION ALL SELECT p + 1 FROM points WHERE p < %2$s)
@@ -43,11 +60,14 @@ final class WeightReader implements ShardKeys.Collations {
                         "CONVERT(UNHEX(LPAD(HEX(p), 8, '0')) USING utf32)",
                         Quote.name(charset),
                         Quote.name(collation));
-        Reach.Query<List<byte @Nullable []>> query = connection -> {
-            byte[][] weights = new byte[CollationWeights.PAGE_SIZE][];
-            Sql.list(connection, sql, row -> weights[row.getInt(1) - first] = row.getBytes(2));
-            return Arrays.asList(weights);
-        };
+
+        byte[][] weights = new byte[CollationWeights.PAGE_SIZE][];
+        Sql.list(connection, sql, row -> weights[row.getInt(1) - first] = row.getBytes(2));
+        return Arrays.asList(weights);
+    }
+
+    private List<byte @Nullable []> page(String charset, String collation, int first) throws SQLException {
+        Reach.Query<List<byte @Nullable []>> query = connection -> page(connection, charset, collation, first);
         // Weights are the same everywhere.
         for (Topology.ServerStatus server : reach.answering()) {
             List<byte @Nullable []> page = Sql.unlessOutage(() -> reach.server(server, query));

@@ -2,7 +2,9 @@ package io.shardrouter.proxy.suggest;
 
 import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.operate.decide.Words;
+import io.shardrouter.schema.Program;
 import io.shardrouter.schema.Table;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -52,6 +54,42 @@ final class Chooser {
     @Nullable
     String mainKey() {
         return main == null ? null : references.lacksTable(main) ? main.name() : main.toString();
+    }
+
+    /**
+     * Leaves small tables outside the main family in home, where that lets a stored program run and stops no other. Gives a note
+     * for each program that still could not.
+     */
+    List<String> makeRoomFor(SourcePrograms programs) throws SQLException {
+        List<Program> all = programs.programs().all();
+        Map<Program, String> refused = programs.objections(all, placements);
+        for (Program program : List.copyOf(refused.keySet())) {
+            List<Table> minor = programs.namedBy(program).stream()
+                    .filter(table -> placements.ruleOf(table) != null
+                            && isSmall(table)
+                            && (placements.isBroadcast(table) || !Objects.equals(keys.headOf(table), main)))
+                    .toList();
+            if (minor.isEmpty() || !refused.containsKey(program)) {
+                continue;
+            }
+            List<Runnable> undo = minor.stream().map(placements::sendHome).toList();
+            Map<Program, String> left =
+                    programs.objections(List.of(program), placements).isEmpty()
+                            ? programs.objections(all, placements)
+                            : refused;
+            if (left.containsKey(program) || !refused.keySet().containsAll(left.keySet())) {
+                undo.forEach(Runnable::run);
+            } else {
+                refused = left;
+                minor.forEach(table -> reasons.put(
+                        table, List.of("Small, and with it on the shards the " + program + " could not run.")));
+            }
+        }
+        return refused.entrySet().stream()
+                .map(it ->
+                        "Under these settings the %s %s. Change it, or --skip it in the import and do its work in the application."
+                                .formatted(it.getKey(), it.getValue()))
+                .toList();
     }
 
     private void say(Table table, String sentence) {

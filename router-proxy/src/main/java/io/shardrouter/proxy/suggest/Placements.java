@@ -55,6 +55,19 @@ final class Placements {
         broadcast.add(table);
     }
 
+    /** Gives what undoes it. */
+    Runnable sendHome(Table table) {
+        Place key = keys.remove(table);
+        boolean copied = broadcast.remove(table);
+        return () -> {
+            if (key != null) {
+                shard(key);
+            } else if (copied) {
+                broadcast(table);
+            }
+        };
+    }
+
     @Nullable
     Place keyOf(Table table) {
         return keys.get(table);

@@ -29,6 +29,7 @@ public final class SourceSurvey {
         SourceSchema schema = read(source, database);
         List<String> notes = new ArrayList<>();
         Suggester suggester = new Suggester(schema, DigestReader.read(source, database, notes));
+        notes.addAll(suggester.makeRoomFor(SourcePrograms.read(source, schema)));
         return suggester.suggestion(new SkewSampler(source, schema).sample(suggester.shardKeys(), notes), notes);
     }
 

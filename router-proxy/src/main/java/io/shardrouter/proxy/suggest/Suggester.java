@@ -3,6 +3,7 @@ package io.shardrouter.proxy.suggest;
 import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.schema.Placement;
 import io.shardrouter.schema.Table;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -27,6 +28,11 @@ final class Suggester {
         this.schema = schema;
         this.workload = new Workload(schema, digests);
         this.chooser = new Chooser(schema, workload);
+    }
+
+    /** See {@link Chooser#makeRoomFor}. */
+    List<String> makeRoomFor(SourcePrograms programs) throws SQLException {
+        return chooser.makeRoomFor(programs);
     }
 
     List<Place> shardKeys() {
