@@ -263,7 +263,7 @@ class ReadsTest {
         String query = "SELECT id, 'a\"\\\\\n' FROM customers ORDER BY id LIMIT 3";
         assertThat(explain("FORMAT=TRADITIONAL " + query)).isEqualTo(explain(query));
         assertThat(explain("FORMAT=tree " + query).get(0).get(0))
-                .startsWith("-> tier 2\n    -> limit: LIMIT 3\n        -> merge\n            -> scatter on s1,");
+                .startsWith("-> tier 2\n    -> limit: LIMIT 0, 3\n        -> merge\n            -> scatter on s1,");
         assertThat(explain("ANALYZE " + query).get(0).get(0)).contains(" rows=3 loops=1)\n    -> limit");
         String json = HexFormat.of()
                 .formatHex(explain("FORMAT='json' " + query).get(0).get(0).getBytes(StandardCharsets.UTF_8));
