@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -89,7 +90,12 @@ public final class ProgramJudge {
     public ProgramReach reach(Program program) {
         ProgramReach reach = reaches.get(program);
         if (reach == null) {
-            reach = judge(program);
+            try {
+                reach = judge(program);
+            } catch (Refusal unusableTable) {
+                reach = ProgramReach.refused(
+                        "uses a table that the router cannot serve (" + unusableTable.getMessage() + ")");
+            }
             reaches.put(program, reach);
         }
         return reach;
@@ -138,25 +144,34 @@ public final class ProgramJudge {
         return problems;
     }
 
-    /** Those that the shards need, in an order in which they can be made. Home has all. */
+    /** Those that only the shards can run, with all that they call. */
+    public Set<Program> neededOnShards() {
+        return withCallees(program -> program.table() != null
+                ? Placement.of(schema.rule(program.table())) == Placement.SHARDED
+                : runs(program, ProgramReach.Place.SHARD));
+    }
+
+    /** Those and the functions that run anywhere, in an order in which they can be made. */
     public List<Program> forShards() {
-        Set<Program> needed = new HashSet<>();
-        for (Program program : schema.programs().all()) {
-            ProgramReach reach = reach(program);
-            boolean runsThere = program.table() != null
-                    ? Placement.of(schema.rule(program.table())) == Placement.SHARDED
-                    : reach.objection() == null
-                            && (reach.place() == ProgramReach.Place.SHARD
-                                    || (reach.place() == ProgramReach.Place.ANYWHERE
-                                            && program.kind() == Program.Kind.FUNCTION));
-            if (runsThere) {
-                needed.add(program);
-                needed.addAll(reach.callees());
-            }
-        }
+        Set<Program> wanted = withCallees(
+                program -> program.kind() == Program.Kind.FUNCTION && runs(program, ProgramReach.Place.ANYWHERE));
+        wanted.addAll(neededOnShards());
         return schema.programs().all().stream()
-                .filter(program -> needed.contains(program) && body(program) != null)
+                .filter(program -> wanted.contains(program) && body(program) != null)
                 .sorted(Comparator.comparing(Program::kind))
                 .toList();
+    }
+
+    private boolean runs(Program program, ProgramReach.Place place) {
+        return reach(program).objection() == null && reach(program).place() == place;
+    }
+
+    private Set<Program> withCallees(Predicate<Program> which) {
+        Set<Program> found = new HashSet<>();
+        schema.programs().all().stream().filter(which).forEach(program -> {
+            found.add(program);
+            found.addAll(reach(program).callees());
+        });
+        return found;
     }
 }

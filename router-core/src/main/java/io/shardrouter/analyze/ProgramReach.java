@@ -53,6 +53,20 @@ public record ProgramReach(
         UNKNOWN
     }
 
+    static ProgramReach refused(String objection) {
+        return new ProgramReach(
+                Place.HOME,
+                objection,
+                null,
+                null,
+                Set.of(),
+                Set.of(),
+                Set.of(),
+                Set.of(),
+                Set.of(),
+                Set.of(Effect.UNKNOWN));
+    }
+
     public boolean has(Effect effect) {
         return effects.contains(effect);
     }

@@ -32,8 +32,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * The shards' copies of home's triggers and routines. Making a shard match can be repeated at any time. The body of a copy
  * is a block whose label is a digest of it, which also tells it from what somebody else has put there.
+ *
+ * @param needed those that cannot run in home, and what they call. A replica set where the router's account may not create
+ *     the others goes without them.
  */
-public record ShardPrograms(List<Copy> copies) {
+public record ShardPrograms(List<Copy> copies, Set<Program> needed, PhysicalNames names) {
     private static final Pattern LABEL = Pattern.compile("sr_\\p{XDigit}{13}(?=:)");
     private static final int LONGEST_ALIAS = 64;
 
@@ -56,9 +59,12 @@ public record ShardPrograms(List<Copy> copies) {
     public static ShardPrograms of(Schema schema) throws SQLException {
         return NotLoaded.loading(() -> {
             ProgramJudge judge = ProgramJudge.of(schema);
-            return new ShardPrograms(judge.forShards().stream()
-                    .map(program -> copy(program, Objects.requireNonNull(judge.body(program)), schema))
-                    .toList());
+            return new ShardPrograms(
+                    judge.forShards().stream()
+                            .map(program -> copy(program, Objects.requireNonNull(judge.body(program)), schema))
+                            .toList(),
+                    judge.neededOnShards(),
+                    new PhysicalNames(schema.database()));
         });
     }
 
@@ -127,7 +133,10 @@ public record ShardPrograms(List<Copy> copies) {
     }
 
     private List<String> labels() {
-        return copies.stream().map(copy -> copy.program + copy.label).sorted().toList();
+        return copies.stream()
+                .map(copy -> copy.program + copy.label + needed.contains(copy.program))
+                .sorted()
+                .toList();
     }
 
     /** Whether a body, as {@code information_schema} shows it, is that of a copy. */
@@ -146,8 +155,10 @@ public record ShardPrograms(List<Copy> copies) {
                 Sql.execute(primary, "DROP " + found.kind + " " + Quote.name(shardSchema, found.name));
             }
         }
+        boolean takesAll =
+                present.containsAll(wanted) || obstacles(copies, primary, "").isEmpty();
         for (Copy copy : copies) {
-            if (!present.contains(copy.asFound())) {
+            if (!present.contains(copy.asFound()) && (takesAll || needed.contains(copy.program))) {
                 Sql.execute(primary, "USE " + Quote.name(shardSchema));
                 Sql.update(
                         primary,
@@ -195,16 +206,26 @@ public record ShardPrograms(List<Copy> copies) {
                 schema);
     }
 
-    /** What keeps the router's account from making them on a primary, in sentences that name the remedy. */
-    public List<String> obstacles(Connection primary, String replicaSet, PhysicalNames names) throws SQLException {
-        Set<Program.Kind> kinds =
-                copies.stream().map(copy -> copy.program.kind()).collect(Collectors.toSet());
-        List<String> needed = new ArrayList<>(kinds.remove(Program.Kind.TRIGGER) ? List.of("TRIGGER") : List.of());
-        boolean triggers = !needed.isEmpty();
-        needed.addAll(kinds.isEmpty() ? List.of() : List.of("CREATE ROUTINE"));
+    /** What keeps the router's account from making the needed ones on a primary, in sentences that name the remedy. */
+    public List<String> obstacles(Connection primary, String replicaSet) throws SQLException {
+        return obstacles(
+                copies.stream().filter(copy -> needed.contains(copy.program)).toList(), primary, replicaSet);
+    }
+
+    /** The same for all of them. */
+    public List<String> obstaclesToAny(Connection primary, String replicaSet) throws SQLException {
+        return obstacles(copies, primary, replicaSet);
+    }
+
+    private List<String> obstacles(List<Copy> some, Connection primary, String replicaSet) throws SQLException {
+        Set<Program.Kind> kinds = some.stream().map(copy -> copy.program.kind()).collect(Collectors.toSet());
+        List<String> privileges = new ArrayList<>(kinds.remove(Program.Kind.TRIGGER) ? List.of("TRIGGER") : List.of());
+        boolean triggers = !privileges.isEmpty();
+        privileges.addAll(kinds.isEmpty() ? List.of() : List.of("CREATE ROUTINE"));
         List<String> obstacles = new ArrayList<>();
-        for (String grant :
-                needed.isEmpty() ? List.<String>of() : ImportSupport.missingGrants(primary, names, List.of(), needed)) {
+        for (String grant : privileges.isEmpty()
+                ? List.<String>of()
+                : ImportSupport.missingGrants(primary, names, List.of(), privileges)) {
             obstacles.add(
                     "The router's account on replica set %s cannot create stored programs on the shards. GRANT it %s."
                             .formatted(replicaSet, grant));

@@ -1,11 +1,11 @@
 package io.shardrouter.ddl;
 
-import io.shardrouter.analyze.ProgramJudge;
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.CatalogLock;
 import io.shardrouter.catalog.CrashPoint;
 import io.shardrouter.catalog.JobTables;
 import io.shardrouter.catalog.RuleEdits;
+import io.shardrouter.catalog.ShardPrograms;
 import io.shardrouter.ddl.keys.IndexLifecycle;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.SessionSettings;
@@ -14,7 +14,6 @@ import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Program;
 import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.schema.Shard;
-import io.shardrouter.schema.Table;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.Tokens;
@@ -23,7 +22,6 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -122,8 +120,12 @@ final class LockedRun {
         ProgramRollout programs = new ProgramRollout(catalog, lock, servers, journal, crashPoints);
         DdlOutcome answer = programs.run(text, session);
         if (answer == null) {
+            boolean any = !NotLoaded.loading(layout.schema()::programs).all().isEmpty();
+            ShardPrograms before = ShardPrograms.of(layout.schema());
             answer = catalog.changingOnly(text.changedTables(), () -> carryOut(plan, text, session, servers, indexes));
-            programs.follow(layout.schema(), session);
+            if (any) {
+                programs.follow(before, session);
+            }
         }
         if (ddl.kind() == Ddl.Kind.DROP_TABLE && plan.change() != null) {
             for (Journal.Entry entry : stuck) {
@@ -139,12 +141,6 @@ final class LockedRun {
     /** A program that was made for a table in home would not find its rows on the shards. */
     private void requireNoProgramOnArrivals(
             DdlText text, ChangePlan plan, SessionSettings session, PrimaryConnections servers) throws SQLException {
-        Change change = plan.change();
-        if (change != null && change.kind() == Change.Kind.RELOCATE) {
-            Table table = Objects.requireNonNull(text.schema().loadTable(text.target()));
-            NotLoaded.loading(() -> ProgramJudge.of(text.schema()).triggers(table))
-                    .refuse("while this change moves its rows", "Drop it first, and create it again afterwards");
-        }
         for (RuleEdits.Edit edit : plan.rules().edits()) {
             boolean arrives =
                     text.ddl().kind() != Ddl.Kind.CREATE_TABLE && edit.before() == null && edit.after() != null;

@@ -9,6 +9,7 @@ import io.shardrouter.catalog.ShardPrograms;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.SessionSettings;
+import io.shardrouter.mysql.Warning;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Program;
 import io.shardrouter.schema.Programs;
@@ -21,6 +22,7 @@ import io.shardrouter.sql.ast.Ddl;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -68,14 +70,18 @@ record ProgramRollout(
         boolean creates = ddl.body() != null;
         Layout layout = catalog.layout();
         JobTables.requireNoneOpen(lock.connection(), catalog.names(), "A change of the shards' triggers or routines");
+        List<String> notes = new ArrayList<>();
         for (String set : layout.shards().shards().stream()
                 .map(Shard::replicaSet)
                 .distinct()
                 .toList()) {
             Connection primary = servers.on(set);
-            for (String obstacle : creates ? wanted.obstacles(primary, set, catalog.names()) : List.<String>of()) {
-                throw Refusal.of(obstacle);
+            List<String> obstacles = creates ? wanted.obstaclesToAny(primary, set) : List.of();
+            if (!obstacles.isEmpty() && !wanted.obstacles(primary, set).isEmpty()) {
+                throw Refusal.of(String.join(" ", wanted.obstacles(primary, set)));
             }
+            obstacles.forEach(obstacle -> notes.add(
+                    "This function will fail in statements on sharded tables. " + obstacle + " Then create it anew."));
         }
         String undo = creates
                 ? "DROP %s IF EXISTS %s"
@@ -104,13 +110,15 @@ record ProgramRollout(
             throw ErrorKind.OUTAGE.covers(e) ? unfinished(e) : restore(entry, e);
         }
         finish(entry);
+        for (String note : notes) {
+            answer = answer.with(new Warning("Note", Refusal.CODE, note));
+        }
         return answer;
     }
 
     /** After a change of tables or views, by which a routine may have come to need the shards. */
-    void follow(Schema before, SessionSettings session) throws SQLException {
-        if (!NotLoaded.loading(before::programs).all().isEmpty()
-                && !ShardPrograms.of(catalog.layout().schema()).matches(ShardPrograms.of(before))) {
+    void follow(ShardPrograms before, SessionSettings session) throws SQLException {
+        if (!ShardPrograms.of(catalog.layout().schema()).matches(before)) {
             finish(journal.record(change(null, DdlSettings.forShards(session))));
         }
     }

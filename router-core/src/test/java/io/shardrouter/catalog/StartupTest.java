@@ -156,7 +156,7 @@ class StartupTest {
             Settings spread = edited(
                     USERS, "posts: {shard-key: id, global-indexes: [by_topic, typo]}\n    lands: {type: broadcast}");
 
-            assertRefused(spread, "procedure tidy writes topics");
+            assertRefused(spread, "\"DELETE FROM topics\" writes topics");
             running.ddl("DROP PROCEDURE tidy");
             new DdlRouter(spread).close();
 

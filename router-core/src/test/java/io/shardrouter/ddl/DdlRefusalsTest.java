@@ -64,12 +64,12 @@ class DdlRefusalsTest {
             ALTER TABLE users RENAME TO fresh                                              | place the two differently
             RENAME TABLE notes TO fresh                                                    | place the two differently
             CREATE VIEW fresh AS SELECT 1                                                  | cannot be a view
-            CREATE TRIGGER t BEFORE INSERT ON users FOR EACH ROW SET NEW.n = 1             | cannot use users
-            CREATE TRIGGER t AFTER INSERT ON notes FOR EACH ROW DELETE FROM `lands`        | cannot use lands
-            CREATE PROCEDURE p() SELECT * FROM users                                       | cannot use users
+            CREATE TRIGGER t BEFORE INSERT ON users FOR EACH ROW SET NEW.id = 1            | sets NEW.id
+            CREATE TRIGGER t AFTER INSERT ON notes FOR EACH ROW DELETE FROM `lands`        | writes lands
+            CREATE PROCEDURE p() SELECT * FROM users                                       | can reach rows of users
             CREATE PROCEDURE p() BEGIN PREPARE s FROM @text; EXECUTE s; END                | PREPARE
-            CREATE FUNCTION f() RETURNS INT READS SQL DATA RETURN (SELECT 1 FROM tags)     | cannot use tags
-            CREATE EVENT e ON SCHEDULE EVERY 1 DAY DO DELETE FROM users                    | cannot use users
+            CREATE FUNCTION f() RETURNS INT READS SQL DATA RETURN (SELECT 1 FROM tags)     | can reach rows of tags
+            CREATE EVENT e ON SCHEDULE EVERY 1 DAY DO DELETE FROM users                    | can reach rows of users
             CREATE TABLE {db}__s1.t (id INT)                                               | cannot name the database
             CREATE PROCEDURE p() SELECT * FROM {db}__catalog.state                         | cannot name the database
             CREATE TABLE t (id INT) DATA DIRECTORY = 'elsewhere'                           | outside the database

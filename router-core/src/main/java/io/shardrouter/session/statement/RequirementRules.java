@@ -161,14 +161,14 @@ public final class RequirementRules {
         if (calls || use.actsOnShards()) {
             return StoredPrograms.onShards(use);
         }
-        // A temporary table has no triggers, but one that has just been made in home may.
-        boolean unseen = analysis.needsHome()
-                && (traits.anyTable(Table::isView)
-                        || (analysis.statement() instanceof Write
-                                && !traits.unknownTables().isEmpty()));
-        StoredPrograms all = unseen ? session.cluster.storedPrograms(analysis.schema()) : null;
-        return all != null && (all.anyFunctions() || (analysis.statement() instanceof Write && all.anyTriggers()))
-                ? all
-                : null;
+        // What the router has not looked into: a view in home, or a table that has just been made there.
+        boolean views = traits.anyTable(Table::isView);
+        boolean writesUnseen = analysis.statement() instanceof Write
+                && (views || !traits.unknownTables().isEmpty());
+        if (!analysis.needsHome() || !(views || writesUnseen)) {
+            return null;
+        }
+        StoredPrograms all = session.cluster.storedPrograms(analysis.schema());
+        return (views && all.anyFunctions()) || (writesUnseen && all.anyTriggers()) ? all : null;
     }
 }

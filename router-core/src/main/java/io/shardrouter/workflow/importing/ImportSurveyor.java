@@ -261,7 +261,7 @@ final class ImportSurveyor {
                         .distinct()
                         .toList()) {
             try (Connection primary = target.control(set)) {
-                findings.problems.addAll(onShards.obstacles(primary, set, catalog.names()));
+                findings.problems.addAll(onShards.obstacles(primary, set));
             }
         }
         return survey.accepted();

@@ -33,9 +33,7 @@ record ReshardChecks(JobDatabase database) {
             ofTables.addAll(definitions.problems());
             for (String set : problems.isEmpty() ? new LinkedHashSet<>(targetSets) : Set.<String>of()) {
                 try (Connection primary = database.control(set)) {
-                    ofTables.addAll(definitions
-                            .programs()
-                            .obstacles(primary, set, database.catalog().names()));
+                    ofTables.addAll(definitions.programs().obstacles(primary, set));
                 }
             }
         } else {

@@ -51,6 +51,8 @@ class ImportTest {
             CREATE TABLE scratch (n INT)
             CREATE FUNCTION loud(words TEXT) RETURNS TEXT DETERMINISTIC RETURN CONCAT(words, '!')
             CREATE TRIGGER shout BEFORE INSERT ON `log ?``s` FOR EACH ROW SET NEW.line = loud(NEW.line)
+            CREATE TRIGGER cheer BEFORE UPDATE ON customers FOR EACH ROW SET NEW.weight = OLD.weight + LENGTH(loud(''))
+            CREATE PROCEDURE feed(who VARCHAR(20)) UPDATE customers SET mood = 'ok' WHERE name = who
             CREATE VIEW lines_ AS SELECT id, line FROM `log ?``s`
             CREATE VIEW a_count AS SELECT COUNT(*) n FROM lines_
             CREATE PROCEDURE tidy() BEGIN DELETE FROM `log ?``s` WHERE id < 0; END
@@ -169,6 +171,9 @@ class ImportTest {
         assertThat(Jdbc.number(routed, "SELECT COUNT(*) FROM orders WHERE customer = 'new'"))
                 .isZero();
         assertThat(Jdbc.column(routed, "SHOW EVENTS")).hasSize(1);
+        Jdbc.run(routed, "CALL feed('Jose')");
+        assertThat(Jdbc.column(routed, "SELECT CONCAT(mood, FLOOR(weight)) FROM customers WHERE name = 'José'"))
+                .containsExactly("ok2");
     }
 
     @Test

@@ -115,6 +115,23 @@ class JobsTest {
     }
 
     @Test
+    void newShardsGetTriggersAndRoutinesThatCopyingDoesNotSetOff() throws SQLException {
+        front.run(
+                "CREATE TABLE odd (k INT PRIMARY KEY, fired INT NOT NULL DEFAULT 0)",
+                "CREATE TRIGGER doubled BEFORE INSERT ON odd FOR EACH ROW SET NEW.fired = NEW.fired * 2",
+                "CREATE TRIGGER raised BEFORE INSERT ON odd FOR EACH ROW PRECEDES doubled SET NEW.fired = NEW.fired + 1",
+                "CREATE FUNCTION fired_for(wanted INT) RETURNS INT READS SQL DATA RETURN (SELECT fired FROM odd WHERE k = wanted)",
+                "INSERT INTO odd (k) SELECT k FROM items WHERE k < 100");
+
+        Job split = jobs.submit(ReshardRequest.split(shard(0).name()));
+        assertThat(jobs.run(split.id(), jobs.pace(), progress -> {}).phase()).isEqualTo(Phase.DONE);
+
+        front.run("INSERT INTO odd (k) SELECT k FROM items WHERE k BETWEEN 100 AND 199");
+        assertThat(all("SELECT fired_for(k) FROM odd")).hasSize(200).containsOnly("2");
+        front.run("DROP FUNCTION fired_for");
+    }
+
+    @Test
     @ExtendWith(NativeDigits.class)
     void aJobRunsInALocaleWithOtherDigits() throws SQLException {
         front.run(
