@@ -32,7 +32,7 @@ record CreatePlanner(DdlText text, Catalog catalog, Layout layout, PrimaryConnec
     ChangePlan plan() throws SQLException {
         String table = text.target();
         try (Scratch scratch = new Scratch(servers, layout, catalog.names(), layout.home(), settings)) {
-            scratch.fill(text);
+            scratch.fillSparingly(text);
             scratch.run(settings, text.unqualified());
             TableDefinition definition = scratch.definition(table);
             TableRule listed = text.schema().rule(table);
