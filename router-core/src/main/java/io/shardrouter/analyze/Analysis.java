@@ -133,9 +133,6 @@ public final class Analysis {
             }
         }
         pins = found.toArray(new Pin[0]);
-        programs.checkViews(resolution.sources.stream()
-                .filter(source -> source.isView() && !viewsToExpand.contains(source))
-                .toList());
         needsHome = programs.needsHome()
                 || traits.namedLocks()
                 || statement instanceof Command.Show

@@ -85,6 +85,10 @@ public final class ProgramUse {
             callsHome = true;
             return;
         }
+        if (reach.place() == Place.SHARD && statement instanceof Command.Show) {
+            throw Refusal.of("SHOW runs in home, and the %s on a shard. Put its value into a variable first."
+                    .formatted(routine));
+        }
         calls.put(call, reach);
         ProgramKey key = reach.key();
         if (key != null && !isKeyOfRow(arguments.get(key.position()), key, reach, statement)) {
@@ -142,24 +146,13 @@ public final class ProgramUse {
         }
     }
 
-    /** Refuses views that home is left to read, if a function in them would miss the shards' rows there. */
-    void checkViews(List<Source> views) {
-        for (Source view : views) {
-            for (String name : schema.programs()
-                    .behind(view.table().name(), schema.defaults())
-                    .functions()) {
-                Program function = schema.programs().find(Program.Kind.FUNCTION, name);
-                if (function != null) {
-                    ProgramReach reach = ProgramJudge.of(schema).reach(function);
-                    reach.requireRunnable(function);
-                    if (reach.place() == Place.SHARD) {
-                        throw Refusal.of(
-                                "The view %s runs in home, and its %s on a shard. Call the function in the query."
-                                        .formatted(view.table(), function));
-                    }
-                }
-            }
-        }
+    /** Whether a view calls a function that would miss the shards' rows in home. */
+    static boolean needsShardBehind(String view, Schema schema) {
+        return schema.programs().behind(view, schema.defaults()).functions().stream()
+                .map(name -> schema.programs().find(Program.Kind.FUNCTION, name))
+                .filter(Objects::nonNull)
+                .map(ProgramJudge.of(schema)::reach)
+                .anyMatch(reach -> reach.place() == Place.SHARD || reach.objection() != null);
     }
 
     /** Whether it calls routines, and home is the place for them. */
@@ -188,11 +181,6 @@ public final class ProgramUse {
     /** Whether a routine that it calls needs the tables, and so the transaction, of the place where it is evaluated. */
     public boolean callsUseTables() {
         return calls.values().stream().anyMatch(reach -> !reach.read().isEmpty());
-    }
-
-    /** Whether a routine that it calls would be wrong in home. */
-    public boolean callsNeedShard() {
-        return calls.values().stream().anyMatch(reach -> reach.place() == Place.SHARD);
     }
 
     /** The hashes of the arguments that decide its shard. */

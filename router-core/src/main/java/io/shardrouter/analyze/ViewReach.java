@@ -55,7 +55,9 @@ public final class ViewReach {
             return List.of();
         }
         boolean sharded = resolution.sources.stream().anyMatch(Source::isSharded)
-                || views.stream().anyMatch(view -> readsShards(view.table().name(), schema));
+                || views.stream()
+                        .anyMatch(view -> readsShards(view.table().name(), schema)
+                                || ProgramUse.needsShardBehind(view.table().name(), schema));
         // Rows from shards can be inserted through a view in home, but the rows of one cannot be found by their keys.
         boolean byKey = sharded && !(statement instanceof Write.Insert);
         return views.stream()
@@ -63,7 +65,10 @@ public final class ViewReach {
                         ? byKey
                                 || isSpread(view.table().name(), schema)
                                 || isTied(view.table().name(), schema)
-                        : sharded && isSpread(view.table().name(), schema))
+                        : sharded
+                                && (isSpread(view.table().name(), schema)
+                                        || ProgramUse.needsShardBehind(
+                                                view.table().name(), schema)))
                 .toList();
     }
 

@@ -133,7 +133,8 @@ final class AlterPlanner {
                 "SELECT CONCAT('trigger ', trigger_name) FROM information_schema.triggers WHERE event_object_schema = ? AND event_object_table = ?",
                 layout.home().schema(),
                 before.name());
-        Object program = trigger != null ? trigger : new ProgramCheck(text, catalog, servers, settings).naming(table);
+        Object program =
+                trigger != null ? trigger : new ProgramCheck(text, catalog, servers, settings).namingAnywhere(table);
         if (program != null) {
             throw Refusal.of(
                     "This change moves the rows of %s, which the %s uses. Drop that first, and create it again afterwards."

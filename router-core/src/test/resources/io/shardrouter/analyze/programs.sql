@@ -51,8 +51,12 @@ INSERT INTO memos VALUES (total_of(4));
 SELECT total_of(nr) FROM entries;
 -- refused: finished in one MySQL
 SELECT total_of(1) FROM accounts;
--- refused: which needs the shards
-CREATE TABLE totals AS SELECT total_of(1) AS total;
+-- refused: finished in one MySQL
+UPDATE memos SET what = total_of(1);
+CREATE TEMPORARY TABLE totals AS SELECT total_of(1) AS total;
+SELECT * FROM totals;
+CREATE VIEW first_total AS SELECT total_of(1) AS total;
+SELECT * FROM first_total;
 -- case: procedures
 CREATE PROCEDURE book(most INT, who INT, amount DECIMAL(10,2), OUT left_over DECIMAL(10,2)) BEGIN
   DECLARE done BOOL DEFAULT FALSE; DECLARE last, nr INT DEFAULT 0; DECLARE too_much CONDITION FOR SQLSTATE '45000'

@@ -42,7 +42,7 @@ final class FinishOnMysql {
         boolean temporary = planning.resolution().sources().stream()
                 .anyMatch(source -> source.kind() == Source.Kind.UNKNOWN && !Locality.isWithin(source.ref(), unread));
         if (planning.analysis().programs().callsUseTables()
-                && !planning.analysis().needsHome()) {
+                && !planning.analysis().programs().needsHome()) {
             throw Refusal.of(FUNCTION_NEEDS_ROWS);
         }
         String what = planning.analysis().programs().needsHome()

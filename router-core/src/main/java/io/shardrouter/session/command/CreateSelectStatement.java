@@ -64,6 +64,7 @@ final class CreateSelectStatement {
         return query.pins().length > 0
                 || !query.viewsToExpand().isEmpty()
                 || query.traits().sideEffects()
+                || query.traits().storedFunctions()
                 || !query.traits().assignedVariables().isEmpty();
     }
 

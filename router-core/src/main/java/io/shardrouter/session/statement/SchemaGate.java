@@ -64,6 +64,7 @@ final class SchemaGate {
     private static boolean reachesHeldTable(Analysis analysis, Schema schema) {
         return analysis.statement() instanceof Command.Call
                 || analysis.traits().storedFunctions()
+                || analysis.programs().actsOnShards()
                 || analysis.traits()
                         .anyTable(table -> table.isView()
                                 || schema.held().has(schema.defaults().fold(table.name())));
