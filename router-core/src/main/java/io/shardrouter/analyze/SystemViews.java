@@ -2,6 +2,7 @@ package io.shardrouter.analyze;
 
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
+import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Name;
 import io.shardrouter.sql.ast.TableName;
 import io.shardrouter.sql.ast.TableRef;
@@ -13,6 +14,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** What clients may read of MySQL's own schemas, each cut down to the databases that the client may use. */
 final class SystemViews {
@@ -93,17 +95,15 @@ final class SystemViews {
 
     /** The FROM entry that takes the place of this one. */
     static String replacement(TableRef.Table ref, Bindings bindings) {
-        return rows(ref, bindings.facts(), bindings.layout().schema().database()) + " AS "
-                + Quote.name(ref.exposedName().text());
+        return rows(ref, bindings) + " AS " + Quote.name(ref.exposedName().text());
     }
 
-    private static String rows(TableRef.Table ref, SessionFacts facts, String database) {
+    private static String rows(TableRef.Table ref, Bindings bindings) {
+        SessionFacts facts = bindings.facts();
         String full =
                 fullName(Objects.requireNonNull(ref.name().schema()), ref.name().name());
         if (ELSEWHERE.contains(full)) {
-            return full.endsWith(".session_variables")
-                    ? withKept(full, facts.shownVariables())
-                    : "(SELECT * FROM " + full + ")";
+            return full.endsWith(".session_variables") ? sessionVariables(ref, bindings) : full;
         }
         String view = ref.name().name().text().toUpperCase(Locale.ROOT);
         String table = Quote.name(SCHEMA, view);
@@ -114,7 +114,8 @@ final class SystemViews {
             return "(SELECT * FROM " + table + " WHERE FALSE)";
         }
         String column = Objects.requireNonNull(VIEWS.get(view));
-        List<String> databases = facts.databases().isEmpty() ? List.of(database) : facts.databases();
+        List<String> databases =
+                facts.databases().isEmpty() ? List.of(bindings.layout().schema().database()) : facts.databases();
         ShardTotals totals = facts.totalsFor(ref);
         return column.isEmpty()
                 ? table
@@ -127,14 +128,30 @@ final class SystemViews {
                                 SCHEMA);
     }
 
-    private static String withKept(String table, Map<String, String> kept) {
+    /** A pooled connection does not have the variables that the router keeps. */
+    private static String sessionVariables(TableRef ref, Bindings bindings) {
         StringBuilder value = new StringBuilder();
-        kept.forEach((name, shown) ->
-                value.append(" WHEN ").append(Quote.text(name)).append(" THEN ").append(Quote.text(shown)));
-        return "(SELECT VARIABLE_NAME, %s AS VARIABLE_VALUE FROM %s)"
+        bindings.facts()
+                .shownVariables()
+                .forEach((name, shown) -> value.append(" WHEN ")
+                        .append(Quote.text(name))
+                        .append(" THEN ")
+                        .append(Quote.text(shown)));
+        return "(SELECT VARIABLE_NAME AS %s, %s AS %s FROM performance_schema.session_variables)"
                 .formatted(
-                        kept.isEmpty() ? "VARIABLE_VALUE" : "CASE VARIABLE_NAME" + value + " ELSE VARIABLE_VALUE END",
-                        table);
+                        asSelected("VARIABLE_NAME", ref, bindings.tokens()),
+                        value.isEmpty() ? "VARIABLE_VALUE" : "CASE VARIABLE_NAME" + value + " ELSE VARIABLE_VALUE END",
+                        asSelected("VARIABLE_VALUE", ref, bindings.tokens()));
+    }
+
+    /** A table's column is labelled as the client spells it, but a derived table's as that does. */
+    private static String asSelected(String column, TableRef ref, Tokens tokens) {
+        return Quote.name(IntStream.range(0, ref.first())
+                .filter(tokens::isName)
+                .mapToObj(tokens::name)
+                .filter(column::equalsIgnoreCase)
+                .findFirst()
+                .orElse(column));
     }
 
     private static Map<String, String> views(Map<String, String> byColumn) {

@@ -35,7 +35,10 @@ public final class SuggestionYaml {
         } else {
             forecast(forecast);
         }
-        suggestion.notes().forEach(note -> comment("", "Note: " + note));
+        for (String note : suggestion.notes()) {
+            comment("", "");
+            comment("", "Note: " + note);
+        }
     }
 
     private void forecast(Suggestion.Forecast forecast) {
