@@ -232,7 +232,7 @@ public final class SchemaChanges implements AutoCloseable {
         int warnings = answer.warnings().size();
         boolean counts = switch (ddl.kind()) {
             case ALTER_TABLE, CREATE_INDEX, DROP_INDEX -> true;
-            case CREATE_TABLE -> ddl.query() != null;
+
             default -> false;
         };
         String info = counts ? "Records: " + answer.affectedRows() + "  Duplicates: 0  Warnings: " + warnings : "";

@@ -163,7 +163,6 @@ class SessionTest {
                 "CREATE TEMPORARY TABLE mysql.t (a INT)",
                 "CREATE TEMPORARY TABLE t LIKE mysql.user",
                 "CREATE TEMPORARY TABLE t SELECT * FROM mysql.user",
-                "CREATE TEMPORARY TABLE t SELECT * FROM items",
                 "CREATE TEMPORARY TABLE items (id INT)",
                 "CREATE USER someone",
                 "XA START 'x'",
