@@ -175,7 +175,10 @@ class RewindTest {
                 "TRUNCATE carts",
                 "INSERT INTO carts VALUES (%d)".formatted(altered.onTwo),
                 "CREATE TABLE later (id INT AUTO_INCREMENT PRIMARY KEY)",
-                "INSERT INTO later VALUES (%d)".formatted(altered.onTwo));
+                "INSERT INTO later VALUES (%d)".formatted(altered.onTwo),
+                "CREATE TABLE spare LIKE later",
+                "INSERT INTO spare VALUES (%d)".formatted(altered.onTwo),
+                "RENAME TABLE spare TO twin");
         numbered.front.run("UPDATE carts SET n = 0", TIGHTEN);
         for (Future<Boolean> job : running) {
             assertThat(job.get()).isTrue();
@@ -275,6 +278,8 @@ class RewindTest {
                 .isEqualTo(1);
         assertThat(front.number("SELECT SUM(id) FROM carts")).isEqualTo(altered.onTwo);
         assertThat(front.number("SELECT SUM(id) FROM later")).isEqualTo(altered.onTwo);
+        assertThat(front.number("SELECT SUM(id) FROM twin")).isEqualTo(altered.onTwo);
+        assertThat(front.router().catalog().reload().schema().rules()).doesNotContainKey("spare");
         front.run("ALTER TABLE orders ADD more INT", "INSERT INTO later VALUES ()");
         assertThat(front.number("SELECT MAX(id) FROM later")).isGreaterThan(1024);
         assertThat(altered.problems()).isEmpty();
