@@ -312,8 +312,8 @@ class KeyChangesTest {
     @Tag("soak")
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            INDEX_STATE_RECORDED | 1 | RENAME TABLE posts TO spare                     | posts
-            INDEX_STATE_RECORDED | 2 | RENAME TABLE posts TO spare                     | posts
+            INDEX_STATE_RECORDED | 1 | ALTER TABLE posts RENAME INDEX a TO b           | posts
+            INDEX_STATE_RECORDED | 2 | ALTER TABLE posts RENAME INDEX a TO b           | posts
             HOME_CHANGED         | 1 | RENAME TABLE posts TO spare                     | spare
             HOME_CHANGED         | 1 | TRUNCATE posts                                  | posts
             STEP_APPLIED         | 2 | TRUNCATE posts                                  | posts
