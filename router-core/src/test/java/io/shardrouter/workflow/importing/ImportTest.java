@@ -55,6 +55,7 @@ class ImportTest {
             CREATE PROCEDURE feed(who VARCHAR(20)) UPDATE customers SET mood = 'ok' WHERE name = who
             CREATE VIEW lines_ AS SELECT id, line FROM `log ?``s`
             CREATE VIEW a_count AS SELECT COUNT(*) n FROM lines_
+            CREATE VIEW sent AS SELECT o.customer, p.code, c.mood = 'ok' AS glad FROM orders o JOIN parcels p ON p.order_id = o.id JOIN customers c ON c.name = o.customer
             CREATE PROCEDURE tidy() BEGIN DELETE FROM `log ?``s` WHERE id < 0; END
             CREATE EVENT nightly ON SCHEDULE EVERY 1 DAY DISABLE DO CALL tidy()
             INSERT INTO countries VALUES (1, 'here')
@@ -87,7 +88,15 @@ class ImportTest {
             assertThat(Jdbc.error(rig.source, "DELETE FROM orders").getErrorCode())
                     .isEqualTo(ErrorCode.SCHEMA_READ_ONLY.number());
             for (String table : List.of(
-                    "customers", "orders", "countries", "parcels", "scans", "claims", "`log ?``s`", "a_count")) {
+                    "customers",
+                    "orders",
+                    "countries",
+                    "parcels",
+                    "scans",
+                    "claims",
+                    "`log ?``s`",
+                    "a_count",
+                    "sent")) {
                 String query = "SELECT * FROM " + table;
                 assertThat(Checksums.of(routed, query)).as(table).isEqualTo(Checksums.of(rig.source, query));
             }
