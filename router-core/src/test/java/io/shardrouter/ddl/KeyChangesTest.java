@@ -257,7 +257,7 @@ class KeyChangesTest {
         router.ddl(CREATE.replaceFirst("\\)$", rest));
         fill(20);
         plant(1 - router.shards().indexOf(shardOf(7)), "'V7'", "7");
-        router.ddl("RENAME TABLE posts TO spare", "RENAME TABLE spare TO posts");
+        router.ddl("OPTIMIZE TABLE posts");
         assertChangesNothing("ALTER TABLE posts " + actions, 1062);
 
         everywhere("DELETE FROM posts WHERE k < 0");
@@ -325,7 +325,7 @@ class KeyChangesTest {
             throws SQLException {
         router.ddl(CREATE, "ALTER TABLE posts ADD UNIQUE (a)");
         fill(20);
-        router.ddl("RENAME TABLE posts TO spare", "RENAME TABLE spare TO posts");
+        router.ddl("OPTIMIZE TABLE posts");
         crashAt(point, time, sql);
         assertEntriesMatchRows(table);
     }
