@@ -66,7 +66,7 @@ final class ShardFigures {
                             Objects.requireNonNull(totals.get(need.ref().first())));
                 }
             } catch (SQLException e) {
-                if (!ErrorKind.SERVER_FAILURE.covers(e)) {
+                if (!ErrorKind.OUTAGE.covers(e)) {
                     throw e;
                 }
                 warn(execution, set.getKey());

@@ -113,8 +113,10 @@ final class Workload {
 
     /** Inserts that had ended before anything else began have filled the database, and say nothing about its use. */
     private void dropLoading() {
+        // A loader may count its rows now and then.
+        double regular = runs(usages, usage -> !usage.isInsert()) / 100;
         double begun = usages.stream()
-                .filter(usage -> !usage.isInsert())
+                .filter(usage -> !usage.isInsert() && usage.digest.runs() >= regular)
                 .mapToDouble(usage -> usage.digest.firstSeen())
                 .min()
                 .orElse(Double.POSITIVE_INFINITY);

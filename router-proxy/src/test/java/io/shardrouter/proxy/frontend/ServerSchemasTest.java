@@ -3,6 +3,8 @@ package io.shardrouter.proxy.frontend;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardrouter.sql.Refusal;
+import io.shardrouter.testing.TcpRelay;
+import io.shardrouter.testing.TestServers;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -124,6 +126,21 @@ class ServerSchemasTest {
                     .containsExactlyInAnyOrder("SELECT", "SHOW VIEW");
             assertThat(Jdbc.column(app, "SELECT role_name FROM information_schema.enabled_roles"))
                     .isEmpty();
+        }
+    }
+
+    @Test
+    void aReplicaSetThatIsDownIsLeftOutWithAWarning() throws Exception {
+        String rows = "SELECT table_rows FROM information_schema.tables WHERE table_name = 'items'";
+        try (TcpRelay toTwo = new TcpRelay(TestServers.two());
+                TestProxy other = proxy.another(
+                        "{pool: {borrow-timeout: 1s}, replica-sets: {one: {servers: ['%s']}, two: {servers: ['%s']}}}"
+                                .formatted(TestServers.one(), toTwo.address()));
+                Connection connection = other.connect()) {
+            assertThat(Jdbc.value(connection, rows)).isEqualTo("40");
+            toTwo.cut();
+            assertThat(Long.parseLong(Jdbc.value(connection, rows))).isBetween(1L, 39L);
+            assertThat(Jdbc.column(connection, "SHOW WARNINGS")).containsExactly("Warning");
         }
     }
 }
