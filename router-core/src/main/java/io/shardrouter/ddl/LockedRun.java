@@ -14,6 +14,7 @@ import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Program;
 import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.schema.Shard;
+import io.shardrouter.schema.Table;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.Tokens;
@@ -159,10 +160,16 @@ final class LockedRun {
             throws SQLException {
         Change change = plan.change();
         if (change == null) {
-            return runOnHome(
-                    text.forHome(),
-                    plan.uncheckedInHome() ? session.with("foreign_key_checks", "0") : session,
-                    servers);
+            try (TableHold hold = new TableHold(catalog, lock, servers)) {
+                List<String> views = viewsTakingShards(text);
+                if (!views.isEmpty()) {
+                    hold.takeNames(views);
+                }
+                return runOnHome(
+                        text.forHome(),
+                        plan.uncheckedInHome() ? session.with("foreign_key_checks", "0") : session,
+                        servers);
+            }
         }
         JobTables.requireNoneOpen(lock.connection(), catalog.names(), "A change of sharded or broadcast tables");
         // A replica set that is down fails the statement here, while nothing has changed.
@@ -181,6 +188,26 @@ final class LockedRun {
                         : rehearsal.before(change, () -> runEverywhere(change, servers, indexes, true));
             }
         });
+    }
+
+    /** The names that may come to stand for sharded rows, while routers still send them to home's empty tables. */
+    private List<String> viewsTakingShards(DdlText text) throws SQLException {
+        Ddl.Kind kind = text.ddl().kind();
+        if (kind != Ddl.Kind.CREATE_VIEW && kind != Ddl.Kind.ALTER_VIEW && kind != Ddl.Kind.RENAME_TABLE) {
+            return List.of();
+        }
+        List<String> names = new ArrayList<>(text.tables(Ddl.Role.TARGET));
+        names.addAll(text.tables(Ddl.Role.RENAME_TO));
+        for (String name : names) {
+            Table table = layout.schema().loadTable(name);
+            if (table != null && table.isView()) {
+                return names.stream()
+                        .map(layout.schema().defaults()::fold)
+                        .distinct()
+                        .toList();
+            }
+        }
+        return List.of();
     }
 
     /** So that a forgotten transaction makes a change that cannot be undone time out, or be cancelled, before it has begun anywhere. */

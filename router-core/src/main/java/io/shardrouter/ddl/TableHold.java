@@ -54,6 +54,12 @@ final class TableHold implements AutoCloseable {
         }
     }
 
+    /** For views, whose own DDL waits for the transactions that use them. Statements on any view wait meanwhile. */
+    void takeNames(List<String> views) throws SQLException {
+        entry = journal.record(Change.holding(views));
+        catalog.publishSchema(lock);
+    }
+
     private boolean attempt(List<String> tables, IdleTables idle, String settings) throws SQLException {
         servers.checkCancelled();
         entry = journal.record(Change.holding(tables));

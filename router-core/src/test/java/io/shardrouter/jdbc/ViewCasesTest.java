@@ -2,6 +2,7 @@ package io.shardrouter.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.testing.Declared;
@@ -19,6 +20,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 import org.assertj.core.api.InstanceOfAssertFactories;
 import org.junit.jupiter.api.DynamicTest;
@@ -219,5 +221,29 @@ class ViewCasesTest {
                 .filter(code -> code != 1287)
                 .sorted()
                 .toList();
+    }
+
+    @Test
+    void aViewThatComesToReadTheShardsIsNotEmptyMeanwhile() throws Exception {
+        try (Connection holder = TWINS.routed();
+                Connection writer = TWINS.routed();
+                Connection reader = TWINS.routed();
+                Connection home = TestServers.connect(TestServers.one())) {
+            Twins.run(holder, "CREATE VIEW turning AS SELECT 1 AS one FROM memos", "BEGIN", "SELECT * FROM turning");
+            FutureTask<Long> turn =
+                    new FutureTask<>(() -> Sql.update(writer, "ALTER VIEW turning AS SELECT 1 AS one FROM people"));
+            new Thread(turn).start();
+            String waiting =
+                    "SELECT 1 FROM information_schema.processlist WHERE state LIKE '%metadata lock' AND db = ?";
+            await().until(() -> Sql.string(home, waiting, TWINS.database().name()) != null);
+            FutureTask<String> read = new FutureTask<>(() -> Sql.string(reader, "SELECT COUNT(*) FROM turning"));
+            Thread reading = new Thread(read);
+            reading.start();
+            await().until(() -> reading.getState() == Thread.State.TIMED_WAITING);
+            Twins.run(holder, "COMMIT");
+            turn.get();
+            assertThat(read.get()).isEqualTo(Sql.string(holder, "SELECT COUNT(*) FROM people"));
+            Twins.run(writer, "DROP VIEW turning");
+        }
     }
 }
