@@ -61,7 +61,7 @@ final class Boundaries {
                 }
             }
             case CREATE_TRIGGER, CREATE_PROCEDURE, CREATE_FUNCTION, CREATE_EVENT, ALTER_EVENT ->
-                new ProgramScan(text, Sql.strings(home, "SHOW SCHEMAS")).check();
+                new ProgramScan(text).check();
             case CREATE_TABLE, ALTER_TABLE -> checkTable();
             default -> {}
         }

@@ -1,19 +1,23 @@
 package io.shardrouter.ddl;
 
 import io.shardrouter.analyze.ProgramJudge;
+import io.shardrouter.schema.Program;
 import io.shardrouter.schema.Schema;
+import io.shardrouter.schema.Table;
+import io.shardrouter.sql.Lexer;
 import io.shardrouter.sql.NotLoaded;
+import io.shardrouter.sql.Parser;
 import io.shardrouter.sql.ProgramBody;
 import io.shardrouter.sql.ProgramText;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Ddl;
+import io.shardrouter.sql.ast.Expr;
+import io.shardrouter.sql.ast.Node;
+import io.shardrouter.sql.ast.Nodes;
 import io.shardrouter.sql.ast.TableName;
 import java.sql.SQLException;
 import java.util.BitSet;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 
 /**
@@ -21,26 +25,23 @@ import java.util.Set;
  * like a forbidden thing counts as one.
  */
 final class ProgramScan {
+    // No table's name stands after one of these words, or beside one of these symbols.
+    private static final Set<String> BEFORE_A_VALUE = Set.of("SELECT", "WHERE", "AND", "OR", "BY", "HAVING", "WHEN");
+    private static final Set<String> OPERATORS = Set.of("=", ":=", "<", ">", "<=", ">=", "<>", "!=", "+", "-", "/");
+
     private final DdlText text;
     private final Tokens tokens;
     private final Schema schema;
-    private final Set<String> schemas = new HashSet<>();
-    /** Names that stand alone somewhere, and so may be a table or an alias. */
-    private final Set<String> declared = new HashSet<>(Set.of("NEW", "OLD"));
+    /** The qualifiers that the parser has found to be a table's or an alias, and so no schema. */
+    private final BitSet ofColumns = new BitSet();
 
-    ProgramScan(DdlText text, List<String> schemasOnServer) {
+    ProgramScan(DdlText text) {
         this.text = text;
         this.tokens = text.tokens();
         this.schema = text.schema();
-        schemasOnServer.forEach(name -> schemas.add(name.toUpperCase(Locale.ROOT)));
     }
 
     void check() throws SQLException {
-        for (int i = 0; i < tokens.count(); i++) {
-            if (tokens.isName(i) && !tokens.is(i + 1, ".")) {
-                declared.add(upper(i));
-            }
-        }
         TableName own = text.ddl().name();
         Ddl.Body body = text.ddl().body();
         BitSet unknown = unknownTokens();
@@ -67,27 +68,64 @@ final class ProgramScan {
             for (ProgramBody.Step step : body.steps()) {
                 if (NotLoaded.loading(() -> ProgramJudge.of(schema).analysis(body, step) == null)) {
                     unknown.set(step.first(), step.last() + 1);
+                    findColumns(step);
                 }
             }
         }
         return unknown;
     }
 
-    private void checkName(int i) {
+    private void findColumns(ProgramBody.Step step) {
+        Node parsed = step.node();
+        if (parsed != null) {
+            findColumns(parsed, 0);
+            return;
+        }
+        Tokens alone = Lexer.lex(tokens.splicer().render(step.first(), step.last()), tokens.mode());
+        try {
+            if (alone.count() == step.last() - step.first() + 1) {
+                findColumns(Parser.parse(alone), step.first());
+            }
+        } catch (Refusal notUnderstood) {
+            // Then only its neighbours can clear a qualifier.
+        }
+    }
+
+    private void findColumns(Node root, int offset) {
+        for (Expr.ColumnRef column : Nodes.all(root, Expr.ColumnRef.class)) {
+            if (column.schema() == null) {
+                ofColumns.set(offset + column.first());
+            }
+        }
+    }
+
+    /** Which schemas exist now does not count, since any name may be given to one later. */
+    private void checkName(int i) throws SQLException {
         boolean qualified = tokens.is(i - 1, ".") && tokens.isName(i - 2);
         boolean qualifier = !qualified && tokens.is(i + 1, ".") && !tokens.is(i - 1, "@@");
-        if (qualifier && !schema.isDatabase(tokens.name(i)) && mayBeSchema(upper(i))) {
+        if (qualifier && !schema.isDatabase(tokens.name(i)) && !qualifiesColumn(i)) {
             throw Boundaries.otherDatabase(tokens.name(i), text);
         }
     }
 
-    private boolean mayBeSchema(String name) {
-        return schemas.contains(name)
-                || !declared.contains(name)
-                || name.startsWith(schema.database().toUpperCase(Locale.ROOT) + "__");
+    private boolean qualifiesColumn(int i) throws SQLException {
+        if (ofColumns.get(i) || tokens.is(i + 2, "*")) {
+            return true;
+        }
+        return !tokens.is(i + 3, "(")
+                && !tokens.is(i + 3, ".")
+                && (BEFORE_A_VALUE.contains(tokens.keyword(i - 1))
+                        || OPERATORS.stream().anyMatch(symbol -> tokens.is(i - 1, symbol) || tokens.is(i + 3, symbol))
+                        || isOfTriggersRow(i));
     }
 
-    private String upper(int i) {
-        return tokens.name(i).toUpperCase(Locale.ROOT);
+    private boolean isOfTriggersRow(int i) throws SQLException {
+        Program program = Program.definedBy(text.ddl(), tokens, "");
+        String name = program == null ? null : program.table();
+        Table table = name == null ? null : schema.loadTable(name);
+        return table != null
+                && (tokens.name(i).equalsIgnoreCase("NEW") || tokens.name(i).equalsIgnoreCase("OLD"))
+                && tokens.isName(i + 2)
+                && table.column(tokens.name(i + 2)) != null;
     }
 }

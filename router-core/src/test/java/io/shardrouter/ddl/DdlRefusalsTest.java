@@ -72,6 +72,10 @@ class DdlRefusalsTest {
             CREATE EVENT e ON SCHEDULE EVERY 1 DAY DO DELETE FROM users                    | can reach rows of users
             CREATE TABLE {db}__s1.t (id INT)                                               | cannot name the database
             CREATE PROCEDURE p() SELECT * FROM {db}__catalog.state                         | cannot name the database
+            CREATE PROCEDURE p() SELECT later.id FROM later.t AS later                     | database later
+            CREATE PROCEDURE p() SELECT 1 + later.f() AS later                             | database later
+            CREATE PROCEDURE p() CREATE TEMPORARY TABLE later SELECT * FROM later.t        | database later
+            CREATE TRIGGER t AFTER INSERT ON notes FOR EACH ROW DELETE FROM new.t          | database new
             CREATE TABLE t (id INT) DATA DIRECTORY = 'elsewhere'                           | outside the database
             """)
     void refuses(String sql, String reason) throws SQLException {
@@ -94,6 +98,7 @@ class DdlRefusalsTest {
         router.ddl(
                 "CREATE TABLE loose (id INT PRIMARY KEY, k INT)",
                 "ALTER TABLE loose MODIFY k BIGINT",
+                "CREATE PROCEDURE aliased() CREATE TEMPORARY TABLE kept SELECT MAX(n.id), n.id FROM notes n GROUP BY n.id",
                 "ALTER TABLE tags MODIFY name VARCHAR(40)");
 
         assertThat(router.table("loose").shardKey().dataType()).isEqualTo("bigint");
