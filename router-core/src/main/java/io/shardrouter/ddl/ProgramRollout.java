@@ -39,6 +39,8 @@ record ProgramRollout(
         Journal journal,
         Consumer<CrashPoint> crashPoints) {
     private static final Duration REPLICA_WAIT = Duration.ofSeconds(30);
+    /** Calls wait while any name is held. */
+    private static final String ROUTINES = "~routines";
 
     /** The programs after a statement that makes or drops one; null for any other, and if home will make nothing. */
     static @Nullable Programs after(DdlText text, String sqlMode) throws SQLException {
@@ -63,7 +65,8 @@ record ProgramRollout(
             return null;
         }
         ShardPrograms wanted = ShardPrograms.of(text.schema().with(planned));
-        if (wanted.matches(ShardPrograms.of(text.schema()))) {
+        ShardPrograms present = ShardPrograms.of(text.schema());
+        if (wanted.matches(present)) {
             return null;
         }
         Ddl ddl = text.ddl();
@@ -91,23 +94,32 @@ record ProgramRollout(
                                         .name()
                                         .text()))
                 : null;
-        Journal.Entry entry = journal.record(change(undo, DdlSettings.forShards(session)));
-        crashPoints.accept(CrashPoint.CHANGE_RECORDED);
+        Journal.Entry entry;
         DdlOutcome answer;
-        try {
-            if (!creates) {
-                putOnShards(wanted, entry);
-                crashPoints.accept(CrashPoint.SHARDS_CHANGED);
+        try (TableHold hold = new TableHold(catalog, lock, servers)) {
+            if (creates
+                    && Program.kindIn(ddl) != Program.Kind.TRIGGER
+                    && !present.needed().containsAll(wanted.needed())) {
+                // A router that has yet to hear of it would send its calls to home's empty tables.
+                hold.takeNames(List.of(ROUTINES));
             }
-            servers.at(layout.home(), DdlSettings.forHome(session));
-            answer = servers.run(layout.home(), text.forHome());
-            crashPoints.accept(CrashPoint.HOME_CHANGED);
-        } catch (SQLException e) {
-            if (creates && !ErrorKind.OUTAGE.covers(e)) {
-                journal.remove(entry);
-                throw e;
+            entry = journal.record(change(undo, DdlSettings.forShards(session)));
+            crashPoints.accept(CrashPoint.CHANGE_RECORDED);
+            try {
+                if (!creates) {
+                    putOnShards(wanted, entry);
+                    crashPoints.accept(CrashPoint.SHARDS_CHANGED);
+                }
+                servers.at(layout.home(), DdlSettings.forHome(session));
+                answer = servers.run(layout.home(), text.forHome());
+                crashPoints.accept(CrashPoint.HOME_CHANGED);
+            } catch (SQLException e) {
+                if (creates && !ErrorKind.OUTAGE.covers(e)) {
+                    journal.remove(entry);
+                    throw e;
+                }
+                throw ErrorKind.OUTAGE.covers(e) ? unfinished(e) : restore(entry, e);
             }
-            throw ErrorKind.OUTAGE.covers(e) ? unfinished(e) : restore(entry, e);
         }
         finish(entry);
         for (String note : notes) {

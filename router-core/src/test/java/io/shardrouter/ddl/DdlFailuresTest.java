@@ -144,6 +144,23 @@ class DdlFailuresTest {
     }
 
     @Test
+    void callsAreHeldWhileOnlyHomeKnowsOfARoutineForTheShards() throws SQLException {
+        AtomicBoolean held = new AtomicBoolean();
+        try (DdlRouter changing = new DdlRouter(database.settings())) {
+            changing.atCrashPoints(point -> {
+                if (point == CrashPoint.HOME_CHANGED) {
+                    held.set(changing.catalog().layout().schema().held().any());
+                }
+            });
+            changing.ddl("CREATE PROCEDURE remove(who INT) DELETE FROM t WHERE id = who");
+            assertThat(held).isTrue();
+            assertThat(changing.catalog().layout().schema().held().any()).isFalse();
+        } finally {
+            router.ddl("DROP PROCEDURE IF EXISTS remove");
+        }
+    }
+
+    @Test
     void aCrashBeforeTheRecordChangesNothing() throws SQLException {
         List<String> before = router.copiesOf("t");
         crashAt(CrashPoint.CHANGE_TRIED, "ALTER TABLE t DROP a");
