@@ -48,6 +48,11 @@ public final class ViewReach {
         return withNamesBehind(name, schema).anyMatch(table -> schema.rule(table) != null);
     }
 
+    /** Whether a view uses the shards, through its tables or through its functions. */
+    public static boolean reachesShards(String view, Schema schema) {
+        return isSpread(view, schema) || ProgramUse.needsShardBehind(view, schema);
+    }
+
     /** The views of a statement that home cannot be left to read or write. */
     static List<Source> toExpand(Statement statement, Resolution resolution, Schema schema) {
         List<Source> views = resolution.sources.stream().filter(Source::isView).toList();
@@ -65,10 +70,7 @@ public final class ViewReach {
                         ? byKey
                                 || isSpread(view.table().name(), schema)
                                 || isTied(view.table().name(), schema)
-                        : sharded
-                                && (isSpread(view.table().name(), schema)
-                                        || ProgramUse.needsShardBehind(
-                                                view.table().name(), schema)))
+                        : sharded && reachesShards(view.table().name(), schema))
                 .toList();
     }
 

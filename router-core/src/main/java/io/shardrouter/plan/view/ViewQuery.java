@@ -57,7 +57,8 @@ final class ViewQuery {
                 .sorted(Comparator.comparing(it -> it.block() != block))
                 .toList()) {
             boolean written = use != Openings.Use.READ && source.block() == block;
-            if (source.isView() && (written || ViewReach.isSpread(source.table().name(), analysis.schema()))) {
+            if (source.isView()
+                    && (written || ViewReach.reachesShards(source.table().name(), analysis.schema()))) {
                 inner.expand(source, written ? passedOn : Openings.Use.READ, source.block() == merged ? lock : "");
             } else {
                 inner.rename(source);
