@@ -57,6 +57,8 @@ CREATE TEMPORARY TABLE totals AS SELECT total_of(1) AS total;
 SELECT * FROM totals;
 CREATE VIEW first_total AS SELECT total_of(1) AS total;
 SELECT * FROM first_total;
+CREATE VIEW first_total_again AS SELECT total FROM first_total;
+SELECT * FROM first_total_again;
 -- case: procedures
 CREATE PROCEDURE book(most INT, who INT, amount DECIMAL(10,2), OUT left_over DECIMAL(10,2)) BEGIN
   DECLARE done BOOL DEFAULT FALSE; DECLARE last, nr INT DEFAULT 0; DECLARE too_much CONDITION FOR SQLSTATE '45000'
@@ -181,3 +183,14 @@ UPDATE tags SET n = n + 1 WHERE name = 'blue';
 SELECT @sum;
 -- refused: assigns @sum
 UPDATE tags SET n = 0;
+-- case: triggers-and-check-options
+CREATE VIEW solvent AS SELECT id, balance, note FROM accounts WHERE balance >= 0 WITH CHECK OPTION;
+CREATE TRIGGER fee BEFORE UPDATE ON accounts FOR EACH ROW SET NEW.balance = NEW.balance - 9999;
+-- refused: before a view's CHECK OPTION
+UPDATE solvent SET note = 'charged' WHERE id = 1;
+-- refused: before a view's CHECK OPTION
+INSERT INTO solvent VALUES (1, 1, NULL) ON DUPLICATE KEY UPDATE note = 'charged';
+CREATE TRIGGER applied BEFORE INSERT ON accounts FOR EACH ROW INSERT INTO audit VALUES (NEW.id, 'applied');
+INSERT INTO solvent VALUES (71, 1, NULL);
+-- refused: for a row that IGNORE skips
+INSERT IGNORE INTO solvent VALUES (72, -1, NULL);

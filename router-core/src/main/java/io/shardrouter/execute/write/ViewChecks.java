@@ -1,5 +1,6 @@
 package io.shardrouter.execute.write;
 
+import io.shardrouter.analyze.ProgramJudge;
 import io.shardrouter.analyze.RowCheck;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.Rows;
@@ -9,6 +10,7 @@ import io.shardrouter.plan.write.StageTable;
 import io.shardrouter.plan.write.StoredRows;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.Lexer;
+import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Parser;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Splicer;
@@ -45,17 +47,17 @@ final class ViewChecks {
                 row[id.position()] = new byte[] {'0'};
             }
         }
-        return passing(values);
+        return passing(values, "INSERT");
     }
 
     WriteBatch.Changed passing(WriteBatch.Changed rows) throws SQLException {
-        List<RowChange> kept = Arrays.stream(passing(RowChange.afterwards(rows.changes())))
+        List<RowChange> kept = Arrays.stream(passing(RowChange.afterwards(rows.changes()), "UPDATE"))
                 .mapToObj(rows.changes()::get)
                 .toList();
         return new WriteBatch.Changed(rows.source(), rows.target(), rows.matched(), kept);
     }
 
-    private int[] passing(List<byte[][]> rows) throws SQLException {
+    private int[] passing(List<byte[][]> rows, String event) throws SQLException {
         BitSet passed = new BitSet();
         passed.set(0, rows.size());
         if (!rows.isEmpty() && !check.conditions().isEmpty()) {
@@ -81,6 +83,12 @@ final class ViewChecks {
         int failed = rows.size() - passed.cardinality();
         if (failed > 0 && !ignore) {
             throw ErrorCode.VIEW_CHECK_FAILED.error(message);
+        }
+        if (failed > 0) {
+            NotLoaded.loading(() -> ProgramJudge.of(running.layout().schema()).triggers(check.table()))
+                    .before(event)
+                    .changingState()
+                    .refuse("for a row that IGNORE skips", "Leave IGNORE out");
         }
         running.warnings.tellAll(
                 Collections.nCopies(failed, new Warning("Warning", ErrorCode.VIEW_CHECK_FAILED.number(), message)));

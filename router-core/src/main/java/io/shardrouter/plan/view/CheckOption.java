@@ -3,6 +3,7 @@ package io.shardrouter.plan.view;
 import io.shardrouter.analyze.Analysis;
 import io.shardrouter.analyze.AnalysisCache;
 import io.shardrouter.analyze.Field;
+import io.shardrouter.analyze.ProgramJudge;
 import io.shardrouter.analyze.Resolution;
 import io.shardrouter.analyze.RowCheck;
 import io.shardrouter.analyze.Traits;
@@ -52,10 +53,11 @@ final class CheckOption {
                     .map(Field::column)
                     .filter(Objects::nonNull)
                     .toList();
+            List<TableColumn> inputs = table.expressions().withInputs(read, table.definition());
+            requireUnset(table, inputs, assigned == null ? "INSERT" : "UPDATE", schema);
             if (assigned != null
                     && !Traits.varies(condition)
-                    && table.expressions().withInputs(read, table.definition()).stream()
-                            .noneMatch(column -> column.onUpdate() || assigned.contains(column.name()))) {
+                    && inputs.stream().noneMatch(column -> column.onUpdate() || assigned.contains(column.name()))) {
                 // The row met it when it was chosen.
                 continue;
             }
@@ -82,5 +84,14 @@ final class CheckOption {
                         table.expressions().withInputs(columns, table.definition()),
                         conditions,
                         searches);
+    }
+
+    /** MySQL tests a row after its BEFORE triggers, and the router would before them. */
+    static void requireUnset(Table table, List<TableColumn> checked, String event, Schema schema) {
+        ProgramJudge.of(schema)
+                .triggers(table)
+                .before(event)
+                .setting(checked)
+                .refuse("before a view's CHECK OPTION tests a column that it sets", "Write to the table itself");
     }
 }

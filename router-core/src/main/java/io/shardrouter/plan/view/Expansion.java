@@ -132,6 +132,10 @@ public final class Expansion {
         RowCheck check = CheckOption.of(view.table(), parts, entry, assigned, analysis.schema(), tokens.mode());
         if (check != null) {
             checks.add(check);
+            if (Nodes.all(analysis.statement(), Write.Insert.class).stream()
+                    .anyMatch(insert -> !insert.onDuplicate().isEmpty())) {
+                CheckOption.requireUnset(check.table(), check.columns(), "UPDATE", analysis.schema());
+            }
         }
     }
 
