@@ -10,6 +10,17 @@ def pytest_load_initial_conftests(args):
     args.append(f"--dburi=mysql+pymysql://{account}@{LOGIN['host']}:{LOGIN['port']}/{LOGIN['database']}?charset=utf8mb4")
 
 
+def pytest_collection():
+    """The proxy refuses a foreign key between two databases, and one fixture for hundreds of tests would make one.
+
+    The suite lets a backend say so. The tests that it then skips count as failed, since they pass on plain MySQL.
+    """
+    from sqlalchemy.testing import config, exclusions
+
+    if LOGIN["user"] != "root":
+        type(config.requirements).cross_schema_fk_reflection = property(lambda _: exclusions.closed())
+
+
 def pytest_runtest_logreport(report):
     if report.failed:
         crash = getattr(report.longrepr, "reprcrash", None)
