@@ -161,6 +161,16 @@ class DdlFailuresTest {
     }
 
     @Test
+    void theShardsHaveATriggerJustIfHomeHasAfterACrash() throws SQLException {
+        String triggers = "SELECT trigger_name FROM information_schema.triggers WHERE trigger_schema = DATABASE()";
+        crashAt(CrashPoint.HOME_CHANGED, "CREATE TRIGGER fills BEFORE INSERT ON t FOR EACH ROW SET NEW.a = 1");
+        crashAt(CrashPoint.SHARDS_CHANGED, "DROP TRIGGER fills");
+        for (Location location : router.catalog().layout().locations()) {
+            assertThat(router.query(location, triggers)).containsExactly("fills");
+        }
+    }
+
+    @Test
     void aCrashBeforeTheRecordChangesNothing() throws SQLException {
         List<String> before = router.copiesOf("t");
         crashAt(CrashPoint.CHANGE_TRIED, "ALTER TABLE t DROP a");

@@ -58,6 +58,7 @@ class ProtocolTest {
                         side,
                         "CREATE TABLE items (id INT PRIMARY KEY, name VARCHAR(20), ratio FLOAT)",
                         "INSERT INTO items" + Jdbc.values(20, "(#, 'item #', 1 / (# + 2E0))"),
+                        "CREATE PROCEDURE item(wanted INT) SELECT name, ratio FROM items WHERE id = wanted",
                         "CREATE PROCEDURE twice(n INT, OUT doubled INT) BEGIN SELECT 1; SELECT 'b'; SET doubled = 2 * n; END");
             }
         }
@@ -104,6 +105,13 @@ class ProtocolTest {
                         "a mode that changes between statements",
                         multiStatements(true),
                         query("SET sql_mode = 'NO_BACKSLASH_ESCAPES'; SELECT 'a\\' AS a; SELECT 2")),
+                talk(
+                        "calls on shards",
+                        query("CALL item(3)"),
+                        prepare("CALL item(?)"),
+                        executeWith(0, 5),
+                        executeAgain(6),
+                        executeAgain(7)),
                 talk("several results", query("CALL twice(4, @out)"), query("SELECT @out + 0 AS doubled")),
                 talk(
                         "execute again without types",
