@@ -4,6 +4,8 @@ from urllib.parse import quote
 
 from outcomes import LOGIN, record
 
+UNMET_REQUIREMENTS = ["cross_schema_fk_reflection", "has_temp_table", "temp_table_reflection", "temp_table_reflect_indexes"]
+
 
 def pytest_load_initial_conftests(args):
     account = f"{LOGIN['user']}:{quote(LOGIN['password'], safe='')}"
@@ -11,14 +13,16 @@ def pytest_load_initial_conftests(args):
 
 
 def pytest_collection():
-    """The proxy refuses a foreign key between two databases, and one fixture for hundreds of tests would make one.
+    """Declares two limits of the proxy, which fixtures of hundreds of tests would meet: a foreign key between two
+    databases, and a temporary table in one while another is used.
 
-    The suite lets a backend say so. The tests that it then skips count as failed, since they pass on plain MySQL.
+    The suite lets a backend do so. The tests that it then skips count as failed, since they pass on plain MySQL.
     """
     from sqlalchemy.testing import config, exclusions
 
     if LOGIN["user"] != "root":
-        type(config.requirements).cross_schema_fk_reflection = property(lambda _: exclusions.closed())
+        for requirement in UNMET_REQUIREMENTS:
+            setattr(type(config.requirements), requirement, property(lambda _: exclusions.closed()))
 
 
 def pytest_runtest_logreport(report):
