@@ -117,7 +117,7 @@ public final class Catalog implements AutoCloseable {
         this.comparison = new EvidenceComparison(settings, topology);
         this.changeCopies = new ChangeCopies(reach, names, home.replicaSet());
         this.sequences = new SequenceStore(names, witnesses, replicas);
-        this.poller = new Poller(this, topology, home.replicaSet());
+        this.poller = new Poller(this, topology, home.replicaSet(), routerTag);
         this.upkeep = new Upkeep(this);
         this.leases = new Leases(this, reach, settings);
         if (planned != null) {

@@ -33,6 +33,7 @@ final class Poller implements AutoCloseable {
     private final Catalog catalog;
     private final Topology topology;
     private final String homeSet;
+    private final String tag;
     private final ScheduledExecutorService thread = Background.scheduler("catalog");
 
     private volatile @Nullable Line line;
@@ -47,7 +48,9 @@ final class Poller implements AutoCloseable {
 
     private record Line(Server server, Connection connection, Presence presence) {}
 
-    Poller(Catalog catalog, Topology topology, String homeSet) {
+    /** A connection with this tag is taken for its own last one, and closed. */
+    Poller(Catalog catalog, Topology topology, String homeSet, String tag) {
+        this.tag = tag;
         this.catalog = catalog;
         this.topology = topology;
         this.homeSet = homeSet;
@@ -159,7 +162,7 @@ final class Poller implements AutoCloseable {
             connection.setNetworkTimeout(Runnable::run, READ_TIMEOUT_MILLIS);
             // Frees the slot of a router that froze or vanished, which would otherwise slow every schema change.
             Sql.execute(connection, "SET wait_timeout = 30");
-            current = new Line(primary, connection, new Presence(connection, catalog.names(), catalog.routerTag()));
+            current = new Line(primary, connection, new Presence(connection, catalog.names(), tag));
         } catch (SQLException e) {
             connection.close();
             throw e;

@@ -209,7 +209,7 @@ class StartupTest {
     @Test
     void aPollThatFindsItsConnectionClosedDoesNotTakeTheCatalogForDown() throws SQLException {
         try (DdlRouter router = new DdlRouter(database.settings());
-                Poller poller = new Poller(router.catalog(), router.topology(), "one")) {
+                Poller poller = new Poller(router.catalog(), router.topology(), "one", "another")) {
             poller.poll();
             String slot = Quote.text(router.catalog().names().lock("r") + poller.slot());
             onHome("KILL "

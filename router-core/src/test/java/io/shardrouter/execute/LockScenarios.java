@@ -10,6 +10,8 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
+import io.shardrouter.schema.KeyHash;
+import io.shardrouter.schema.Layout;
 import io.shardrouter.testing.Answer;
 import io.shardrouter.testing.Front;
 import io.shardrouter.testing.SqlCases;
@@ -422,8 +424,21 @@ public abstract class LockScenarios {
 
     @Test
     void aWriteByAnIdThatTwoShardsHaveChangesBoth() throws SQLException {
-        front.run("INSERT INTO jobs VALUES (3000, %s, 0), (3000, %s, 0)"
-                .formatted(front.keysOn("one", "jobs", 1)[0], front.keysOn("two", "jobs", 1)[0]));
+        // As the first release could store it.
+        Layout layout = front.router().catalog().layout();
+        for (String set : List.of("one", "two")) {
+            int key = front.keysOn(set, "jobs", 1)[0];
+            try (Connection server = TestServers.connect(set.equals("one") ? TestServers.one() : TestServers.two())) {
+                run(
+                        server,
+                        "INSERT INTO %s.jobs VALUES (3000, %s, 0)"
+                                .formatted(
+                                        layout.shards()
+                                                .shardOf(KeyHash.ofInteger(key))
+                                                .schema(),
+                                        key));
+            }
+        }
         assertThat(SqlCases.answer(routed.get(0), "DELETE FROM jobs WHERE id = 3000", Mode.TEXT))
                 .isEqualTo(new Answer.Count(2));
     }

@@ -63,6 +63,7 @@ class ViewCasesTest {
     }
 
     @TestFactory
+    @Order(2)
     Stream<DynamicTest> writes() {
         return tests("writes.sql", Mode.TEXT);
     }
