@@ -35,6 +35,7 @@ import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -129,6 +130,7 @@ class CutOverTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"UPDATE counters SET n = n + 1", "SELECT n FROM counters"})
+    @Tag("soak")
     void aTransactionOnOneSourceOfAMergeMayGoOnToTheOther(String statement) throws SQLException {
         for (int[] ids : new int[][] {{key, neighbour}, {neighbour, key}}) {
             await().atMost(PATIENCE).until(() -> drainsWhile(statement, ids[0], ids[1]));

@@ -20,6 +20,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 
@@ -197,6 +198,7 @@ class ServerFaultsTest {
     }
 
     @Test
+    @Tag("soak")
     void aServerThatStaysAwayStopsTheJob() throws Exception {
         try (Rig rig = rig(List.of(TestServers.one()), List.of(TestServers.two()), 1);
                 TcpRelay relay = new TcpRelay(TestServers.two());

@@ -9,6 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -72,6 +73,7 @@ class ValuesTest {
     /** Three types share a key, which has every mix of their values. */
     @ParameterizedTest
     @ValueSource(strings = {", PRIMARY KEY (a, b DESC, c)", ", KEY (a, b, c)", ""})
+    @Tag("soak")
     void everyTypeCanBePartOfTheKey(String index) throws Exception {
         List<String> types = new ArrayList<>(KEY_TYPES.keySet());
         List<String> definitions = new ArrayList<>();

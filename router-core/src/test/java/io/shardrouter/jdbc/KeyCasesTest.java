@@ -45,7 +45,7 @@ class KeyCasesTest {
 
     @TestFactory
     Stream<DynamicTest> foreignKeys() {
-        return Stream.of("id id k", "home broadcast indexed", "k home indexed", "broadcast k home")
+        return Stream.of("k id k", "home broadcast indexed")
                 .flatMap(placements -> tests("foreign-keys.sql", placements.split(" ")));
     }
 

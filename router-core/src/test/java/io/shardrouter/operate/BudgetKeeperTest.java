@@ -40,6 +40,7 @@ class BudgetKeeperTest {
     }
 
     @Test
+    @Tag("soak")
     void oneProxyActsAndAnotherFinishesItsJobOnASetThatOnlyAThirdWasToldOf() throws SQLException {
         String budget = "budget: {max-size: 14MB, check-every: 200ms, auto: true}";
         String home = TestServers.one().address();

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Each table has two nodes on two servers, and is to be sharded by {@code k}. */
@@ -91,6 +92,7 @@ class RepeatedKeysTest {
     }
 
     @Test
+    @Tag("soak")
     void aRepeatThatIsWrittenAfterTheSurveyStopsItBeforeTheCutOver() throws Exception {
         try (Deployment deployment = new Deployment("")) {
             deployment.create("t", "id INT PRIMARY KEY AUTO_INCREMENT, k INT");

@@ -34,6 +34,7 @@ class InterruptionTest {
     }
 
     @Test
+    @Tag("soak")
     void aRunnerThatWakesAfterCancelMakesNoTargets() throws Exception {
         interruptions.cancelWhileFrozen(Moment.PREPARING);
     }

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -94,6 +95,7 @@ class JobServersTest {
     }
 
     @Test
+    @Tag("soak")
     void theCutOverWaitsForTheTargetsReplica() throws Exception {
         int key = front.keysOn("one", "items", 1)[0];
         front.run("INSERT INTO items (id, n) VALUES (" + key + ", 0)");

@@ -39,6 +39,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -87,6 +88,7 @@ class JobsTest {
     }
 
     @Test
+    @Tag("soak")
     void jobsOnDifferentShardsRunAtOnceAndAreFoundAgain() throws SQLException {
         createKeyed();
         ReshardRequest split = ReshardRequest.split(shard(0).name()).into(3);

@@ -16,6 +16,7 @@ import java.util.Objects;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -63,6 +64,7 @@ class DumpTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"--opt", "--single-transaction --routines --events --hex-blob --no-autocommit --databases"})
+    @Tag("soak")
     void aDumpRestoresEveryRow(String options) throws Exception {
         String dump = dump(options);
         assertThat(dump).doesNotContain(proxy.database().name() + "__");

@@ -41,6 +41,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -117,6 +118,7 @@ class ServerDefaultsTest {
     }
 
     @Test
+    @Tag("soak")
     void anotherSetsDefaultsChangeNothingEvenAfterAMove() throws Exception {
         setGlobal(INHERITED);
         setGlobal(OVERRULED);
@@ -220,6 +222,7 @@ class ServerDefaultsTest {
     }
 
     @Test
+    @Tag("soak")
     void theDriversOptionsReachEveryConnectionOfTheLibrary() throws Exception {
         run(admin, "CREATE USER certified REQUIRE X509");
         String tls = "tls: {mode: required}\n";

@@ -25,6 +25,7 @@ import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -73,6 +74,7 @@ class SharingTest {
 
     /** More of them wait than the proxy has threads to share. */
     @Test
+    @Tag("soak")
     void aCrowdOfTransactionsAcrossReplicaSetsGetsThrough() throws Exception {
         int crowd = 300;
         try (TestProxy crowded = proxy.another("pool: {max-size: 8, borrow-timeout: 60s}");

@@ -42,7 +42,7 @@ final class Statuses {
                 Instant.EPOCH,
                 Instant.EPOCH,
                 shards,
-                List.of(new Overview.IndexLine(name, name, name, 10L)),
+                List.of(new Overview.IndexLine(name, name, "public", 10L)),
                 List.of(
                         new ServerStatus(name, new Server(name, 1, name), "primary", Duration.ZERO, Duration.ZERO),
                         new ServerStatus(

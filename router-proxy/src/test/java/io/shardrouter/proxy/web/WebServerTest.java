@@ -28,6 +28,7 @@ import java.util.Base64;
 import java.util.List;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -105,6 +106,7 @@ class WebServerTest {
     }
 
     @Test
+    @Tag("soak")
     void aLoginTravelsOverTlsAndThePageOutlivesTheServers(@TempDir Path folder) throws Exception {
         TestCertificate pair = TestCertificate.create(folder, "proxy");
         String settings = """

@@ -52,6 +52,7 @@ class UnchangedApplicationTest {
         return SpringApplication.run(
                 Blog.class,
                 database,
+                "--spring.config.name=blog",
                 "--spring.flyway.locations=classpath:blog",
                 "--spring.jpa.hibernate.ddl-auto=validate",
                 "--spring.main.banner-mode=off",

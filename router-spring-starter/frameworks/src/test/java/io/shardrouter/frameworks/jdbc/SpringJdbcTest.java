@@ -3,8 +3,6 @@ package io.shardrouter.frameworks.jdbc;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.shardrouter.frameworks.RunsIn;
-import io.shardrouter.frameworks.Store;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -106,10 +104,10 @@ class SpringJdbcTest {
 
     @Test
     void aRefusalReachesTheApplicationWithItsRemedy() {
-        assertThatThrownBy(() -> jdbc.execute("ALTER TABLE notes ADD UNIQUE (body)"))
+        assertThatThrownBy(() -> jdbc.execute("ALTER TABLE notes ENGINE = MyISAM"))
                 .isInstanceOf(DataAccessException.class)
                 .rootCause()
-                .hasMessageContaining("unique-per-shard");
+                .hasMessageContaining("Use InnoDB");
     }
 
     @Test
