@@ -30,6 +30,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class CheckedInsert {
     private static final int MOST_CONFLICTS = 6;
+    private static final int BULK_ROWS = 100;
 
     private final NewRows rows;
     private final InsertTarget target;
@@ -108,6 +109,15 @@ final class CheckedInsert {
         }
         if (!insert.onDuplicate().isEmpty()) {
             running.validate(rows.text.analysis(), rows.text.bindings());
+        }
+        // Looking for each row of a load costs more than inserting it, and most loads meet nothing.
+        if (size >= BULK_ROWS
+                && insert.ignore()
+                && !changesDuplicates()
+                && !settlesInPlace
+                && !oneByOne
+                && tryRows(0, size, false) == null) {
+            return;
         }
         // Looking first spares a try, and keeps a claim from waiting for a row.
         boolean looksAtAll = rows.text.shape().settlesDuplicates()
@@ -312,6 +322,8 @@ final class CheckedInsert {
             if (error == null) {
                 return false;
             }
+            SQLException orphan = orphanBefore(row, order.of(asWarning(error)).orElse(Integer.MIN_VALUE), List.of());
+            error = orphan != null ? orphan : error;
         }
         List<Warning> warnings = new ArrayList<>(sent == null ? List.of() : sent.warnings());
         // Any other fault was found with all keys in view.

@@ -8,6 +8,7 @@ import io.shardrouter.sql.ClientCharset;
 import io.shardrouter.sql.Quote;
 import java.math.BigDecimal;
 import java.math.MathContext;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -86,6 +87,13 @@ record PartValue(KeyPart part, byte[] value, byte[] form, byte @Nullable [] type
                         .mapToObj(members::get)
                         .collect(Collectors.joining(","));
             }
+            case "bit" -> {
+                int bits = Integer.parseInt(column.fullType().replaceAll("\\D", ""));
+                byte[] all = ByteBuffer.allocate(Long.BYTES)
+                        .putLong(Long.parseUnsignedLong(ascii(value)))
+                        .array();
+                yield escaped(Arrays.copyOfRange(all, Long.BYTES - (bits + Byte.SIZE - 1) / Byte.SIZE, Long.BYTES));
+            }
             case "timestamp" -> Transfer.of(column).literal(value).replace("'", "");
             case "float" ->
                 new BigDecimal(ascii(value))
@@ -98,13 +106,17 @@ record PartValue(KeyPart part, byte[] value, byte[] form, byte @Nullable [] type
     }
 
     private String escaped() {
-        StringBuilder text = new StringBuilder();
         TableColumn column = part.column();
         int length = value.length;
         while (column != null && column.dataType().equals("binary") && length > 1 && value[length - 1] == 0) {
             length--;
         }
-        for (byte b : Arrays.copyOf(value, length)) {
+        return escaped(Arrays.copyOf(value, length));
+    }
+
+    private static String escaped(byte[] bytes) {
+        StringBuilder text = new StringBuilder();
+        for (byte b : bytes) {
             text.append(
                     b >= ' ' && b <= '~'
                             ? String.valueOf((char) b)

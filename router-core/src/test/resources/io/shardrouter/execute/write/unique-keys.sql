@@ -57,6 +57,8 @@ INSERT INTO parent VALUES (1, 1), (2, 2), (3, 3), (4, 4), (5, 5), (6, 6);
 UPDATE parent SET place = place + 1 ORDER BY k;
 UPDATE parent SET place = place + 1 ORDER BY k DESC;
 UPDATE parent SET place = place - 1, k = k + 10 ORDER BY k;
+INSERT IGNORE INTO parent WITH RECURSIVE n (i) AS (SELECT 100 UNION ALL SELECT i + 1 FROM n WHERE i < 220) SELECT i, i FROM n;
+INSERT IGNORE INTO parent WITH RECURSIVE n (i) AS (SELECT 218 UNION ALL SELECT i + 1 FROM n WHERE i < 340) SELECT i + 100, i FROM n;
 -- case: explicit-ids
 CREATE TABLE parent (id INT AUTO_INCREMENT PRIMARY KEY, k INT, n INT DEFAULT 0);
 INSERT INTO parent (id, k) VALUES (1, 1), (2, 2), (3, 3), (4, 4), (-5, 5);
@@ -128,3 +130,11 @@ INSERT IGNORE INTO parent (k, id, code) VALUES (1, 10, 'x'), (2, 10, 'x'), (3, 1
 INSERT IGNORE INTO parent (k, id, code) VALUES (6, 1, 'x'), (6, 5, 'x'), (6, 7, 'x');
 -- error: 1062
 INSERT INTO parent (k, id, code) VALUES (7, 1, 'y');
+-- case: a-missing-parent-before-a-later-duplicate
+CREATE TABLE parent (k INT PRIMARY KEY, up INT, bits BIT(12), UNIQUE (up), UNIQUE (bits), FOREIGN KEY (up) REFERENCES parent (k));
+INSERT INTO parent VALUES (1, NULL, 256);
+-- error: 1062
+INSERT INTO parent VALUES (2, 1, 256);
+-- error: 1452
+INSERT INTO parent VALUES (2, 9, 256);
+INSERT IGNORE INTO parent VALUES (2, 9, 256), (3, 9, 256), (4, 9, 256);

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.awaitility.Awaitility.await;
 
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.shardrouter.catalog.Sql;
 import io.shardrouter.config.Settings;
 import io.shardrouter.local.LocalServer;
 import io.shardrouter.mysql.Capacity;
@@ -86,6 +87,19 @@ class CrowdTest {
         Front library = hold(Front.library(onSmall(), new SimpleMeterRegistry()));
         for (Front front : List.of(proxy, library)) {
             Capacity capacity = front.router().topology().capacity(PrivateServers.serverOf(small));
+            if (front.equals(proxy)) {
+                // Its last look at the server may be from before the library's router had opened its own connections.
+                try (Connection administrator = small.connect()) {
+                    await().atMost(PATIENCE)
+                            .until(
+                                    () -> capacity.ceiling() - capacity.open() + 4
+                                            <= MAX_CONNECTIONS
+                                                    - Integer.parseInt(
+                                                            Sql.string(
+                                                                    administrator,
+                                                                    "SELECT COUNT(*) FROM information_schema.processlist WHERE user = 'root'")));
+                }
+            }
             CountDownLatch end = new CountDownLatch(1);
             AtomicInteger begun = new AtomicInteger();
             List<Future<Boolean>> clients = new ArrayList<>();
