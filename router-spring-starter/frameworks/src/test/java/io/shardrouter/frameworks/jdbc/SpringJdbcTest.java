@@ -3,6 +3,8 @@ package io.shardrouter.frameworks.jdbc;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.shardrouter.frameworks.RunsIn;
+import io.shardrouter.frameworks.Store;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
