@@ -106,10 +106,10 @@ class SpringJdbcTest {
 
     @Test
     void aRefusalReachesTheApplicationWithItsRemedy() {
-        assertThatThrownBy(() -> jdbc.execute("ALTER TABLE notes ENGINE = MyISAM"))
+        assertThatThrownBy(() -> jdbc.execute("ALTER TABLE notes DISCARD TABLESPACE"))
                 .isInstanceOf(DataAccessException.class)
                 .rootCause()
-                .hasMessageContaining("Use InnoDB");
+                .hasMessageContaining("Load the rows with INSERT");
     }
 
     @Test
