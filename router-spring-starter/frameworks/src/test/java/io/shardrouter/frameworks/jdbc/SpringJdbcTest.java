@@ -109,7 +109,7 @@ class SpringJdbcTest {
         assertThatThrownBy(() -> jdbc.execute("ALTER TABLE notes DISCARD TABLESPACE"))
                 .isInstanceOf(DataAccessException.class)
                 .rootCause()
-                .hasMessageContaining("Load the rows with INSERT");
+                .hasMessageContaining("Leave the option out");
     }
 
     @Test
