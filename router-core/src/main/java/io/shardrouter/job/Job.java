@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * @param runner the process that is working on it; null if there is none
  * @param failure why its last runner stopped, if that could still say so
  * @param dropAt when its sources are due to be dropped; null before the swap, and once they are gone
+ * @param tables those that it changes, if it is no job for whole shards
+ * @param undoes the job that it takes back
+ * @param undoUntil when its way back ends; null before it is done, and some time after that end
  */
 public record Job(
         long id,
@@ -30,7 +33,10 @@ public record Job(
         @Nullable String failure,
         Instant createdAt,
         @Nullable Instant endedAt,
-        @Nullable Instant dropAt) {
+        @Nullable Instant dropAt,
+        List<String> tables,
+        @Nullable Long undoes,
+        @Nullable Instant undoUntil) {
 
     /** Stored by name. */
     public enum Kind {
@@ -39,6 +45,10 @@ public record Job(
         MOVE,
         /** Has neither sources nor targets in the map, and excludes all other jobs. */
         IMPORT;
+
+        public boolean replacesShards() {
+            return this == SPLIT || this == MERGE || this == MOVE;
+        }
 
         public String word() {
             return name().toLowerCase(Locale.ROOT);
@@ -102,6 +112,11 @@ public record Job(
         return "job " + id + " (" + command + ")";
     }
 
+    /** The command of the job that takes this one back. */
+    public String undoCommand() {
+        return "undo " + id;
+    }
+
     /** Such as {@code s3 on one, s4 on two}. */
     public static String places(List<Shard> shards) {
         return shards.stream()
@@ -111,6 +126,7 @@ public record Job(
 
     Job with(Phase now, Progress latest) {
         return new Job(
-                id, kind, command, reason, now, sources, targets, runner, latest, failure, createdAt, endedAt, dropAt);
+                id, kind, command, reason, now, sources, targets, runner, latest, failure, createdAt, endedAt, dropAt,
+                tables, undoes, undoUntil);
     }
 }

@@ -30,6 +30,22 @@ public record JobAdmission(JobDatabase database) {
         }
     }
 
+    /**
+     * The job that undoes another: the one that does so already, or else the one that {@code add} makes. Throws if the
+     * other cannot be undone.
+     */
+    public Job admitUndo(Job undone, Kind kind, StoreWork<Long> add) throws SQLException {
+        return admit(
+                kind,
+                undone.undoCommand(),
+                store -> store.historyFrom(undone.id()).undoToRun(undone.id()),
+                store -> {
+                    long id = add.run(store);
+                    store.markAsUndo(id, undone.id());
+                    return id;
+                });
+    }
+
     /** Sentences about the unfinished work for which a new job of this kind would be refused. */
     public static List<String> obstacles(JobStore store, Kind kind) throws SQLException {
         List<String> problems = new ArrayList<>();

@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +33,10 @@ public final class JobStore {
 
     private static final String DECIDED = "decided";
     private static final String FINISH_EPOCH = "finish epoch";
+
+    private static final String UNDOES = "undoes";
+    private static final String UNDO_UNTIL = "undo until";
+    private static final String TABLE = "table #";
 
     private final Connection home;
     private final PhysicalNames names;
@@ -67,9 +72,13 @@ public final class JobStore {
     public Job get(long id) throws SQLException {
         List<Job> found = select("id = ?", id);
         if (found.isEmpty()) {
-            throw JobErrors.failure("There is no job " + id + ". shard-router jobs lists them.");
+            throw noSuchJob(id);
         }
         return found.get(0);
+    }
+
+    static SQLException noSuchJob(long id) {
+        return JobErrors.failure("There is no job " + id + ". shard-router jobs lists them.");
     }
 
     public List<Job> open() throws SQLException {
@@ -80,6 +89,11 @@ public final class JobStore {
     public List<Job> recent() throws SQLException {
         return select("ended_at IS NULL OR phase = 'CANCELLING' OR id > (SELECT MAX(id) FROM %s) - %s"
                 .formatted(jobs, MOST_ENDED_LISTED));
+    }
+
+    /** A job and all that came after it. */
+    public JobHistory historyFrom(long id) throws SQLException {
+        return new JobHistory(select("id >= ?", id));
     }
 
     /** The job that has replaced a shard, or still may. There is at most one. */
@@ -136,6 +150,17 @@ public final class JobStore {
         return id;
     }
 
+    /** Says which tables a new job changes, by their folded names. Call it in the transaction that adds the job. */
+    public void nameTables(long id, List<String> tables) throws SQLException {
+        for (int i = 0; i < tables.size(); i++) {
+            put(id, TABLE + i, tables.get(i));
+        }
+    }
+
+    void markAsUndo(long id, long undone) throws SQLException {
+        put(id, UNDOES, Long.toString(undone));
+    }
+
     private void addPart(long job, boolean source, Part part) throws SQLException {
         Shard shard = part.shard();
         Sql.update(
@@ -187,6 +212,13 @@ public final class JobStore {
         Sql.update(home, """
                 UPDATE %s SET drop_at = UTC_TIMESTAMP(3) + INTERVAL ? MICROSECOND
                 WHERE name IN (SELECT name FROM %s WHERE job_id = ? AND is_source)""".formatted(names.table("shards"), jobShards), keepSources.toMillis() * 1000, id);
+        Sql.update(
+                home,
+                "REPLACE INTO " + names.table("job_values")
+                        + " VALUES (?, ?, UTC_TIMESTAMP(3) + INTERVAL ? MICROSECOND)",
+                id,
+                UNDO_UNTIL,
+                keepSources.toMillis() * 1000);
         return updateIfOurs(
                 "phase = 'DONE', ended_at = UTC_TIMESTAMP(3), done_bytes = total_bytes, note = NULL", id, epoch);
     }
@@ -278,13 +310,17 @@ public final class JobStore {
         }
         return Sql.transaction(home, () -> {
             Map<Long, List<JobShard>> members = members(ids);
+            Map<Long, Map<String, String>> values = listedValues(ids);
             String sql = """
                     SELECT *, ended_at IS NULL AND NOT IS_FREE_LOCK(CONCAT(%s, id)) AS running
                     FROM %s WHERE id IN (%s) ORDER BY id""";
             return Sql.list(
                     home,
                     sql.formatted(Quote.text(names.lock(runnerLock(""))), jobs, ids),
-                    row -> job(row, members.getOrDefault(row.getLong("id"), List.of())));
+                    row -> job(
+                            row,
+                            members.getOrDefault(row.getLong("id"), List.of()),
+                            values.getOrDefault(row.getLong("id"), Map.of())));
         });
     }
 
@@ -304,7 +340,25 @@ public final class JobStore {
                 .collect(Collectors.groupingBy(JobShard::job));
     }
 
-    private static Job job(ResultSet row, List<JobShard> members) throws SQLException {
+    /** The values that a {@link Job} shows, by job and name. */
+    private Map<Long, Map<String, String>> listedValues(String ids) throws SQLException {
+        String sql = "SELECT job_id, name, value FROM %s WHERE job_id IN (%s) AND (name IN (?, ?) OR name LIKE ?)"
+                .formatted(JobTables.values(home, names), ids);
+        return Sql.list(
+                        home,
+                        sql,
+                        row -> Map.entry(row.getLong(1), Map.entry(row.getString(2), row.getString(3))),
+                        UNDOES,
+                        UNDO_UNTIL,
+                        TABLE + "%")
+                .stream()
+                .collect(Collectors.groupingBy(
+                        Map.Entry::getKey,
+                        Collectors.mapping(
+                                Map.Entry::getValue, Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue))));
+    }
+
+    private static Job job(ResultSet row, List<JobShard> members, Map<String, String> values) throws SQLException {
         Phase phase = Phase.valueOf(row.getString("phase"));
         Progress progress = new Progress(
                 row.getLong("done_bytes"),
@@ -317,6 +371,16 @@ public final class JobStore {
                 .filter(Objects::nonNull)
                 .findFirst()
                 .orElse(null);
+        List<String> tables = new ArrayList<>();
+        while (values.containsKey(TABLE + tables.size())) {
+            tables.add(values.get(TABLE + tables.size()));
+        }
+        String undoes = values.get(UNDOES);
+        String until = values.get(UNDO_UNTIL);
+        // Earlier versions stored only when the sources go.
+        Instant undoUntil = until == null
+                ? dropAt
+                : LocalDateTime.parse(until.replace(' ', 'T')).toInstant(ZoneOffset.UTC);
         return new Job(
                 row.getLong("id"),
                 Kind.valueOf(row.getString("kind")),
@@ -330,7 +394,10 @@ public final class JobStore {
                 row.getString("failure"),
                 Objects.requireNonNull(time(row, "created_at")),
                 time(row, "ended_at"),
-                phase == Phase.DONE ? dropAt : null);
+                phase == Phase.DONE ? dropAt : null,
+                List.copyOf(tables),
+                undoes == null ? null : Long.valueOf(undoes),
+                phase == Phase.DONE ? undoUntil : null);
     }
 
     private static @Nullable Instant time(ResultSet row, String column) throws SQLException {

@@ -146,6 +146,9 @@ class BudgetKeeperTest {
                 null,
                 now,
                 now,
+                null,
+                List.of(),
+                null,
                 null));
         for (String shard : List.of("s1", "s2")) {
             assertThat(setbacks.avoids(shard, jobs, now.plusSeconds(3599))).isTrue();

@@ -32,13 +32,46 @@ record ReshardAdmission(JobDatabase database) {
             return known.get();
         }
         Draft draft = new TargetPlanner(database, layout, request).draft();
-        return new JobAdmission(database).admit(request.kind(), request.command(), existing, store -> {
-            List<JobStore.Part> targets = new ArrayList<>();
-            for (PlannedShard piece : draft.pieces()) {
-                targets.add(new JobStore.Part(named(store, piece), piece.bytes()));
+        return new JobAdmission(database)
+                .admit(
+                        request.kind(),
+                        request.command(),
+                        existing,
+                        store -> store.add(
+                                request.kind(),
+                                request.command(),
+                                request.reason(),
+                                draft.sources(),
+                                named(store, draft)));
+    }
+
+    /** The job reversed. Later jobs that were undone have left other shards in the same ranges, so it goes by those. */
+    Job admitUndo(Job job) throws SQLException {
+        Layout layout = database.catalog().reload();
+        Optional<Job> known =
+                database.store(store -> store.historyFrom(job.id()).undoToRun(job.id()));
+        if (known.isPresent()) {
+            return known.get();
+        }
+        ReshardRequest request = ReshardRequest.reverse(job, layout.shards());
+        Draft draft = new TargetPlanner(database, layout, request).draft();
+        return new JobAdmission(database).admitUndo(job, request.kind(), store -> {
+            for (String shard : request.shards()) {
+                Job other = store.replacing(shard);
+                if (other != null) {
+                    throw inTheWay(request, shard, other);
+                }
             }
-            return store.add(request.kind(), request.command(), request.reason(), draft.sources(), targets);
+            return store.add(request.kind(), request.command(), null, draft.sources(), named(store, draft));
         });
+    }
+
+    private List<JobStore.Part> named(JobStore store, Draft draft) throws SQLException {
+        List<JobStore.Part> targets = new ArrayList<>();
+        for (PlannedShard piece : draft.pieces()) {
+            targets.add(new JobStore.Part(named(store, piece), piece.bytes()));
+        }
+        return targets;
     }
 
     /** Throws if another job has, or has replaced, one of the shards. */
@@ -51,13 +84,17 @@ record ReshardAdmission(JobDatabase database) {
             if (request.isMetBy(job)) {
                 return Optional.of(job);
             }
-            String problem = job.isOpen()
-                    ? "%s belongs to the unfinished %s. Run that command again to finish it, or: shard-router cancel %s"
-                            .formatted(shard, job.title(), job.id())
-                    : "%s is gone: %s replaced it by %s.".formatted(shard, job.title(), Job.places(job.targets()));
-            throw JobErrors.failure("Cannot " + request.command() + ": " + problem);
+            throw inTheWay(request, shard, job);
         }
         return Optional.empty();
+    }
+
+    private static SQLException inTheWay(ReshardRequest request, String shard, Job job) {
+        String problem = job.isOpen()
+                ? "%s belongs to the unfinished %s. Run that command again to finish it, or: shard-router cancel %s"
+                        .formatted(shard, job.title(), job.id())
+                : "%s is gone: %s replaced it by %s.".formatted(shard, job.title(), Job.places(job.targets()));
+        return JobErrors.failure("Cannot " + request.command() + ": " + problem);
     }
 
     /** Passes over names that a schema has already, as after the catalog was restored from a backup. */

@@ -47,6 +47,11 @@ public final class Resharder {
         return new ReshardAdmission(database).admit(request);
     }
 
+    /** The job that gives a finished split, merge or move's ranges back to their replica sets. Nothing runs yet. */
+    public Job submitUndo(Job job) throws SQLException {
+        return new ReshardAdmission(database).admitUndo(job);
+    }
+
     /** As the settings have it. */
     public CopySpec.Options pace() {
         return CopySpec.Options.of(database.settings().reshard());

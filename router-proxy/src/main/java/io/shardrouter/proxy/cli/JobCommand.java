@@ -4,6 +4,7 @@ import io.shardrouter.copy.CopySpec;
 import io.shardrouter.engine.Router;
 import io.shardrouter.job.Job;
 import io.shardrouter.job.JobCancelled;
+import io.shardrouter.job.JobHistory;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.workflow.reshard.ReshardRequest;
 import io.shardrouter.workflow.reshard.Resharder;
@@ -68,7 +69,7 @@ abstract class JobCommand extends BaseCommand {
                 cause);
     }
 
-    private static String opening(Job job) {
+    static String opening(Job job) {
         String replaces =
                 "Job %d replaces %s by %s.".formatted(job.id(), Job.places(job.sources()), Job.places(job.targets()));
         if (job.runner() != null) {
@@ -81,14 +82,19 @@ abstract class JobCommand extends BaseCommand {
         String sources =
                 String.join(", ", job.sources().stream().map(Shard::name).toList());
         Instant dropAt = job.dropAt();
-        return "Job %d is done: %s replaced %s. %s"
+        return "Job %d is done: %s replaced %s. %s%s"
                 .formatted(
                         job.id(),
                         Job.places(job.targets()),
                         sources,
                         dropAt == null
                                 ? "The old rows are dropped."
-                                : "The old rows stay, read-only, until " + dropAt.truncatedTo(ChronoUnit.SECONDS)
-                                        + ".");
+                                : "The old rows stay, read-only, until " + dropAt.truncatedTo(ChronoUnit.SECONDS) + ".",
+                        wayBack(job));
+    }
+
+    /** A sentence to append to what is said of a job that has just finished. */
+    static String wayBack(Job job) {
+        return JobHistory.isExpired(job) ? "" : " \"shard-router %s\" takes it back.".formatted(job.undoCommand());
     }
 }

@@ -3,6 +3,7 @@ package io.shardrouter.proxy.cli;
 import io.shardrouter.catalog.CatalogView;
 import io.shardrouter.config.Settings;
 import io.shardrouter.job.Job;
+import io.shardrouter.job.JobHistory;
 import io.shardrouter.job.JobStore;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.topology.Topology;
@@ -11,12 +12,15 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-@Command(name = "jobs", description = "Lists the unfinished resharding jobs, and the last that ended.")
+@Command(
+        name = "jobs",
+        description = "Lists the unfinished jobs and the last that ended, and says which can be undone.")
 final class JobsCommand extends ReportCommand<JobsCommand.Report> {
     @Mixin
     private ConfigFile config = new ConfigFile();
@@ -50,9 +54,15 @@ final class JobsCommand extends ReportCommand<JobsCommand.Report> {
             @Nullable String failure,
             @Nullable String createdAt,
             @Nullable String endedAt,
-            @Nullable String dropAt) {
+            @Nullable String dropAt,
+            List<String> tables,
+            boolean undoable,
+            @Nullable String undoUntil,
+            @Nullable Long undoes,
+            @Nullable Long undoneBy) {
 
-        static JobReport of(Job job) {
+        static JobReport of(Job job, JobHistory history) {
+            Optional<Job> undo = history.undoOf(job);
             Job.Progress progress = job.progress();
             Duration left = job.timeLeft();
             return new JobReport(
@@ -61,7 +71,7 @@ final class JobsCommand extends ReportCommand<JobsCommand.Report> {
                     job.command(),
                     job.reason(),
                     job.phase().words(),
-                    summarize(job),
+                    summarize(job, history),
                     job.runner(),
                     ShardReport.of(job.sources()),
                     ShardReport.of(job.targets()),
@@ -74,7 +84,12 @@ final class JobsCommand extends ReportCommand<JobsCommand.Report> {
                     job.failure(),
                     time(job.createdAt()),
                     time(job.endedAt()),
-                    time(job.dropAt()));
+                    time(job.dropAt()),
+                    job.tables(),
+                    history.obstacle(job) == null,
+                    undo.isPresent() || JobHistory.isExpired(job) ? null : time(job.undoUntil()),
+                    job.undoes(),
+                    undo.map(Job::id).orElse(null));
         }
     }
 
@@ -83,13 +98,14 @@ final class JobsCommand extends ReportCommand<JobsCommand.Report> {
         Settings settings = config.load();
         try (Topology topology = new Topology(settings)) {
             CatalogView.read(settings, topology);
-            return new Report(JobStore.list(settings, topology).stream()
-                    .map(JobReport::of)
+            JobHistory history = new JobHistory(JobStore.list(settings, topology));
+            return new Report(history.jobs().stream()
+                    .map(job -> JobReport.of(job, history))
                     .toList());
         }
     }
 
-    private static String summarize(Job job) {
+    private static String summarize(Job job, JobHistory history) {
         if (job.runner() != null) {
             return JobDisplay.line(job);
         }
@@ -100,7 +116,8 @@ final class JobsCommand extends ReportCommand<JobsCommand.Report> {
         if (job.phase() == Job.Phase.CANCELLING) {
             return "cancelling; if that has stopped, cancel it again";
         }
-        return job.phase().words() + (job.dropAt() == null ? "" : "; the old rows stay until " + time(job.dropAt()));
+        String wayBack = history.wayBack(job);
+        return job.phase().words() + (wayBack == null ? "" : "; " + wayBack);
     }
 
     private static @Nullable String time(@Nullable Instant time) {

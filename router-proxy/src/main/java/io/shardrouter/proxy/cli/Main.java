@@ -28,6 +28,7 @@ import picocli.CommandLine.ScopeType;
             ImportCommand.class,
             JobsCommand.class,
             CancelCommand.class,
+            UndoCommand.class,
             PlanCommand.class,
             ApplyCommand.class,
             AdviseCommand.class,

@@ -61,6 +61,9 @@ class JobDisplayTest {
                 null,
                 Instant.EPOCH,
                 null,
+                null,
+                List.of(),
+                null,
                 null);
     }
 }

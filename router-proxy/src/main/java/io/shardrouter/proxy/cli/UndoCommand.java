@@ -1,0 +1,70 @@
+package io.shardrouter.proxy.cli;
+
+import io.shardrouter.copy.CopySpec;
+import io.shardrouter.engine.Router;
+import io.shardrouter.job.Job;
+import io.shardrouter.job.JobDatabase;
+import io.shardrouter.job.JobHistory;
+import io.shardrouter.job.JobListener;
+import io.shardrouter.workflow.reshard.Resharder;
+import java.sql.SQLException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "undo", description = "Takes a finished job back, with all that was written since.")
+final class UndoCommand extends BaseCommand {
+    @Mixin
+    private ConfigFile config = new ConfigFile();
+
+    @Parameters(paramLabel = "JOB", description = "Its number, as jobs shows it.")
+    private long id;
+
+    @Mixin
+    private PaceOptions paceOptions = new PaceOptions();
+
+    /** Runs a job to its end. */
+    private interface Run {
+        Job toEnd(JobListener display) throws SQLException;
+    }
+
+    @Override
+    void run() throws SQLException {
+        try (Router router = config.openRouter()) {
+            CopySpec.Options pace =
+                    paceOptions.applyTo(CopySpec.Options.of(router.settings().reshard()));
+            JobHistory history = new JobDatabase(router.settings(), router.topology(), router.catalog())
+                    .store(store -> store.historyFrom(id));
+            Job job = history.get(id);
+            Job known = history.undoToRun(id).orElse(null);
+            if (known != null && !known.isOpen()) {
+                print("Job %d (%s) is undone already, by job %d.".formatted(id, job.command(), known.id()));
+                return;
+            }
+            Job undo = switch (job.kind()) {
+                case SPLIT, MERGE, MOVE -> undoResharding(new Resharder(router), job, pace);
+                case IMPORT -> throw new CommandFailure("An import cannot be undone.");
+            };
+            print(closing(job, undo));
+        }
+    }
+
+    private Job undoResharding(Resharder jobs, Job job, CopySpec.Options pace) throws SQLException {
+        Job undo = jobs.submitUndo(job);
+        progress(JobCommand.opening(undo));
+        return shown(undo, display -> jobs.run(undo.id(), pace, display));
+    }
+
+    /** Shows the job's progress, and says how to go on if it stops. */
+    private Job shown(Job undo, Run run) throws SQLException {
+        try (JobDisplay display = JobDisplay.on(errors())) {
+            return run.toEnd(display);
+        } catch (SQLException e) {
+            throw JobCommand.stopped(undo, e);
+        }
+    }
+
+    private static String closing(Job job, Job undo) {
+        return "Job %d has undone %s.%s".formatted(undo.id(), job.title(), JobCommand.wayBack(undo));
+    }
+}
