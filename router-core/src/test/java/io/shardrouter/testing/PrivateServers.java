@@ -5,6 +5,9 @@ import io.shardrouter.local.Folders;
 import io.shardrouter.local.LocalServer;
 import io.shardrouter.local.MysqlInstallation;
 import io.shardrouter.local.Ports;
+import io.shardrouter.local.Replication;
+import io.shardrouter.local.ReplicationGroup;
+import io.shardrouter.local.SemiSynchronous;
 import java.io.IOException;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
@@ -14,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -72,21 +76,65 @@ public final class PrivateServers implements AutoCloseable {
 
     /** Several running servers, started at once. */
     public List<LocalServer> start(int count, String... options) {
-        Template from = template();
-        List<String> all = new ArrayList<>(QUICK);
-        all.addAll(List.of(options));
-        List<LocalServer> started = new ArrayList<>();
+        List<LocalServer> started = create(count);
+        launch(started, List.of(), server -> List.of(), options);
+        return started;
+    }
+
+    /** A running server that stays down when it ends in order to restart, as after CLONE. */
+    public LocalServer startUnsupervised(String... options) {
+        List<LocalServer> started = create(1);
+        launch(started, List.of("env", "-u", "MYSQLD_PARENT_PID"), server -> List.of(), options);
+        return started.get(0);
+    }
+
+    /** As {@code cluster} makes them, the primary first. One that is started again is read-only and idle until {@code connect}. */
+    public SemiSynchronous startSemiSynchronous(int count, String... options) throws SQLException {
+        return connect(SemiSynchronous::new, count, options);
+    }
+
+    /** Likewise, as {@code cluster up --group-replication} makes them. */
+    public ReplicationGroup startGroup(int count, String... options) throws SQLException {
+        return connect(ReplicationGroup::new, count, options);
+    }
+
+    private <T extends Replication> T connect(Function<List<LocalServer>, T> kind, int count, String... options)
+            throws SQLException {
+        List<LocalServer> started = create(count);
+        T set = kind.apply(started);
+        launch(started, List.of(), set::options, options);
+        List<String> problems = set.connect();
+        if (!problems.isEmpty()) {
+            throw new IllegalStateException(String.join(" ", problems));
+        }
+        return set;
+    }
+
+    private List<LocalServer> create(int count) {
+        List<LocalServer> created = new ArrayList<>();
         for (int i = 0; i < count; i++) {
             int port = freePort();
-            LocalServer server = new LocalServer(from.scratch().resolve("mysql-" + port), port, "");
+            LocalServer server = new LocalServer(template().scratch().resolve("mysql-" + port), port, "");
             servers.add(server);
-            started.add(server);
-            server.createFrom(from.data());
-            server.configure(from.mysql(), List.of(), all);
+            created.add(server);
+            server.createFrom(template().data());
+        }
+        return created;
+    }
+
+    private static void launch(
+            List<LocalServer> created,
+            List<String> wrapper,
+            Function<LocalServer, List<String>> ofSet,
+            String... options) {
+        for (LocalServer server : created) {
+            List<String> all = new ArrayList<>(QUICK);
+            all.addAll(ofSet.apply(server));
+            all.addAll(List.of(options));
+            server.configure(template().mysql(), wrapper, all);
             server.launch();
         }
-        started.forEach(LocalServer::awaitReady);
-        return started;
+        created.forEach(LocalServer::awaitReady);
     }
 
     /** A running, read-only replica. */

@@ -162,12 +162,7 @@ public final class Cluster implements AutoCloseable {
         Path template = folder.resolve("template");
         try {
             mysql.createTemplate(template, file.rootPassword());
-            for (Map.Entry<Member, LocalServer> entry : servers.entrySet()) {
-                if (empty.contains(entry.getValue())) {
-                    Folders.delete(replicationMarker(entry.getKey()));
-                    entry.getValue().createFrom(template);
-                }
-            }
+            empty.forEach(server -> server.createFrom(template));
         } finally {
             Folders.delete(template);
         }
@@ -179,49 +174,52 @@ public final class Cluster implements AutoCloseable {
             progress.accept("Starting " + count(stopped.size()) + " with " + pool.size() + " of buffer pool each");
         }
         Numa numa = Numa.detect(progress);
-        List<String> options = new ArrayList<>(OPTIONS);
-        options.addAll(pool.options());
+
         for (Member member : stopped) {
-            List<String> wrapper = new ArrayList<>();
+            LocalServer server = server(file, member);
+            List<String> options = new ArrayList<>(OPTIONS);
+            options.addAll(pool.options());
+            options.addAll(replication(file, member.set()).options(server));
             if (lifetime == Lifetime.DETACHED) {
-                Programs.find("setsid").ifPresent(setsid -> wrapper.add(setsid.toString()));
+                server.detach();
             }
-            wrapper.addAll(numa.wrapper(file.shape(), member));
-            server(file, member).configure(mysql, wrapper, options);
-            server(file, member).launch();
+            server.configure(mysql, numa.wrapper(file.shape(), member), options);
+            server.launch();
         }
         servers.values().forEach(LocalServer::awaitReady);
     }
 
-    /** Sets each replica up once only, so that a promotion made by hand since then stands. */
+    private Replication replication(ClusterFile file, int set) {
+        List<LocalServer> members = file.shape().members().stream()
+                .filter(member -> member.set() == set)
+                .map(member -> server(file, member))
+                .toList();
+        return file.shape().groupReplication() ? new ReplicationGroup(members) : new SemiSynchronous(members);
+    }
+
     private void replicate(ClusterFile file) {
-        List<Member> members = file.shape().members();
-        for (Member member : members) {
-            if (member.index() > 0 && !Files.exists(replicationMarker(member))) {
-                LocalServer primary = server(file, members.get(members.indexOf(member) - member.index()));
-                try {
-                    server(file, member).replicateFrom(primary);
-                } catch (SQLException e) {
-                    throw new LocalException(server(file, member) + " cannot be made a replica: " + e.getMessage(), e);
-                }
-                Folders.write(replicationMarker(member), "");
+        List<String> problems = new ArrayList<>();
+        for (int set = 0; set < file.shape().replicaSets(); set++) {
+            try {
+                problems.addAll(replication(file, set).connect());
+            } catch (SQLException e) {
+                throw new LocalException("Cannot set up replication: " + e.getMessage(), e);
             }
         }
-        if (!Waiting.until(() -> status().stream().allMatch(MemberStatus::isHealthy), REPLICATION_WAIT)) {
+        problems.forEach(progress);
+        if (problems.isEmpty()
+                && !Waiting.until(() -> status().stream().allMatch(MemberStatus::isHealthy), REPLICATION_WAIT)) {
             status().stream()
                     .filter(status -> status.problem() != null)
                     .forEach(status -> progress.accept("MySQL on " + status.address() + ": " + status.problem()));
         }
     }
 
-    private Path replicationMarker(Member member) {
-        return folder.resolve(member.folderName()).resolve("replication-set-up");
-    }
-
     /** Finishes even on a thread that was interrupted, which is how Ctrl-C arrives. */
     private static void stop(List<LocalServer> servers) {
         boolean interrupted = Thread.interrupted();
         try {
+            servers.forEach(SemiSynchronous::rememberRole);
             // Replicas come after their primaries, and would connect to them again.
             for (int i = servers.size() - 1; i >= 0; i--) {
                 servers.get(i).hangUpReplication();

@@ -26,7 +26,8 @@ record ClusterFile(ClusterShape shape, long memory, String rootPassword) {
                     Integer.parseInt(stored.getProperty("replica-sets", "")),
                     Integer.parseInt(stored.getProperty("replicas", "")),
                     Integer.parseInt(stored.getProperty("first-port", "")),
-                    List.of(stored.getProperty("zones", "").split(",", -1)));
+                    List.of(stored.getProperty("zones", "").split(",", -1)),
+                    Boolean.parseBoolean(stored.getProperty("group-replication")));
             return Optional.of(new ClusterFile(
                     shape, Long.parseLong(stored.getProperty("memory", "")), stored.getProperty("root-password", "")));
         } catch (NoSuchFileException e) {
@@ -44,6 +45,7 @@ record ClusterFile(ClusterShape shape, long memory, String rootPassword) {
                 replicas=%s
                 first-port=%s
                 zones=%s
+                group-replication=%s
                 memory=%s
                 root-password=%s
                 """.formatted(
@@ -51,6 +53,7 @@ record ClusterFile(ClusterShape shape, long memory, String rootPassword) {
                         shape.replicas(),
                         shape.firstPort(),
                         String.join(",", shape.zones()),
+                        shape.groupReplication(),
                         memory,
                         rootPassword));
     }

@@ -10,7 +10,7 @@ import java.util.List;
  * @param firstPort the other servers take the ports after it
  * @param zones dealt to the servers in turn, so that a set's servers differ and the primaries are spread too
  */
-public record ClusterShape(int replicaSets, int replicas, int firstPort, List<String> zones) {
+public record ClusterShape(int replicaSets, int replicas, int firstPort, List<String> zones, boolean groupReplication) {
     private static final int MAX_SERVERS = 64;
     private static final List<String> NAMES = List.of("one", "two", "three", "four", "five", "six", "seven", "eight");
 
@@ -38,6 +38,10 @@ public record ClusterShape(int replicaSets, int replicas, int firstPort, List<St
         if (zones.isEmpty() || !zones.stream().allMatch(zone -> zone.matches("[\\w.-]{1,64}"))) {
             throw new LocalException("Name the zones with letters, digits, _, . and -, such as a,b,c.");
         }
+        if (groupReplication && (replicas < 2 || replicas > 8)) {
+            throw new LocalException(
+                    "A group needs three servers to survive the loss of one, and takes nine at most. Give it 2 to 8 replicas.");
+        }
         zones = List.copyOf(zones);
     }
 
@@ -54,7 +58,12 @@ public record ClusterShape(int replicaSets, int replicas, int firstPort, List<St
 
     /** The options of {@code cluster up} that give this shape. */
     String asOptions() {
-        return "--replica-sets %s --replicas %s --first-port %s --zones %s"
-                .formatted(replicaSets, replicas, firstPort, String.join(",", zones));
+        return "--replica-sets %s --replicas %s --first-port %s --zones %s%s"
+                .formatted(
+                        replicaSets,
+                        replicas,
+                        firstPort,
+                        String.join(",", zones),
+                        groupReplication ? " --group-replication" : "");
     }
 }

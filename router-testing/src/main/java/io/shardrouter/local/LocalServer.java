@@ -13,6 +13,7 @@ import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Properties;
 
@@ -43,6 +44,7 @@ public final class LocalServer {
     private final ServerProcess process;
     private List<String> command = List.of();
     private long logStart;
+    private boolean detached;
 
     /** Names a server, which need not exist yet, and may be running since an earlier run of this program. */
     public LocalServer(Path folder, int port, String rootPassword) {
@@ -99,6 +101,11 @@ public final class LocalServer {
         command = List.copyOf(words);
     }
 
+    /** From its next start on, it outlives the terminal. */
+    void detach() {
+        detached = true;
+    }
+
     /** Starts it unless it runs, and waits until it answers. After {@link #kill} or {@link #stop} this is a restart. */
     public void start() {
         launch();
@@ -120,7 +127,7 @@ public final class LocalServer {
         logStart = log().toFile().length();
         // A lock left by a killed server names a process id, and stops the start if any process has that id now.
         Folders.delete(data().resolve("mysql.sock.lock"));
-        process.launch(command, log());
+        process.launch(detached, command, log());
     }
 
     /** The second half of {@link #start}. */
@@ -152,7 +159,7 @@ public final class LocalServer {
     }
 
     public boolean isRunning() {
-        return process.find().isPresent();
+        return process.isRunning();
     }
 
     public OptionalLong processId() {
@@ -245,6 +252,16 @@ public final class LocalServer {
         }
     }
 
+    /** The first value that a query gives; empty for NULL. */
+    String value(String sql) throws SQLException {
+        try (Connection connection = connect(Duration.ofSeconds(10));
+                Statement statement = connection.createStatement();
+                ResultSet row = statement.executeQuery(sql)) {
+            row.next();
+            return Objects.toString(row.getString(1), "");
+        }
+    }
+
     /** A new connection as root. */
     public Connection connect() throws SQLException {
         return connect(Duration.ofMinutes(2));
@@ -261,7 +278,11 @@ public final class LocalServer {
         return new NonRegisteringDriver().connect("jdbc:mysql://" + address(), properties);
     }
 
-    private Path data() {
+    String rootPassword() {
+        return rootPassword;
+    }
+
+    Path data() {
         return folder.resolve("data");
     }
 

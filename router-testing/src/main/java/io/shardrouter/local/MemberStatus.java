@@ -62,6 +62,12 @@ public record MemberStatus(
     }
 
     private static @Nullable String replicationProblem(Statement statement) throws SQLException {
+        try (ResultSet row = statement.executeQuery(ReplicationGroup.OWN_STATE)) {
+            String state = row.next() ? row.getString(1) : null;
+            if (state != null) {
+                return state.equals("ONLINE") ? null : "its state in the group is " + state;
+            }
+        }
         try (ResultSet row = statement.executeQuery("SHOW REPLICA STATUS")) {
             if (!row.next()) {
                 return "it is read-only and follows no server";

@@ -15,7 +15,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class HostResourcesTest {
-    private static final ClusterShape SHAPE = new ClusterShape(2, 1, 3411, List.of("a", "b"));
+    private static final ClusterShape SHAPE = new ClusterShape(2, 1, 3411, List.of("a", "b"), false);
 
     @TempDir
     Path folder;

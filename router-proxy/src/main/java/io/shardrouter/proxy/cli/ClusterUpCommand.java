@@ -22,7 +22,8 @@ import picocli.CommandLine.Option;
             "They keep running until cluster down. Options that are left out stay as they were last time."
         })
 final class ClusterUpCommand extends BaseCommand {
-    private static final ClusterShape DEFAULT = new ClusterShape(2, 1, 3411, List.of("a", "b"));
+    private static final ClusterShape DEFAULT = new ClusterShape(2, 1, 3411, List.of("a", "b"), false);
+    private static final ClusterShape DEFAULT_GROUPS = new ClusterShape(2, 2, 3411, List.of("a", "b", "c"), true);
     private static final int PROXY_PORT = 3307;
 
     @Mixin
@@ -33,6 +34,11 @@ final class ClusterUpCommand extends BaseCommand {
 
     @Option(names = "--replicas", paramLabel = "N", description = "Replicas beside each primary (default: 1).")
     private @Nullable Integer replicas;
+
+    @Option(
+            names = "--group-replication",
+            description = "Makes each set a group that elects its primary, by default of 3 servers in zones a,b,c.")
+    private boolean groupReplication;
 
     @Option(
             names = "--first-port",
@@ -63,12 +69,13 @@ final class ClusterUpCommand extends BaseCommand {
     @Override
     void run() {
         try (Cluster cluster = folder.cluster(this::progress)) {
-            ClusterShape earlier = cluster.shape().orElse(DEFAULT);
+            ClusterShape earlier = cluster.shape().orElse(groupReplication ? DEFAULT_GROUPS : DEFAULT);
             ClusterShape shape = new ClusterShape(
                     requireNonNullElse(replicaSets, earlier.replicaSets()),
                     requireNonNullElse(replicas, earlier.replicas()),
                     requireNonNullElse(firstPort, earlier.firstPort()),
-                    requireNonNullElse(zones, earlier.zones()));
+                    requireNonNullElse(zones, earlier.zones()),
+                    groupReplication || earlier.groupReplication());
             RouterConfig config = new RouterConfig(database, RouterConfig.newPassword(), PROXY_PORT, List.of());
             // A name that the router would refuse must show before any server is made.
             SettingsLoader.parse(config.toYaml(shape, ""));

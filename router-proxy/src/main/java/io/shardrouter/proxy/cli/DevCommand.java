@@ -58,7 +58,7 @@ final class DevCommand extends BaseCommand {
             MysqlInstallation mysql = MysqlInstallation.findOrInstall(this::progress);
             cluster.up(
                     mysql,
-                    new ClusterShape(2, 1, first, List.of("a", "b")),
+                    new ClusterShape(2, 1, first, List.of("a", "b"), false),
                     MEMORY,
                     new RouterConfig(SampleShop.DATABASE, PASSWORD, proxyPort, SampleShop.TABLE_RULES),
                     Cluster.Lifetime.ATTACHED);
