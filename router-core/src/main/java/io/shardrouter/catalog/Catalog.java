@@ -311,6 +311,10 @@ public final class Catalog implements AutoCloseable {
         return snapshot.state().cutOvers();
     }
 
+    boolean anySwitchover() {
+        return topology.anyHold();
+    }
+
     boolean tablesWanted() {
         return snapshot.state().tablesWanted();
     }

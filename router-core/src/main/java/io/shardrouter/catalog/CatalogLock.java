@@ -23,13 +23,17 @@ public final class CatalogLock implements AutoCloseable {
     }
 
     /** Takes over the connection, which must be a dedicated one, and closes it if the wait runs out. */
-    static CatalogLock acquire(Connection connection, PhysicalNames names, Duration wait) throws SQLException {
+    public static CatalogLock acquire(Connection connection, PhysicalNames names, Duration wait) throws SQLException {
         String name = names.lock("catalog");
         try {
             connection.setNetworkTimeout(
                     Runnable::run, (int) wait.plus(READ_TIMEOUT).toMillis());
             if (!"1".equals(Sql.string(connection, "SELECT GET_LOCK(?, ?)", name, wait.toSeconds()))) {
                 throw busy(Sql.string(connection, "SELECT IS_USED_LOCK(?)", name));
+            }
+            if (!"0".equals(Sql.string(connection, "SELECT @@GLOBAL.read_only"))) {
+                // A switchover has had it meanwhile. The next attempt goes to the new primary.
+                throw busy(null);
             }
             return new CatalogLock(connection, name);
         } catch (SQLException e) {

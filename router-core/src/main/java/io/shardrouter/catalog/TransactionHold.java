@@ -7,7 +7,7 @@ import java.util.function.BooleanSupplier;
 
 /**
  * Keeps new transactions of all routers waiting for a moment, while the running ones end. Tables can then be locked on one
- * replica set after the other without meeting a transaction that goes the other way.
+ * replica set after the other without meeting a transaction that goes the other way. A switchover has it too, through its {@link io.shardrouter.topology.Hold}.
  */
 public final class TransactionHold {
     static final String LOCK = "tables-wanted";
@@ -32,7 +32,8 @@ public final class TransactionHold {
 
     /** Never blocks. */
     public static boolean stands(Catalog catalog) {
-        return catalog.tablesWanted() && System.nanoTime() - catalog.confirmedAt() < LONGEST.toNanos();
+        return (catalog.tablesWanted() && System.nanoTime() - catalog.confirmedAt() < LONGEST.toNanos())
+                || catalog.anySwitchover();
     }
 
     public static void outwait(Catalog catalog, BooleanSupplier cancelled) throws SQLException {

@@ -38,6 +38,7 @@ record Review(Settings settings, CatalogView catalog, List<Job> jobs, Survey sur
         problems.addAll(survey.usage().problems());
         for (String set : topology.replicaSets()) {
             Optional.ofNullable(topology.set(set).problem()).ifPresent(problems::add);
+            problems.addAll(topology.set(set).deposedServers());
         }
         problems.addAll(CatalogView.losses(settings, topology));
         problems.addAll(CatalogView.repeatedIds(settings, topology));

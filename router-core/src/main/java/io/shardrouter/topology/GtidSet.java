@@ -6,8 +6,11 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
+import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /** An immutable set of transactions, in MySQL's notation: {@code uuid:1-5:7,uuid:tag:1-3}. */
@@ -87,8 +90,7 @@ public final class GtidSet {
 
     /** With the source's transactions that follow its last one here, up to {@code number}, and that one anyway. */
     GtidSet extendedTo(String source, long number) {
-        List<Interval> known = intervals.getOrDefault(source, List.of());
-        long next = known.isEmpty() ? 1 : known.get(known.size() - 1).last + 1;
+        long next = last(source) + 1;
         return union(new GtidSet(Map.of(source, List.of(new Interval(Math.min(next, number), number)))));
     }
 
@@ -100,6 +102,59 @@ public final class GtidSet {
             both.put(source, merged(all));
         });
         return new GtidSet(both);
+    }
+
+    public GtidSet minus(GtidSet other) {
+        Map<String, List<Interval>> left = new TreeMap<>();
+        intervals.forEach((source, own) -> {
+            List<Interval> kept = new ArrayList<>();
+            for (Interval interval : own) {
+                long done = interval.first - 1;
+                for (Interval cut : other.intervals.getOrDefault(source, List.of())) {
+                    if (cut.last > done && cut.first <= interval.last) {
+                        if (cut.first - 1 > done) {
+                            kept.add(new Interval(done + 1, cut.first - 1));
+                        }
+                        done = cut.last;
+                    }
+                }
+                if (done < interval.last) {
+                    kept.add(new Interval(done + 1, interval.last));
+                }
+            }
+            if (!kept.isEmpty()) {
+                left.put(source, List.copyOf(kept));
+            }
+        });
+        return new GtidSet(left);
+    }
+
+    /** Those of some sources, each of which is a server's UUID with any tag. */
+    public GtidSet from(Predicate<String> sources) {
+        Map<String, List<Interval>> some = new TreeMap<>(intervals);
+        some.keySet().removeIf(sources.negate());
+        return new GtidSet(some);
+    }
+
+    public boolean isEmpty() {
+        return intervals.isEmpty();
+    }
+
+    public long count() {
+        return intervals.values().stream()
+                .flatMap(List::stream)
+                .mapToLong(it -> it.last - it.first + 1)
+                .sum();
+    }
+
+    Set<String> sources() {
+        return intervals.keySet();
+    }
+
+    /** 0 if it has none of the source. */
+    long last(String source) {
+        List<Interval> known = intervals.getOrDefault(source, List.of());
+        return known.isEmpty() ? 0 : known.get(known.size() - 1).last;
     }
 
     private static Interval interval(String text) {

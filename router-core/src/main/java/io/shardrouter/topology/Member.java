@@ -19,6 +19,12 @@ public final class Member {
     volatile boolean healthy;
     volatile boolean writable;
     volatile boolean replicationStopped;
+    volatile boolean replicating;
+    volatile Hold hold = Hold.NONE;
+    volatile long term;
+    /** Since when another server has been known to be in a higher term, or 0. */
+    volatile long outdatedSince;
+
     volatile GtidSet executed = GtidSet.EMPTY;
     volatile String problem = "it has not answered yet";
     /** When the last probe that has ended began. */
@@ -65,7 +71,26 @@ public final class Member {
 
     /** A second writable server may hold rows that the primary never will. */
     boolean isUsableReplica(long maxLagNanos) {
-        return healthy && !writable && !replicationStopped && freshAsOf >= Math.max(1, Ticks.now() - maxLagNanos);
+        return healthy
+                && !writable
+                && !replicationStopped
+                && outdatedSince == 0
+                && freshAsOf >= Math.max(1, Ticks.now() - maxLagNanos);
+    }
+
+    /** As last probed. */
+    public GtidSet executed() {
+        return executed;
+    }
+
+    /** Whether it answers, but has not heard of the last promotion. */
+    public boolean isOutdated() {
+        return healthy && outdatedSince != 0;
+    }
+
+    /** Whether it {@link #isOutdated}, and will stay so by itself. */
+    public boolean isDeposed() {
+        return isOutdated() && (writable || !replicating);
     }
 
     /** Whether it has everything that anyone had committed by this moment. */

@@ -28,6 +28,11 @@ final class Monitor implements AutoCloseable {
     /** MySQL then closes the connection, so that a frozen router's locks on the {@link ReaderBoard} go. */
     private static final Duration LONGEST_SILENCE = Duration.ofSeconds(3);
 
+    /** During a switchover, whose pause includes the time until each router has seen each step. */
+    private static final Duration HOLD_INTERVAL = Duration.ofMillis(8);
+
+    private static final String PROBE = "SELECT @@GLOBAL.read_only, @@GLOBAL.gtid_executed, @@server_id, " + Hold.SQL;
+
     private static final int ROUND_TRIP_WINDOW = 16;
 
     private final ReplicaSetState set;
@@ -44,7 +49,9 @@ final class Monitor implements AutoCloseable {
     private long probes;
     private long occupancyReadAt;
     private long replicationCheckedAt;
-    private boolean replicationStopped;
+    private Probe.Replication replication = Probe.Replication.NONE;
+    /** What the connection's user variables say. */
+    private String told = "";
 
     Monitor(ReplicaSetState set, Member member, ControlConnections connections, Duration interval) {
         this.set = set;
@@ -83,6 +90,7 @@ final class Monitor implements AutoCloseable {
                 Probe probe = probe();
                 member.askedAt = 0;
                 set.answered(member, probe);
+                tell(probe.hold());
             } catch (SQLException | RuntimeException e) {
                 disconnect();
                 if (!closed) {
@@ -90,9 +98,21 @@ final class Monitor implements AutoCloseable {
                 }
                 pause(PAUSE_AFTER_FAILURE, false);
             }
-            pause(interval, true);
+            pause(set.isSwitching() ? HOLD_INTERVAL : interval, true);
         }
         disconnect();
+    }
+
+    /** For whoever switches or replaces the primary. Only once the statements of this router obey the hold. */
+    private void tell(Hold obeyed) throws SQLException {
+        String sql = "SET @%s = '%s', @%s = '%s'"
+                .formatted(Hold.VARIABLE, obeyed, ReplicaSetState.LAST_SEEN_VARIABLE, set.lastSeenOfLostPrimary());
+        if (!sql.equals(told)) {
+            try (Statement statement = connect().createStatement()) {
+                statement.execute(sql);
+            }
+            told = sql;
+        }
     }
 
     private void pause(Duration length, boolean unlessHurried) {
@@ -112,20 +132,21 @@ final class Monitor implements AutoCloseable {
             boolean writable;
             String executed;
             long serverId;
-            try (ResultSet row =
-                    statement.executeQuery("SELECT @@GLOBAL.read_only, @@GLOBAL.gtid_executed, @@server_id")) {
+            Hold hold;
+            try (ResultSet row = statement.executeQuery(PROBE)) {
                 row.next();
                 writable = !row.getBoolean(1);
                 executed = row.getString(2);
                 serverId = row.getLong(3);
+                hold = Hold.valueOf(row.getString(4));
             }
             long roundTrip = steadyRoundTrip(Ticks.now() - startedAt);
-            boolean stopped = !writable && replicationStopped(statement);
+            Probe.Replication follows = writable ? Probe.Replication.NONE : replication(statement);
             if (writable && member == set.primary()) {
                 set.otherRouters().consult(member, statement);
             }
             readOccupancy(statement);
-            return new Probe(startedAt, roundTrip, writable, stopped, GtidSet.parse(executed), serverId);
+            return new Probe(startedAt, roundTrip, writable, follows, GtidSet.parse(executed), serverId, hold);
         }
     }
 
@@ -147,16 +168,18 @@ final class Monitor implements AutoCloseable {
         return least;
     }
 
-    private boolean replicationStopped(Statement statement) throws SQLException {
+    private Probe.Replication replication(Statement statement) throws SQLException {
         if (replicationCheckedAt != 0 && Ticks.now() - replicationCheckedAt < REPLICATION_CHECK_INTERVAL.toNanos()) {
-            return replicationStopped;
+            return replication;
         }
         replicationCheckedAt = Ticks.now();
-        replicationStopped = false;
+        replication = Probe.Replication.NONE;
         try (ResultSet channel = statement.executeQuery("SHOW REPLICA STATUS")) {
             while (channel.next()) {
-                replicationStopped |= "No".equals(channel.getString("Replica_IO_Running"))
+                boolean stopped = replication == Probe.Replication.STOPPED
+                        || "No".equals(channel.getString("Replica_IO_Running"))
                         || "No".equals(channel.getString("Replica_SQL_Running"));
+                replication = stopped ? Probe.Replication.STOPPED : Probe.Replication.RUNNING;
             }
         } catch (SQLException e) {
             // Without REPLICATION CLIENT, GTIDs alone judge the replica, which is just as safe.
@@ -164,7 +187,7 @@ final class Monitor implements AutoCloseable {
                 throw e;
             }
         }
-        return replicationStopped;
+        return replication;
     }
 
     private Connection connect() throws SQLException {
@@ -182,6 +205,7 @@ final class Monitor implements AutoCloseable {
     private void disconnect() {
         Connection open = connection;
         connection = null;
+        told = "";
         if (open != null) {
             try {
                 open.close();

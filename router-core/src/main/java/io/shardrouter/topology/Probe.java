@@ -9,6 +9,13 @@ record Probe(
         long startedAt,
         long roundTripNanos,
         boolean writable,
-        boolean replicationStopped,
+        Replication replication,
         GtidSet executed,
-        long serverId) {}
+        long serverId,
+        Hold hold) {
+    enum Replication {
+        NONE,
+        STOPPED,
+        RUNNING
+    }
+}

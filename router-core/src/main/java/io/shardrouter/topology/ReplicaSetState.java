@@ -29,9 +29,12 @@ import org.slf4j.LoggerFactory;
  * The roles and freshness of one replica set's servers.
  *
  * <p>Monitors change it under {@link #lock}; statements read volatile fields and take the lock only to wait. The primary
- * is the one healthy server that is writable, provided that it had all our acknowledged commits when we adopted it.
+ * is the one healthy server of the highest {@link Term} that is writable, provided that it had all our acknowledged commits when we adopted it.
  */
 public final class ReplicaSetState {
+    /** While the set has no primary, each monitor's connection has in it what this router knows to have been committed. */
+    public static final String LAST_SEEN_VARIABLE = "shard_router_last_seen";
+
     private static final Logger LOG = LoggerFactory.getLogger(ReplicaSetState.class);
     private static final Duration PROBE_INTERVAL = Duration.ofMillis(100);
     private static final Duration LONE_PROBE_INTERVAL = Duration.ofMillis(400);
@@ -134,6 +137,36 @@ public final class ReplicaSetState {
     /** The server that has every commit: the primary, or the last one while no other can have taken over. */
     public @Nullable Member leader() {
         return leader;
+    }
+
+    /** That of a switchover. */
+    public Hold hold() {
+        Member current = primary;
+        return current == null ? Hold.NONE : current.hold;
+    }
+
+    boolean isSwitching() {
+        return members.stream().anyMatch(member -> member.healthy && member.hold != Hold.NONE);
+    }
+
+    /** Waits until a switchover has ended or been given up. MySQL ends the hold of a runner that froze. */
+    public void outwaitSeal(BooleanSupplier cancelled) throws SQLException {
+        awaitProbes(() -> hold() != Hold.SEALED || cancelled.getAsBoolean(), primaryWait);
+    }
+
+    /** Empty while there is a primary. */
+    GtidSet lastSeenOfLostPrimary() {
+        if (primary != null) {
+            return GtidSet.EMPTY;
+        }
+        lock.lock();
+        try {
+            PrimaryHistory.Sample last =
+                    new PrimaryHistory.Sample(Long.MAX_VALUE, history.newest().executed());
+            return Objects.requireNonNull(acknowledged.position(last));
+        } finally {
+            lock.unlock();
+        }
     }
 
     /** Waits for as long as the running statement's {@link Patience} lasts. */
@@ -315,21 +348,48 @@ public final class ReplicaSetState {
         return primary == null ? noPrimary().getMessage() : null;
     }
 
+    /** What to do about the servers that a promotion has left behind, in sentences. */
+    public List<String> deposedServers() {
+        Member current = primary;
+        return current == null
+                ? List.of()
+                : members.stream()
+                        .filter(Member::isDeposed)
+                        .map(member -> {
+                            GtidSet extra = Term.without(member.executed).minus(current.executed);
+                            return extra.isEmpty()
+                                    ? "%s does not follow the primary of replica set %s. If it stays so, run: shard-router switchover %2$s --to %s"
+                                            .formatted(member.server(), name, current.server())
+                                    : cloneAdvice(member.server(), extra);
+                        })
+                        .toList();
+    }
+
+    /** For a server that cannot rejoin, because it has these transactions. */
+    public String cloneAdvice(Server server, GtidSet extra) {
+        return "%s has transactions that the primary of replica set %s lacks (%s), so it is not used. Clone it anew: shard-router add-replica %2$s %1$s --discard-data"
+                .formatted(server, name, extra);
+    }
+
     private SQLException noPrimary() {
         String reason = conflict;
         if (reason != null) {
             return ErrorCode.READ_ONLY_SERVER.error("Replica set %s takes no writes: %s".formatted(name, reason));
         }
         String servers = members.stream()
-                .map(member ->
-                        member.server() + (member.healthy ? " is read-only" : " failed (" + member.problem + ")"))
+                .map(member -> member.server()
+                        + (!member.healthy
+                                ? " failed (" + member.problem + ")"
+                                : member.isDeposed() ? " is deposed" : " is read-only"))
                 .collect(Collectors.joining("; "));
-        String message = "Replica set %s has no primary: %s. Start its primary, or promote a replica.";
+        String message =
+                "Replica set %s has no primary: %s. Start its primary, or promote a replica with shard-router promote.";
         return ErrorCode.UNREACHABLE.error(message.formatted(name, servers));
     }
 
     void answered(Member member, Probe probe) {
         Member replaced;
+        boolean rival;
         lock.lock();
         try {
             if (!member.healthy && member.probedAt != 0) {
@@ -338,13 +398,27 @@ public final class ReplicaSetState {
             member.executed = probe.executed();
             member.serverId = probe.serverId();
             member.writable = probe.writable();
-            member.replicationStopped = probe.replicationStopped();
+            member.replicationStopped = probe.replication() == Probe.Replication.STOPPED;
+            member.replicating = probe.replication() == Probe.Replication.RUNNING;
+            member.term = Term.of(probe.executed()).number();
             member.roundTripNanos = probe.roundTripNanos();
             member.load = member.load * (1 - LOAD_SMOOTHING) + member.readsInFlight() * LOAD_SMOOTHING;
+            long answeredBefore = member.answeredAt;
+            boolean newlyHeld = member.hold == Hold.NONE && probe.hold() != Hold.NONE;
+            member.hold = probe.hold();
             member.answeredAt = probe.startedAt();
             member.probedAt = probe.startedAt();
             member.healthy = true;
+            compareTerms();
             replaced = assignRoles();
+            // By its first answer since, because an earlier one may be from before it stepped down in good order.
+            rival = member.writable
+                    && answeredBefore <= member.outdatedSince
+                    && member.outdatedSince != 0
+                    && member.outdatedSince < probe.startedAt();
+            if (newlyHeld) {
+                probeSoon();
+            }
             if (member == primary) {
                 primarySeenAt = probe.startedAt();
             }
@@ -358,6 +432,22 @@ public final class ReplicaSetState {
         }
         if (replaced != null && !replaced.healthy) {
             outages.lost(replaced.server());
+        }
+        if (rival) {
+            LOG.warn("{} of replica set {} is writable, but has been replaced. It is not used.", member.server(), name);
+            outages.lost(member.server());
+        }
+    }
+
+    /** A server that is down counts with the term that it last had. */
+    private void compareTerms() {
+        long highest = members.stream().mapToLong(member -> member.term).max().orElse(0);
+        for (Member member : members) {
+            if (member.term == highest) {
+                member.outdatedSince = 0;
+            } else if (member.outdatedSince == 0) {
+                member.outdatedSince = Ticks.now();
+            }
         }
     }
 
@@ -403,7 +493,7 @@ public final class ReplicaSetState {
     /** Returns the old primary if there is a new one. */
     private @Nullable Member assignRoles() {
         List<Member> writable = members.stream()
-                .filter(member -> member.healthy && member.writable)
+                .filter(member -> member.healthy && member.writable && !member.isOutdated())
                 .toList();
         // At the start, the first answer may come from one of two writable servers.
         Member candidate = writable.size() == 1 && (lastPrimary != null || allProbed()) ? writable.get(0) : null;
@@ -441,7 +531,7 @@ public final class ReplicaSetState {
     }
 
     private @Nullable Member stillLeading(@Nullable Member last) {
-        if (last == null || !last.healthy || !acknowledged.heldBy(last.executed)) {
+        if (last == null || !last.healthy || last.isOutdated() || !acknowledged.heldBy(last.executed)) {
             return null;
         }
         boolean unrivalled = members.stream().allMatch(other -> other == last || (other.healthy && !other.writable));

@@ -39,7 +39,7 @@ public final class Topology implements AutoCloseable {
     /**
      * One server as this router sees it.
      *
-     * @param role primary, replica, stopped (its replication is) or down
+     * @param role primary, replica, stopped (its replication is), deposed (a promotion has left it behind) or down
      * @param lag an upper bound; null if it cannot be judged
      */
     public record ServerStatus(
@@ -124,6 +124,16 @@ public final class Topology implements AutoCloseable {
         return set;
     }
 
+    /** Whether a switchover of any set keeps transactions from beginning. Never blocks. */
+    public boolean anyHold() {
+        for (ReplicaSetState set : sets.values()) {
+            if (set.hold() != Hold.NONE) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     public Member member(Server server) {
         return Objects.requireNonNull(members.get(server), "The server is in no replica set.");
     }
@@ -169,6 +179,8 @@ public final class Topology implements AutoCloseable {
     private static String role(ReplicaSetState set, Member member) {
         if (!member.healthy) {
             return "down";
+        } else if (member.isDeposed()) {
+            return "deposed";
         }
         return member.writable || member == set.primary()
                 ? "primary"

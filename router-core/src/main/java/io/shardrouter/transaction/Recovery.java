@@ -1,6 +1,7 @@
 package io.shardrouter.transaction;
 
 import io.shardrouter.catalog.PreparedBranches;
+import io.shardrouter.catalog.Sql;
 import io.shardrouter.config.Server;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.topology.Member;
@@ -232,6 +233,13 @@ public final class Recovery {
     private boolean finish(ReplicaSetState set, Server primary, Xid xid, boolean commit) throws SQLException {
         try (Connection connection = topology.control(primary);
                 Statement statement = connection.createStatement()) {
+            // MySQL would do it on a read-only server too, which would then have a transaction that its primary lacks.
+            Member current = set.primary();
+            if (current == null
+                    || !current.server().equals(primary)
+                    || !"0".equals(Sql.string(connection, "SELECT @@GLOBAL.read_only"))) {
+                return false;
+            }
             statement.execute((commit ? "XA COMMIT " : "XA ROLLBACK ") + xid.sql());
         } catch (SQLException e) {
             if (!ErrorCode.UNKNOWN_XID.is(e) && !ErrorCode.XA_ROLLED_BACK.is(e)) {

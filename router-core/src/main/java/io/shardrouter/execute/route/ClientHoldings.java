@@ -6,6 +6,7 @@ import io.shardrouter.mysql.Turn;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.Table;
 import io.shardrouter.sql.NotLoaded;
+import io.shardrouter.topology.Hold;
 import io.shardrouter.topology.Member;
 import io.shardrouter.topology.Reader;
 import io.shardrouter.topology.ReplicaSetState;
@@ -123,9 +124,18 @@ public final class ClientHoldings {
         }
     }
 
+    /** Call it before a set's primary is chosen. A switchover waits for the transactions that are there, so they go on. */
+    void outwaitSwitchover(ReplicaSetState set) throws SQLException {
+        if (set.hold() == Hold.SEALED && (transaction == null || transaction.branch(set.name()) == null)) {
+            requireWorker();
+            set.outwaitSeal(links::cancelled);
+        }
+    }
+
     /** A set's primary, once the session may keep a link to it. Blocks. */
     public Member admittedToPrimary(ReplicaSetState set) throws SQLException {
         while (true) {
+            outwaitSwitchover(set);
             Member primary = set.awaitPrimary(links::cancelled);
             if (links.awaitTurn(primary, Turn.KEEP)) {
                 return primary;

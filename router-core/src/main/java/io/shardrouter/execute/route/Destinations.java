@@ -154,6 +154,9 @@ public final class Destinations {
 
     /** The server for a statement, or for a new branch of its transaction. */
     public Member member(ReplicaSetState set, Location location, OptionalLong key) throws SQLException {
+        if (needs.needsPrimary()) {
+            client.outwaitSwitchover(set);
+        }
         Recovery recovery = cluster.commits().recovery();
         if (recovery.owes(set)) {
             client.requireWorker();
