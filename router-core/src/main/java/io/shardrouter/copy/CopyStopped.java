@@ -17,7 +17,9 @@ public final class CopyStopped extends SQLException {
         /** A server stayed away, or the sources kept changing in ways that yield no keys: resume later. */
         UNAVAILABLE,
         /** Somebody has to change rows, tables or settings first, or cancel the job. */
-        NEEDS_REPAIR
+        NEEDS_REPAIR,
+        /** The table's new definition cannot hold its rows. The cause is the error that {@code ALTER TABLE} would give. */
+        ROW_DOES_NOT_FIT
     }
 
     CopyStopped(Reason reason, String message) {

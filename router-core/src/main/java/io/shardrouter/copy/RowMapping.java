@@ -21,6 +21,9 @@ public final class RowMapping {
     /** Sorted, so that all threads lock them in one order. */
     final List<String> replicaSets;
 
+    /** Null unless the job is about one table. */
+    final @Nullable TableChange change;
+
     private final List<Shard> shards;
     private final List<Location> all;
 
@@ -46,6 +49,32 @@ public final class RowMapping {
      * @param home a further target, for the broadcast tables and those that live in home
      */
     public RowMapping(List<SourceSchema> sources, List<Shard> targets, Location.@Nullable Home home) {
+        this(sources, targets, home, null);
+    }
+
+    static RowMapping of(TableChange change) {
+        List<Feed> feeds = List.of(new Feed(change.before().name(), change.after(), change.acrossTargets()));
+        List<SourceSchema> sources = change.sources().stream()
+                .map(source -> new SourceSchema(source.replicaSet(), source.schema(), feeds))
+                .toList();
+        List<Shard> shards = new ArrayList<>();
+        Location.Home home = null;
+        for (Location target : change.targets()) {
+            if (target instanceof Shard shard) {
+                shards.add(shard);
+            } else {
+                home = (Location.Home) target;
+            }
+        }
+        return new RowMapping(sources, shards, home, change);
+    }
+
+    private RowMapping(
+            List<SourceSchema> sources,
+            List<Shard> targets,
+            Location.@Nullable Home home,
+            @Nullable TableChange change) {
+        this.change = change;
         this.sources = sources;
         Comparator<Shard> byRange = Comparator.comparing(shard -> shard.range().first(), Long::compareUnsigned);
         shards = targets.stream().sorted(byRange).toList();

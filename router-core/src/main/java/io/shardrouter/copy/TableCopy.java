@@ -3,6 +3,7 @@ package io.shardrouter.copy;
 import io.shardrouter.copy.binlog.Cascade;
 import io.shardrouter.copy.binlog.SchemaWatch;
 import io.shardrouter.schema.ForeignKey;
+import io.shardrouter.schema.Placement;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.Quote;
@@ -72,7 +73,8 @@ final class TableCopy {
             for (RowMapping.Feed feed : source.feeds()) {
                 TableCopy copy = byName.computeIfAbsent(
                         feed.table().name(), name -> new TableCopy(feed, spec.options(), targets));
-                if (copy.format.isSharded() || copy.origins.isEmpty()) {
+                Table read = targets.change == null ? feed.table() : targets.change.before();
+                if (read.placement() == Placement.SHARDED || copy.origins.isEmpty()) {
                     copy.origins.add(
                             new FeedingTable(source.replicaSet(), Quote.name(source.schema(), feed.sourceTable())));
                 }
