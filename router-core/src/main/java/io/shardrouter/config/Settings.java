@@ -196,9 +196,21 @@ public record Settings(
      *
      * @param maxRate in bytes a second, for each job; 0 for no limit
      * @param maxHold the longest that a cut-over may hold traffic, once shorter attempts have failed
-     * @param keepRetired how long a replaced shard stays, read-only
+     * @param keepRetired how long replaced shards and tables stay, read-only, and so how long a job can be undone
+     * @param diskSize the bytes that each server's disk has for MySQL; 0 if that is not stated
+     * @param diskSizes the same for the servers of some replica sets, by set
      */
-    public record Reshard(int threads, long maxRate, Duration maxHold, Duration keepRetired) {}
+    public record Reshard(
+            int threads,
+            long maxRate,
+            Duration maxHold,
+            Duration keepRetired,
+            long diskSize,
+            Map<String, Long> diskSizes) {
+        public long diskSizeIn(String replicaSet) {
+            return diskSizes.getOrDefault(replicaSet, diskSize);
+        }
+    }
 
     /**
      * How large shards and servers may grow.

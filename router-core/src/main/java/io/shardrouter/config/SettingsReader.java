@@ -190,11 +190,23 @@ final class SettingsReader {
     }
 
     private static Reshard reshard(SettingsSection reshard) {
+        Function<String, Long> diskSize = size("0B", "1024TB");
+        Map<String, Long> diskSizes = new HashMap<>();
+        reshard.options("disk-sizes").forEach((set, text) -> {
+            try {
+                diskSizes.put(Values.replicaSetName(set), diskSize.apply(text.strip()));
+            } catch (IllegalArgumentException e) {
+                reshard.problem(
+                        "disk-sizes", "it takes a size for each replica set, as {one: 500GB}. " + e.getMessage());
+            }
+        });
         return new Reshard(
                 reshard.value("threads", "4", integer(1, 64)),
                 reshard.value("max-rate", "0B", size("0B", "1TB")),
                 reshard.value("max-hold", "2s", duration("100ms")),
-                reshard.value("keep-retired", "1h", duration("0s")));
+                reshard.value("keep-retired", "1h", duration("0s")),
+                reshard.value("disk-size", "0B", diskSize),
+                Map.copyOf(diskSizes));
     }
 
     private static Budget budget(SettingsSection budget) {

@@ -41,7 +41,7 @@ public record JobAdmission(JobDatabase database) {
                 store -> store.historyFrom(undone.id()).undoToRun(undone.id()),
                 store -> {
                     long id = add.run(store);
-                    store.markAsUndo(id, undone.id());
+                    store.markAsUndo(id, undone);
                     return id;
                 });
     }

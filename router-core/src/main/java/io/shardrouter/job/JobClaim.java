@@ -88,6 +88,10 @@ public final class JobClaim implements AutoCloseable {
         copy = work;
     }
 
+    DiskWatch watchDisks(RowTransfer work) throws SQLException {
+        return new DiskWatch(database, job, work);
+    }
+
     /** Shows why the job waits, until null takes it back. */
     synchronized void note(@Nullable String text) {
         note = text;

@@ -19,13 +19,22 @@ record JobPhases(JobClaim claim, Workflow workflow, boolean finish, JobListener 
         claim.enter(Phase.PREPARING);
         try (RowTransfer copy = workflow.prepare(claim)) {
             claim.watch(copy);
+            fill(copy);
+            cutOver(copy, switching);
+        }
+    }
+
+    private void fill(RowTransfer copy) throws SQLException {
+        DiskWatch disks = claim.watchDisks(copy);
+        try (disks) {
             claim.enter(Phase.COPYING);
             copy.copy();
             copy.analyze();
             claim.enter(Phase.VERIFYING);
             copy.verify();
             follow(copy);
-            cutOver(copy, switching);
+        } catch (SQLException e) {
+            throw disks.explain(e);
         }
     }
 

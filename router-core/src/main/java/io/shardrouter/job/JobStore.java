@@ -37,6 +37,7 @@ public final class JobStore {
     private static final String UNDOES = "undoes";
     private static final String UNDO_UNTIL = "undo until";
     private static final String TABLE = "table #";
+    private static final String DISK = "disk on ";
 
     private final Connection home;
     private final PhysicalNames names;
@@ -85,10 +86,12 @@ public final class JobStore {
         return select("ended_at IS NULL");
     }
 
-    /** Those with work left, and the last that ended, oldest first. */
+    /** Those with work left or a way back, a day's jobs on shards, and the last that ended, oldest first. */
     public List<Job> recent() throws SQLException {
-        return select("ended_at IS NULL OR phase = 'CANCELLING' OR id > (SELECT MAX(id) FROM %s) - %s"
-                .formatted(jobs, MOST_ENDED_LISTED));
+        return select("""
+  ended_at IS NULL OR phase = 'CANCELLING' OR id > (SELECT MAX(id) FROM %s) - %s
+  OR (kind IN ('SPLIT', 'MERGE', 'MOVE') AND ended_at > UTC_TIMESTAMP() - INTERVAL 1 DAY)
+  OR id IN (SELECT job_id FROM %s WHERE name = ? AND value > CONCAT(UTC_TIMESTAMP(3)))""".formatted(jobs, MOST_ENDED_LISTED, JobTables.values(home, names)), UNDO_UNTIL);
     }
 
     /** A job and all that came after it. */
@@ -157,8 +160,46 @@ public final class JobStore {
         }
     }
 
-    void markAsUndo(long id, long undone) throws SQLException {
-        put(id, UNDOES, Long.toString(undone));
+    void markAsUndo(long id, Job undone) throws SQLException {
+        put(id, UNDOES, Long.toString(undone.id()));
+        // An earlier version has stored that time only with the retired shards, which the undo may use up.
+        Sql.update(
+                home,
+                """
+   INSERT IGNORE INTO %s SELECT job_id, ?, drop_at FROM %s JOIN %s USING (name)
+   WHERE job_id = ? AND is_source AND drop_at IS NOT NULL LIMIT 1""".formatted(names.table("job_values"), jobShards, names.table("shards")),
+                UNDO_UNTIL,
+                undone.id());
+    }
+
+    void putDiskNeeds(long id, Map<String, Long> bytes) throws SQLException {
+        for (Map.Entry<String, Long> set : bytes.entrySet()) {
+            put(id, DISK + set.getKey(), set.getValue().toString());
+        }
+    }
+
+    /** By replica set. */
+    Map<String, Long> diskNeeds(long id) throws SQLException {
+        return diskNeeds("value", "id = " + id);
+    }
+
+    /** What the open jobs are yet to copy, by replica set. */
+    Map<String, Long> diskNeedsLeft() throws SQLException {
+        return diskNeeds(
+                "value * (1 - IF(phase = 'COPYING', done_bytes / GREATEST(total_bytes, 1), 0))",
+                "ended_at IS NULL AND phase IN ('PREPARING', 'COPYING')");
+    }
+
+    private Map<String, Long> diskNeeds(String bytes, String condition) throws SQLException {
+        String sql = "SELECT name, %s FROM %s JOIN %s ON job_id = id WHERE name LIKE ? AND %s"
+                .formatted(bytes, jobs, names.table("job_values"), condition);
+        return Sql.list(
+                        home,
+                        sql,
+                        row -> Map.entry(row.getString(1).substring(DISK.length()), (long) row.getDouble(2)),
+                        DISK + "%")
+                .stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, Long::sum));
     }
 
     private void addPart(long job, boolean source, Part part) throws SQLException {

@@ -8,6 +8,7 @@ import static io.shardrouter.mysql.ErrorKind.DENIED;
 import static io.shardrouter.mysql.ErrorKind.IGNORABLE;
 import static io.shardrouter.mysql.ErrorKind.MALFORMED;
 import static io.shardrouter.mysql.ErrorKind.MISSING_TABLE;
+import static io.shardrouter.mysql.ErrorKind.NO_DISK_SPACE;
 import static io.shardrouter.mysql.ErrorKind.OLD_LAYOUT;
 import static io.shardrouter.mysql.ErrorKind.OUTAGE_OR_CONFLICT;
 import static io.shardrouter.mysql.ErrorKind.PASSING;
@@ -29,6 +30,7 @@ public enum ErrorCode {
     NO_DATABASE_TO_DROP(1008, "HY000"),
     FILE_NOT_FOUND(1017, "HY000"),
     ERROR_ON_WRITE(1026, "HY000"),
+    DISK_FULL(1021, "HY000", NO_DISK_SPACE),
     NOT_SUPPORTED_BY_ENGINE(1031, "HY000"),
     TOO_MANY_CONNECTIONS(1040, "08004", PASSING, SERVER_FULL, CIRCUMSTANCE),
     OUT_OF_RESOURCES(1041, "HY000", CIRCUMSTANCE),
@@ -55,6 +57,7 @@ public enum ErrorCode {
     WRONG_DB_NAME(1102, "42000", MALFORMED),
     WRONG_TABLE_NAME(1103, "42000", MALFORMED),
     WRONG_VALUE_COUNT_ON_ROW(1136, "21S01", OLD_LAYOUT),
+    TABLE_FULL(1114, "HY000", NO_DISK_SPACE),
     INVALID_USE_OF_NULL(1138, "22004"),
     TABLEACCESS_DENIED(1142, "42000", DENIED),
     COLUMNACCESS_DENIED(1143, "42000", DENIED),

@@ -34,6 +34,8 @@ public enum ErrorKind {
     MISSING_TABLE,
     /** May come from tables or shards that have changed since the statement was planned. */
     OLD_LAYOUT,
+    /** A disk or a tablespace is full. */
+    NO_DISK_SPACE,
     /** The account lacks a privilege. */
     DENIED;
 

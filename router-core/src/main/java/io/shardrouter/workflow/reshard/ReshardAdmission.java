@@ -1,6 +1,7 @@
 package io.shardrouter.workflow.reshard;
 
 import io.shardrouter.catalog.Sql;
+import io.shardrouter.job.DiskSpace;
 import io.shardrouter.job.Job;
 import io.shardrouter.job.JobAdmission;
 import io.shardrouter.job.JobDatabase;
@@ -33,16 +34,7 @@ record ReshardAdmission(JobDatabase database) {
         }
         Draft draft = new TargetPlanner(database, layout, request).draft();
         return new JobAdmission(database)
-                .admit(
-                        request.kind(),
-                        request.command(),
-                        existing,
-                        store -> store.add(
-                                request.kind(),
-                                request.command(),
-                                request.reason(),
-                                draft.sources(),
-                                named(store, draft)));
+                .admit(request.kind(), request.command(), existing, store -> add(store, request, draft));
     }
 
     /** The job reversed. Later jobs that were undone have left other shards in the same ranges, so it goes by those. */
@@ -62,16 +54,18 @@ record ReshardAdmission(JobDatabase database) {
                     throw inTheWay(request, shard, other);
                 }
             }
-            return store.add(request.kind(), request.command(), null, draft.sources(), named(store, draft));
+            return add(store, request, draft);
         });
     }
 
-    private List<JobStore.Part> named(JobStore store, Draft draft) throws SQLException {
+    private long add(JobStore store, ReshardRequest request, Draft draft) throws SQLException {
         List<JobStore.Part> targets = new ArrayList<>();
         for (PlannedShard piece : draft.pieces()) {
             targets.add(new JobStore.Part(named(store, piece), piece.bytes()));
         }
-        return targets;
+        long id = store.add(request.kind(), request.command(), request.reason(), draft.sources(), targets);
+        new DiskSpace(database).reserve(store, id, draft.diskNeeds());
+        return id;
     }
 
     /** Throws if another job has, or has replaced, one of the shards. */

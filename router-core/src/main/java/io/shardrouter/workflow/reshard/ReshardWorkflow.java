@@ -39,6 +39,7 @@ record ReshardWorkflow(JobDatabase database, LiveCopies copies, CopySpec.Options
         ShardDefinitions definitions = Waits.patiently(
                 () -> ShardDefinitions.read(database, database.catalog().reload(), job.sources()));
         JobErrors.stopOn("The sources cannot be copied", definitions.problems());
+        var unused = new ShardReuse(database, claim, definitions).takeOver(this::lock);
         for (Shard target : job.targets()) {
             JobErrors.stopOn(
                     "A target differs from its source", Waits.patiently(() -> create(claim, target, definitions)));

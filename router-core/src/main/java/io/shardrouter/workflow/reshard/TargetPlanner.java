@@ -1,5 +1,6 @@
 package io.shardrouter.workflow.reshard;
 
+import io.shardrouter.job.Job;
 import io.shardrouter.job.Job.Kind;
 import io.shardrouter.job.JobDatabase;
 import io.shardrouter.job.JobErrors;
@@ -11,8 +12,10 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -24,8 +27,8 @@ record TargetPlanner(JobDatabase database, Layout layout, ReshardRequest request
     /** A new shard that has no name yet. */
     record PlannedShard(KeyRange range, String replicaSet, long bytes) {}
 
-    /** Both are in the order of their ranges. */
-    record Draft(List<JobStore.Part> sources, List<PlannedShard> pieces) {}
+    /** The lists are in the order of their ranges. {@code diskNeeds} are the bytes to be written, by replica set. */
+    record Draft(List<JobStore.Part> sources, List<PlannedShard> pieces, Map<String, Long> diskNeeds) {}
 
     /** What is wrong with a request whatever the map looks like. */
     static List<String> malformed(ReshardRequest request) {
@@ -83,7 +86,19 @@ record TargetPlanner(JobDatabase database, Layout layout, ReshardRequest request
                 sources.stream()
                         .map(source -> new JobStore.Part(source, places.bytesOf(source)))
                         .toList(),
-                pieces);
+                pieces,
+                diskNeeds(pieces, places));
+    }
+
+    /** An undo begins with what is left of the shards that it brings back. */
+    private Map<String, Long> diskNeeds(List<PlannedShard> pieces, ReplicaSetLoads places) {
+        Job undone = request.undone();
+        Map<String, Long> needs = new HashMap<>();
+        for (int i = 0; i < pieces.size(); i++) {
+            long kept = undone == null ? 0 : places.bytesOf(undone.sources().get(i));
+            needs.merge(pieces.get(i).replicaSet(), Math.max(0, pieces.get(i).bytes() - kept), Long::sum);
+        }
+        return needs;
     }
 
     private void stopOn(List<String> problems) throws SQLException {
