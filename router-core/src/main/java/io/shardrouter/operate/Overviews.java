@@ -87,7 +87,7 @@ final class Overviews {
         List<String> sources = job.sources().stream().map(Shard::name).toList();
         return new JobLine(
                 Long.toString(job.id()),
-                (job.kind().word() + " " + Words.list(sources)).strip(),
+                (job.kind().word() + " " + Words.list(job.tables().isEmpty() ? sources : job.tables())).strip(),
                 job.phase().words(),
                 !job.isOpen(),
                 job.isOpen() ? job.progress().fraction() : null,

@@ -6,6 +6,7 @@ import io.shardrouter.job.Job;
 import io.shardrouter.job.JobStore;
 import io.shardrouter.operate.decide.BudgetPlan;
 import io.shardrouter.operate.decide.BudgetPlanner;
+import io.shardrouter.operate.decide.Notice;
 import io.shardrouter.operate.decide.PlannedJob;
 import io.shardrouter.operate.decide.Situation;
 import io.shardrouter.operate.decide.Thresholds;
@@ -14,6 +15,7 @@ import io.shardrouter.operate.measure.Usage;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.topology.Topology;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -55,13 +57,20 @@ record Review(Settings settings, CatalogView catalog, List<Job> jobs, Survey sur
     /** Plans anew, with the keys that have been weighed by now. */
     BudgetPlan decisions() {
         List<PlannedJob> underWay = jobs.stream()
-                .filter(job -> job.isOpen() && job.kind() != Job.Kind.IMPORT)
+                .filter(job -> job.isOpen() && job.kind().replacesShards())
                 .map(job -> new PlannedJob(
                         job.sources().stream().map(Shard::name).toList(),
                         job.targets().stream().map(Shard::replicaSet).toList(),
                         Objects.requireNonNullElse(job.reason(), "")))
                 .toList();
-        return BudgetPlanner.decide(new Situation(
+        BudgetPlan plan = BudgetPlanner.decide(new Situation(
                 new Thresholds(settings.budget()), usage(), survey.heaviestKeys(), underWay, settings.initialShards()));
+        List<Notice> notices = new ArrayList<>(plan.notices());
+        if (settings.budget().auto()) {
+            plan.steps()
+                    .forEach(
+                            step -> Setbacks.heldBack(step, jobs, Instant.now()).ifPresent(notices::add));
+        }
+        return new BudgetPlan(plan.steps(), List.copyOf(notices));
     }
 }

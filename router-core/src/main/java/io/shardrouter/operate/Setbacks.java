@@ -1,15 +1,23 @@
 package io.shardrouter.operate;
 
 import io.shardrouter.job.Job;
+import io.shardrouter.operate.decide.Notice;
+import io.shardrouter.operate.decide.PlannedJob;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 
-/** The shards to leave alone for a while: those whose job failed, or was cancelled by a person. Thread-safe. */
+/** The shards to leave alone for a while: those whose job failed, or was cancelled or undone by a person. Thread-safe. */
 final class Setbacks {
     private static final Duration LONGEST_PAUSE = Duration.ofHours(1);
+
+    /** Time enough for whoever undid a job to change the budget that called for it. */
+    private static final Duration AFTER_UNDO = Duration.ofDays(1);
 
     private final Duration firstPause;
     private final Map<String, Pause> pauses = new HashMap<>();
@@ -33,7 +41,34 @@ final class Setbacks {
     /** Cancellations come from the catalog, so that they hold for the next proxy too. */
     synchronized boolean avoids(String shard, List<Job> jobs, Instant now) {
         Pause pause = pauses.get(shard);
-        return (pause != null && now.isBefore(pause.until())) || jobs.stream().anyMatch(job -> spared(job, shard, now));
+        return (pause != null && now.isBefore(pause.until()))
+                || jobs.stream().anyMatch(job -> spared(job, shard, now) || restored(job, shard, now));
+    }
+
+    /** Says so, if the step would change a shard that an undo has brought back. */
+    static Optional<Notice> heldBack(PlannedJob step, List<Job> jobs, Instant now) {
+        for (String shard : step.shards()) {
+            for (Job job : jobs) {
+                if (restored(job, shard, now)) {
+                    Instant until = Objects.requireNonNull(job.endedAt())
+                            .plus(AFTER_UNDO)
+                            .truncatedTo(ChronoUnit.SECONDS);
+                    String text =
+                            "%s comes from %s, so budget.auto leaves it alone until %s; shard-router apply does not. Change the budget if it is to stay as it is. %s";
+                    return Optional.of(new Notice(
+                            Notice.Kind.UNDONE, shard, text.formatted(shard, job.title(), until, step.reason())));
+                }
+            }
+        }
+        return Optional.empty();
+    }
+
+    private static boolean restored(Job job, String shard, Instant now) {
+        Instant ended = job.endedAt();
+        return ended != null
+                && job.undoes() != null
+                && now.isBefore(ended.plus(AFTER_UNDO))
+                && job.targets().stream().anyMatch(target -> target.name().equals(shard));
     }
 
     private static boolean spared(Job job, String shard, Instant now) {

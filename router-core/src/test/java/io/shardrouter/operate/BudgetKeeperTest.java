@@ -7,6 +7,7 @@ import io.shardrouter.config.Settings;
 import io.shardrouter.engine.Router;
 import io.shardrouter.jdbc.ShardRouterDataSource;
 import io.shardrouter.job.Job;
+import io.shardrouter.operate.decide.PlannedJob;
 import io.shardrouter.schema.KeyRange;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.testing.Configs;
@@ -155,5 +156,36 @@ class BudgetKeeperTest {
             assertThat(setbacks.avoids(shard, jobs, now.plusSeconds(3600))).isFalse();
         }
         assertThat(setbacks.avoids("s3", jobs, now)).isFalse();
+    }
+
+    @Test
+    void whatAnUndoBroughtBackIsLeftAloneForADayAndANoticeSaysSo() {
+        Instant now = Instant.EPOCH;
+        List<Job> jobs = List.of(new Job(
+                2,
+                Job.Kind.MERGE,
+                "undo 1",
+                null,
+                Job.Phase.DONE,
+                List.of(),
+                List.of(new Shard("s7", KeyRange.ALL, "one", "")),
+                null,
+                new Job.Progress(0, 0, 0, Duration.ZERO, null),
+                null,
+                now,
+                now,
+                null,
+                List.of(),
+                1L,
+                null));
+        PlannedJob split = new PlannedJob(List.of("s7"), List.of("one", "two"), "s7 is large.");
+        Setbacks setbacks = new Setbacks(Duration.ofMinutes(1));
+        Instant nextDay = now.plus(Duration.ofDays(1));
+
+        assertThat(setbacks.avoids("s7", jobs, nextDay.minusSeconds(1))).isTrue();
+        assertThat(Setbacks.heldBack(split, jobs, now).orElseThrow().text())
+                .contains("job 2 (undo 1)", "1970-01-02", "s7 is large.");
+        assertThat(setbacks.avoids("s7", jobs, nextDay)).isFalse();
+        assertThat(Setbacks.heldBack(split, jobs, nextDay)).isEmpty();
     }
 }

@@ -12,6 +12,8 @@ public record Notice(Kind kind, String subject, String text) {
         KEY_TOO_BIG(true),
         BROADCAST_TOO_BIG(true),
         HOME_TOO_BIG(true),
+        /** The budget calls for a job that a person has undone. */
+        UNDONE(true),
         CROWDED_HOST(false),
         NO_REPLICA(false),
         ONE_HOST(false),

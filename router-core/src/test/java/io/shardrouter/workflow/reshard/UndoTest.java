@@ -31,6 +31,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** On servers of its own, since an old transaction of any other test would keep an undo from reusing a shard. */
+@Tag("soak")
 class UndoTest {
     private static final PrivateServers SERVERS = new PrivateServers();
 
@@ -115,7 +116,6 @@ class UndoTest {
     }
 
     @Test
-    @Tag("soak")
     void jobsAreUndoneLastFirstAndUndosToo() throws Exception {
         List<String> places = places();
         try (Load load = ledger.load(2, List.of(front))) {
@@ -144,7 +144,6 @@ class UndoTest {
     }
 
     @Test
-    @Tag("soak")
     void aSnapshotKeepsTheRetiredShardThatItMayRead() throws Exception {
         Shard first = shards().get(0);
         String file = tableId(first);

@@ -56,7 +56,14 @@ record Status(
     }
 
     record JobLine(
-            String name, String title, JobState state, String phase, long doneBytes, long totalBytes, Duration lag) {}
+            String name,
+            String title,
+            JobState state,
+            String phase,
+            long doneBytes,
+            long totalBytes,
+            Duration lag,
+            @Nullable String wayBack) {}
 
     record Step(String action, String reason) {}
 

@@ -72,7 +72,7 @@ final class StatusPage {
                 measured == null ? "not measured yet" : "each shard against its budget, at " + CLOCK.format(measured),
                 new KeySpaceBar(status, colours).draw(),
                 replicaSets(),
-                list(status.jobs(), StatusPage::job, "No shard has been split, merged or moved lately."),
+                list(status.jobs(), StatusPage::job, "No job has run lately."),
                 status.auto() ? "taken unattended" : "taken by shard-router apply",
                 list(status.steps(), StatusPage::step, noSteps),
                 notices("warning", status.warnings()),
@@ -186,6 +186,10 @@ final class StatusPage {
                     job.state() == JobState.STOPPED
                             ? " · shard-router jobs says why it stopped"
                             : " · " + brief(job.lag()) + " behind");
+        }
+        String wayBack = job.wayBack();
+        if (wayBack != null) {
+            progress = Html.of("<small>%s</small>", wayBack);
         }
         String state = job.state().word();
         return Html.of(

@@ -3,6 +3,7 @@ package io.shardrouter.proxy.web;
 import io.shardrouter.config.Settings;
 import io.shardrouter.engine.Router;
 import io.shardrouter.job.Job;
+import io.shardrouter.job.JobHistory;
 import io.shardrouter.job.JobStore;
 import io.shardrouter.operate.Overview;
 import io.shardrouter.proxy.web.Status.JobState;
@@ -100,6 +101,7 @@ final class StatusReader implements AutoCloseable {
 
     /** The open ones first, and then the newest. */
     private static List<Status.JobLine> lines(List<Job> jobs) {
+        JobHistory history = new JobHistory(jobs);
         return jobs.stream()
                 .sorted(Comparator.comparing(Job::isOpen).thenComparing(Job::id).reversed())
                 .map(job -> new Status.JobLine(
@@ -109,14 +111,17 @@ final class StatusReader implements AutoCloseable {
                         job.phase().words(),
                         job.progress().doneBytes(),
                         job.progress().totalBytes(),
-                        job.progress().lag()))
+                        job.progress().lag(),
+                        history.wayBack(job)))
                 .toList();
     }
 
     private static String titleOf(Job job) {
-        return job.kind() == Job.Kind.IMPORT
-                ? job.command()
-                : job.kind().word() + " " + names(job.sources()) + " → " + names(job.targets());
+        // The command of a job on tables is its SQL.
+        String what = job.kind().replacesShards()
+                ? job.kind().word() + " " + names(job.sources()) + " → " + names(job.targets())
+                : job.tables().isEmpty() ? job.command() : job.kind().word() + " " + String.join(", ", job.tables());
+        return job.undoes() == null || what.equals(job.command()) ? what : job.command() + ": " + what;
     }
 
     private static String names(List<Shard> shards) {

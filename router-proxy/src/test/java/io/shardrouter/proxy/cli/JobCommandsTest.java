@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.shardrouter.testing.Front;
 import io.shardrouter.testing.TestDatabase;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
@@ -65,18 +67,37 @@ class JobCommandsTest {
         try (Child runner = slowly(folder, "move", "s2", "--to", "two")) {
             String id = runner.awaitOutput("(?s)Job (\\d+) replaces.*copying");
             assertThat(job(id).get("runner")).asString().contains(Long.toString(runner.pid()));
+            command("undo", id).failedWith("shard-router cancel " + id);
             assertThat(command("cancel", id).succeeded()).contains("is cancelled");
+            command("undo", id).failedWith("it was cancelled");
             assertThat(runner.exitsWith(1)).contains("was cancelled").doesNotContain("resumes");
         }
         assertThat(command("move", "s2", "--to", "one").succeeded()).contains("already");
     }
 
     @Test
-    void aMergeIsFoundAgainInEitherOrder() throws SQLException {
+    void aMergeIsFoundAgainInEitherOrderAndUndone() throws SQLException {
         String done = command("merge", "s4", "s3", "--to", "one").succeeded();
         assertThat(done).contains("on one replaced s3, s4");
         assertThat(command("merge", "s3", "s4").succeeded()).isEqualTo(done);
+        String id = done.split(" ", 3)[1];
+        assertThat(job(id)).containsEntry("undoable", true).containsEntry("undoneBy", null);
+        assertThat(command("jobs").succeeded()).contains("can be undone until " + job(id).get("undoUntil"));
+
+        String undo = command("undo", id).succeeded().split(" ", 3)[1];
+        assertThat(job(id)).containsEntry("undoable", false).containsEntry("undoneBy", Integer.valueOf(undo));
+        assertThat(job(undo)).containsEntry("kind", "split").containsEntry("undoes", Integer.valueOf(id));
+        assertThat(command("undo", id).succeeded()).contains("undone already, by job " + undo);
         assertThat(front.number("SELECT COUNT(*) FROM orders")).isEqualTo(ROWS);
+    }
+
+    @Test
+    void aJobThatDoesNotFitOnADiskIsRefused(@TempDir Path folder) throws IOException {
+        Path cramped = Files.writeString(
+                folder.resolve("cramped.yml"),
+                Files.readString(database.configFile()) + "\n  reshard: {disk-sizes: {two: 10MB}}\n");
+        Run.of("move", "s2", "--to", "two", "--config", cramped)
+                .failedWith("of the 10MB that the settings state, and the job needs");
     }
 
     @Test
@@ -89,6 +110,7 @@ class JobCommandsTest {
         command("move", "s2").failedWith("--to");
         command("move", "s2", "--to", "mars").failedWith("Choose among one, two");
         command("merge", "s2").failedWith("SHARD");
+        command("undo", "4711").failedWith("no job 4711");
     }
 
     private static String interrupt(Path folder, String... words) throws Exception {

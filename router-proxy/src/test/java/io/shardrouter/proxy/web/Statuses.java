@@ -48,7 +48,7 @@ final class Statuses {
                         new ServerStatus(
                                 name, new Server(name, 2, "b"), "replica", Duration.ofMillis(120), Duration.ZERO),
                         new ServerStatus(name, new Server(name, 3, null), "down", null, Duration.ZERO)),
-                List.of(new JobLine(name, name, JobState.RUNNING, name, 300, 900, Duration.ofSeconds(3))),
+                List.of(new JobLine(name, name, JobState.RUNNING, name, 300, 900, Duration.ofSeconds(3), null)),
                 List.of(new Status.Step(name, name)),
                 List.of(name),
                 List.of(name));
