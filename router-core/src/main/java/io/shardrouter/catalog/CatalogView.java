@@ -30,9 +30,10 @@ public record CatalogView(ShardMap shards, long schemaVersion, boolean unfinishe
     public static CatalogView read(Settings settings, Topology topology) throws SQLException {
         PhysicalNames names = new PhysicalNames(settings.database());
         ReplicaSet home = settings.replicaSets().get(0);
+        new ServerChanges(settings, topology).discover();
         Optional<Server> server = bestInformed(topology.status(), home.name());
         if (server.isEmpty()) {
-            List<String> problems = new ServerChecks(topology, names).problems(List.of(home));
+            List<String> problems = new ServerChecks(topology, names).problems(List.of(topology.current(home)));
             throw new SQLException(
                     "No server of replica set %s, which holds the catalog, can be used:\n  - %s"
                             .formatted(home.name(), String.join("\n  - ", problems)),

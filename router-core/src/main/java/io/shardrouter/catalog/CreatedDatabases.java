@@ -56,7 +56,10 @@ public final class CreatedDatabases {
                 removal(home, name).run(known);
             }
             PhysicalNames names = new PhysicalNames(name);
-            new FreeName(topology, names).require(settings.replicaSets());
+            new FreeName(topology, names)
+                    .require(settings.replicaSets().stream()
+                            .map(topology::current)
+                            .toList());
             records.add(name);
             try {
                 Sql.execute(home, "CREATE SCHEMA " + Quote.name(name) + options);

@@ -86,6 +86,9 @@ final class ServerChecks {
             Grants grants = new Grants(Sql.strings(connection, "SHOW GRANTS"));
             List<String> missing = new ArrayList<>(grants.missing(names));
             missing.addAll(grants.missingOnServer(furtherPrivileges));
+            if (isGrouped(variables)) {
+                missing.addAll(grants.missingOn("performance_schema", List.of("SELECT")));
+            }
             for (String grant : missing) {
                 problems.add("The router's account on %s lacks privileges. GRANT it %s.".formatted(server, grant));
             }
@@ -101,7 +104,8 @@ final class ServerChecks {
     static Map<String, String> variables(Connection connection) throws SQLException {
         String sql = """
                 SHOW GLOBAL VARIABLES WHERE variable_name IN
-                ('version', 'gtid_mode', 'log_bin', 'binlog_format', 'lower_case_table_names')""";
+                ('version', 'gtid_mode', 'log_bin', 'binlog_format', 'lower_case_table_names',
+                'group_replication_group_name', 'group_replication_single_primary_mode')""";
         return show(connection, sql);
     }
 
@@ -133,7 +137,16 @@ final class ServerChecks {
         if (!format.equals("ROW")) {
             problems.add("%s has binlog_format = %s. Set it to ROW.".formatted(server, format));
         }
+        if (isGrouped(variables) && !"ON".equals(variables.get("group_replication_single_primary_mode"))) {
+            problems.add(
+                    server
+                            + " is in a group with several primaries. Run SELECT group_replication_switch_to_single_primary_mode().");
+        }
         return problems;
+    }
+
+    private static boolean isGrouped(Map<String, String> variables) {
+        return !variables.getOrDefault("group_replication_group_name", "").isEmpty();
     }
 
     private static boolean isRecent(String version) {

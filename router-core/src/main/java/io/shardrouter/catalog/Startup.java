@@ -58,7 +58,7 @@ final class Startup {
         CatalogStore.State state = findState();
         Server primary = topology.primary(homeSet.name());
         if (state == null || !state.ready()) {
-            stopOn(checks.problems(settings.replicaSets()));
+            stopOn(checks.problems(currentSets()));
         } else if (state.format() == Migrations.CURRENT_FORMAT && mergeWithoutLock(primary, state)) {
             return;
         }
@@ -67,11 +67,16 @@ final class Startup {
         }
     }
 
+    private List<ReplicaSet> currentSets() {
+        return settings.replicaSets().stream().map(topology::current).toList();
+    }
+
     private CatalogStore.@Nullable State findState() throws SQLException {
+        new ServerChanges(settings, topology).discover();
         try (Connection home = topology.control(topology.primary(homeSet.name()))) {
             return new CatalogStore(home, names).findState();
         } catch (SQLException e) {
-            stopOn(checks.problems(settings.replicaSets()));
+            stopOn(checks.problems(currentSets()));
             throw e;
         }
     }
@@ -83,7 +88,7 @@ final class Startup {
         if (state != null && state.ready()) {
             return null;
         }
-        stopOn(checks.problems(settings.replicaSets()));
+        stopOn(checks.problems(currentSets()));
         stopOn(leftovers());
         try (Connection home = topology.control(topology.primary(homeSet.name()))) {
             ServerDefaults defaults = new CatalogStore(home, names).plannedDefaults(DEFAULT_COLLATION);
@@ -128,7 +133,7 @@ final class Startup {
 
     /** The checks that a later start does not wait for. */
     List<String> audit() throws SQLException {
-        List<String> problems = new ArrayList<>(checks.problems(settings.replicaSets()));
+        List<String> problems = new ArrayList<>(checks.problems(currentSets()));
         try (Connection home = topology.control(topology.primary(homeSet.name()))) {
             CatalogStore store = new CatalogStore(home, names);
             problems.addAll(new StrayRows(home, names).problems(store.rules(), store.defaults()));

@@ -38,7 +38,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Gives each key its meaning, its default and its bounds. */
 final class SettingsReader {
-    private static final Set<String> LOOPBACK = Set.of("localhost", "127.0.0.1", "::1");
 
     private final Path folder;
     private final boolean forProxy;
@@ -100,8 +99,8 @@ final class SettingsReader {
                 continue;
             }
             Server server = new Server(address.host(), address.port(), zone);
-            String same = LOOPBACK.contains(address.host()) ? "localhost:" + address.port() : server.address();
-            String owner = owners.putIfAbsent(same, name);
+
+            String owner = owners.putIfAbsent(server.place(), name);
             if (owner != null) {
                 item.problem("address", server + " is already in replica set " + owner + ". List each server once.");
             }

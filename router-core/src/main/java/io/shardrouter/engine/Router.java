@@ -266,6 +266,14 @@ public final class Router implements AutoCloseable {
         }
 
         @Override
+        public void removed(Server server) {
+            Backend pools = backend;
+            if (pools != null) {
+                pools.retire(server);
+            }
+        }
+
+        @Override
         public void stalled(Server server) {
             sessions.open().keySet().forEach(links -> links.abandon(server));
         }

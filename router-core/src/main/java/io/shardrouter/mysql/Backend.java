@@ -33,4 +33,7 @@ public interface Backend {
 
     /** Closes every connection to a server that stopped answering, so that whoever waits on one fails at once. */
     void abort(Server server);
+
+    /** Gives up the pool of a server that has left its replica set. */
+    void retire(Server server);
 }

@@ -147,6 +147,10 @@ public final class GtidSet {
                 .sum();
     }
 
+    int intervalCount() {
+        return intervals.values().stream().mapToInt(List::size).sum();
+    }
+
     Set<String> sources() {
         return intervals.keySet();
     }

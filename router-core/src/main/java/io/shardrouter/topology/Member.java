@@ -4,7 +4,9 @@ import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.mysql.Capacity;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /** What this router knows of one server. Its {@link ReplicaSetState} writes it under a lock; anyone may read. */
 public final class Member {
@@ -24,6 +26,10 @@ public final class Member {
     volatile long term;
     /** Since when another server has been known to be in a higher term, or 0. */
     volatile long outdatedSince;
+
+    volatile @Nullable GroupStanding group;
+    /** Why it has no part in its group's work, if so. */
+    volatile @Nullable String groupTrouble;
 
     volatile GtidSet executed = GtidSet.EMPTY;
     volatile String problem = "it has not answered yet";
@@ -76,6 +82,17 @@ public final class Member {
                 && !replicationStopped
                 && outdatedSince == 0
                 && freshAsOf >= Math.max(1, Ticks.now() - maxLagNanos);
+    }
+
+    /** Its state as the end of a sentence, for a set that has no primary. */
+    String condition() {
+        GroupStanding standing = group;
+        if (!healthy) {
+            return "failed (" + problem + ")";
+        } else if (standing != null) {
+            return Objects.requireNonNullElse(groupTrouble, standing.role());
+        }
+        return isDeposed() ? "is deposed" : "is read-only";
     }
 
     /** As last probed. */

@@ -38,7 +38,7 @@ final class Monitor implements AutoCloseable {
     private final ReplicaSetState set;
     private final Member member;
     private final ControlConnections connections;
-    private final Duration interval;
+
     private final Thread thread;
     private final AtomicReference<@Nullable GtidSet> awaited = new AtomicReference<>();
     private final long[] roundTrips = new long[ROUND_TRIP_WINDOW];
@@ -46,6 +46,7 @@ final class Monitor implements AutoCloseable {
     private volatile boolean hurried;
 
     private @Nullable Connection connection;
+    private GroupWatch groupWatch = new GroupWatch();
     private long probes;
     private long occupancyReadAt;
     private long replicationCheckedAt;
@@ -53,11 +54,11 @@ final class Monitor implements AutoCloseable {
     /** What the connection's user variables say. */
     private String told = "";
 
-    Monitor(ReplicaSetState set, Member member, ControlConnections connections, Duration interval) {
+    Monitor(ReplicaSetState set, Member member, ControlConnections connections) {
         this.set = set;
         this.member = member;
         this.connections = connections;
-        this.interval = interval;
+
         this.thread = new Thread(this::run, "shard-router-monitor-" + member.server());
         thread.setDaemon(true);
     }
@@ -98,7 +99,7 @@ final class Monitor implements AutoCloseable {
                 }
                 pause(PAUSE_AFTER_FAILURE, false);
             }
-            pause(set.isSwitching() ? HOLD_INTERVAL : interval, true);
+            pause(set.isSwitching() ? HOLD_INTERVAL : set.probeInterval(), true);
         }
         disconnect();
     }
@@ -141,12 +142,17 @@ final class Monitor implements AutoCloseable {
                 hold = Hold.valueOf(row.getString(4));
             }
             long roundTrip = steadyRoundTrip(Ticks.now() - startedAt);
-            Probe.Replication follows = writable ? Probe.Replication.NONE : replication(statement);
+            GtidSet transactions = GtidSet.parse(executed);
+            GroupStanding group = groupWatch.read(statement, transactions);
+            writable &= group == null || (group.caughtUp() && group.trouble() == null);
+            Probe.Replication follows = group != null
+                    ? Probe.Replication.RUNNING
+                    : writable ? Probe.Replication.NONE : replication(statement);
             if (writable && member == set.primary()) {
                 set.otherRouters().consult(member, statement);
             }
             readOccupancy(statement);
-            return new Probe(startedAt, roundTrip, writable, follows, GtidSet.parse(executed), serverId, hold);
+            return new Probe(startedAt, roundTrip, writable, follows, transactions, serverId, hold, group);
         }
     }
 
@@ -205,6 +211,7 @@ final class Monitor implements AutoCloseable {
     private void disconnect() {
         Connection open = connection;
         connection = null;
+        groupWatch = new GroupWatch();
         told = "";
         if (open != null) {
             try {

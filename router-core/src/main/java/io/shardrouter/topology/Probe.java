@@ -1,5 +1,7 @@
 package io.shardrouter.topology;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * One answer of a server.
  *
@@ -12,7 +14,8 @@ record Probe(
         Replication replication,
         GtidSet executed,
         long serverId,
-        Hold hold) {
+        Hold hold,
+        @Nullable GroupStanding group) {
     enum Replication {
         NONE,
         STOPPED,

@@ -6,11 +6,12 @@ import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.Errors;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -18,6 +19,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -46,8 +48,10 @@ public final class ReplicaSetState {
     private static final double LOAD_SMOOTHING = 0.1;
 
     private final String name;
-    private final List<Member> members;
-    private final Map<Member, Monitor> monitors = new LinkedHashMap<>();
+    private final Roster roster;
+    private final Settings.Pool pool;
+    private final ControlConnections connections;
+    private final Map<Member, Monitor> monitors = new ConcurrentHashMap<>();
     private final Duration primaryWait;
     private final Outages outages;
     private final OtherRouters otherRouters;
@@ -57,6 +61,8 @@ public final class ReplicaSetState {
     private final Condition probed = lock.newCondition();
     private final PrimaryHistory history = new PrimaryHistory();
 
+    private volatile List<Member> members = List.of();
+    private volatile boolean group;
     private volatile @Nullable Member primary;
     private volatile @Nullable Member lastPrimary;
     private volatile @Nullable Member leader;
@@ -72,22 +78,78 @@ public final class ReplicaSetState {
 
         /** A primary is silent. It may only be slow, so transactions keep waiting, but reads can go elsewhere. */
         void stalled(Server server);
+
+        /** It has left its replica set, after being {@link #lost}. */
+        default void removed(Server server) {}
     }
 
     ReplicaSetState(Settings.ReplicaSet set, Settings settings, ControlConnections connections, Outages outages) {
         this.name = set.name();
-        this.members = set.servers().stream()
-                .map(server -> new Member(server, settings.pool()))
-                .toList();
+        this.roster = new Roster(set);
+        this.pool = settings.pool();
+        this.connections = connections;
         this.primaryWait = settings.writes().primaryWait();
         this.outages = outages;
         this.otherRouters = new OtherRouters(this, settings);
-        Duration interval = members.size() == 1 ? LONE_PROBE_INTERVAL : PROBE_INTERVAL;
-        members.forEach(member -> monitors.put(member, new Monitor(this, member, connections, interval)));
     }
 
-    void start() {
-        monitors.values().forEach(Monitor::start);
+    /** Watches the servers that the set has after these changes, and no others. One thread at a time may call it. */
+    void apply(List<ServerChange> changes, Consumer<Member> joined) {
+        roster.apply(changes);
+        List<Member> now = new ArrayList<>();
+        List<Member> left = new ArrayList<>(members);
+        List<Monitor> started = new ArrayList<>();
+        for (Server server : roster.servers()) {
+            Member member = left.stream()
+                    .filter(it -> it.server().equals(server))
+                    .findAny()
+                    .orElseGet(() -> new Member(server, pool));
+            if (!left.remove(member)) {
+                Monitor monitor = new Monitor(this, member, connections);
+                monitors.put(member, monitor);
+                started.add(monitor);
+                joined.accept(member);
+            }
+            now.add(member);
+        }
+        if (started.isEmpty() && left.isEmpty()) {
+            return;
+        }
+        lock.lock();
+        try {
+            members = List.copyOf(now);
+            left.forEach(member -> member.healthy = false);
+            var unused = assignRoles();
+            probed.signalAll();
+        } finally {
+            lock.unlock();
+        }
+        started.forEach(Monitor::start);
+        for (Member member : left) {
+            Objects.requireNonNull(monitors.remove(member)).close();
+            LOG.info("{} has been removed from replica set {}", member.server(), name);
+            outages.lost(member.server());
+            outages.removed(member.server());
+        }
+    }
+
+    /** The servers that it was first known by. */
+    public List<Server> listed() {
+        return roster.listed();
+    }
+
+    /** Whether these changes are about this set, and not about one that it was copied from. */
+    public boolean isMeantBy(List<ServerChange> changes) {
+        return roster.isMeantBy(changes);
+    }
+
+    Duration probeInterval() {
+        return members.size() == 1 ? LONE_PROBE_INTERVAL : PROBE_INTERVAL;
+    }
+
+    /** Whether it uses Group Replication, as far as its servers have answered. */
+    public boolean isGroup() {
+        return group;
     }
 
     void stop() {
@@ -98,6 +160,7 @@ public final class ReplicaSetState {
         return name;
     }
 
+    /** Servers are added and removed while the router runs. */
     public List<Member> members() {
         return members;
     }
@@ -107,11 +170,17 @@ public final class ReplicaSetState {
     }
 
     void probeSoon(Member member) {
-        Objects.requireNonNull(monitors.get(member)).probeSoon();
+        Monitor monitor = monitors.get(member);
+        if (monitor != null) {
+            monitor.probeSoon();
+        }
     }
 
     void probeWhenItHas(Member member, GtidSet transactions) {
-        Objects.requireNonNull(monitors.get(member)).probeWhenItHas(transactions);
+        Monitor monitor = monitors.get(member);
+        if (monitor != null) {
+            monitor.probeWhenItHas(transactions);
+        }
     }
 
     public OtherRouters otherRouters() {
@@ -238,7 +307,7 @@ public final class ReplicaSetState {
 
     /** Records a commit before it is acknowledged; null if its GTID or its outcome is unknown. */
     public void committed(@Nullable String gtid) {
-        acknowledged.add(gtid);
+        acknowledged.add(gtid, group);
     }
 
     /** A position that holds all of this router's commits so far. */
@@ -307,7 +376,7 @@ public final class ReplicaSetState {
     }
 
     /** Waits until every server has been tried once. */
-    void awaitFirstProbes() throws SQLException {
+    public void awaitFirstProbes() throws SQLException {
         awaitProbes(this::allProbed, primaryWait);
     }
 
@@ -377,21 +446,25 @@ public final class ReplicaSetState {
             return ErrorCode.READ_ONLY_SERVER.error("Replica set %s takes no writes: %s".formatted(name, reason));
         }
         String servers = members.stream()
-                .map(member -> member.server()
-                        + (!member.healthy
-                                ? " failed (" + member.problem + ")"
-                                : member.isDeposed() ? " is deposed" : " is read-only"))
+                .map(member -> member.server() + " " + member.condition())
                 .collect(Collectors.joining("; "));
-        String message =
-                "Replica set %s has no primary: %s. Start its primary, or promote a replica with shard-router promote.";
+        String message = "Replica set %s has no primary: %s. "
+                + (group
+                        ? "Its group elects one while most of its members run."
+                        : "Start its primary, or promote a replica with shard-router promote.");
         return ErrorCode.UNREACHABLE.error(message.formatted(name, servers));
     }
 
     void answered(Member member, Probe probe) {
         Member replaced;
         boolean rival;
+        boolean cutOff;
         lock.lock();
         try {
+            if (!members.contains(member)) {
+                return;
+            }
+            String troubleBefore = member.groupTrouble;
             if (!member.healthy && member.probedAt != 0) {
                 LOG.info("{} of replica set {} answers again", member.server(), name);
             }
@@ -409,7 +482,10 @@ public final class ReplicaSetState {
             member.answeredAt = probe.startedAt();
             member.probedAt = probe.startedAt();
             member.healthy = true;
+            member.group = probe.group();
             compareTerms();
+            judgeGroup();
+            cutOff = troubleBefore == null && member.groupTrouble != null && answeredBefore != 0;
             replaced = assignRoles();
             // By its first answer since, because an earlier one may be from before it stepped down in good order.
             rival = member.writable
@@ -430,12 +506,37 @@ public final class ReplicaSetState {
         } finally {
             lock.unlock();
         }
-        if (replaced != null && !replaced.healthy) {
+        if (cutOff) {
+            // Commits on it would wait for as long as it stays so.
+            LOG.warn("{} of replica set {} {}", member.server(), name, member.condition());
+            outages.lost(member.server());
+        }
+        if (replaced != null && (!replaced.healthy || replaced.groupTrouble != null)) {
             outages.lost(replaced.server());
         }
         if (rival) {
             LOG.warn("{} of replica set {} is writable, but has been replaced. It is not used.", member.server(), name);
             outages.lost(member.server());
+        }
+    }
+
+    private void judgeGroup() {
+        List<GroupStanding> standings = members.stream()
+                .map(member -> member.group)
+                .filter(Objects::nonNull)
+                .toList();
+        group = !standings.isEmpty();
+        for (Member member : members) {
+            GroupStanding standing = member.group;
+            String trouble = standing == null ? null : standing.trouble();
+            if (standing != null && trouble == null && standings.stream().anyMatch(standing::isExpelledBy)) {
+                trouble = "has been expelled from its group";
+            }
+            member.groupTrouble = trouble;
+            if (trouble != null) {
+                member.writable = false;
+                member.replicationStopped = true;
+            }
         }
     }
 
@@ -533,6 +634,10 @@ public final class ReplicaSetState {
     private @Nullable Member stillLeading(@Nullable Member last) {
         if (last == null || !last.healthy || last.isOutdated() || !acknowledged.heldBy(last.executed)) {
             return null;
+        }
+        if (last.group != null) {
+            // Its group may have gone on without a word.
+            return last.writable ? last : null;
         }
         boolean unrivalled = members.stream().allMatch(other -> other == last || (other.healthy && !other.writable));
         return last.writable || unrivalled ? last : null;

@@ -3,6 +3,7 @@ package io.shardrouter.topology;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.search.Search;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.mysql.Capacity;
@@ -10,6 +11,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -33,6 +35,7 @@ public final class Topology implements AutoCloseable {
     private final List<Meter> gauges = new ArrayList<>();
     private volatile Map<String, ReplicaSetState> sets = Map.of();
     private @Nullable MeterRegistry meters;
+    private List<ServerChange> changes = List.of();
     private boolean closed;
     private @Nullable String readsWith;
 
@@ -95,21 +98,52 @@ public final class Topology implements AutoCloseable {
 
     private synchronized ReplicaSetState watch(Settings.ReplicaSet set) {
         for (ReplicaSetState known : watched) {
-            if (known.name().equals(set.name())
-                    && known.members().stream().map(Member::server).anyMatch(set.servers()::contains)) {
+            if (known.name().equals(set.name()) && known.listed().stream().anyMatch(set.servers()::contains)) {
                 return known;
             }
         }
         ReplicaSetState state = new ReplicaSetState(set, settings, connections, new Relay());
-        state.members().forEach(member -> members.putIfAbsent(member.server(), member));
+
         if (readsWith != null) {
             state.otherRouters().joinBoardOf(readsWith);
         }
         watched.add(state);
-        if (!closed) {
-            state.start();
-        }
+        apply(state);
         return state;
+    }
+
+    /** Follows what has been recorded of added and removed servers. Older records change nothing. */
+    public void apply(List<ServerChange> recorded) {
+        if (watcher != this) {
+            watcher.apply(recorded);
+        } else if (!recorded.isEmpty()) {
+            synchronized (this) {
+                changes = recorded;
+                watched.forEach(this::apply);
+            }
+        }
+    }
+
+    private void apply(ReplicaSetState set) {
+        if (!closed) {
+            set.apply(changes, member -> {
+                members.compute(member.server(), (server, known) -> known != null && isWatched(known) ? known : member);
+                if (sets.containsValue(set)) {
+                    measure(set, member);
+                }
+            });
+        }
+    }
+
+    private boolean isWatched(Member member) {
+        return watched.stream().anyMatch(set -> set.members().contains(member));
+    }
+
+    /** With the servers that it has now. */
+    public Settings.ReplicaSet current(Settings.ReplicaSet listed) {
+        return new Settings.ReplicaSet(
+                listed.name(),
+                set(listed.name()).members().stream().map(Member::server).toList());
     }
 
     public List<String> replicaSets() {
@@ -134,6 +168,7 @@ public final class Topology implements AutoCloseable {
         return false;
     }
 
+    /** Also one that has been removed, since a statement may still hold its name. */
     public Member member(Server server) {
         return Objects.requireNonNull(members.get(server), "The server is in no replica set.");
     }
@@ -200,23 +235,26 @@ public final class Topology implements AutoCloseable {
     }
 
     private void measure(ReplicaSetState set) {
+        set.members().forEach(member -> measure(set, member));
+    }
+
+    private void measure(ReplicaSetState set, Member member) {
         MeterRegistry registry = meters;
         if (registry == null) {
             return;
         }
-        for (Member member : set.members()) {
-            List.of(
-                            gauge("shardrouter.server.up", member, it -> it.healthy ? 1 : 0),
-                            gauge("shardrouter.server.primary", member, it -> it == set.primary() ? 1 : 0),
-                            gauge(
-                                            "shardrouter.server.round.trip",
-                                            member,
-                                            it -> seconds(Duration.ofNanos(it.roundTripNanos)))
-                                    .baseUnit("seconds"),
-                            gauge("shardrouter.server.lag", member, it -> seconds(lag(set, it)))
-                                    .baseUnit("seconds"))
-                    .forEach(gauge -> gauges.add(gauge.tag("set", set.name()).register(registry)));
-        }
+
+        List.of(
+                        gauge("shardrouter.server.up", member, it -> it.healthy ? 1 : 0),
+                        gauge("shardrouter.server.primary", member, it -> it == set.primary() ? 1 : 0),
+                        gauge(
+                                        "shardrouter.server.round.trip",
+                                        member,
+                                        it -> seconds(Duration.ofNanos(it.roundTripNanos)))
+                                .baseUnit("seconds"),
+                        gauge("shardrouter.server.lag", member, it -> seconds(lag(set, it)))
+                                .baseUnit("seconds"))
+                .forEach(gauge -> gauges.add(gauge.tag("set", set.name()).register(registry)));
     }
 
     private static double seconds(@Nullable Duration time) {
@@ -244,6 +282,20 @@ public final class Topology implements AutoCloseable {
         public void lost(Server server) {
             listeners.forEach(listener -> listener.lost(server));
             connections.forget(server);
+        }
+
+        @Override
+        public void removed(Server server) {
+            listeners.forEach(listener -> listener.removed(server));
+            MeterRegistry registry = meters;
+            if (registry != null) {
+                Collection<Meter> its = Search.in(registry)
+                        .name(name -> name.startsWith("shardrouter."))
+                        .tag("server", server.address())
+                        .meters();
+                its.forEach(registry::remove);
+                gauges.removeAll(its);
+            }
         }
 
         @Override

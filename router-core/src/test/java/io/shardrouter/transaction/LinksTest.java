@@ -48,6 +48,9 @@ class LinksTest {
         }
 
         @Override
+        public void retire(Server server) {}
+
+        @Override
         public void abort(Server server) {}
     }
 }

@@ -57,6 +57,14 @@ final class JdbcBackend implements Backend, AutoCloseable {
         }
     }
 
+    @Override
+    public void retire(Server server) {
+        ServerPool pool = pools.remove(server);
+        if (pool != null) {
+            pool.close();
+        }
+    }
+
     /** Waits until no connection is lent out, for {@code pool.borrow-timeout} at most. */
     void awaitIdle() {
         long start = System.nanoTime();

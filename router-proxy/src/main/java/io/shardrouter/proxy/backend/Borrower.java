@@ -80,7 +80,12 @@ public final class Borrower implements Backend {
 
     @Override
     public void abort(Server server) {
-        pools.of(server).abort("it has stopped answering");
+        pools.abort(server);
+    }
+
+    @Override
+    public void retire(Server server) {
+        pools.retire(server);
     }
 
     /** Fails the borrow that is waiting, if there is one. Any thread may call it. */

@@ -74,6 +74,20 @@ public final class Pools implements AutoCloseable {
         pools.values().forEach(pool -> pool.closeAll(login));
     }
 
+    void abort(Server server) {
+        Pool pool = pools.get(server);
+        if (pool != null) {
+            pool.abort("it has stopped answering");
+        }
+    }
+
+    void retire(Server server) {
+        Pool pool = pools.remove(server);
+        if (pool != null) {
+            pool.close();
+        }
+    }
+
     DatabaseLogin loginOf(Router router) {
         String tag = router.catalog().routerTag();
         synchronized (logins) {

@@ -1,0 +1,99 @@
+package io.shardrouter.topology;
+
+import io.shardrouter.mysql.ErrorKind;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Asks one server about its replication group, on its monitor's connection. */
+final class GroupWatch {
+    /** For whether it is in one at all. */
+    private static final Duration RECHECK_INTERVAL = Duration.ofSeconds(5);
+
+    private static final String MEMBERS = """
+            SELECT @@server_uuid, member_id, member_state, member_role, CONCAT(member_host, ':', member_port),
+                s.view_id, s.count_transactions_in_queue
+            FROM performance_schema.replication_group_members
+            LEFT JOIN performance_schema.replication_group_member_stats s USING (member_id)""";
+    private static final String RECEIVED = """
+            SELECT received_transaction_set FROM performance_schema.replication_connection_status
+            WHERE channel_name = 'group_replication_applier'""";
+
+    private long checkedAt;
+    private boolean named;
+    private boolean grouped;
+    /** All that it had received when it was first seen as the primary. */
+    private @Nullable GtidSet backlog;
+
+    /** Null unless the server is in a group, or was and has not been reset. {@code executed} was read just before. */
+    @Nullable
+    GroupStanding read(Statement statement, GtidSet executed) throws SQLException {
+        try {
+            if (checkedAt == 0 || Ticks.now() - checkedAt > RECHECK_INTERVAL.toNanos()) {
+                checkedAt = Ticks.now();
+                named = hasGroupName(statement);
+                grouped = false;
+            }
+            grouped = grouped || (named && received(statement) != null);
+            return grouped ? standing(statement, executed) : null;
+        } catch (SQLException e) {
+            if (ErrorKind.DENIED.covers(e)) {
+                throw new SQLException(
+                        "the router's account cannot see its group. GRANT it SELECT ON performance_schema.*");
+            }
+            throw e;
+        }
+    }
+
+    private static boolean hasGroupName(Statement statement) throws SQLException {
+        try (ResultSet row = statement.executeQuery("SHOW GLOBAL VARIABLES LIKE 'group_replication_group_name'")) {
+            return row.next() && !Objects.toString(row.getString(2), "").isEmpty();
+        }
+    }
+
+    private static @Nullable GtidSet received(Statement statement) throws SQLException {
+        try (ResultSet row = statement.executeQuery(RECEIVED)) {
+            return row.next() ? GtidSet.parse(Objects.toString(row.getString(1), "")) : null;
+        }
+    }
+
+    private GroupStanding standing(Statement statement, GtidSet executed) throws SQLException {
+        Set<String> members = new HashSet<>();
+        String uuid = "";
+        String state = "OFFLINE";
+        String view = "";
+        String elected = null;
+        boolean primary = false;
+        boolean allCertified = false;
+        int reachable = 0;
+        try (ResultSet row = statement.executeQuery(MEMBERS)) {
+            while (row.next()) {
+                uuid = row.getString(1);
+                members.add(row.getString(2));
+                reachable += row.getString(3).equals("UNREACHABLE") ? 0 : 1;
+                boolean leads = "PRIMARY".equals(row.getString(4));
+                elected = leads ? row.getString(5) : elected;
+                if (uuid.equals(row.getString(2))) {
+                    state = row.getString(3);
+                    primary = leads && state.equals(GroupStanding.ONLINE);
+                    view = Objects.toString(row.getString(6), "");
+                    allCertified = row.getLong(7) == 0;
+                }
+            }
+        }
+        // With group_replication_consistency = EVENTUAL, a new primary is writable before it has applied these.
+        if (!primary) {
+            backlog = null;
+        } else if (backlog == null && allCertified) {
+            backlog = received(statement);
+        }
+        boolean caughtUp = backlog != null && executed.containsAll(backlog);
+        return new GroupStanding(
+                uuid, state, primary, 2 * reachable > members.size(), caughtUp, view, members, elected);
+    }
+}
