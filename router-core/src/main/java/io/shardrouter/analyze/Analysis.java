@@ -4,6 +4,7 @@ import io.shardrouter.schema.Location;
 import io.shardrouter.schema.QuietTriggers;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.Shard;
+import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Parser;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
@@ -23,6 +24,7 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -53,6 +55,7 @@ public final class Analysis {
     private final boolean cacheable;
     private final int weight;
     private volatile @Nullable KeptSql kept;
+    private volatile @Nullable Set<String> usedNames;
 
     /**
      * A sharded source, and the expression that its key must equal, if there is one.
@@ -207,6 +210,16 @@ public final class Analysis {
 
     public ProgramUse programs() {
         return programs;
+    }
+
+    /** Folded, with the tables behind its views, programs and foreign keys. May throw {@link NotLoaded} the first time. */
+    public Set<String> usedNames() {
+        Set<String> known = usedNames;
+        if (known == null) {
+            known = UsedNames.of(this);
+            usedNames = known;
+        }
+        return known;
     }
 
     public Footprint footprint() {

@@ -35,6 +35,7 @@ public final class ProgramUse {
     private final IdentityHashMap<Node, ProgramReach> calls = new IdentityHashMap<>(0);
 
     private final List<ProgramReach> shardTriggers = new ArrayList<>(0);
+    private final List<ProgramReach> reached = new ArrayList<>(0);
     private final List<Pinning> pinning = new ArrayList<>(0);
     private final boolean needsHome;
     private boolean callsHome;
@@ -81,6 +82,7 @@ public final class ProgramUse {
         }
         ProgramReach reach = judge.reach(routine);
         reach.requireRunnable(routine);
+        reached.add(reach);
         if (reach.place() == Place.HOME) {
             callsHome = true;
             return;
@@ -136,6 +138,7 @@ public final class ProgramUse {
                     : judge.triggers(table).all()) {
                 if (trigger.event() == null || change.fires(trigger.event())) {
                     trigger.reach().requireRunnable(trigger.program());
+                    reached.add(trigger.reach());
                     if (trigger.reach().place() == Place.SHARD) {
                         shardTriggers.add(trigger.reach());
                     } else {
@@ -221,6 +224,11 @@ public final class ProgramUse {
                 ("The %s runs on the shard of argument %d, which the router cannot tell here. Pass a literal, a"
                                 + " parameter or a variable that fits its type, or a row's shard key.")
                         .formatted(routine, key.position() + 1));
+    }
+
+    /** All that it may set off, wherever that runs. */
+    List<ProgramReach> reached() {
+        return reached;
     }
 
     /** What may run on shards. */

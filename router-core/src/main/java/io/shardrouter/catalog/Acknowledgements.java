@@ -24,7 +24,9 @@ final class Acknowledgements {
     /** The polling connections of those who have answered, or have been passed over. */
     private final Set<Long> done = new HashSet<>();
 
-    private final Set<String> passedOver = new HashSet<>();
+    /** Tags. */
+    private final Set<String> passedOver;
+
     private final Map<String, Long> absentSince = new HashMap<>();
 
     interface Question {
@@ -32,6 +34,12 @@ final class Acknowledgements {
     }
 
     Acknowledgements(Catalog catalog, Question question) {
+        this(catalog, new HashSet<>(), question);
+    }
+
+    /** Takes the routers that the wait just before has passed over, and adds to them. */
+    Acknowledgements(Catalog catalog, Set<String> passedOver, Question question) {
+        this.passedOver = passedOver;
         this.catalog = catalog;
         this.question = question;
     }

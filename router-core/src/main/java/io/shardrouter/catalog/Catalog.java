@@ -62,6 +62,8 @@ public final class Catalog implements AutoCloseable {
     private final Poller poller;
     private final Leases leases;
     private final RunningWrites writes = new RunningWrites(this);
+    private final TableUsers tableUsers = new TableUsers(this);
+    private final ReplacedTables replacedTables;
     private final RouterConnections connections;
     private final String routerTag;
     private final Witnesses witnesses;
@@ -107,6 +109,7 @@ public final class Catalog implements AutoCloseable {
         this.maxLag = settings.reads().maxLag();
         this.topology = topology;
         this.names = new PhysicalNames(settings.database());
+        this.replacedTables = new ReplacedTables(names);
         this.home = new Location.Home(settings.replicaSets().get(0).name(), settings.database());
         this.reach = new Reach(topology);
         this.connections = new RouterConnections(topology, reach, names);
@@ -262,6 +265,14 @@ public final class Catalog implements AutoCloseable {
         return leases;
     }
 
+    public TableUsers tableUsers() {
+        return tableUsers;
+    }
+
+    public ReplacedTables replacedTables() {
+        return replacedTables;
+    }
+
     public RunningWrites writes() {
         return writes;
     }
@@ -411,10 +422,15 @@ public final class Catalog implements AutoCloseable {
 
     /** Raises the schema version, and returns when this router and all other live ones use it. */
     public void publishSchema(CatalogLock lock) throws SQLException {
+        Presence.awaitAll(lock.connection(), names, announceSchema(lock), poller.slot());
+    }
+
+    /** Raises the schema version and gives it, without waiting for the other routers. */
+    long announceSchema(CatalogLock lock) throws SQLException {
         new CatalogStore(lock.connection(), names).raise("schema_version");
         Schema schema = reload().schema();
         witnesses.tell(evidence -> evidence.put(RuleCopies.of(schema.version(), schema.rules())));
-        Presence.awaitAll(lock.connection(), names, schema.version(), poller.slot());
+        return schema.version();
     }
 
     /**
@@ -599,6 +615,7 @@ public final class Catalog implements AutoCloseable {
         confirm(started);
         Layout layout = layout();
         if (!layout.equals(old.layout())) {
+            tableUsers.changed();
             listeners.forEach(listener -> listener.accept(layout));
         }
     }
@@ -653,16 +670,17 @@ public final class Catalog implements AutoCloseable {
                         ? HomeOnly.read(connection, names)
                         : old.homeOnly().amended(connection, names, changed, defaults);
                 definitions = new SchemaDefinitions(reach, names, weights, this::layout, this::awaitRedone, homeOnly);
-                Set<String> held = HoldStore.read(connection, names, state, defaults);
+                HeldTables held = HoldStore.read(connection, names, state, defaults);
+                if (old != null && state.format() > 1) {
+                    replacedTables.follow(connection, old.layout().schema());
+                }
                 schema = new Schema(
                         names.database(),
                         state.schemaVersion(),
                         defaults,
                         store.rules(),
                         definitions,
-                        old == null
-                                ? new HeldTables(held)
-                                : old.layout().schema().held().followedBy(held),
+                        old == null ? held : old.layout().schema().held().followedBy(held),
                         definitions::programs);
             }
             Layout layout = new Layout(schema, shards, home);

@@ -80,6 +80,7 @@ final class CatalogFormat {
               PRIMARY KEY (change_id, schema_name))""",
             GlobalIndexStore.TABLE,
             RepeatedIds.TABLE,
+            ReplacedTables.TABLE,
             CutOverStore.TABLE,
             JobTables.JOBS,
             JobTables.SHARDS,

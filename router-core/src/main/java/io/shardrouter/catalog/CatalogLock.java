@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
  * ends with its holder. Write to the catalog on {@link #connection()}: then a holder that lost the lock cannot.
  */
 public final class CatalogLock implements AutoCloseable {
+    static final String NAME = "catalog";
+
     /** Without one, a frozen server would keep this router's turn for ever. */
     private static final Duration READ_TIMEOUT = Duration.ofMinutes(2);
 
@@ -24,7 +26,7 @@ public final class CatalogLock implements AutoCloseable {
 
     /** Takes over the connection, which must be a dedicated one, and closes it if the wait runs out. */
     public static CatalogLock acquire(Connection connection, PhysicalNames names, Duration wait) throws SQLException {
-        String name = names.lock("catalog");
+        String name = names.lock(NAME);
         try {
             connection.setNetworkTimeout(
                     Runnable::run, (int) wait.plus(READ_TIMEOUT).toMillis());

@@ -50,6 +50,7 @@ final class CatalogStore {
      *
      * @param server the UUID of the server that answered
      * @param compared whether the catalog has had a full {@link EvidenceComparison} since that became home's primary
+     * @param locked whether somebody has the {@link CatalogLock}, so that a hold may be near
      * @param tablesWanted whether somebody has a {@link TransactionHold}
      */
     record State(
@@ -64,10 +65,11 @@ final class CatalogStore {
             long serversVersion,
             long sequencesVersion,
             boolean unfinishedChange,
+            boolean locked,
             boolean tablesWanted,
             Map<String, CutOverStore.Entry> cutOvers) {
         /** Before the first start. */
-        static final State NONE = new State(0, "", true, "", "", false, 0, 0, 0, 0, false, false, Map.of());
+        static final State NONE = new State(0, "", true, "", "", false, 0, 0, 0, 0, false, false, false, Map.of());
 
         State withCutOvers(Map<String, CutOverStore.Entry> others) {
             return new State(
@@ -82,6 +84,7 @@ final class CatalogStore {
                     serversVersion,
                     sequencesVersion,
                     unfinishedChange,
+                    locked,
                     tablesWanted,
                     others);
         }
@@ -117,6 +120,7 @@ final class CatalogStore {
     State state() throws SQLException {
         String sql = """
                 SELECT *, @@server_uuid AS server, EXISTS (SELECT * FROM %s WHERE state <> 'stuck') AS unfinished,
+                    NOT IS_FREE_LOCK(%s) AS locked,
                 NOT IS_FREE_LOCK(%s) AS tables_wanted, %s AS cut_overs FROM %s""";
         List<State> states;
         try {
@@ -124,6 +128,7 @@ final class CatalogStore {
                     home,
                     sql.formatted(
                             names.table("schema_changes"),
+                            Quote.text(names.lock(CatalogLock.NAME)),
                             Quote.text(names.lock(TransactionHold.LOCK)),
                             CutOverStore.summarySql(names),
                             names.table("state")),
@@ -155,6 +160,7 @@ final class CatalogStore {
                 row.getLong("servers_version"),
                 row.getLong("sequences_version"),
                 row.getBoolean("unfinished"),
+                row.getBoolean("locked"),
                 row.getBoolean("tables_wanted"),
                 CutOverStore.parse(row.getString("cut_overs")));
     }

@@ -1,17 +1,11 @@
 package io.shardrouter.catalog;
 
-import io.shardrouter.mysql.Errors;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.topology.Topology;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Duration;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -65,34 +59,7 @@ final class Fence implements AutoCloseable {
 
     /** False if it took too long and was cancelled; it may stand all the same. While it waits, it blocks readers. */
     boolean raise(long withinNanos) throws SQLException {
-        try (Statement statement = primary.createStatement()) {
-            FutureTask<Boolean> altering = new FutureTask<>(() -> statement.execute(sql(1)));
-            Background.start("fence", altering);
-            try {
-                try {
-                    altering.get(withinNanos, TimeUnit.NANOSECONDS);
-                    return true;
-                } catch (TimeoutException e) {
-                    statement.cancel();
-                    awaitQuietly(altering);
-                    return false;
-                }
-            } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-                throw Errors.interrupted();
-            } catch (ExecutionException e) {
-                throw e.getCause() instanceof SQLException cause ? cause : new SQLException(e.getCause());
-            }
-        }
-    }
-
-    private static void awaitQuietly(FutureTask<Boolean> cancelled) throws InterruptedException {
-        try {
-            // The connection's own timeouts bound this.
-            cancelled.get();
-        } catch (ExecutionException expected) {
-            // That is how a cancelled statement ends.
-        }
+        return TimedStatement.execute(primary, sql(1), withinNanos);
     }
 
     /** Only if it stands: lifting, too, has to wait for the shard's transactions. */

@@ -93,6 +93,7 @@ final class FromFormatOne {
                 "ADD shard_undo_statement LONGTEXT, ADD checks TEXT, ADD checkpoint MEDIUMTEXT, ADD rules MEDIUMTEXT");
         CatalogFormat.createTable(home, names.catalog(), GlobalIndexStore.TABLE);
         CatalogFormat.createTable(home, names.catalog(), RepeatedIds.TABLE);
+        CatalogFormat.createTable(home, names.catalog(), ReplacedTables.TABLE);
         alter("cut_overs", "ADD decided_on VARCHAR(64)");
         alter("state", "ADD last_change BIGINT NOT NULL DEFAULT 0, ADD compared_on CHAR(36) NOT NULL DEFAULT ''");
     }

@@ -21,7 +21,7 @@ final class Poller implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Poller.class);
     private static final long INTERVAL_MILLIS = 100;
 
-    /** While a cut-over is announced: well within its short lease, and every moment of it is added to the hold. */
+    /** While a cut-over is announced, or tables are held: well within a short lease, and every moment of it is added to the hold. */
     private static final long CUT_OVER_INTERVAL_MILLIS = 4;
 
     /** While another router's statement is likely to wait for this one's acknowledgement. */
@@ -44,6 +44,12 @@ final class Poller implements AutoCloseable {
     // Only a poll uses these.
     private @Nullable Line acknowledgedOn;
     private long acknowledgedSequences = -1;
+    private long acknowledgedSchema = -1;
+    private boolean wasLocked;
+
+    /** When it last saw a new version of the schema, or somebody take the catalog's lock. */
+    private long eventAt;
+
     private boolean awaited;
 
     private record Line(Server server, Connection connection, Presence presence) {}
@@ -74,12 +80,18 @@ final class Poller implements AutoCloseable {
                 .anyMatch(it -> !it.abandoned()
                         || (it.phase() != CutOverStore.Phase.ABORTED
                                 && !catalog.losses().any()));
+        hurry |= !failing && catalog.tableUsers().held().any() && isEventRecent();
         long usual = awaited && !failing ? AWAITED_INTERVAL_MILLIS : INTERVAL_MILLIS;
         try {
             thread.schedule(this::start, hurry ? CUT_OVER_INTERVAL_MILLIS : usual, TimeUnit.MILLISECONDS);
         } catch (RejectedExecutionException closed) {
             hangUp();
         }
+    }
+
+    /** A hold that is stuck, or a long build of an index, is no reason to keep polling fast. */
+    private boolean isEventRecent() {
+        return System.nanoTime() - eventAt < Presence.LEASE.toNanos();
     }
 
     private void abortAbandoned() {
@@ -141,11 +153,19 @@ final class Poller implements AutoCloseable {
         CatalogStore.State seen = catalog.state();
         boolean olderWrites = catalog.writes().anyBefore(seen.schemaVersion());
         Map<String, Long> heldIds = catalog.idHolder().stillHeld(acknowledgedSequences);
-        current.presence().acknowledge(seen, olderWrites, heldIds);
+        current.presence().acknowledge(seen, olderWrites, catalog.tableUsers().look(), heldIds);
         catalog.writes().acknowledged(started, !current.equals(acknowledgedOn));
         acknowledgedOn = current;
         acknowledgedSequences = seen.sequencesVersion();
-        awaited = olderWrites || !heldIds.isEmpty() || catalog.idHolder().othersGiveIds();
+        if (seen.schemaVersion() != acknowledgedSchema || (seen.locked() && !wasLocked)) {
+            eventAt = started;
+        }
+        acknowledgedSchema = seen.schemaVersion();
+        wasLocked = seen.locked();
+        awaited = (seen.locked() && isEventRecent())
+                || olderWrites
+                || !heldIds.isEmpty()
+                || catalog.idHolder().othersGiveIds();
         catalog.idHolder().polled(current.connection());
         return true;
     }

@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * <ul>
  *   <li>{@code :7}: it uses schema version 7
  *   <li>{@code :w}: but it still runs a write that was planned before
+ *   <li>{@code :t}: a client still uses tables that this version drains
+ *   <li>{@code :ts}: and is running a statement
  *   <li>{@code :q9}: it has skipped the ids that were announced up to version 9 of the sequences
  *   <li>{@code :i<table>}: but a running statement still holds such an id of that table
  *   <li>{@code :i<table>:8}: though none that was announced up to version 8
@@ -60,6 +62,18 @@ final class Presence {
             return !holdsAny(home, "", version, version)
                     ? Answer.NONE
                     : holds(home, "w") ? Answer.BUSY : Answer.SETTLED;
+        }
+
+        Answer toVersion(Connection home, long version) throws SQLException {
+            return holds(home, Long.toString(version)) ? Answer.SETTLED : Answer.NONE;
+        }
+
+        /** Ask after {@link #toVersion}. */
+        TableUsers.User tableUser(Connection home) throws SQLException {
+            if (!holds(home, "t")) {
+                return TableUsers.User.NONE;
+            }
+            return holds(home, "ts") ? TableUsers.User.STATEMENT : TableUsers.User.IDLE_TRANSACTION;
         }
 
         /** The sequences have gone on from {@code version} to {@code newest} meanwhile. */
@@ -146,7 +160,8 @@ final class Presence {
     }
 
     /** @param heldIds by table, the version of the sequences up to which no statement holds an announced id */
-    void acknowledge(CatalogStore.State seen, boolean olderWrites, Map<String, Long> heldIds) throws SQLException {
+    void acknowledge(CatalogStore.State seen, boolean olderWrites, TableUsers.User user, Map<String, Long> heldIds)
+            throws SQLException {
         // What qualifies a version is taken before it, and given up after.
         Set<String> wanted = new LinkedHashSet<>();
         Map<String, Long> byEnding = new HashMap<>();
@@ -154,6 +169,12 @@ final class Presence {
         byEnding.forEach((ids, version) -> Collections.addAll(wanted, ids, ids + ":" + version));
         if (olderWrites) {
             wanted.add("w");
+        }
+        if (user != TableUsers.User.NONE) {
+            wanted.add("t");
+        }
+        if (user == TableUsers.User.STATEMENT) {
+            wanted.add("ts");
         }
         Collections.addAll(wanted, Long.toString(seen.schemaVersion()), "q" + seen.sequencesVersion());
         if (slot == NO_SLOT || wanted.equals(endings)) {

@@ -35,6 +35,8 @@ public final class RunningWrites {
     /** How often this router has come back from a time in which others may have passed over it. */
     private volatile int returns;
 
+    private volatile long returnedAt = System.nanoTime();
+
     private record Generation(long schemaVersion, AtomicInteger running) {}
 
     /** What the witnesses knew when they were asked. */
@@ -130,8 +132,14 @@ public final class RunningWrites {
     void acknowledged(long started, boolean newlyConnected) {
         if (newlyConnected || System.nanoTime() - acknowledgedAt >= LEASE) {
             returns++;
+            returnedAt = System.nanoTime();
         }
         acknowledgedAt = started;
+    }
+
+    /** Whether others may have passed over this router since this {@link System#nanoTime}. */
+    boolean wasSilentAfter(long moment) {
+        return System.nanoTime() - acknowledgedAt >= LEASE || returnedAt - moment > 0;
     }
 
     /** False if a write must {@link #awaitInformed} first. Never blocks. */

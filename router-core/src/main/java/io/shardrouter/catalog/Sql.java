@@ -25,7 +25,7 @@ public final class Sql {
     }
 
     /** Null if the work met an outage. */
-    static <T> @Nullable T unlessOutage(Work<T> work) throws SQLException {
+    public static <T> @Nullable T unlessOutage(Work<T> work) throws SQLException {
         try {
             return work.run();
         } catch (SQLException e) {

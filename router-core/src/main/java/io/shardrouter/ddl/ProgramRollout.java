@@ -10,6 +10,7 @@ import io.shardrouter.catalog.Sql;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.mysql.Warning;
+import io.shardrouter.schema.HeldTables;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Program;
 import io.shardrouter.schema.Programs;
@@ -39,8 +40,6 @@ record ProgramRollout(
         Journal journal,
         Consumer<CrashPoint> crashPoints) {
     private static final Duration REPLICA_WAIT = Duration.ofSeconds(30);
-    /** Calls wait while any name is held. */
-    private static final String ROUTINES = "~routines";
 
     /** The programs after a statement that makes or drops one; null for any other, and if home will make nothing. */
     static @Nullable Programs after(DdlText text, String sqlMode) throws SQLException {
@@ -101,7 +100,7 @@ record ProgramRollout(
                     && Program.kindIn(ddl) != Program.Kind.TRIGGER
                     && !present.needed().containsAll(wanted.needed())) {
                 // A router that has yet to hear of it would send its calls to home's empty tables.
-                hold.takeNames(List.of(ROUTINES));
+                hold.takeNames(List.of(HeldTables.ROUTINES));
             }
             entry = journal.record(change(undo, DdlSettings.forShards(session)));
             crashPoints.accept(CrashPoint.CHANGE_RECORDED);

@@ -2,108 +2,121 @@ package io.shardrouter.ddl;
 
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.CatalogLock;
-import io.shardrouter.catalog.TableReader;
-import io.shardrouter.catalog.TransactionHold;
+import io.shardrouter.catalog.HoldStore;
+import io.shardrouter.catalog.TableDrain;
 import io.shardrouter.mysql.ErrorCode;
-import io.shardrouter.schema.ForeignKey;
-import io.shardrouter.schema.Layout;
+import io.shardrouter.mysql.Errors;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps the statements of all routers off some tables, so that each runs wholly before a change of their names or shard
- * keys, or is planned anew after it. The hold is an entry of the journal, so any router lifts it if this one dies.
- *
- * <p>A transaction that has used a table cannot end while its next statement is held. So an attempt gives up after a
- * second, and the next one first lets the running transactions end.
+ * Keeps the statements of all routers off some tables, so that each runs wholly before a change or is planned anew after
+ * it, and so that MySQL's DDL finds no metadata lock to queue behind. Whoever uses the tables already goes on to its end.
+ * The hold is an entry of the journal, so any router lifts it if this one dies.
  */
 final class TableHold implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(TableHold.class);
-    private static final Duration ATTEMPT = Duration.ofSeconds(1);
+    private static final Duration ATTEMPT = Duration.ofMillis(400);
+    private static final Duration LEAST_FOR_LOCKS = Duration.ofMillis(100);
+    private static final Duration FIRST_PAUSE = Duration.ofMillis(200);
+    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
+    private static final Duration CANCEL_RECHECK = Duration.ofMillis(20);
 
     private final Catalog catalog;
     private final CatalogLock lock;
     private final PrimaryConnections servers;
     private final Journal journal;
+    private final TableDrain drain;
     private Journal.@Nullable Entry entry;
+
+    /** Who waits while the hold stands, besides the statements on its tables. */
+    enum Extent {
+        /** Nobody: for a change that leaves snapshots as good as they were. */
+        TABLES,
+        /** New transactions, while the running ones end: so none has a snapshot that is older than a new table or index. */
+        TRANSACTIONS
+    }
 
     TableHold(Catalog catalog, CatalogLock lock, PrimaryConnections servers) {
         this.catalog = catalog;
         this.lock = lock;
         this.servers = servers;
         this.journal = new Journal(lock, catalog.names());
+        this.drain = new TableDrain(catalog, lock);
     }
 
-    /** Returns when no write and no transaction uses the tables any more; error 1205 if that takes too long. */
     void take(IdleTables idle, String settings, Duration patience) throws SQLException {
-        List<String> tables = withCascadingParents(idle.tables());
-        String briefly = settings + ", lock_wait_timeout = " + ATTEMPT.toSeconds();
-        long start = System.nanoTime();
-        boolean taken = attempt(tables, idle, briefly);
-        while (!taken) {
-            if (System.nanoTime() - start > patience.toNanos()) {
-                throw timeout();
+        take(idle, settings, patience, Extent.TRANSACTIONS);
+    }
+
+    /** Returns when no statement and no transaction uses the tables any more; error 1205 if that takes too long. */
+    void take(IdleTables idle, String settings, Duration patience, Extent least) throws SQLException {
+        long deadline = System.nanoTime() + patience.toNanos();
+        long pause = FIRST_PAUSE.toNanos();
+        TableDrain.Obstacle obstacle = attempt(idle, settings, least);
+        while (obstacle != null) {
+            long left = deadline - System.nanoTime();
+            if (left <= 0) {
+                throw ErrorCode.LOCK_WAIT_TIMEOUT.error(
+                        "Lock wait timeout exceeded; try restarting transaction. The change needs %s for a moment, but %s."
+                                .formatted(String.join(", ", idle.tables()), obstacle.reason()));
             }
-            taken = TransactionHold.during(catalog, () -> attempt(tables, idle, briefly));
+            // Uneven, so that it does not keep meeting a client that has the same rhythm.
+            pause(Math.min(left, ThreadLocalRandom.current().nextLong(pause / 2, pause)));
+            pause = Math.min(2 * pause, LONGEST_PAUSE.toNanos());
+            // It may have been waiting for the rows of a transaction that the hold kept from ending.
+            obstacle = attempt(idle, settings, obstacle == TableDrain.Obstacle.STATEMENT ? Extent.TRANSACTIONS : least);
         }
     }
 
-    /** For views, whose own DDL waits for the transactions that use them. Statements on any view wait meanwhile. */
-    void takeNames(List<String> views) throws SQLException {
-        entry = journal.record(Change.holding(views));
-        catalog.publishSchema(lock);
-    }
-
-    private boolean attempt(List<String> tables, IdleTables idle, String settings) throws SQLException {
+    /** Null if the tables are held and unused. Otherwise clients have waited about 400 ms, and go on again. */
+    TableDrain.@Nullable Obstacle attempt(IdleTables idle, String settings, Extent extent) throws SQLException {
         servers.checkCancelled();
-        entry = journal.record(Change.holding(tables));
-        catalog.publishSchema(lock);
-        long start = System.nanoTime();
-        try {
-            catalog.awaitOlderWrites(lock, () -> {
-                servers.checkCancelled();
-                if (System.nanoTime() - start > ATTEMPT.toNanos()) {
-                    throw timeout();
-                }
-            });
-            idle.await(settings);
-            return true;
-        } catch (SQLException e) {
-            if (!ErrorCode.LOCK_WAIT_TIMEOUT.is(e) && !ErrorCode.DEADLOCK.is(e)) {
-                throw e;
-            }
+        List<String> names = new ArrayList<>(idle.withCascadingParents());
+        names.add(HoldStore.DRAINS);
+        if (extent == Extent.TRANSACTIONS) {
+            names.add(HoldStore.DRAINS_TRANSACTIONS);
+        }
+        idle.prepare(settings);
+        drain.prepare(servers::checkCancelled);
+        entry = journal.record(Change.holding(names));
+        long deadline = System.nanoTime() + ATTEMPT.toNanos();
+        TableDrain.Obstacle obstacle = drain.await(deadline, servers::checkCancelled);
+        // Only now: a transaction that met the waiting lock would be ended as a deadlock.
+        if (obstacle == null && !idle.areUnlocked(Math.max(deadline - System.nanoTime(), LEAST_FOR_LOCKS.toNanos()))) {
+            obstacle = TableDrain.Obstacle.METADATA_LOCK;
+        }
+        if (obstacle != null) {
             release();
-            return false;
         }
+        return obstacle;
     }
 
-    /** A write to any of them can reach the tables. */
-    private List<String> withCascadingParents(Set<String> tables) throws SQLException {
-        Layout layout = catalog.layout();
-        TableReader home = new TableReader(lock.connection(), layout.home().schema());
-        List<String> all = new ArrayList<>(tables);
-        for (int i = 0; i < all.size(); i++) {
-            for (ForeignKey key : home.foreignKeys(all.get(i))) {
-                String parent = layout.schema().defaults().fold(key.parentTable());
-                if (key.cascades() && !all.contains(parent)) {
-                    all.add(parent);
-                }
+    /** For views and routines, whose own DDL waits for the transactions that use them. */
+    void takeNames(List<String> names) throws SQLException {
+        entry = journal.record(Change.holding(names));
+        catalog.publishSchema(lock);
+    }
+
+    private void pause(long nanos) throws SQLException {
+        for (long until = System.nanoTime() + nanos; until - System.nanoTime() > 0; ) {
+            LockSupport.parkNanos(CANCEL_RECHECK.toNanos());
+            servers.checkCancelled();
+            if (Thread.currentThread().isInterrupted()) {
+                throw Errors.interrupted();
             }
         }
-        return all;
     }
 
-    private static SQLException timeout() {
-        return ErrorCode.LOCK_WAIT_TIMEOUT.error("Lock wait timeout exceeded; try restarting transaction");
-    }
-
-    private void release() throws SQLException {
+    /** Lets the statements go on. It can be taken again. */
+    void release() throws SQLException {
         Journal.Entry held = entry;
         entry = null;
         if (held != null && journal.remove(held)) {

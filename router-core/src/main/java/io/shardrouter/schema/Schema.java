@@ -42,7 +42,7 @@ public final class Schema {
 
     /** The names of the rules are folded already. */
     public Schema(String database, long version, ServerDefaults defaults, Map<String, TableRule> rules, Source source) {
-        this(database, version, defaults, rules, source, new HeldTables(Set.of()), () -> Programs.NONE);
+        this(database, version, defaults, rules, source, HeldTables.NONE, () -> Programs.NONE);
     }
 
     public Schema(
@@ -78,7 +78,7 @@ public final class Schema {
 
     /** For judging DDL: other rules, by folded name. The tables keep their present placements. */
     public Schema under(Map<String, TableRule> others) {
-        return new Schema(database, version, defaults, others, this::loadTable, new HeldTables(Set.of()), programs);
+        return new Schema(database, version, defaults, others, this::loadTable, HeldTables.NONE, programs);
     }
 
     /** The same tables with other stored programs. */

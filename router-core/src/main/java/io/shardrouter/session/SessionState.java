@@ -1,5 +1,6 @@
 package io.shardrouter.session;
 
+import io.shardrouter.catalog.TableUse;
 import io.shardrouter.config.Settings.Consistency;
 import io.shardrouter.execute.route.ClientHoldings;
 import io.shardrouter.execute.route.ClusterView;
@@ -32,6 +33,7 @@ public final class SessionState {
     public final Client client;
     public final ClientHoldings holdings;
     public final Links links;
+    public final TableUse tableUse;
     public final Account memory;
     public final StatementCost cost;
 
@@ -79,6 +81,7 @@ public final class SessionState {
         this.holdings = new ClientHoldings(cluster, links, memory);
         this.client = client;
         this.links = links;
+        this.tableUse = links.tableUse();
         this.loginSettings = SessionSettings.DEFAULT.withFoundRows(client.foundRows());
         this.variables = newVariables();
     }
@@ -216,6 +219,13 @@ public final class SessionState {
         holdings.discardAll();
         forgetReservation();
         tableLocks.forget();
+        leaveTables();
+    }
+
+    /** At a statement's end: its tables stay in use only for a transaction or table locks. */
+    public void leaveTables() {
+        Transaction open = transaction();
+        tableUse.statementEnded(tableLocks.holdsAny() ? tableLocks : open == null || open.isDoomed() ? null : open);
     }
 
     public void reset() {

@@ -1,6 +1,7 @@
 package io.shardrouter.transaction;
 
 import io.shardrouter.mysql.Link;
+import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.schema.ShardMap;
@@ -32,6 +33,9 @@ public final class Branch {
 
     /** The map at its first plain read, which is when MySQL takes a snapshot. */
     private @Nullable ShardMap snapshotMap;
+
+    /** The version of the schema at that time. */
+    long snapshotVersion = Long.MAX_VALUE;
 
     boolean locked;
     boolean searched;
@@ -86,15 +90,16 @@ public final class Branch {
     }
 
     /** Notes a plain read. False if the snapshot is older than the shard, and would show it half copied. */
-    public boolean readsSnapshot(Location location, ShardMap map) {
-        ShardMap taken = tookSnapshot(map);
-        return taken == map || !(location instanceof Shard shard) || taken.contains(shard);
+    public boolean readsSnapshot(Location location, Layout layout) {
+        ShardMap taken = tookSnapshot(layout);
+        return taken == layout.shards() || !(location instanceof Shard shard) || taken.contains(shard);
     }
 
     /** Unless it had one. Gives the map of the one that it has. */
-    public ShardMap tookSnapshot(ShardMap map) {
+    public ShardMap tookSnapshot(Layout layout) {
         if (snapshotMap == null) {
-            snapshotMap = map;
+            snapshotMap = layout.shards();
+            snapshotVersion = layout.schema().version();
         }
         return snapshotMap;
     }
@@ -154,6 +159,7 @@ public final class Branch {
     /** After it was rolled back and begun again. */
     void forgetSnapshot(long lastSavepoint) {
         snapshotMap = null;
+        snapshotVersion = Long.MAX_VALUE;
         entered.clear();
         joinedAfter = lastSavepoint;
     }

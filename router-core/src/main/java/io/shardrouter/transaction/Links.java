@@ -2,6 +2,7 @@ package io.shardrouter.transaction;
 
 import io.shardrouter.catalog.OutdatedWrite;
 import io.shardrouter.catalog.RunningWrites;
+import io.shardrouter.catalog.TableUse;
 import io.shardrouter.config.Server;
 import io.shardrouter.mysql.Backend;
 import io.shardrouter.mysql.Capacity;
@@ -32,6 +33,7 @@ public final class Links {
     private final List<Link> locking = new ArrayList<>(0);
 
     private final Patience patience = new Patience();
+    private final TableUse tableUse = new TableUse();
     private final Turns turns;
     private volatile Receiver receiver = () -> 0;
     /** The server whose turn or link the statement last asked for. */
@@ -79,6 +81,10 @@ public final class Links {
 
     public Backend backend() {
         return backend;
+    }
+
+    public TableUse tableUse() {
+        return tableUse;
     }
 
     public Patience patience() {
@@ -248,6 +254,7 @@ public final class Links {
     /** Cancels what runs and rolls back what is open, but lets a commit that has begun come to its end. */
     public synchronized void close() {
         closed = true;
+        tableUse.close();
         useIds(null);
         countWrite(null);
         if (!committing) {

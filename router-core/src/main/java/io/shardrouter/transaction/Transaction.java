@@ -365,6 +365,15 @@ public final class Transaction {
         return reads;
     }
 
+    /** The version of the schema at its first snapshot; the highest number if it has none. */
+    public long oldestSnapshot() {
+        long oldest = Long.MAX_VALUE;
+        for (Branch branch : branches) {
+            oldest = Math.min(oldest, branch.snapshotVersion);
+        }
+        return oldest;
+    }
+
     public TableGroups writtenGroups() {
         return branches.stream().map(branch -> branch.writtenGroups).reduce(TableGroups.NONE, TableGroups::and);
     }

@@ -19,6 +19,8 @@ public final class TransactionReads {
     private final Map<Branch, Marks> marks = new HashMap<>(0);
     private int characters;
     private boolean repeatable = true;
+    private boolean outdated;
+    private boolean promised;
     private int firstShape;
     private TableGroups groups = TableGroups.NONE;
     private TableGroups agreedGroups = TableGroups.NONE;
@@ -93,6 +95,24 @@ public final class TransactionReads {
 
     public void agreeOn(TableGroups more) {
         agreedGroups = agreedGroups.and(more);
+    }
+
+    /** Whether MySQL has found a table or an index to be younger than the snapshots. */
+    public boolean areOutdated() {
+        return outdated;
+    }
+
+    public void outdated(boolean are) {
+        outdated = are;
+    }
+
+    /** The client has chosen the moment of its snapshots, so no later ones will do. */
+    public void promise() {
+        promised = true;
+    }
+
+    public boolean arePromised() {
+        return promised;
     }
 
     /** Every replica set has a snapshot, and they were taken while this map held. */

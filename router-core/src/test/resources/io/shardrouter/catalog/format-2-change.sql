@@ -81,6 +81,11 @@ CREATE TABLE `repeated_ids` (
   `finding` text COLLATE utf8mb4_bin,
   PRIMARY KEY (`table_name`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
+CREATE TABLE `replaced_tables` (
+  `table_name` varchar(64) COLLATE utf8mb4_bin NOT NULL,
+  `schema_version` bigint NOT NULL,
+  PRIMARY KEY (`table_name`)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 CREATE TABLE `replica_sets` (
   `name` varchar(64) COLLATE utf8mb4_bin NOT NULL,
   `number` int NOT NULL DEFAULT '0',

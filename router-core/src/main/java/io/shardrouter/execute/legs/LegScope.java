@@ -140,7 +140,7 @@ public final class LegScope implements Scope {
 
     /** Before the client gets the first of many rows. Throws if the statement must start again instead. */
     public void answered() throws SQLException {
-        OutdatedWrite.requireSameTables(layout.schema(), traits);
+        requireSameTables();
         reads.answered();
     }
 
@@ -184,7 +184,7 @@ public final class LegScope implements Scope {
 
     @Override
     public List<Rows> read(List<Leg> legs) throws SQLException {
-        OutdatedWrite.requireSameTables(layout.schema(), traits);
+        requireSameTables();
         checkCancelled();
         // Only the session's own connection to home has its temporary tables.
         if (uncommitted != null
@@ -420,5 +420,14 @@ public final class LegScope implements Scope {
                 .anyMatch(table -> table == null
                         || !(table.isView()
                                 || "InnoDB".equals(table.definition().engine())));
+    }
+
+    private void requireSameTables() throws OutdatedWrite {
+        if (traits.written().isEmpty()) {
+            client.links()
+                    .tableUse()
+                    .requireSameTables(
+                            layout.schema().held(), client.cluster().catalog().writes());
+        }
     }
 }

@@ -11,6 +11,7 @@ import io.shardrouter.execute.route.TemporaryBranches;
 import io.shardrouter.execute.snapshot.MarksAround;
 import io.shardrouter.execute.snapshot.RowDigest;
 import io.shardrouter.execute.snapshot.TransactionSnapshots;
+import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.mysql.Turn;
@@ -55,6 +56,10 @@ public final class StatementTransaction {
     private final List<Undoable> parts = new ArrayList<>(0);
     private int steps;
     private boolean goesFurther;
+
+    /** Then it runs again or the transaction ends, so nothing relies on the locks that it took. */
+    private boolean metNewTable;
+
     private final Map<Server, ReplicaSetState> used = new HashMap<>();
     private final Layout layout;
     private final List<TransactionReads.Query> queries = new ArrayList<>(0);
@@ -179,6 +184,12 @@ public final class StatementTransaction {
         }
         snapshots(Objects.requireNonNull(transaction), needs.settings())
                 .prepare(List.of(), TransactionSnapshots.Extent.WHOLE, true);
+        transaction.reads().promise();
+    }
+
+    /** See {@link TransactionSnapshots#renewForTable}. */
+    public void renewSnapshots() throws SQLException {
+        snapshots(Objects.requireNonNull(transaction), needs.settings()).renewForTable();
     }
 
     private TransactionSnapshots snapshots(Transaction open, SessionSettings settings) {
@@ -394,6 +405,7 @@ public final class StatementTransaction {
 
     /** Finds out what an error did to the transaction, and gives the error for the client. */
     public SQLException failed(Branch branch, SQLException error) {
+        metNewTable |= ErrorCode.TABLE_DEF_CHANGED.is(error);
         stopReads.run();
         return Objects.requireNonNull(transaction).failed(branch, error);
     }
@@ -457,7 +469,9 @@ public final class StatementTransaction {
             entered.forEach(branch -> effects.forget(branch.link()));
         }
         if (isClients()) {
-            noteLocks();
+            if (!metNewTable) {
+                noteLocks();
+            }
             transaction.undoStatement();
         } else {
             transaction.rollback();

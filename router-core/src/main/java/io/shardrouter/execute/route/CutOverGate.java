@@ -18,11 +18,13 @@ public final class CutOverGate {
 
     private final ClientHoldings client;
     private final Requirements needs;
+    private final Layout layout;
     private final ShardMap map;
 
     public CutOverGate(ClientHoldings client, Requirements needs, Layout layout) {
         this.client = client;
         this.needs = needs;
+        this.layout = layout;
         this.map = layout.shards();
     }
 
@@ -88,7 +90,7 @@ public final class CutOverGate {
                 return false;
             }
         }
-        return !needs.readsSnapshot() || branch.readsSnapshot(location, map);
+        return !needs.readsSnapshot() || branch.readsSnapshot(location, layout);
     }
 
     /** Every branch must be idle. Blocks. */
@@ -96,15 +98,22 @@ public final class CutOverGate {
         return abort(Objects.requireNonNull(needs.transaction()));
     }
 
-    /** MySQL lets a transaction not even write to a table that is younger than its snapshot, as a new shard's can be. */
+    /** MySQL lets a transaction not even write to a table or by an index that is younger than its snapshot. */
     public static SQLException explain(SQLException error, ClientHoldings client) {
         Transaction open = client.transaction();
+        if (!ErrorCode.TABLE_DEF_CHANGED.is(error) || open == null || open.oldestSnapshot() == Long.MAX_VALUE) {
+            return error;
+        }
         ShardMap current = client.cluster().catalog().layout().shards();
-        return ErrorCode.TABLE_DEF_CHANGED.is(error)
-                        && open != null
-                        && open.branches().stream().anyMatch(branch -> branch.hasSnapshotBefore(current))
+        return open.branches().stream().anyMatch(branch -> branch.hasSnapshotBefore(current))
                 ? abort(open)
-                : error;
+                : abortForTable(open);
+    }
+
+    public static SQLException abortForTable(Transaction transaction) {
+        transaction.rollback();
+        return ErrorCode.DEADLOCK.error(
+                "A table was rebuilt or got a new index after this transaction first read; try restarting transaction");
     }
 
     private static SQLException abort(Transaction transaction) {

@@ -47,13 +47,19 @@ public final class Retries {
         if (error instanceof OutdatedWrite) {
             return take("layout-changed");
         }
+        Transaction open = client.transaction();
+        if (ErrorCode.TABLE_DEF_CHANGED.is(error)) {
+            if (client.cluster().reload().equals(used) && open != null && open.oldestSnapshot() != Long.MAX_VALUE) {
+                open.reads().outdated(true);
+            }
+            return isFresh() && take("layout-changed");
+        }
         if (KeyChangeErrors.explain(error, used.schema())) {
             return awaitNewSchema(used) && take("layout-changed");
         }
         if (!ErrorKind.OLD_LAYOUT.covers(error)) {
             return false;
         }
-        Transaction open = client.transaction();
         if (open != null
                 && ErrorKind.MISSING_TABLE.covers(error)
                 && !client.cluster().catalog().layout().shards().equals(used.shards())) {

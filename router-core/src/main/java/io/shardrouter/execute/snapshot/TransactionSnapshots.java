@@ -220,24 +220,70 @@ public final class TransactionSnapshots {
             leaveOpened();
             throw retries.caution().disagreed();
         }
+        boolean renewed = renew(() -> {
+            views.stream().filter(View::mayDropSnapshot).forEach(View::dropSnapshot);
+            takeAnew(open(old, Extent.AHEAD), Extent.AHEAD);
+        });
+        if (!renewed) {
+            throw abort();
+        }
+    }
+
+    /** For snapshots that are older than a table or an index: gives it new ones, or fails it. All its links must be idle. Blocks. */
+    public void renewForTable() throws SQLException {
+        List<Branch> old = withSnapshots();
+        Branch aside = transaction.aside();
+        boolean renewable = reads.isRepeatable()
+                && !reads.arePromised()
+                && (aside == null || aside.snapshotMap() == null)
+                && old.stream().allMatch(branch -> branch.hasOnlyRead() && !branch.hasSnapshotBefore(layout.shards()));
+        if (!renewable || !renew(() -> takeAnew(withoutSnapshots(old), Extent.AS_USUAL))) {
+            throw CutOverGate.abortForTable(transaction);
+        }
+        reads.outdated(false);
+    }
+
+    /** A replica is chosen anew, since it may still have the old table. */
+    private List<BranchView> withoutSnapshots(List<Branch> old) throws SQLException {
+        List<BranchView> views = new ArrayList<>();
+        for (Branch branch : old) {
+            BranchView view = new BranchView(branch);
+            if (view.isOnReplica()) {
+                transaction.leave(branch);
+                view = new BranchView(opener.on(locationOf(view)));
+            } else {
+                view.dropSnapshot();
+            }
+            views.add(view);
+        }
+        return views;
+    }
+
+    private Location locationOf(BranchView view) throws SQLException {
+        return layout.locations().stream().filter(view::has).findFirst().orElseThrow(this::abort);
+    }
+
+    private interface Renewal {
+        void run() throws SQLException;
+    }
+
+    /** False unless its earlier reads give the same rows in the new snapshots; the caller must then roll it back. */
+    private boolean renew(Renewal renewal) throws SQLException {
         Replay replay = new Replay(transaction);
         List<String> before = replay.digests();
         // Whatever fails from here on leaves the earlier reads without their snapshots.
         boolean renewed = false;
         reads.coverWhole(null);
         try {
-            views.stream().filter(View::mayDropSnapshot).forEach(View::dropSnapshot);
-            takeAnew(open(old, Extent.AHEAD), Extent.AHEAD);
+            renewal.run();
             renewed = before != null && before.equals(replay.digests());
+            return renewed;
         } catch (Retry lost) {
-            throw abort();
+            return false;
         } finally {
             if (!renewed && !transaction.isOver() && !transaction.isDoomed()) {
                 transaction.doom("its snapshots were lost.");
             }
-        }
-        if (!renewed) {
-            throw abort();
         }
     }
 
@@ -356,10 +402,7 @@ public final class TransactionSnapshots {
             if (view.isOnReplica() && view.set().leader() != null) {
                 transaction.leave(view.branch);
                 boolean wasNew = opened.remove(view.branch);
-                Branch branch = opener.on(layout.locations().stream()
-                        .filter(view::has)
-                        .findFirst()
-                        .orElseThrow(this::abort));
+                Branch branch = opener.on(locationOf(view));
                 if (wasNew) {
                     opened.add(branch);
                 }
@@ -376,7 +419,7 @@ public final class TransactionSnapshots {
         Map<Branch, Marks> marks = new HashMap<>();
         for (BranchView view : views) {
             marks.put(view.branch, alignment.marksOf(view));
-            view.branch.tookSnapshot(layout.shards());
+            view.branch.tookSnapshot(layout);
             locations.stream().filter(view::has).forEach(location -> view.branch.entered(location, false));
         }
         reads.agree(marks, groups);

@@ -110,7 +110,8 @@ final class LoadStatement {
     }
 
     private Reply write(FileLoad load, Plan.SpreadWrite outline, Upload upload) throws SQLException {
-        if (!execution.beginWrite(outline.bindings().layout())) {
+        if (!execution.enter(outline.analysis())
+                || !execution.beginWrite(outline.bindings().layout())) {
             return execution.attempt();
         }
         Analysis analysis = outline.analysis();

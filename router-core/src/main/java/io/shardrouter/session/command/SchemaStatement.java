@@ -54,6 +54,8 @@ final class SchemaStatement implements DdlClient {
             return temporary.run();
         }
         session.holdings.commitFirst();
+        // Or the change would wait for this very session.
+        session.leaveTables();
         CheckStatement check = new CheckStatement(execution, ddl, layout);
         if (check.concerned()) {
             return check.run(() -> onServers(changes));

@@ -58,10 +58,7 @@ public final class Describer implements LegScope.HomeDescriber {
         if (cluster.catalog().isStale()) {
             cluster.catalog().awaitCurrent();
         }
-        return SchemaGate.pass(session, tokens, () -> analyzeNow(tokens));
-    }
-
-    private Analyzed analyzeNow(Tokens tokens) throws SQLException {
+        SchemaGate.awaitNamed(session, tokens);
         Layout layout = cluster.catalog().layout();
         Analysis analysis = analyze(tokens, layout);
         for (String name : analysis.traits().unknownTables()) {

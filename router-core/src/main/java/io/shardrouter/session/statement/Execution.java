@@ -9,7 +9,9 @@ import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.RunningWrites;
 import io.shardrouter.catalog.TransactionHold;
 import io.shardrouter.execute.Executor;
+import io.shardrouter.execute.legs.StatementTransaction;
 import io.shardrouter.execute.route.CutOverGate;
+import io.shardrouter.execute.route.Destinations;
 import io.shardrouter.execute.route.ReadAgain;
 import io.shardrouter.execute.route.Requirements;
 import io.shardrouter.execute.route.Retries;
@@ -115,11 +117,14 @@ public final class Execution {
                     && !views().unknownNames(analysis).isEmpty()) {
                 return null;
             }
-            if (analysis != null && needsExpansion(analysis)) {
+            if (analysis == null || !SchemaGate.tryEnter(session, analysis, startedAt)) {
+                return null;
+            }
+            if (needsExpansion(analysis)) {
                 ExpansionCache.Entry known = views().known(analysis, tokens);
                 analysis = known == null || !known.onTables().cacheable() ? null : expand(known);
             }
-            return analysis == null || layout.schema().held().any() ? null : tryStart(analysis, layout);
+            return analysis == null ? null : tryStart(analysis, layout);
         } catch (SQLException | RuntimeException e) {
             return null;
         } finally {
@@ -204,6 +209,9 @@ public final class Execution {
                 return done();
             }
             Describer.Analyzed analyzed = views().withNewViews(describer().analyze(tokens), tokens);
+            if (!enter(analyzed.analysis())) {
+                continue;
+            }
             try {
                 return dispatch(analyzed.analysis(), analyzed.layout());
             } catch (SQLException e) {
@@ -218,6 +226,15 @@ public final class Execution {
                 }
             }
         }
+    }
+
+    /** False, after a wait, if some of its tables are held or have been, so that it must start again. Blocks. */
+    public boolean enter(Analysis analysis) throws SQLException {
+        if (SchemaGate.tryEnter(session, analysis, startedAt)) {
+            return true;
+        }
+        SchemaGate.await(session, analysis.schema().held(), startedAt);
+        return false;
     }
 
     private Reply dispatch(Analysis analysis, Layout layout) throws SQLException {
@@ -350,6 +367,11 @@ public final class Execution {
             session.holdings.requireWorker();
             TransactionHold.outwait(session.cluster.catalog(), session.links::cancelled);
         }
+        if (hasOutdatedSnapshots(analysis, needs)) {
+            session.holdings.requireWorker();
+            renewSnapshots();
+            return attempt();
+        }
         if (analysis.statement() instanceof Write && !beginWrite(layout)) {
             session.holdings.requireWorker();
             return attempt();
@@ -370,6 +392,28 @@ public final class Execution {
                 .run(scope -> plan instanceof Plan.SpreadWrite write
                         ? Rows.of(Writes.run(write, scope, ids))
                         : Executor.run(plan, scope));
+    }
+
+    private boolean hasOutdatedSnapshots(Analysis analysis, Requirements needs) throws SQLException {
+        Transaction open = needs.transaction();
+        if (open == null) {
+            return false;
+        }
+        return open.reads().areOutdated()
+                || (needs.readsSnapshot()
+                        && session.cluster
+                                .catalog()
+                                .replacedTables()
+                                .anyAfter(open.oldestSnapshot(), session.holdings.loading(analysis::usedNames)));
+    }
+
+    private void renewSnapshots() throws SQLException {
+        Requirements needs = RequirementRules.plainRead(session, session.transaction());
+        Layout layout = session.cluster.catalog().layout();
+        session.cluster.uses(layout);
+        new StatementTransaction(
+                        session.holdings, retries, needs, layout, new Destinations(session.holdings, needs), null)
+                .renewSnapshots();
     }
 
     /** Has changes of the schema wait for this attempt. False if one has come since it was planned, so that it must start again. */
@@ -439,6 +483,7 @@ public final class Execution {
         }
         if (outer != null) {
             outer.warnings.addAll(warnings);
+            session.leaveTables();
             return outcome;
         }
         if (foundRows >= 0) {
@@ -459,6 +504,8 @@ public final class Execution {
             services.slowLog().ended(this, true);
             generatedIds = SessionState.NO_IDS;
             end(-1);
+        } else {
+            session.leaveTables();
         }
         return visible;
     }
@@ -467,6 +514,7 @@ public final class Execution {
         session.warnings = warnings;
         session.rowCount = rowCount;
         session.generatedIds = generatedIds;
+        session.leaveTables();
         session.links.statementEnded();
         session.memory.statementEnded();
     }

@@ -2,7 +2,6 @@ package io.shardrouter.session.statement;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.shardrouter.catalog.OutdatedWrite;
 import io.shardrouter.config.Server;
 import io.shardrouter.execute.legs.StatementTransaction;
 import io.shardrouter.execute.route.CutOverGate;
@@ -212,8 +211,11 @@ final class ForwardedStatement implements Forward {
     @Override
     public void ready() throws SQLException {
         links.requireCurrentWrite();
-        OutdatedWrite.requireSameTables(
-                route.bindings().layout().schema(), route.analysis().traits());
+        if (needs.use() != Requirements.Use.WRITE) {
+            session.tableUse.requireSameTables(
+                    route.bindings().layout().schema().held(),
+                    session.cluster.catalog().writes());
+        }
         Link ready = Objects.requireNonNull(link);
         ready.apply(settings);
         if (joining != null) {

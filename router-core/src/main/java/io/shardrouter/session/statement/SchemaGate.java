@@ -2,72 +2,69 @@ package io.shardrouter.session.statement;
 
 import io.shardrouter.analyze.Analysis;
 import io.shardrouter.analyze.Source;
-import io.shardrouter.catalog.Catalog;
-import io.shardrouter.catalog.Sql;
 import io.shardrouter.mysql.ErrorCode;
+import io.shardrouter.schema.HeldTables;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.session.SessionState;
 import io.shardrouter.sql.Tokens;
-import io.shardrouter.sql.ast.Command;
 import io.shardrouter.sql.ast.TableRef;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.concurrent.locks.LockSupport;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a statement from running by a schema that DDL is about to outdate, or has just outdated. */
 final class SchemaGate {
     private static final Duration LONGEST_WAIT = Duration.ofSeconds(60);
-    private static final Duration RECHECK = Duration.ofMillis(2);
 
     private SchemaGate() {}
 
-    /** Gives the analysis of the statement, once none of its tables is {@linkplain HeldTables held}. Blocks. */
-    static Describer.Analyzed pass(SessionState session, Tokens tokens, Sql.Work<Describer.Analyzed> analyzing)
-            throws SQLException {
-        Catalog catalog = session.cluster.catalog();
+    /** Returns once the statement names no table that is {@linkplain HeldTables held}: that may not even be readable. Blocks. */
+    static void awaitNamed(SessionState session, Tokens tokens) throws SQLException {
         long start = System.nanoTime();
         while (true) {
-            Schema schema = catalog.layout().schema();
-            // A table that is being changed may not even be readable.
-            if (!schema.held().any() || !namesHeldTable(tokens, schema)) {
-                Describer.Analyzed analyzed = analyzing.run();
-                schema = analyzed.layout().schema();
-                if (!schema.held().any()
-                        || !(namesHeldTable(tokens, schema) || reachesHeldTable(analyzed.analysis(), schema))) {
-                    return analyzed;
-                }
+            Schema schema = session.cluster.catalog().layout().schema();
+            HeldTables held = schema.held();
+            if (!held.any() || session.tableUse.mayUse(heldNamesIn(tokens, schema), held, false)) {
+                return;
             }
-            while (catalog.layout().schema().version() == schema.version()) {
-                session.links.checkCancelled();
-                if (System.nanoTime() - start > LONGEST_WAIT.toNanos()) {
-                    throw ErrorCode.LOCK_WAIT_TIMEOUT.error(
-                            "A change of this table's name or keys has not ended. Try again;"
-                                    + " if it has failed, ALTER TABLE on the table says why.");
-                }
-                LockSupport.parkNanos(RECHECK.toNanos());
-            }
+            await(session, held, start);
         }
     }
 
     /** DDL waits for its turn instead, and must be able to end a change that is stuck. */
-    private static boolean namesHeldTable(Tokens tokens, Schema schema) {
-        return !tokens.is(0, "ALTER")
-                && !tokens.is(0, "RENAME")
-                && !tokens.is(0, "DROP")
-                && IntStream.range(0, tokens.count())
-                        .anyMatch(i -> tokens.isName(i)
-                                && schema.held().has(schema.defaults().fold(tokens.name(i))));
+    private static Set<String> heldNamesIn(Tokens tokens, Schema schema) {
+        return tokens.is(0, "ALTER") || tokens.is(0, "RENAME") || tokens.is(0, "DROP")
+                ? Set.of()
+                : IntStream.range(0, tokens.count())
+                        .filter(tokens::isName)
+                        .mapToObj(i -> schema.defaults().fold(tokens.name(i)))
+                        .filter(schema.held()::has)
+                        .collect(Collectors.toSet());
     }
 
-    private static boolean reachesHeldTable(Analysis analysis, Schema schema) {
-        return analysis.statement() instanceof Command.Call
-                || analysis.traits().storedFunctions()
-                || analysis.programs().actsOnShards()
-                || analysis.traits()
-                        .anyTable(table -> table.isView()
-                                || schema.held().has(schema.defaults().fold(table.name())));
+    /** Has holds wait for the statement and its transaction. If false, it must {@link #await} and be analyzed anew. */
+    static boolean tryEnter(SessionState session, Analysis analysis, long startedAt) throws SQLException {
+        Set<String> names = session.holdings.loading(analysis::usedNames);
+        return names.isEmpty()
+                || session.tableUse.tryEnter(
+                        session.cluster.catalog().tableUsers(),
+                        names,
+                        analysis.schema().held(),
+                        session.transaction() != null || !session.variables.autocommit,
+                        startedAt);
+    }
+
+    /** Waits a moment for these holds to end, for a statement that has been waiting since {@code start}. */
+    static void await(SessionState session, HeldTables held, long start) throws SQLException {
+        session.links.checkCancelled();
+        if (System.nanoTime() - start > LONGEST_WAIT.toNanos()) {
+            throw ErrorCode.LOCK_WAIT_TIMEOUT.error("A change of this table has not ended. Try again;"
+                    + " if it has failed, ALTER TABLE on the table says why.");
+        }
+        session.cluster.catalog().tableUsers().awaitOtherThan(held);
     }
 
     /** The first table that a statement writes and that is neither in the schema nor temporary; null if there is none. */
