@@ -77,14 +77,20 @@ public record Overview(
             String state,
             @Nullable Long bytes) {}
 
-    /** One replica set; {@code fill} is its restore time against {@code budget.restore-within}. */
+    /**
+     * One replica set.
+     *
+     * @param fill its restore time against {@code budget.restore-within}
+     * @param keptBytes besides {@code bytes}: what is kept for an undo, and the copies of unfinished jobs
+     */
     public record SetLine(
             String name,
             @Nullable Long bytes,
             @Nullable Double fill,
             @Nullable Long restoreSeconds,
             @Nullable Long bytesPerDay,
-            @Nullable Double daysToLimit) {}
+            @Nullable Double daysToLimit,
+            @Nullable Long keptBytes) {}
 
     /**
      * One server.

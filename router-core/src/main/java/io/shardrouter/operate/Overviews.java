@@ -47,7 +47,9 @@ final class Overviews {
                         budget.auto()),
                 usage.shards().stream().map(shard -> line(shard, bounds)).toList(),
                 indexes(review),
-                usage.sets().stream().map(set -> line(set, bounds)).toList(),
+                usage.sets().stream()
+                        .map(set -> line(set, bounds, review.survey().keptBytes(set.name())))
+                        .toList(),
                 usage.sets().stream()
                         .flatMap(set -> set.servers().stream())
                         .map(Overviews::line)
@@ -115,9 +117,9 @@ final class Overviews {
                         .toList());
     }
 
-    private static SetLine line(Usage.OfSet set, Thresholds bounds) {
+    private static SetLine line(Usage.OfSet set, Thresholds bounds, long keptBytes) {
         if (!set.measured()) {
-            return new SetLine(set.name(), null, null, null, null, null);
+            return new SetLine(set.name(), null, null, null, null, null, null);
         }
         return new SetLine(
                 set.name(),
@@ -125,7 +127,8 @@ final class Overviews {
                 (double) set.bytes() / bounds.serverBytes(),
                 bounds.restoreSeconds(set.bytes()),
                 perDay(set.growth()),
-                set.growth().daysUntil(set.bytes(), bounds.serverBytes()));
+                set.growth().daysUntil(set.bytes(), bounds.serverBytes()),
+                keptBytes);
     }
 
     private static ServerLine line(Usage.OfServer server) {

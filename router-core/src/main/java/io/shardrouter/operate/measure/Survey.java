@@ -49,6 +49,8 @@ public final class Survey {
 
     private final Map<GlobalIndex, Long> indexBytes = new HashMap<>();
 
+    private final Map<String, Long> keptBytes = new HashMap<>();
+
     private Survey(Settings settings, ShardMap map, Connection home, PhysicalNames names) throws SQLException {
         this.settings = settings;
         this.map = map;
@@ -101,6 +103,11 @@ public final class Survey {
     /** Each global index, with its bytes on the shards that were measured. */
     public Map<GlobalIndex, Long> globalIndexes() {
         return Map.copyOf(indexBytes);
+    }
+
+    /** What a measured replica set holds that does not serve: retired shards and tables, and unfinished copies. */
+    public long keptBytes(String replicaSet) {
+        return keptBytes.getOrDefault(replicaSet, 0L);
     }
 
     /** By shard, the bytes of its heaviest key, where it was weighed within a day and has hardly changed since. */
@@ -161,6 +168,20 @@ public final class Survey {
             growth = growth.plus(home.growth());
         }
         sets.add(new Usage.OfSet(name, sizes != null, bytes, growth, homeTables, List.copyOf(servers)));
+        if (sizes != null) {
+            keptBytes.put(name, bytesBeside(held, sizes));
+        }
+    }
+
+    private long bytesBeside(List<Shard> held, Map<String, List<SchemaSizes.Size>> sizes) {
+        PhysicalNames names = new PhysicalNames(settings.database());
+        Set<String> serving = new HashSet<>(List.of(names.database(), names.catalog(), names.commits()));
+        held.forEach(shard -> serving.add(shard.schema()));
+        return sizes.values().stream()
+                .flatMap(List::stream)
+                .filter(size -> !serving.contains(size.schema()))
+                .mapToLong(SchemaSizes.Size::bytes)
+                .sum();
     }
 
     private Usage.OfServer server(ServerReading reading, List<Shard> held, List<Rates> rates) {

@@ -88,7 +88,7 @@ final class StatusCommand extends ReportCommand<Overview> {
 
     private static String sets(Overview overview) {
         String limit = "OF " + Words.seconds(overview.budget().restoreSeconds());
-        TextTable table = new TextTable("REPLICA SET", "SIZE", "RESTORE", limit, "PER DAY", "FULL IN");
+        TextTable table = new TextTable("REPLICA SET", "SIZE", "RESTORE", limit, "PER DAY", "FULL IN", "KEPT FOR JOBS");
         for (Overview.SetLine set : overview.replicaSets()) {
             table.add(
                     set.name(),
@@ -96,7 +96,8 @@ final class StatusCommand extends ReportCommand<Overview> {
                     shown(set.restoreSeconds(), Words::seconds),
                     shown(set.fill(), Words::percent),
                     shown(set.bytesPerDay(), Words::size),
-                    shown(set.daysToLimit(), StatusCommand::timeLeft));
+                    shown(set.daysToLimit(), StatusCommand::timeLeft),
+                    shown(set.keptBytes(), Words::size));
         }
         return table.toString();
     }
