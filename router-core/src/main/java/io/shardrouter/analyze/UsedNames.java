@@ -14,6 +14,9 @@ import java.util.stream.Stream;
 
 /** The folded names of all on which MySQL would take a metadata lock for a statement. May throw {@link NotLoaded}. */
 final class UsedNames {
+    /** No table, but its transaction has begun with it. */
+    private static final String SNAPSHOT = "~snapshot";
+
     private final Schema schema;
     private final Set<String> names = new HashSet<>();
 
@@ -27,6 +30,10 @@ final class UsedNames {
             for (Command.TableLock lock : statement.locks()) {
                 used.addWithViews(lock.table().name().text());
             }
+        } else if (analysis.statement() instanceof Command.Checksum statement) {
+            statement.tables().forEach(table -> used.add(table.name().text()));
+        } else if (analysis.statement() instanceof Command.Begin begin && begin.consistentSnapshot()) {
+            used.names.add(SNAPSHOT);
         } else if (!(analysis.statement() instanceof Ddl)) {
             Traits traits = analysis.traits();
             used.add(traits.read(), traits.written());

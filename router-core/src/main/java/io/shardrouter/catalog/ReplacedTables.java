@@ -43,7 +43,7 @@ public final class ReplacedTables {
         });
     }
 
-    /** Before a router that knew one version uses a later one. For one thread at a time. */
+    /** Before a router that knew one version uses the next, in the transaction that read it. For one thread at a time. */
     @SuppressWarnings("NonAtomicVolatileUpdate")
     void follow(Connection home, Schema known) throws SQLException {
         String sql = "SELECT table_name, schema_version FROM " + names.table("replaced_tables")
@@ -53,13 +53,23 @@ public final class ReplacedTables {
             versions.merge(known.defaults().fold(row.getKey()), row.getValue(), Math::max);
             latest = Math.max(latest, row.getValue());
         }
+        long next = latest == 0 ? 0 : new CatalogStore(home, names).state().schemaVersion();
+        if (latest > next) {
+            // A promotion of home has taken the versions back, and no snapshot could ever be new enough.
+            versions.replaceAll((table, version) -> Math.min(version, next));
+            latest = next;
+        }
         versions.values().removeIf(version -> version < latest - VERSIONS_KEPT);
     }
 
-    /** The names are folded. Never blocks. */
+    public boolean anyAfter(long schemaVersion) {
+        return latest > schemaVersion;
+    }
+
+    /** The names are folded. */
     public boolean anyAfter(long schemaVersion, Set<String> tables) {
-        return latest > schemaVersion
-                && (tables.contains(HeldTables.ANY_TABLE)
-                        || tables.stream().anyMatch(table -> versions.getOrDefault(table, 0L) > schemaVersion));
+        return tables.contains(HeldTables.ANY_TABLE)
+                ? anyAfter(schemaVersion)
+                : tables.stream().anyMatch(table -> versions.getOrDefault(table, 0L) > schemaVersion);
     }
 }

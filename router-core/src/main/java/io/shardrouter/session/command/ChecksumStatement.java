@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.shardrouter.analyze.Access;
 import io.shardrouter.analyze.Analysis;
+import io.shardrouter.execute.route.Requirements;
 import io.shardrouter.mysql.Column;
 import io.shardrouter.mysql.Rows;
 import io.shardrouter.plan.Leg;
@@ -41,21 +42,21 @@ final class ChecksumStatement {
     /** Blocks. */
     Reply run(Analysis analysis) throws SQLException {
         statement.tables().forEach(table -> Access.requireOwn(table.schema(), layout.schema()));
-        return new SpreadStatement(
-                        execution, analysis, layout, RequirementRules.plainRead(session, session.transaction()))
-                .run(scope -> {
-                    List<Column> columns = List.of();
-                    List<byte[][]> report = new ArrayList<>();
-                    for (TableName table : statement.tables()) {
-                        List<Rows> parts = scope.read(legs(table.name().text()));
-                        columns = parts.get(0).columns();
-                        String label =
-                                layout.schema().database() + "." + table.name().text();
-                        report.add(
-                                new byte[][] {scope.settings().resultCharset().encode(label), sum(parts)});
-                    }
-                    return Rows.of(columns, report);
-                });
+        Requirements needs = RequirementRules.plainRead(session, session.transaction());
+        if (execution.renewsSnapshots(analysis, needs)) {
+            return execution.attempt();
+        }
+        return new SpreadStatement(execution, analysis, layout, needs).run(scope -> {
+            List<Column> columns = List.of();
+            List<byte[][]> report = new ArrayList<>();
+            for (TableName table : statement.tables()) {
+                List<Rows> parts = scope.read(legs(table.name().text()));
+                columns = parts.get(0).columns();
+                String label = layout.schema().database() + "." + table.name().text();
+                report.add(new byte[][] {scope.settings().resultCharset().encode(label), sum(parts)});
+            }
+            return Rows.of(columns, report);
+        });
     }
 
     private List<Leg> legs(String name) throws SQLException {

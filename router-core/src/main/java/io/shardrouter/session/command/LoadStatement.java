@@ -117,6 +117,9 @@ final class LoadStatement {
         Analysis analysis = outline.analysis();
         Requirements needs = NotLoaded.loading(
                 () -> RequirementRules.of(session, analysis, outline.bindings().tokens()));
+        if (execution.renewsSnapshots(analysis, needs)) {
+            return execution.attempt();
+        }
         Reply reply = new SpreadStatement(
                         execution, analysis, outline.bindings().layout(), needs)
                 .run(scope -> {

@@ -6,6 +6,7 @@ import io.shardrouter.analyze.Bindings;
 import io.shardrouter.analyze.SummedView;
 import io.shardrouter.analyze.Traits;
 import io.shardrouter.catalog.Catalog;
+import io.shardrouter.catalog.ReplacedTables;
 import io.shardrouter.catalog.RunningWrites;
 import io.shardrouter.catalog.TransactionHold;
 import io.shardrouter.execute.Executor;
@@ -367,9 +368,7 @@ public final class Execution {
             session.holdings.requireWorker();
             TransactionHold.outwait(session.cluster.catalog(), session.links::cancelled);
         }
-        if (hasOutdatedSnapshots(analysis, needs)) {
-            session.holdings.requireWorker();
-            renewSnapshots();
+        if (renewsSnapshots(analysis, needs)) {
             return attempt();
         }
         if (analysis.statement() instanceof Write && !beginWrite(layout)) {
@@ -394,26 +393,28 @@ public final class Execution {
                         : Executor.run(plan, scope));
     }
 
-    private boolean hasOutdatedSnapshots(Analysis analysis, Requirements needs) throws SQLException {
+    /** True if the transaction's snapshots were older than a table, and have been taken anew. It must then start again. */
+    public boolean renewsSnapshots(Analysis analysis, Requirements needs) throws SQLException {
         Transaction open = needs.transaction();
+        Catalog catalog = session.cluster.catalog();
         if (open == null) {
             return false;
         }
-        return open.reads().areOutdated()
-                || (needs.readsSnapshot()
-                        && session.cluster
-                                .catalog()
-                                .replacedTables()
-                                .anyAfter(open.oldestSnapshot(), session.holdings.loading(analysis::usedNames)));
-    }
-
-    private void renewSnapshots() throws SQLException {
-        Requirements needs = RequirementRules.plainRead(session, session.transaction());
-        Layout layout = session.cluster.catalog().layout();
+        ReplacedTables replaced = catalog.replacedTables();
+        boolean readsCopy = needs.readsSnapshot()
+                && replaced.anyAfter(open.oldestSnapshot())
+                && replaced.anyAfter(open.oldestSnapshot(), session.holdings.loading(analysis::usedNames));
+        if (!readsCopy && !open.reads().areOutdated()) {
+            return false;
+        }
+        session.holdings.requireWorker();
+        Requirements read = RequirementRules.plainRead(session, open);
+        Layout layout = catalog.layout();
         session.cluster.uses(layout);
         new StatementTransaction(
-                        session.holdings, retries, needs, layout, new Destinations(session.holdings, needs), null)
+                        session.holdings, retries, read, layout, new Destinations(session.holdings, read), null)
                 .renewSnapshots();
+        return true;
     }
 
     /** Has changes of the schema wait for this attempt. False if one has come since it was planned, so that it must start again. */

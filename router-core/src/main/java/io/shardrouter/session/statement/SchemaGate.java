@@ -7,6 +7,7 @@ import io.shardrouter.schema.HeldTables;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.session.SessionState;
 import io.shardrouter.sql.Tokens;
+import io.shardrouter.sql.ast.Command;
 import io.shardrouter.sql.ast.TableRef;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -53,7 +54,9 @@ final class SchemaGate {
                         session.cluster.catalog().tableUsers(),
                         names,
                         analysis.schema().held(),
-                        session.transaction() != null || !session.variables.autocommit,
+                        session.transaction() != null
+                                || !session.variables.autocommit
+                                || analysis.statement() instanceof Command.Begin,
                         startedAt);
     }
 
