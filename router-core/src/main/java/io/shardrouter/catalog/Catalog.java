@@ -130,7 +130,8 @@ public final class Catalog implements AutoCloseable {
             this.created = false;
             return;
         }
-        try (Connection connection = topology.control(topology.primary(home.replicaSet()))) {
+        try (Connection connection =
+                topology.control(topology.set(home.replicaSet()).awaitWritable().server())) {
             String keeper = DatabaseRecords.keeperOf(connection, names);
             this.created = keeper != null;
             if (keeper != null) {
@@ -625,7 +626,12 @@ public final class Catalog implements AutoCloseable {
         if (old != null && !old.state().server().equals(Sql.string(connection, "SELECT @@server_uuid"))) {
             idHolder.primaryChanged(connection);
         }
-        Losses losses = readOnly
+        // Nothing is written on a server that may yet be given the transactions which it lacks.
+        boolean stoppedHome = topology.set(home.replicaSet()).loss() != null;
+        if (stoppedHome) {
+            doubt();
+        }
+        Losses losses = readOnly || stoppedHome
                 ? comparison.look(connection, old == null).losses()
                 : comparison.repair(connection, old == null ? null : old.state());
         losses.problems().stream()

@@ -7,7 +7,9 @@ import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.schema.GlobalKeys;
 import io.shardrouter.schema.ShardMap;
 import io.shardrouter.schema.TableDefinition;
+import io.shardrouter.topology.Loss;
 import io.shardrouter.topology.Member;
+import io.shardrouter.topology.ReplicaSetState;
 import io.shardrouter.topology.Topology;
 import io.shardrouter.topology.Topology.ServerStatus;
 import java.sql.Connection;
@@ -56,7 +58,9 @@ public record CatalogView(ShardMap shards, long schemaVersion, boolean unfinishe
 
     /** What the catalog lacks of what the replica sets have acted on, in sentences that name the remedy. */
     public static List<String> losses(Settings settings, Topology topology) throws SQLException {
-        Member primary = topology.set(settings.replicaSets().get(0).name()).primary();
+        ReplicaSetState set = topology.set(settings.replicaSets().get(0).name());
+        Loss loss = set.loss();
+        Member primary = loss != null ? loss.server() : set.primary();
         if (primary == null) {
             return List.of();
         }
@@ -64,7 +68,7 @@ public record CatalogView(ShardMap shards, long schemaVersion, boolean unfinishe
             Rewind rewind = new EvidenceComparison(settings, topology).look(home, false);
             List<String> problems = new ArrayList<>(rewind.losses().problems());
             problems.addAll(rewind.remarks());
-            return problems.isEmpty()
+            return problems.isEmpty() && loss == null
                     ? new MissingTables(home, new PhysicalNames(settings.database()), topology).problems()
                     : problems;
         }

@@ -2,26 +2,14 @@ package io.shardrouter.catalog;
 
 import io.shardrouter.sql.LockNames;
 import io.shardrouter.sql.Quote;
-import java.nio.charset.StandardCharsets;
-import java.util.Locale;
-import java.util.UUID;
+import io.shardrouter.sql.SchemaNames;
 
 /** The names of what the router makes on MySQL for one database. They are part of the stored format. */
 public record PhysicalNames(String database) {
 
-    private static final int LONGEST_STEM = 48;
-    private static final int DIGEST_LENGTH = 16;
-
-    /** Every schema but home starts with this. A long name is cut to leave room; no database's own name has a tilde. */
+    /** Every schema but home starts with this. */
     public String prefix() {
-        if (database.length() <= LONGEST_STEM) {
-            return database + "__";
-        }
-        String digest = UUID.nameUUIDFromBytes(database.toLowerCase(Locale.ROOT).getBytes(StandardCharsets.UTF_8))
-                .toString()
-                .replace("-", "");
-        return database.substring(0, LONGEST_STEM - DIGEST_LENGTH - 1) + "~" + digest.substring(0, DIGEST_LENGTH)
-                + "__";
+        return SchemaNames.prefix(database);
     }
 
     public String catalog() {
@@ -29,7 +17,7 @@ public record PhysicalNames(String database) {
     }
 
     public String commits() {
-        return prefix() + "commits";
+        return SchemaNames.commits(database);
     }
 
     /** Where DDL is tried before it is applied. */

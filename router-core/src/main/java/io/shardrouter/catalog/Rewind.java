@@ -29,6 +29,9 @@ final class Rewind {
     final CatalogStore.State state;
     /** The lost cut-overs that can be entered again, oldest first. */
     final List<Swap> swaps = new ArrayList<>();
+    /** Those that cannot. */
+    final List<Swap> lostSwaps = new ArrayList<>();
+
     /** The changes of tables of which the journal knows nothing. */
     final List<Copy> unrecorded = new ArrayList<>();
     /** Those that the journal has as unfinished. */
@@ -108,6 +111,7 @@ final class Rewind {
                 List<Shard> stale = serving.stream().filter(swap::touches).toList();
                 stale.forEach(shard -> lostShards.add(shard.name()));
                 beyondRepair.add(describe(swap, stale, obstacle));
+                lostSwaps.add(swap);
             }
         }
     }
@@ -141,16 +145,13 @@ final class Rewind {
 
     private String describe(Swap swap, List<Shard> stale, String obstacle) {
         return ("The catalog went back to an older shard map: it does not know that %s, so %s is out of service. %s;"
-                        + " routers then repair the map. To give up all that was written to %s instead, run on every"
-                        + " primary DELETE FROM %s WHERE name = '%s', and then ALTER SCHEMA … READ ONLY = 0 on %s.")
+                        + " routers then repair the map. To give up all that was written to %s instead, run shard-router promote %s --accept-loss.")
                 .formatted(
                         swap.describe(),
                         Swap.names(stale),
                         obstacle,
                         Swap.names(swap.targets()),
-                        Evidence.tableOf(names),
-                        swap.attempt(),
-                        swap.sources().stream().map(Shard::schema).collect(Collectors.joining(", ")));
+                        state.homeReplicaSet());
     }
 
     private void findChanges() throws SQLException {

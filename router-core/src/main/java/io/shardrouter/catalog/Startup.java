@@ -56,13 +56,14 @@ final class Startup {
 
     void run() throws SQLException {
         CatalogStore.State state = findState();
-        Server primary = topology.primary(homeSet.name());
+        Server primary = writableHome();
         if (state == null || !state.ready()) {
             stopOn(checks.problems(currentSets()));
         } else if (state.format() == Migrations.CURRENT_FORMAT && mergeWithoutLock(primary, state)) {
             return;
         }
-        try (CatalogLock lock = CatalogLock.acquire(topology.dedicated(primary), names, LOCK_WAIT)) {
+        try (CatalogLock lock =
+                CatalogLock.acquire(topology.dedicated(topology.primary(homeSet.name())), names, LOCK_WAIT)) {
             mergeUnderLock(lock.connection());
         }
     }
@@ -71,9 +72,14 @@ final class Startup {
         return settings.replicaSets().stream().map(topology::current).toList();
     }
 
+    /** Also one that has lost writes, so that a router can start and serve the other replica sets. */
+    private Server writableHome() throws SQLException {
+        return topology.set(homeSet.name()).awaitWritable().server();
+    }
+
     private CatalogStore.@Nullable State findState() throws SQLException {
         new ServerChanges(settings, topology).discover();
-        try (Connection home = topology.control(topology.primary(homeSet.name()))) {
+        try (Connection home = topology.control(writableHome())) {
             return new CatalogStore(home, names).findState();
         } catch (SQLException e) {
             stopOn(checks.problems(currentSets()));
@@ -126,7 +132,9 @@ final class Startup {
             if (rules.merged().size() <= MOST_TABLES_CHECKED_AT_START) {
                 stopOn(new StrayRows(home, names).problems(rules.merged(), defaults));
             }
-            storeChangedSets(home, stored);
+            if (topology.set(homeSet.name()).loss() == null) {
+                storeChangedSets(home, stored);
+            }
             return true;
         }
     }

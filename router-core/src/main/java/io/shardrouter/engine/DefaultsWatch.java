@@ -58,7 +58,7 @@ final class DefaultsWatch implements AutoCloseable {
         this.settings = settings;
         this.topology = topology;
         this.home = topology.set(settings.replicaSets().get(0).name());
-        Server primary = topology.primary(home.name());
+        Server primary = home.awaitWritable().server();
         try (Connection connection = topology.control(primary)) {
             this.last = read(primary, connection);
             this.current = interpret(last, connection);

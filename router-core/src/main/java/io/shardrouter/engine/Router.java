@@ -25,6 +25,7 @@ import io.shardrouter.topology.Topology;
 import io.shardrouter.transaction.Commits;
 import io.shardrouter.transaction.Congestion;
 import io.shardrouter.transaction.Links;
+import io.shardrouter.transaction.marks.Tears;
 import java.sql.SQLException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -93,7 +94,9 @@ public final class Router implements AutoCloseable {
         catalog.onChange(cluster::uses);
         cluster.uses(catalog.layout());
         catalog.onStop(this::stopBackgroundWork);
-        if (!catalog.isActing()) {
+        if (catalog.isActing()) {
+            topology.noteAcknowledged();
+        } else {
             stopBackgroundWork();
         }
     }
@@ -196,6 +199,10 @@ public final class Router implements AutoCloseable {
 
     public Commits commits() {
         return cluster.commits();
+    }
+
+    public Tears tears() {
+        return cluster.tears();
     }
 
     /** As they were at most about a second ago. Never blocks. */

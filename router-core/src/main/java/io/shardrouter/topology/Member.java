@@ -4,7 +4,9 @@ import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.mysql.Capacity;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +24,28 @@ public final class Member {
     volatile boolean writable;
     volatile boolean replicationStopped;
     volatile boolean replicating;
+    volatile ReplicationReader.Inflow inflow = ReplicationReader.Inflow.NONE;
+
+    /** When somebody last waited for what it has received. */
+    volatile long inflowWantedAt;
+
+    /** It was away, and has not yet received what it missed. */
+    volatile boolean catchingUp;
+
+    /** Whether it was so without loss, when it was last writable. */
+    volatile boolean semiSynchronous;
+
+    volatile String uuid = "";
+
+    /** What it lacks of the writes that were acknowledged before its last probe. */
+    volatile GtidSet missing = GtidSet.EMPTY;
+
+    /** What its {@link AcknowledgedTable} holds. */
+    volatile Map<AcknowledgedTable.Series, Long> noted = new ConcurrentHashMap<>();
+
+    /** When the last reading of that began. */
+    volatile long testifiedAt;
+
     volatile Hold hold = Hold.NONE;
     volatile long term;
     /** Since when another server has been known to be in a higher term, or 0. */
@@ -92,7 +116,7 @@ public final class Member {
         } else if (standing != null) {
             return Objects.requireNonNullElse(groupTrouble, standing.role());
         }
-        return isDeposed() ? "is deposed" : "is read-only";
+        return isDeposed() ? "is deposed" : writable ? "is being checked for lost writes" : "is read-only";
     }
 
     /** As last probed. */
@@ -125,5 +149,10 @@ public final class Member {
 
     int readsInFlight() {
         return readsInFlight.get();
+    }
+
+    boolean hasReceived(GtidSet transactions) {
+        return executed.containsAll(transactions)
+                || executed.union(inflow.received()).containsAll(transactions);
     }
 }

@@ -1,7 +1,6 @@
 package io.shardrouter.topology;
 
 import io.shardrouter.config.Server;
-import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.MysqlDialer;
 import io.shardrouter.mysql.Occupancy;
 import io.shardrouter.sql.Quote;
@@ -20,7 +19,6 @@ final class Monitor implements AutoCloseable {
     /** A server that is silent for this long counts as frozen. */
     private static final Duration PROBE_TIMEOUT = Duration.ofMillis(1200);
 
-    private static final Duration REPLICATION_CHECK_INTERVAL = Duration.ofMillis(500);
     private static final Duration OCCUPANCY_INTERVAL = Duration.ofMillis(900);
     /** Keeps a crowd of failing statements from making the monitor spin. */
     private static final Duration PAUSE_AFTER_FAILURE = Duration.ofMillis(50);
@@ -31,7 +29,8 @@ final class Monitor implements AutoCloseable {
     /** During a switchover, whose pause includes the time until each router has seen each step. */
     private static final Duration HOLD_INTERVAL = Duration.ofMillis(8);
 
-    private static final String PROBE = "SELECT @@GLOBAL.read_only, @@GLOBAL.gtid_executed, @@server_id, " + Hold.SQL;
+    private static final String PROBE =
+            "SELECT @@GLOBAL.read_only, @@GLOBAL.gtid_executed, @@server_id, @@server_uuid, " + Hold.SQL;
 
     private static final int ROUND_TRIP_WINDOW = 16;
 
@@ -39,6 +38,7 @@ final class Monitor implements AutoCloseable {
     private final Member member;
     private final ControlConnections connections;
 
+    private final ReplicationReader replication;
     private final Thread thread;
     private final AtomicReference<@Nullable GtidSet> awaited = new AtomicReference<>();
     private final long[] roundTrips = new long[ROUND_TRIP_WINDOW];
@@ -49,8 +49,7 @@ final class Monitor implements AutoCloseable {
     private GroupWatch groupWatch = new GroupWatch();
     private long probes;
     private long occupancyReadAt;
-    private long replicationCheckedAt;
-    private Probe.Replication replication = Probe.Replication.NONE;
+
     /** What the connection's user variables say. */
     private String told = "";
 
@@ -58,6 +57,7 @@ final class Monitor implements AutoCloseable {
         this.set = set;
         this.member = member;
         this.connections = connections;
+        this.replication = new ReplicationReader(member);
 
         this.thread = new Thread(this::run, "shard-router-monitor-" + member.server());
         thread.setDaemon(true);
@@ -129,17 +129,21 @@ final class Monitor implements AutoCloseable {
             if (wanted != null) {
                 statement.execute("DO WAIT_FOR_EXECUTED_GTID_SET(" + Quote.text(wanted.toString()) + ", 0.1)");
             }
+            set.testimony().hearIfDue(member, statement);
+            Acknowledged.Promises promises = set.acknowledged().promises();
             long startedAt = Ticks.now();
             boolean writable;
             String executed;
             long serverId;
+            String uuid;
             Hold hold;
             try (ResultSet row = statement.executeQuery(PROBE)) {
                 row.next();
                 writable = !row.getBoolean(1);
                 executed = row.getString(2);
                 serverId = row.getLong(3);
-                hold = Hold.valueOf(row.getString(4));
+                uuid = row.getString(4);
+                hold = Hold.valueOf(row.getString(5));
             }
             long roundTrip = steadyRoundTrip(Ticks.now() - startedAt);
             GtidSet transactions = GtidSet.parse(executed);
@@ -147,12 +151,22 @@ final class Monitor implements AutoCloseable {
             writable &= group == null || (group.caughtUp() && group.trouble() == null);
             Probe.Replication follows = group != null
                     ? Probe.Replication.RUNNING
-                    : writable ? Probe.Replication.NONE : replication(statement);
+                    : replication.read(statement, writable, set.members().size() == 1);
             if (writable && member == set.primary()) {
                 set.otherRouters().consult(member, statement);
             }
             readOccupancy(statement);
-            return new Probe(startedAt, roundTrip, writable, follows, transactions, serverId, hold, group);
+            return new Probe(
+                    startedAt,
+                    roundTrip,
+                    writable,
+                    follows,
+                    transactions,
+                    serverId,
+                    uuid,
+                    promises.missingFrom(transactions),
+                    hold,
+                    group);
         }
     }
 
@@ -172,28 +186,6 @@ final class Monitor implements AutoCloseable {
             least = Math.min(least, roundTrips[i]);
         }
         return least;
-    }
-
-    private Probe.Replication replication(Statement statement) throws SQLException {
-        if (replicationCheckedAt != 0 && Ticks.now() - replicationCheckedAt < REPLICATION_CHECK_INTERVAL.toNanos()) {
-            return replication;
-        }
-        replicationCheckedAt = Ticks.now();
-        replication = Probe.Replication.NONE;
-        try (ResultSet channel = statement.executeQuery("SHOW REPLICA STATUS")) {
-            while (channel.next()) {
-                boolean stopped = replication == Probe.Replication.STOPPED
-                        || "No".equals(channel.getString("Replica_IO_Running"))
-                        || "No".equals(channel.getString("Replica_SQL_Running"));
-                replication = stopped ? Probe.Replication.STOPPED : Probe.Replication.RUNNING;
-            }
-        } catch (SQLException e) {
-            // Without REPLICATION CLIENT, GTIDs alone judge the replica, which is just as safe.
-            if (!ErrorCode.MISSING_PRIVILEGE.is(e)) {
-                throw e;
-            }
-        }
-        return replication;
     }
 
     private Connection connect() throws SQLException {

@@ -31,7 +31,7 @@ import org.slf4j.LoggerFactory;
  * The roles and freshness of one replica set's servers.
  *
  * <p>Monitors change it under {@link #lock}; statements read volatile fields and take the lock only to wait. The primary
- * is the one healthy server of the highest {@link Term} that is writable, provided that it had all our acknowledged commits when we adopted it.
+ * is the one healthy server of the highest {@link Term} that is writable, provided that the {@link LossWatch} admits it.
  */
 public final class ReplicaSetState {
     /** While the set has no primary, each monitor's connection has in it what this router knows to have been committed. */
@@ -56,6 +56,9 @@ public final class ReplicaSetState {
     private final Outages outages;
     private final OtherRouters otherRouters;
     private final Acknowledged acknowledged = new Acknowledged();
+    private final Testimony testimony;
+    private final LossWatch losses;
+    private final Standbys standbys = new Standbys(this);
     private final Semaphore waiters = new Semaphore(MOST_WAITERS);
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition probed = lock.newCondition();
@@ -83,13 +86,20 @@ public final class ReplicaSetState {
         default void removed(Server server) {}
     }
 
-    ReplicaSetState(Settings.ReplicaSet set, Settings settings, ControlConnections connections, Outages outages) {
+    ReplicaSetState(
+            Settings.ReplicaSet set,
+            Settings settings,
+            ControlConnections connections,
+            Testimony testimony,
+            Outages outages) {
         this.name = set.name();
         this.roster = new Roster(set);
         this.pool = settings.pool();
         this.connections = connections;
         this.primaryWait = settings.writes().primaryWait();
         this.outages = outages;
+        this.testimony = testimony;
+        this.losses = new LossWatch(this, testimony);
         this.otherRouters = new OtherRouters(this, settings);
     }
 
@@ -185,6 +195,42 @@ public final class ReplicaSetState {
 
     public OtherRouters otherRouters() {
         return otherRouters;
+    }
+
+    public Standbys standbys() {
+        return standbys;
+    }
+
+    Acknowledged acknowledged() {
+        return acknowledged;
+    }
+
+    Testimony testimony() {
+        return testimony;
+    }
+
+    public LossWatch losses() {
+        return losses;
+    }
+
+    /** Why its writable server is no primary, if that is for lack of acknowledged writes. */
+    public @Nullable Loss loss() {
+        return losses.loss();
+    }
+
+    /** The acknowledged writes, of any router, that a server with these transactions lacks. The last moment's may be unknown. */
+    public GtidSet missingFrom(GtidSet executed) {
+        return acknowledged.promises().missingFrom(executed);
+    }
+
+    /** Like {@link #awaitPrimary}, but gives a server with a {@link #loss} too, on which nothing must be written. */
+    public Member awaitWritable() throws SQLException {
+        return await(
+                () -> {
+                    Loss found = loss();
+                    return found != null ? found.server() : primary;
+                },
+                () -> false);
     }
 
     /** How often the set has got a primary again, or another one. */
@@ -307,7 +353,13 @@ public final class ReplicaSetState {
 
     /** Records a commit before it is acknowledged; null if its GTID or its outcome is unknown. */
     public void committed(@Nullable String gtid) {
-        acknowledged.add(gtid, group);
+        acknowledged.add(gtid, group, true);
+    }
+
+    /** Like {@link #committed}. A promotion that keeps the prepared branch loses nothing, since recovery commits it again. */
+    public void committedPrepared(String prepareGtid, String commitGtid) {
+        acknowledged.add(prepareGtid, group, true);
+        acknowledged.add(commitGtid, group, false);
     }
 
     /** A position that holds all of this router's commits so far. */
@@ -377,7 +429,7 @@ public final class ReplicaSetState {
 
     /** Waits until every server has been tried once. */
     public void awaitFirstProbes() throws SQLException {
-        awaitProbes(this::allProbed, primaryWait);
+        awaitProbes(() -> allProbed() && !losses.isUndecided(), primaryWait);
     }
 
     boolean awaitProbes(BooleanSupplier done, Duration timeout) throws SQLException {
@@ -470,6 +522,8 @@ public final class ReplicaSetState {
             }
             member.executed = probe.executed();
             member.serverId = probe.serverId();
+            member.uuid = probe.uuid();
+            member.missing = probe.missing();
             member.writable = probe.writable();
             member.replicationStopped = probe.replication() == Probe.Replication.STOPPED;
             member.replicating = probe.replication() == Probe.Replication.RUNNING;
@@ -500,7 +554,11 @@ public final class ReplicaSetState {
             }
             if (member == leader) {
                 history.add(probe.startedAt(), probe.executed());
+                if (!group) {
+                    acknowledged.sampled(member.uuid, probe.startedAt(), probe.executed());
+                }
             }
+            standbys.probed(member);
             judgeFreshness();
             probed.signalAll();
         } finally {
@@ -561,6 +619,7 @@ public final class ReplicaSetState {
             member.problem = reason;
             member.probedAt = startedAt;
             var unused = assignRoles();
+            standbys.probed(member);
             probed.signalAll();
         } finally {
             lock.unlock();
@@ -598,15 +657,14 @@ public final class ReplicaSetState {
                 .toList();
         // At the start, the first answer may come from one of two writable servers.
         Member candidate = writable.size() == 1 && (lastPrimary != null || allProbed()) ? writable.get(0) : null;
+        candidate = losses.judge(candidate);
+        Loss loss = losses.loss();
         String found = null;
         if (writable.size() > 1) {
             found = "%s and %s are both writable. Set super_read_only on all but its primary."
                     .formatted(writable.get(0).server(), writable.get(1).server());
-        } else if (candidate != null && candidate != primary && !acknowledged.heldBy(candidate.executed)) {
-            found =
-                    "%s lacks transactions that were acknowledged. Let it catch up, or restart the routers to accept the loss."
-                            .formatted(candidate.server());
-            candidate = null;
+        } else if (loss != null) {
+            found = losses.describe(loss);
         }
         if (conflict == null && found != null) {
             conflictSince = Ticks.now();
@@ -632,7 +690,11 @@ public final class ReplicaSetState {
     }
 
     private @Nullable Member stillLeading(@Nullable Member last) {
-        if (last == null || !last.healthy || last.isOutdated() || !acknowledged.heldBy(last.executed)) {
+        if (last == null
+                || !last.healthy
+                || last.isOutdated()
+                || losses.loss() != null
+                || !missingFrom(last.executed).isEmpty()) {
             return null;
         }
         if (last.group != null) {

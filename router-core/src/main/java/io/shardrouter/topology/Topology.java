@@ -28,6 +28,7 @@ public final class Topology implements AutoCloseable {
     private final ControlConnections connections;
     private final List<ReplicaSetState.Outages> listeners;
     private final Map<Server, Member> members;
+    private final Testimony testimony;
     /** The topology that watches the servers: this, or the one that it {@linkplain #share shares} them with. */
     private final Topology watcher;
 
@@ -36,6 +37,7 @@ public final class Topology implements AutoCloseable {
     private volatile Map<String, ReplicaSetState> sets = Map.of();
     private @Nullable MeterRegistry meters;
     private List<ServerChange> changes = List.of();
+    private @Nullable Notary notary;
     private boolean closed;
     private @Nullable String readsWith;
 
@@ -57,6 +59,7 @@ public final class Topology implements AutoCloseable {
         this.connections = new ControlConnections(settings);
         this.listeners = new CopyOnWriteArrayList<>();
         this.members = new ConcurrentHashMap<>();
+        this.testimony = new Testimony(settings.database());
         this.watcher = this;
         settings.replicaSets().forEach(this::add);
     }
@@ -66,6 +69,7 @@ public final class Topology implements AutoCloseable {
         this.connections = watcher.connections;
         this.listeners = watcher.listeners;
         this.members = watcher.members;
+        this.testimony = watcher.testimony;
         this.watcher = watcher;
         settings.replicaSets().forEach(this::add);
     }
@@ -79,6 +83,7 @@ public final class Topology implements AutoCloseable {
     public synchronized void readWithRoutersOf(String database) {
         if (watcher == this) {
             readsWith = database;
+            testimony.shareWithRoutersOf(database);
             watched.forEach(set -> set.otherRouters().joinBoardOf(database));
         }
     }
@@ -102,12 +107,13 @@ public final class Topology implements AutoCloseable {
                 return known;
             }
         }
-        ReplicaSetState state = new ReplicaSetState(set, settings, connections, new Relay());
+        ReplicaSetState state = new ReplicaSetState(set, settings, connections, testimony, new Relay());
 
         if (readsWith != null) {
             state.otherRouters().joinBoardOf(readsWith);
         }
         watched.add(state);
+        testimony.add(state);
         apply(state);
         return state;
     }
@@ -184,6 +190,40 @@ public final class Topology implements AutoCloseable {
         return (known != null ? known : state.awaitPrimary(() -> false)).server();
     }
 
+    /** For a router that takes writes: from now on, the servers learn how far those that it acknowledges reach. */
+    public synchronized void noteAcknowledged() {
+        if (watcher == this && notary == null && !closed) {
+            notary = new Notary(testimony, connections);
+        }
+    }
+
+    /**
+     * Makes all routers forget the writes that were acknowledged on a set so far, and so take its writable server as it is.
+     * Gives those that it was known to lack.
+     */
+    public GtidSet forgetAcknowledged(String name) throws SQLException {
+        var unused = status();
+        ReplicaSetState set = set(name);
+        Member writable = set.awaitWritable();
+        GtidSet missing = writable.missing;
+        // By the clock too, in case only servers that are down know the last era.
+        long era = Math.max(set.acknowledged().promises().era() + 1, System.currentTimeMillis());
+        try (Connection connection = control(writable.server())) {
+            testimony.table().beginEra(connection, name, era);
+        }
+        for (ReplicaSetState other : sets.values()) {
+            Member witness = other.primary();
+            if (!other.equals(set) && witness != null && !witness.isSilent()) {
+                try (Connection connection = control(witness.server())) {
+                    testimony.table().beginEra(connection, name, era);
+                }
+            }
+        }
+        testimony.ask();
+        set.awaitProbes(() -> set.primary() != null, settings.writes().primaryWait());
+        return missing;
+    }
+
     /** A pooled connection for the router's own short statements: autocommit, no default schema. */
     public Connection control(Server server) throws SQLException {
         return connections.pooled(server);
@@ -236,6 +276,16 @@ public final class Topology implements AutoCloseable {
 
     private void measure(ReplicaSetState set) {
         set.members().forEach(member -> measure(set, member));
+        MeterRegistry registry = meters;
+        if (registry != null) {
+            List.of(
+                            Gauge.builder(
+                                    "shardrouter.set.lossless",
+                                    set,
+                                    it -> it.standbys().safety().lossless() ? 1 : 0),
+                            Gauge.builder("shardrouter.set.missing.transactions", set, Topology::missingCount))
+                    .forEach(gauge -> gauges.add(gauge.tag("set", set.name()).register(registry)));
+        }
     }
 
     private void measure(ReplicaSetState set, Member member) {
@@ -257,6 +307,11 @@ public final class Topology implements AutoCloseable {
                 .forEach(gauge -> gauges.add(gauge.tag("set", set.name()).register(registry)));
     }
 
+    private static double missingCount(ReplicaSetState set) {
+        Loss loss = set.loss();
+        return loss == null ? 0 : (double) loss.missing().count();
+    }
+
     private static double seconds(@Nullable Duration time) {
         return time == null ? Double.NaN : time.toNanos() / 1e9;
     }
@@ -268,6 +323,10 @@ public final class Topology implements AutoCloseable {
     @Override
     public synchronized void close() {
         closed = true;
+        if (notary != null) {
+            notary.close();
+            notary = null;
+        }
         watched.forEach(ReplicaSetState::stop);
         if (watcher == this) {
             connections.close();

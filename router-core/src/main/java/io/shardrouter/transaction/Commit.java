@@ -3,8 +3,11 @@ package io.shardrouter.transaction;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.Rows;
+import io.shardrouter.topology.Member;
+import io.shardrouter.topology.Standbys;
 import io.shardrouter.transaction.marks.MarksTable;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -24,6 +27,9 @@ import org.jspecify.annotations.Nullable;
  * first branch commits together with a decision row. So a prepared branch is to commit if and only if that row exists
  * and says so, which {@link Recovery} can find out without us. Meanwhile a named lock marks the first branch's
  * connection, so that recovery can close it if this process freezes.
+ *
+ * <p>Where replication is asynchronous, a {@linkplain Standbys standby} gets each prepared branch before the decision, and
+ * the decision before any branch is committed. So its promotion keeps all of the transaction or none.
  *
  * <p>A transaction that wrote several locations leaves its {@linkplain MarksTable marks} in each branch.
  *
@@ -215,12 +221,18 @@ final class Commit {
             MarksTable.Stamp stamp = commits.stamp(
                     Stream.concat(Stream.of(first), participants.stream()).toList());
             prepare(first, participants, xid, stamp);
+            awaitCopiesOfPrepared(first, xid);
             decide(first, xid, stamp);
             commits.reached(CommitStep.DECIDED);
             links.release(first.link);
             Map<Branch, Rows> others = finishAll(it -> true);
-            commitPrepared(xid);
-            awaitFinished(others);
+            try {
+                awaitCopyOfDecision(first);
+                expose(first, xid, stamp);
+                commitPrepared(xid);
+            } finally {
+                awaitFinished(others);
+            }
         } finally {
             commits.recovery().mayResolve(xid);
         }
@@ -256,6 +268,67 @@ final class Commit {
         }
     }
 
+    /** The deciding set must show now that its standby keeps up, since there is no way back from a decision. */
+    private void awaitCopiesOfPrepared(Branch first, Xid xid) throws SQLException {
+        List<Standbys.Receipt> receipts =
+                new ArrayList<>(List.of(first.set.standbys().expectLife(first.member)));
+        prepared.forEach(branch -> receipts.add(branch.set.standbys().expect(branch.member, gtids.get(branch))));
+        try {
+            for (Standbys.Receipt receipt : receipts) {
+                String obstacle = receipt.await(commits.copyWait());
+                if (obstacle != null) {
+                    String message =
+                            "The transaction was rolled back, since a promotion could leave it in part: %s. Then run it again.";
+                    throw ErrorCode.DEADLOCK.error(message.formatted(obstacle));
+                }
+            }
+        } catch (SQLException e) {
+            rollBackPrepared(xid);
+            throw e;
+        }
+    }
+
+    /** Without it the branches stay prepared, and recovery ends them as the next primary's decisions say. */
+    private void awaitCopyOfDecision(Branch first) throws SQLException {
+        String gtid = gtids.get(first);
+        // After a lost connection, the decision was read from whichever server is the primary now.
+        Member primary = gtid == null ? Objects.requireNonNullElse(first.set.primary(), first.member) : first.member;
+        String obstacle;
+        try {
+            obstacle = first.set.standbys().expect(primary, gtid).await(commits.copyWait());
+        } catch (SQLException interrupted) {
+            obstacle = "the wait was interrupted";
+        }
+        if (obstacle != null) {
+            prepared.forEach(branch -> links.discard(branch.link));
+            throw ErrorCode.OUTCOME_UNKNOWN.error(
+                    ("The commit is decided, but no replica has the decision yet: %s. It will happen wholly,"
+                                    + " or after a promotion perhaps not at all; check which before repeating it.")
+                            .formatted(obstacle));
+        }
+        record(first, gtid);
+    }
+
+    private void expose(Branch first, Xid xid, MarksTable.Stamp stamp) {
+        List<Branch> members =
+                Stream.concat(Stream.of(first), prepared.stream()).toList();
+        if (members.stream().allMatch(it -> it.set.members().size() == 1)
+                || members.stream().anyMatch(it -> gtids.get(it) == null)) {
+            return;
+        }
+        List<ExposedCommits.Part> parts = members.stream()
+                .map(it -> new ExposedCommits.Part(
+                        it.set.name(),
+                        Objects.requireNonNull(gtids.get(it)),
+                        it.written.stream()
+                                .map(written -> written.location().schema())
+                                .distinct()
+                                .sorted()
+                                .toList()))
+                .toList();
+        commits.exposed().add(new ExposedCommits.Entry(Instant.now(), xid.id(), stamp.word(), stamp.groups(), parts));
+    }
+
     private void decide(Branch first, Xid xid, MarksTable.Stamp stamp) throws SQLException {
         List<String> sets = prepared.stream().map(it -> it.set.name()).toList();
         // The decision comes before the door, so that recovery sees a commit that waits there.
@@ -275,7 +348,7 @@ final class Commit {
                 }
             }
             open.remove(first);
-            record(first, gtid);
+            gtids.put(first, gtid);
         } catch (SQLException e) {
             // A duplicate means that a router took us for dead and has aborted the transaction.
             boolean mayHaveCommitted = done == statements.size() - 1 || ErrorKind.CONNECTION_FAILURE.covers(e);
@@ -285,7 +358,6 @@ final class Commit {
                 rollBackPrepared(xid);
                 throw rolledBack(e);
             }
-            commits.record(first, null);
         }
     }
 
@@ -312,7 +384,7 @@ final class Commit {
         for (int i = 0; i < answers.size(); i++) {
             Branch branch = prepared.get(i);
             try (Rows answer = answers.get(i)) {
-                committed(branch, answer.drain().gtid());
+                committedPrepared(branch, answer.drain().gtid());
                 commits.reached(CommitStep.BRANCH_COMMITTED);
             } catch (SQLException e) {
                 // The transaction has committed, so the client is told so; nobody here reads the set until it shows.
@@ -341,6 +413,16 @@ final class Commit {
 
     private List<Rows> sendToPrepared(String sql) {
         return prepared.stream().map(branch -> branch.link.send(sql)).toList();
+    }
+
+    private void committedPrepared(Branch branch, @Nullable String gtid) {
+        String prepareGtid = gtids.put(branch, gtid);
+        if (prepareGtid == null || gtid == null) {
+            commits.record(branch, gtid);
+        } else {
+            commits.recordPrepared(branch, prepareGtid, gtid);
+        }
+        links.release(branch.link);
     }
 
     private void committed(Branch branch, @Nullable String gtid) {

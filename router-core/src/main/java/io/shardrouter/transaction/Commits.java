@@ -16,6 +16,7 @@ import io.shardrouter.topology.ReplicaSetState;
 import io.shardrouter.topology.Topology;
 import io.shardrouter.transaction.marks.Agreement;
 import io.shardrouter.transaction.marks.MarksTable;
+import io.shardrouter.transaction.marks.Tears;
 import java.security.SecureRandom;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -36,6 +37,7 @@ import org.slf4j.LoggerFactory;
 public final class Commits implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Commits.class);
     private static final Duration RECOVERY_INTERVAL = Duration.ofMillis(250);
+    private static final Duration RECORD_INTERVAL = Duration.ofMillis(100);
     private static final Duration CLEAN_UP_INTERVAL = Duration.ofSeconds(5);
     /** A replica that is promoted this soon after a branch committed may still have it prepared. */
     static final Duration DECISION_LIFE = Duration.ofMinutes(1);
@@ -48,8 +50,9 @@ public final class Commits implements AutoCloseable {
     private final Agreement agreement;
     private final Decisions decisions;
     private final Recovery recovery;
+    private final ExposedCommits exposed;
     private final String idPrefix;
-    private final ScheduledExecutorService background = Executors.newScheduledThreadPool(2, work -> {
+    private final ScheduledExecutorService background = Executors.newScheduledThreadPool(3, work -> {
         Thread thread = new Thread(work, "shard-router-recovery");
         thread.setDaemon(true);
         return thread;
@@ -70,6 +73,8 @@ public final class Commits implements AutoCloseable {
         this.decisions = new Decisions(topology, catalog.names().commits());
         this.idPrefix = PreparedBranches.idPrefix(catalog.id());
         this.recovery = new Recovery(topology, decisions, recentWrites, idPrefix);
+        this.exposed = new ExposedCommits(topology, catalog.names().database());
+        repeat(exposed::write, RECORD_INTERVAL);
         repeat(recovery::resolveAbandoned, RECOVERY_INTERVAL);
         repeat(() -> recovery.deleteSpentDecisions(DECISION_LIFE), CLEAN_UP_INTERVAL);
     }
@@ -84,6 +89,19 @@ public final class Commits implements AutoCloseable {
         };
         var unused = background.scheduleWithFixedDelay(
                 surviving, interval.toMillis() / 2, interval.toMillis(), TimeUnit.MILLISECONDS);
+    }
+
+    public void alsoWatch(Tears tears) {
+        repeat(tears::watch, RECORD_INTERVAL);
+    }
+
+    public ExposedCommits exposed() {
+        return exposed;
+    }
+
+    /** For a replica to receive a prepared branch, or a decision. */
+    Duration copyWait() {
+        return writes.durabilityTimeout();
     }
 
     public Recovery recovery() {
@@ -125,6 +143,11 @@ public final class Commits implements AutoCloseable {
             branch.set.committed(gtid);
             branch.written.forEach(written -> recentWrites.wrote(written.location(), written.key()));
         }
+    }
+
+    void recordPrepared(Branch branch, String prepareGtid, String commitGtid) {
+        branch.set.committedPrepared(prepareGtid, commitGtid);
+        branch.written.forEach(written -> recentWrites.wrote(written.location(), written.key()));
     }
 
     /** Whether a commit that has just happened must {@link #awaitCopy}. Never blocks. */

@@ -46,6 +46,7 @@ public final class Recovery {
     /** A live router's named lock travels beside its XA PREPARE, and may arrive this much later. */
     private static final Duration LONGEST_UNCLAIMED = Duration.ofMillis(400);
 
+    private static final Duration COPY_WAIT = Duration.ofMillis(400);
     private static final Duration SETTLE_PAUSE = Duration.ofMillis(50);
 
     private final Topology topology;
@@ -133,7 +134,8 @@ public final class Recovery {
                 all &= coordinator != null
                         && !coordinator.isSilent()
                         && (decisions.glimpse(xid, coordinator.server()) != Decisions.Glimpse.COMMITTED
-                                || finish(set, primary.server(), xid, true));
+                                || (hasCopies(xid.coordinator(), coordinator)
+                                        && finish(set, primary.server(), xid, true)));
             }
             return all;
         } catch (SQLException e) {
@@ -218,7 +220,7 @@ public final class Recovery {
                 return;
             }
             boolean commit = decisions.readOrAbort(xid, coordinator.server());
-            if (finish(set, primary, xid, commit)) {
+            if ((!commit || hasCopies(xid.coordinator(), coordinator)) && finish(set, primary, xid, commit)) {
                 LOG.info(
                         "{} abandoned transaction {} on {}",
                         commit ? "Committed" : "Rolled back",
@@ -228,6 +230,11 @@ public final class Recovery {
         } catch (SQLException e) {
             LOG.warn("Transaction {} is still prepared on {}: {}", xid.id(), set.name(), e.getMessage());
         }
+    }
+
+    /** Whether a promotion of the set's most advanced replica would keep all that has been read from its primary so far. */
+    private boolean hasCopies(String set, Member primary) throws SQLException {
+        return topology.set(set).standbys().expect(primary, null).await(COPY_WAIT) == null;
     }
 
     private boolean finish(ReplicaSetState set, Server primary, Xid xid, boolean commit) throws SQLException {
@@ -273,14 +280,16 @@ public final class Recovery {
     private int deleteBatch(String name, Server coordinator, Duration age) throws SQLException {
         // Read before the participants are asked: each was prepared before its decision could be seen.
         Map<String, List<String>> commits = decisions.oldCommits(coordinator, age, DELETE_BATCH);
-        Map<String, Set<Xid>> preparedOn = new HashMap<>();
+        Map<String, @Nullable Set<Xid>> preparedOn = new HashMap<>();
         List<String> spent = new ArrayList<>();
         for (Map.Entry<String, List<String>> commit : commits.entrySet()) {
             boolean finished = true;
             for (String participant : commit.getValue()) {
                 Member primary = primaryOf(participant);
                 if (primary != null && !preparedOn.containsKey(participant)) {
-                    preparedOn.put(participant, prepared(primary.server()));
+                    Set<Xid> listed = prepared(primary.server());
+                    // A replica that lacks the end of a branch needs its decision if it is promoted.
+                    preparedOn.put(participant, hasCopies(participant, primary) ? listed : null);
                 }
                 Set<Xid> prepared = preparedOn.get(participant);
                 finished &= prepared != null && !prepared.contains(new Xid(commit.getKey(), name));

@@ -22,6 +22,7 @@ import io.shardrouter.testing.TcpRelay;
 import io.shardrouter.testing.TestDatabase;
 import io.shardrouter.testing.TestServers;
 import io.shardrouter.topology.Topology;
+import io.shardrouter.workflow.loss.LostWrites;
 import io.shardrouter.workflow.reshard.ReshardRequest;
 import io.shardrouter.workflow.reshard.Resharder;
 import java.sql.Connection;
@@ -157,6 +158,12 @@ class RewindTest {
         List.of(moved, movedToHome, altered, numbered).forEach(shop -> shop.front.close());
         replica.start();
         replica.promote();
+        // The clients' writes are given up, which leaves what the catalog has lost.
+        for (Shop shop : List.of(moved, movedToHome, altered, numbered)) {
+            try (Topology topology = new Topology(shop.settings())) {
+                var unused = topology.forgetAcknowledged("one");
+            }
+        }
     }
 
     private static void actWithoutTheReplica() throws Exception {
@@ -254,13 +261,15 @@ class RewindTest {
         assertThatThrownBy(() -> front.number(read + movedToHome.onTwo)).hasMessageContaining("s2 is out of service");
         assertThat(front.number(read + movedToHome.onHome)).isEqualTo(1);
         List<String> problems = movedToHome.problems();
-        assertThat(problems).singleElement().asString().contains("s3 replaced s2", "lacks rows of s3");
+        assertThat(problems).singleElement().asString().contains("s3 replaced s2", "lacks rows of s3", "--accept-loss");
 
-        try (Connection two = TestServers.connect(TestServers.two())) {
-            Jdbc.run(two, problems.get(0).replaceFirst("(?s).*(DELETE FROM .*'), and then.*", "$1"));
-        }
+        assertThat(LostWrites.accept(movedToHome.settings(), "one").remarks())
+                .singleElement()
+                .asString()
+                .contains("from s3 to s2");
 
         await().atMost(PATIENCE).ignoreExceptions().until(() -> front.number(read + movedToHome.onTwo) == 1);
+        front.run("UPDATE orders SET n = 2");
         assertThat(movedToHome.problems()).isEmpty();
     }
 

@@ -20,6 +20,7 @@ import io.shardrouter.transaction.marks.Agreement;
 import io.shardrouter.transaction.marks.Bookmarks;
 import io.shardrouter.transaction.marks.Door;
 import io.shardrouter.transaction.marks.MarksTable;
+import io.shardrouter.transaction.marks.Tears;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -42,6 +43,7 @@ public final class ClusterView {
     private final MarksTable marks;
     private final Agreement agreement;
     private final Door door;
+    private final Tears tears;
     private final Bookmarks bookmarks;
     private final ReadChoice readChoice;
     private final StatementMeters meters;
@@ -69,6 +71,8 @@ public final class ClusterView {
         this.agreement = new Agreement(registry);
         this.commits = new Commits(settings.writes(), topology, catalog, recentWrites, marks, agreement);
         this.door = new Door(topology, catalog.names(), marks, agreement, commits.recovery()::finishDecided, registry);
+        this.tears = new Tears(topology, door, agreement, marks);
+        commits.alsoWatch(tears);
         this.bookmarks = new Bookmarks(topology, catalog.names());
     }
 
@@ -116,6 +120,10 @@ public final class ClusterView {
 
     public Door door() {
         return door;
+    }
+
+    public Tears tears() {
+        return tears;
     }
 
     public Bookmarks bookmarks() {

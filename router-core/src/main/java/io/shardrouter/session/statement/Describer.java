@@ -26,6 +26,7 @@ import io.shardrouter.sql.ast.Command;
 import io.shardrouter.sql.ast.Query;
 import io.shardrouter.sql.ast.Statement;
 import io.shardrouter.sql.ast.Write;
+import io.shardrouter.topology.Loss;
 import io.shardrouter.topology.Member;
 import io.shardrouter.topology.ReplicaSetState;
 import io.shardrouter.transaction.Branch;
@@ -148,6 +149,11 @@ public final class Describer implements LegScope.HomeDescriber {
         Member primary = home.primary();
         if (primary != null) {
             return primary.server();
+        }
+        Loss loss = home.loss();
+        if (loss != null) {
+            // It lacks rows, and can still describe tables.
+            return loss.server().server();
         }
         return new Destinations(session.holdings, RequirementRules.plainRead(session, null))
                 .member(home, cluster.catalog().layout().home(), OptionalLong.empty())

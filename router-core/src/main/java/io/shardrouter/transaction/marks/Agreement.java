@@ -77,6 +77,9 @@ public final class Agreement {
                         if (losses.getOrDefault(pair, 0L) != difference) {
                             found.put(pair, difference);
                         }
+                    } else if (!losses.isEmpty()) {
+                        // They have been mended, or the missing transactions have come.
+                        losses.remove(new Pair(Math.min(one.set, other.set), Math.max(one.set, other.set), group));
                     }
                 }
             }
@@ -87,6 +90,15 @@ public final class Agreement {
     /** No wait will end this difference, so snapshots that have no other are as whole as the rows are. */
     void lost(Pair pair, long difference) {
         losses.put(pair, difference);
+    }
+
+    Map<Pair, Long> losses() {
+        return Map.copyOf(losses);
+    }
+
+    /** The next closing of the door finds those again that remain. */
+    void forgetLosses() {
+        losses.clear();
     }
 
     private void notice(Marks marks) {

@@ -37,13 +37,22 @@ public final class MarksTable {
 
     /** One transaction's marks. */
     public final class Stamp {
-        private final long word = ThreadLocalRandom.current().nextLong() | 1;
+        private final long word;
         private final Collection<String> sets;
         private final TableGroups groups;
 
-        private Stamp(Collection<String> sets, TableGroups groups) {
+        private Stamp(long word, Collection<String> sets, TableGroups groups) {
+            this.word = word;
             this.sets = sets;
             this.groups = groups;
+        }
+
+        public long word() {
+            return word;
+        }
+
+        public TableGroups groups() {
+            return groups;
         }
 
         /**
@@ -90,7 +99,16 @@ public final class MarksTable {
 
     public Stamp stamp(Collection<String> sets, TableGroups groups) {
         // Such as a procedure that has left a transaction open.
-        return new Stamp(sets, groups.equals(TableGroups.NONE) ? TableGroups.ALL : groups);
+        return new Stamp(
+                ThreadLocalRandom.current().nextLong() | 1,
+                sets,
+                groups.equals(TableGroups.NONE) ? TableGroups.ALL : groups);
+    }
+
+    /** Leaves in a set the marks of the transactions that it has lost. */
+    String mendingSql(String set, Tears.Tear tear) {
+        return new Stamp(tear.difference(), List.of(tear.peer()), new TableGroups(1 << tear.group()))
+                .decidingSql(set, false);
     }
 
     /** A query of the marks, which can be run on any replica set. */
