@@ -35,7 +35,7 @@ final class CheckpointTracker {
 
     synchronized void saveIfDue(CopyConnections links) throws SQLException {
         if (reached.finished() || System.nanoTime() - savedAt >= SAVE_EVERY.toNanos()) {
-            run.state.save(links.target(run.targets.replicaSets.get(0)), table.name(), reached);
+            run.state.save(links.target(table.replicaSets.get(0)), table.id, reached);
             savedAt = System.nanoTime();
         }
     }

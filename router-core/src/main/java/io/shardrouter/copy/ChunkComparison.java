@@ -1,6 +1,8 @@
 package io.shardrouter.copy;
 
+import io.shardrouter.copy.wire.Channel;
 import io.shardrouter.copy.wire.PacketRow;
+import java.math.BigInteger;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
@@ -24,7 +26,8 @@ abstract sealed class ChunkComparison permits RowComparison, GroupComparison {
     }
 
     static ChunkComparison of(CopyRun run, TableCopy table, String condition) {
-        return table.key.namesGroups
+        // Only a split or a merge can count on the targets' own keys to keep the rows of two sources apart.
+        return table.key.namesGroups || (run.targets.change != null && table.origins.size() > 1)
                 ? new GroupComparison(run, table, condition)
                 : new RowComparison(run, table, condition);
     }
@@ -32,13 +35,51 @@ abstract sealed class ChunkComparison permits RowComparison, GroupComparison {
     /** Reads both sides on their primaries, where no replica's lag or drift can hide anything. */
     void read(CopyConnections links) throws SQLException {
         for (TableCopy.FeedingTable origin : table.origins) {
-            links.source(origin.replicaSet()).query(summaries(origin.sql()), row -> {
-                expect(row, TargetWriter.owner(run, table, row));
-                rows++;
-                bytes += table.format.size(row);
-            });
+            Channel channel = links.source(origin.replicaSet());
+            channel.query(
+                    "SELECT " + table.format.sourceSummary() + " FROM " + table.toCompare(channel, origin, condition),
+                    row -> {
+                        expect(row, TargetWriter.owner(run, table, row));
+                        rows++;
+                        bytes += table.format.size(row);
+                    });
         }
         readTargets(links::target);
+    }
+
+    /**
+     * Whether the digests show that no row differs, which spares reading each. They cannot show that a row lies on the
+     * target that its shard key picks.
+     */
+    boolean digestsAgree(CopyConnections links) throws SQLException {
+        // Without a unique key, a chunk may keep a server silent for too long.
+        if (table.format.isSharded() || (table.key.namesGroups && run.targets.change == null)) {
+            return false;
+        }
+        long[] sources = {0, 0, 0};
+        for (TableCopy.FeedingTable origin : table.origins) {
+            Channel channel = links.source(origin.replicaSet());
+            channel.query(
+                    "SELECT " + table.format.sourceDigest() + " FROM " + table.toCompare(channel, origin, condition),
+                    row -> add(row, sources));
+        }
+        for (int target : table.targets) {
+            long[] found = {0, 0};
+            links.target(run.targets.replicaSet(target))
+                    .query(select(table.format.digest(), target), row -> add(row, found));
+            if (found[0] != sources[0] || found[1] != sources[1]) {
+                return false;
+            }
+        }
+        rows = sources[0];
+        bytes = sources[2];
+        return true;
+    }
+
+    private static void add(PacketRow row, long[] sums) {
+        for (int i = 0; i < sums.length; i++) {
+            sums[i] += row.isNull(i) ? 0 : new BigInteger(row.text(i)).longValue();
+        }
     }
 
     /** Takes a source's row, with its checksum. */
@@ -51,8 +92,12 @@ abstract sealed class ChunkComparison permits RowComparison, GroupComparison {
     /** Null if all that differs is listed. Otherwise it is to be read once the listed keys have been copied again. */
     abstract @Nullable ChunkComparison next();
 
-    String summaries(String from) {
-        return "SELECT %s FROM %s WHERE %s".formatted(table.format.summary(), from, condition);
+    String summaries(int target) {
+        return select(table.format.summary(), target);
+    }
+
+    private String select(String items, int target) {
+        return "SELECT %s FROM %s WHERE %s".formatted(items, run.targets.name(target, table), condition);
     }
 
     long rows() {

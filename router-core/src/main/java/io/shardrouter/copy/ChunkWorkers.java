@@ -32,8 +32,7 @@ final class ChunkWorkers {
         this.unfinished = new ArrayDeque<>(tables);
     }
 
-    void runAll(String purpose, Hiring hiring) throws CopyStopped {
-        int threads = run.spec.options().threads();
+    void runAll(String purpose, int threads, Hiring hiring) throws CopyStopped {
         CountDownLatch ended = new CountDownLatch(threads);
         for (int i = 0; i < threads; i++) {
             Background.start(purpose + "-" + i, () -> {

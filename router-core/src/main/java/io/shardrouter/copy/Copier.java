@@ -1,7 +1,10 @@
 package io.shardrouter.copy;
 
 import io.shardrouter.copy.TargetState.Checkpoint;
+import io.shardrouter.copy.wire.Channel;
 import io.shardrouter.copy.wire.PacketRow;
+import io.shardrouter.mysql.ErrorCode;
+import io.shardrouter.mysql.ErrorKind;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -9,9 +12,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.locks.Lock;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The first phase: copies each table from its checkpoint on, each chunk in a statement and a snapshot of its own. */
 final class Copier {
+    private static final Logger LOG = LoggerFactory.getLogger(Copier.class);
+
     /** Rows can be far larger than those that a chunk was sized by. */
     private static final int MOST_CHUNKS_IN_A_TRANSACTION = 4;
 
@@ -25,8 +32,8 @@ final class Copier {
         this.run = run;
         this.throttle = throttle;
         this.follower = follower;
-        for (TableCopy table : run.tables) {
-            Checkpoint checkpoint = checkpoints.getOrDefault(table.name(), Checkpoint.START);
+        for (TableCopy table : run.plan.tables()) {
+            Checkpoint checkpoint = checkpoints.getOrDefault(table.id, Checkpoint.START);
             run.tally.copiedBytes.addAndGet(checkpoint.bytes());
             if (!checkpoint.finished()) {
                 unfinished.add(new Chunks(table, "TRUE", checkpoint.copiedTo()));
@@ -36,7 +43,10 @@ final class Copier {
     }
 
     void copy() throws CopyStopped {
-        new ChunkWorkers(run, throttle, unfinished).runAll("copy", Worker::new);
+        // Numbers go by the order of the chunks.
+        boolean numbers = unfinished.stream().anyMatch(chunks -> chunks.table.numbering() != null);
+        new ChunkWorkers(run, throttle, unfinished)
+                .runAll("copy", numbers ? 1 : run.spec.options().threads(), Worker::new);
         run.tally.estimatedBytes = 0;
     }
 
@@ -52,22 +62,30 @@ final class Copier {
             this.writer = new TargetWriter(run, links);
         }
 
+        /** Rows are converted on the primary. */
         @Override
         public Chunks.ChannelChoice reading() {
-            return replicaSet -> ReplicaLag.toRead(run, links, replicaSet, follower.actedOn(replicaSet));
+            return run.plan.tables().stream().anyMatch(table -> table.converter != null)
+                    ? links::source
+                    : replicaSet -> ReplicaLag.toRead(run, links, replicaSet, follower.actedOn(replicaSet));
         }
 
         @Override
         public long handle(TableCopy table, Chunks.Chunk chunk) throws CopyStopped {
-            run.retry(links, () -> {
-                Lock shared = table.writers.readLock();
-                shared.lockInterruptibly();
+            boolean copied = run.compute(links, () -> {
+                Lock lock = table.numbering() == null ? table.writers.readLock() : table.writers.writeLock();
+                lock.lockInterruptibly();
                 try {
-                    copy(table, chunk.condition());
+                    return table.isOnOneServer
+                            ? copyOnServer(table, chunk.condition())
+                            : copy(table, chunk.condition());
                 } finally {
-                    shared.unlock();
+                    lock.unlock();
                 }
             });
+            if (!copied) {
+                new Recopier(run, links, run.tally.repairedRows).repair(table, chunk);
+            }
             table.measured(rows, bytes);
             run.tally.copiedBytes.addAndGet(bytes);
             CheckpointTracker watermark = Objects.requireNonNull(watermarks.get(table));
@@ -77,11 +95,24 @@ final class Copier {
         }
 
         /** A row in the way of another is not this chunk's to delete. The comparison finds the one that is left out. */
-        private void copy(TableCopy table, String condition) throws SQLException {
+        private boolean copy(TableCopy table, String condition) throws SQLException {
             rows = 0;
             bytes = 0;
             uncommitted = 0;
             writer.beginBulk(table);
+            clear(table, condition);
+            for (TableCopy.FeedingTable origin : table.origins) {
+                Channel source = reading().from(origin.replicaSet());
+                source.query(
+                        "SELECT " + table.format.values() + " FROM " + table.toWrite(source, origin, condition),
+                        row -> write(table, row));
+            }
+            writer.finish(table, condition);
+            writer.commit();
+            return true;
+        }
+
+        private void clear(TableCopy table, String condition) throws SQLException {
             for (int target : table.targets) {
                 // Even with nothing to delete, a DELETE could wait for the first row of the next chunk.
                 String any = "SELECT 1 FROM %s WHERE %s LIMIT 1".formatted(run.targets.name(target, table), condition);
@@ -89,17 +120,11 @@ final class Copier {
                     writer.delete(table, target, condition);
                 }
             }
-            for (TableCopy.FeedingTable origin : table.origins) {
-                String select = "SELECT %s FROM %s WHERE %s".formatted(table.format.values(), origin.sql(), condition);
-                reading().from(origin.replicaSet()).query(select, row -> write(table, row));
-            }
-            writer.commit();
         }
 
         private void write(TableCopy table, PacketRow row) throws SQLException {
-            if (uncommitted > MOST_CHUNKS_IN_A_TRANSACTION * run.spec.options().chunkBytes()) {
-                writer.commit();
-                writer.beginBulk(table);
+            if (uncommitted > largestTransaction()) {
+                writer.commitSoFar();
                 uncommitted = 0;
             }
             writer.insert(table, row, TargetWriter.owner(run, table, row));
@@ -107,5 +132,66 @@ final class Copier {
             bytes += row.size();
             uncommitted += row.size();
         }
+
+        /** False at a duplicate, which may be a true one or an old version of a row. */
+        private boolean copyOnServer(TableCopy table, String condition) throws SQLException {
+            Converter converter = Objects.requireNonNull(table.converter);
+            TableCopy.FeedingTable origin = table.origins.get(0);
+            int target = table.targets[0];
+            links.source(origin.replicaSet())
+                    .query(
+                            "SELECT COUNT(*), SUM(%s) FROM %s"
+                                    .formatted(converter.sourceSize(), origin.where(condition)),
+                            row -> {
+                                rows = row.number(0);
+                                bytes = row.number(1);
+                            });
+            if (converter.canSkipStage() && bytes <= largestTransaction()) {
+                try {
+                    writer.begin(table, "");
+                    clear(table, condition);
+                    converter.insertFromSource(
+                            writer.channel(target), run.targets.name(target, table), origin, condition);
+                    writer.commit();
+                    return true;
+                } catch (SQLException e) {
+                    if (e instanceof CopyStopped || ErrorKind.PASSING.covers(e)) {
+                        throw e;
+                    }
+                    LOG.debug("A chunk goes through a stage, which tells whether its rows fit", e);
+                    links.reset();
+                }
+            }
+            try {
+                copyStaged(table, condition);
+                return true;
+            } catch (SQLException e) {
+                if (!ErrorCode.DUPLICATE_KEY.is(e)) {
+                    throw e;
+                }
+                links.reset();
+                return false;
+            }
+        }
+
+        private void copyStaged(TableCopy table, String condition) throws SQLException {
+            String stage = writer.beginStaged(table, "", condition);
+            clear(table, condition);
+            long last = Long.parseLong(writer.channel(table.targets[0])
+                    .string("SELECT IFNULL(MAX(%s), 0) FROM %s".formatted(Stage.ROW, stage)));
+            long step = Math.max(
+                    1, bytes <= largestTransaction() ? last : run.spec.options().chunkBytes() / (bytes / rows));
+            for (long done = 0; done < last; done += step) {
+                if (done > 0) {
+                    writer.commitSoFar();
+                }
+                writer.insertStaged(table, stage, "%s BETWEEN %s AND %s".formatted(Stage.ROW, done + 1, done + step));
+            }
+            writer.commit();
+        }
+    }
+
+    private long largestTransaction() {
+        return MOST_CHUNKS_IN_A_TRANSACTION * run.spec.options().chunkBytes();
     }
 }

@@ -17,6 +17,7 @@ import java.util.function.Consumer;
  */
 final class CopyConnections implements AutoCloseable {
     private static final Duration LONGEST_SILENCE = Duration.ofMinutes(2);
+    private static final Duration LONGEST_UNBOUNDED_CHUNK = Duration.ofDays(1);
 
     private final CopyRun run;
     private final Consumer<CopyConnections> onClose;
@@ -52,11 +53,14 @@ final class CopyConnections implements AutoCloseable {
             }
             known.close();
         }
-        Channel opened = servers.connect(server, LONGEST_SILENCE);
+        // MySQL converts and compares a chunk without a word, and one without a unique key can be of any size.
+        boolean patient =
+                run.targets.change != null && run.plan.tables().stream().anyMatch(table -> table.key.namesGroups);
+        Channel opened = servers.connect(server, patient ? LONGEST_UNBOUNDED_CHUNK : LONGEST_SILENCE);
         channels.put(role, opened);
         run.requireRunning();
         run.state.mark(opened);
-        opened.execute(QuietTriggers.SET);
+        opened.execute(QuietTriggers.SET + (patient ? ", wait_timeout = " + LONGEST_UNBOUNDED_CHUNK.toSeconds() : ""));
         if (isPrimary) {
             run.sawPrimary(role, ServerIncarnation.of(opened));
         }

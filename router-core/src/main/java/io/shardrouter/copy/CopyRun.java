@@ -6,7 +6,6 @@ import io.shardrouter.copy.wire.ServerIncarnation;
 import io.shardrouter.mysql.ErrorKind;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -30,8 +29,11 @@ final class CopyRun {
     final ChannelOpener targetServers;
     final RowMapping targets;
     final TargetState state;
-    final List<TableCopy> tables;
+
     final CopyCounters tally = new CopyCounters();
+
+    /** Set once, before any other thread begins. */
+    CopyPlan plan = CopyPlan.NONE;
 
     private final CompletableFuture<CopyStopped> stopped = new CompletableFuture<>();
     private final AtomicReference<@Nullable String> doubt = new AtomicReference<>();
@@ -54,7 +56,9 @@ final class CopyRun {
         this.targetServers = targetServers;
         this.targets = spec.mapping();
         this.state = new TargetState(stateSchema, spec.job(), spec.epoch());
-        this.tables = TableCopy.parentsFirst(spec, targets);
+        if (targets.change == null) {
+            plan = CopyPlan.ofSchemas(spec);
+        }
     }
 
     CopyConnections openLinks() {
@@ -109,7 +113,7 @@ final class CopyRun {
                 used.reset();
                 // Stopping cuts the connections, which is no trouble to report.
                 requireRunning();
-                if (!ErrorKind.PASSING.covers(e)) {
+                if (e instanceof CopyStopped || !ErrorKind.PASSING.covers(e)) {
                     throw stop(e);
                 }
                 failingSince = failures == 0 ? System.nanoTime() : failingSince;
@@ -128,7 +132,10 @@ final class CopyRun {
         }
     }
 
-    private static CopyStopped explained(Throwable cause) {
+    private CopyStopped explained(Throwable cause) {
+        if (targets.change != null && cause instanceof SQLException error && ErrorKind.ABOUT_ROW.covers(error)) {
+            return Misfits.stop(error);
+        }
         return cause instanceof SQLException error && ErrorKind.PASSING.covers(error)
                 ? new CopyStopped(Reason.UNAVAILABLE, sentence(cause) + ". Resume the job when that has passed.", cause)
                 : new CopyStopped(

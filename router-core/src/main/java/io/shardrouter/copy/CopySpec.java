@@ -49,7 +49,8 @@ public record CopySpec(String job, long epoch, RowMapping mapping, Options optio
             @Nullable Conversion conversion,
             List<UniqueKey> acrossTargets,
             Options options) {
-        TableChange change = new TableChange(before, sources, after, targets, inPlace, conversion, acrossTargets);
+        TableChange change = new TableChange(
+                before, sources, HelperColumns.without(after), targets, inPlace, conversion, acrossTargets);
         return new CopySpec(job, epoch, RowMapping.of(change), options);
     }
 

@@ -62,15 +62,12 @@ final class Follower {
     void start() throws SQLException {
         run.onStop(backlog::close);
         run.onStop(this::wakeWaiters);
-        Map<String, SchemaWatch.Table> byName = new HashMap<>();
-        run.tables.forEach(table -> byName.put(table.name(), table.watched()));
-        for (RowMapping.SourceSchema source : run.spec.mapping().sources) {
-            // A broadcast table is read from one source, but its cascades run on each.
-            Map<String, SchemaWatch.Table> tables = new HashMap<>();
-            source.feeds()
-                    .forEach(feed -> tables.put(
-                            feed.sourceTable(), byName.get(feed.table().name())));
-            SchemaWatch watch = new SchemaWatch(source.schema(), tables, backlog);
+        for (Map.Entry<RowMapping.SourceSchema, Map<String, SchemaWatch.Table>> watched :
+                run.plan.watched().entrySet()) {
+            RowMapping.SourceSchema source = watched.getKey();
+            SchemaWatch watch = run.targets.change == null
+                    ? new SchemaWatch(source.schema(), watched.getValue(), backlog)
+                    : SchemaWatch.ofTables(source.schema(), watched.getValue(), backlog);
             readers.put(source.replicaSet(), shared.add(source.replicaSet(), watch));
             run.onStop(() -> shared.remove(source.replicaSet(), watch));
         }

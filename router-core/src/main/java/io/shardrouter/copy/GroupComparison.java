@@ -52,9 +52,7 @@ final class GroupComparison extends ChunkComparison {
     void readTargets(Chunks.ChannelChoice reading) throws SQLException {
         for (int target : table.targets) {
             reading.from(run.targets.replicaSet(target))
-                    .query(
-                            summaries(run.targets.name(target, table)),
-                            row -> add(table.format.key(row), -amountOf(row, target)));
+                    .query(summaries(target), row -> add(table.format.key(row), -amountOf(row, target)));
         }
     }
 

@@ -2,12 +2,13 @@ package io.shardrouter.copy;
 
 import io.shardrouter.copy.CopyStopped.Reason;
 import io.shardrouter.copy.binlog.BinlogReaders;
-import io.shardrouter.copy.wire.Channel;
 import io.shardrouter.job.CopyProgress;
 import io.shardrouter.job.RowTransfer;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.stream.Collectors;
 
 /** Copies, follows the binlog and verifies, for one runner of one job. After a {@link CopyStopped}, close it. */
 public final class LiveCopy implements RowTransfer {
@@ -27,6 +28,10 @@ public final class LiveCopy implements RowTransfer {
     static LiveCopy open(CopyRun run, BinlogReaders readers) throws SQLException {
         try (CopyConnections links = run.openLinks()) {
             run.retry(links, () -> takeOver(run, links));
+            TableChange change = run.targets.change;
+            if (change != null) {
+                run.plan = run.compute(links, () -> TableChangePlanner.plan(run, links, change));
+            }
             String first = run.targets.replicaSets.get(0);
             String definitions = run.compute(links, () -> {
                 String now = SourceDefinitions.digest(run);
@@ -35,8 +40,7 @@ public final class LiveCopy implements RowTransfer {
             });
             run.tally.estimatedBytes = run.compute(links, () -> estimateBytes(run, links));
             Follower follower = new Follower(run, readers, definitions);
-            LiveCopy migration =
-                    new LiveCopy(run, follower, run.compute(links, () -> run.state.checkpoints(links.target(first))));
+            LiveCopy migration = new LiveCopy(run, follower, run.compute(links, () -> checkpoints(run, links)));
             try {
                 follower.start();
             } catch (SQLException | RuntimeException e) {
@@ -58,17 +62,32 @@ public final class LiveCopy implements RowTransfer {
         links.reset();
     }
 
+    private static Map<String, TargetState.Checkpoint> checkpoints(CopyRun run, CopyConnections links)
+            throws SQLException {
+        Map<String, Map<String, TargetState.Checkpoint>> bySet = new HashMap<>();
+        Map<String, TargetState.Checkpoint> found = new HashMap<>();
+        for (TableCopy table : run.plan.tables()) {
+            String replicaSet = table.replicaSets.get(0);
+            Map<String, TargetState.Checkpoint> stored = bySet.get(replicaSet);
+            if (stored == null) {
+                stored = run.state.checkpoints(links.target(replicaSet));
+                bySet.put(replicaSet, stored);
+            }
+            found.put(table.id, stored.getOrDefault(table.id, TargetState.Checkpoint.START));
+        }
+        return found;
+    }
+
     private static long estimateBytes(CopyRun run, CopyConnections links) throws SQLException {
         long[] bytes = {0};
-        for (RowMapping.SourceSchema source : run.spec.mapping().sources) {
-            Channel channel = links.source(source.replicaSet());
-            String sql = "SELECT table_name, data_length FROM information_schema.tables WHERE table_schema = ";
-            channel.query(sql + TargetState.text(source.schema()), row -> {
-                String name = row.text(0);
-                if (source.feeds().stream().anyMatch(feed -> feed.sourceTable().equals(name))) {
-                    bytes[0] += row.number(1);
-                }
-            });
+        for (RowMapping.SourceSchema source : run.plan.watched().keySet()) {
+            String sql =
+                    "SELECT SUM(data_length) FROM information_schema.tables WHERE table_schema = %s AND table_name IN (''%s)";
+            String names = source.feeds().stream()
+                    .map(feed -> ", " + TargetState.text(feed.sourceTable()))
+                    .collect(Collectors.joining());
+            links.source(source.replicaSet())
+                    .query(sql.formatted(TargetState.text(source.schema()), names), row -> bytes[0] += row.number(0));
         }
         return bytes[0];
     }
@@ -81,7 +100,7 @@ public final class LiveCopy implements RowTransfer {
     @Override
     public void analyze() throws SQLException {
         try (CopyConnections links = run.openLinks()) {
-            for (TableCopy table : run.tables) {
+            for (TableCopy table : run.plan.tables()) {
                 for (int target : table.targets) {
                     String sql = "ANALYZE TABLE " + run.targets.name(target, table);
                     run.compute(

@@ -33,7 +33,7 @@ final class OrphanRows {
     }
 
     void queue(ChangedKeys pending) {
-        keys.forEach(key -> pending.addKey(table.name(), key));
+        keys.forEach(key -> pending.addKey(table.id, key));
     }
 
     /**

@@ -3,6 +3,7 @@ package io.shardrouter.copy;
 import io.shardrouter.copy.CopyStopped.Reason;
 import io.shardrouter.copy.binlog.Cascade;
 import io.shardrouter.copy.binlog.ChangedKeys;
+import io.shardrouter.copy.wire.Channel;
 import io.shardrouter.mysql.ErrorCode;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -15,6 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Lock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Copies rows again by their keys, with all that follows from that: the children that cascades have changed, and the old
@@ -44,10 +46,10 @@ final class Recopier {
     /** Parents go first: their children must be read after them, to see what the same cascade did. */
     void drain(ChangedKeys pending) throws SQLException, InterruptedException {
         if (pending.hasKeys()) {
-            run.tables.forEach(table -> table.orphans.queue(pending));
+            run.plan.tables().forEach(table -> table.orphans.queue(pending));
         }
         while (pending.hasKeys()) {
-            for (TableCopy table : run.tables) {
+            for (TableCopy table : run.plan.tables()) {
                 drainKeys(table, pending);
                 for (Map.Entry<Cascade, KeyColumns> cascade : table.fromParents.entrySet()) {
                     drainChildren(table, cascade.getKey(), cascade.getValue(), pending);
@@ -59,13 +61,13 @@ final class Recopier {
     private void drainKeys(TableCopy table, ChangedKeys pending) throws SQLException, InterruptedException {
         Set<List<String>> displaced = new HashSet<>();
         while (true) {
-            List<List<String>> keys = pending.keys(table.name(), batch(table));
+            List<List<String>> keys = pending.keys(table.id, batch(table));
             if (keys.isEmpty()) {
                 return;
             }
             Set<List<String>> removed = replace(table, keys, displaced, pending);
-            pending.removeKeys(table.name(), keys);
-            removed.forEach(key -> pending.addKey(table.name(), key));
+            pending.removeKeys(table.id, keys);
+            removed.forEach(key -> pending.addKey(table.id, key));
             copiedRows.addAndGet(keys.size());
         }
     }
@@ -79,6 +81,9 @@ final class Recopier {
             }
             // First, because in a table that refers to itself the same parent may come up again meanwhile.
             pending.removeParents(cascade, parents);
+            // A writer that is under way may have read its rows before the cascade.
+            child.writers.readLock().lockInterruptibly();
+            child.writers.readLock().unlock();
             try {
                 Chunks chunks = new Chunks(child, columns.isAnyOf(parents), List.of());
                 for (Chunks.Chunk chunk = chunks.next(links::source);
@@ -93,12 +98,70 @@ final class Recopier {
         }
     }
 
+    /** Makes a chunk right, with all that follows from that, through any outage. Returns the bytes of its rows. */
+    long repair(TableCopy table, Chunks.Chunk chunk) throws CopyStopped {
+        ChangedKeys pending = new ChangedKeys(run.spec.options().backlogBytes());
+        long bytes = run.compute(links, () -> reconcile(table, chunk, pending));
+        run.retry(links, () -> drain(pending));
+        String doubt = pending.doubt();
+        if (doubt != null) {
+            run.doubtAll(doubt);
+        }
+        return bytes;
+    }
+
     /** Compares a chunk, and copies again the rows that differ. Returns the bytes of its rows. */
-    long reconcile(TableCopy table, Chunks.Chunk chunk, ChangedKeys pending) throws SQLException, InterruptedException {
+    private long reconcile(TableCopy table, Chunks.Chunk chunk, ChangedKeys pending)
+            throws SQLException, InterruptedException {
+        ChunkComparison whole = ChunkComparison.of(run, table, chunk.condition());
+        long bytes;
+        if (whole.digestsAgree(links)) {
+            bytes = whole.bytes();
+            table.measured(whole.rows(), bytes);
+        } else {
+            bytes = replaceDiffering(table, whole, pending);
+        }
+        queueUnequalCopies(table, chunk.condition(), pending);
+        table.orphans.look(run, links, chunk.condition(), Set.of()).forEach(key -> pending.addKey(table.id, key));
+        table.repeats.look(run, links, chunk.condition());
+        return bytes;
+    }
+
+    /** A commit that reached only some sets can leave the copies of a broadcast row with values that no source decides. */
+    private void queueUnequalCopies(TableCopy table, String condition, ChangedKeys pending)
+            throws SQLException, InterruptedException {
+        if (table.converter == null
+                || !table.converter.inventsValues()
+                || table.format.isSharded()
+                || table.targets.length == 1) {
+            return;
+        }
+        Set<String> digests = new HashSet<>();
+        Lock shared = table.writers.readLock();
+        shared.lockInterruptibly();
+        try {
+            for (int target : table.targets) {
+                digests.add(links.target(run.targets.replicaSet(target))
+                        .string("SELECT %s FROM %s WHERE %s"
+                                .formatted(table.format.writtenDigest(), run.targets.name(target, table), condition)));
+            }
+        } finally {
+            shared.unlock();
+        }
+        if (digests.size() > 1) {
+            int first = table.targets[0];
+            links.target(run.targets.replicaSet(first))
+                    .query(
+                            "SELECT %s FROM %s WHERE %s"
+                                    .formatted(table.key.selectList(), run.targets.name(first, table), condition),
+                            row -> pending.addKey(table.id, table.key.of(row)));
+        }
+    }
+
+    private long replaceDiffering(TableCopy table, ChunkComparison first, ChangedKeys pending)
+            throws SQLException, InterruptedException {
         long bytes = 0;
-        for (ChunkComparison comparison = ChunkComparison.of(run, table, chunk.condition());
-                comparison != null;
-                comparison = comparison.next()) {
+        for (ChunkComparison comparison = first; comparison != null; comparison = comparison.next()) {
             comparison.read(links);
             bytes = comparison.bytes();
             table.measured(comparison.rows(), comparison.bytes());
@@ -106,12 +169,10 @@ final class Recopier {
             int step = batch(table);
             for (int from = 0; from < differing.size(); from += step) {
                 List<List<String>> keys = differing.subList(from, Math.min(from + step, differing.size()));
-                replace(table, keys, new HashSet<>(), pending).forEach(key -> pending.addKey(table.name(), key));
+                replace(table, keys, new HashSet<>(), pending).forEach(key -> pending.addKey(table.id, key));
                 copiedRows.addAndGet(keys.size());
             }
         }
-        table.orphans.look(run, links, chunk.condition(), Set.of()).forEach(key -> pending.addKey(table.name(), key));
-        table.repeats.look(run, links, chunk.condition());
         return bytes;
     }
 
@@ -146,16 +207,19 @@ final class Recopier {
                     }
                     links.reset();
                     boolean found = false;
-                    for (List<String> key : inTheWay(table, keys, displaced)) {
+                    List<List<String>> others = inTheWay(table, keys, displaced);
+                    for (List<String> key : others) {
                         if (!keys.contains(key)) {
                             found |= displacedBefore.contains(key) ? keys.add(key) : displaced.add(key);
                         }
                     }
                     if (!found) {
-                        failOrPause(table, e, ++duplicates);
+                        // One source's rows are read in one snapshot.
+                        boolean certain = !others.isEmpty() && table.origins.size() == 1;
+                        failOrPause(table, e, certain ? ATTEMPTS_AT_A_DUPLICATE : ++duplicates);
                     }
                     // Should the commit's answer be lost, nothing else would tell of these.
-                    displaced.forEach(key -> pending.addKey(table.name(), key));
+                    displaced.forEach(key -> pending.addKey(table.id, key));
                 }
             }
         } finally {
@@ -173,6 +237,9 @@ final class Recopier {
 
     private void failOrPause(TableCopy table, SQLException duplicate, int attempts) throws CopyStopped {
         if (attempts >= ATTEMPTS_AT_A_DUPLICATE) {
+            if (run.targets.change != null) {
+                throw Misfits.stop(duplicate);
+            }
             String message = "Two rows of %s that are to lie on one shard have the same unique key: %s. "
                     + "Change or delete one and resume the job, or cancel it.";
             throw new CopyStopped(
@@ -184,9 +251,9 @@ final class Recopier {
     private void write(TableCopy table, Set<List<String>> keys, Set<List<String>> displaced, ChangedKeys pending)
             throws SQLException {
         String doomed = table.key.isAnyOf(union(keys, displaced));
-        writer.begin("");
+        String stage = begin(table, keys, "");
         noteChildren(table, doomed, pending);
-        ChunkComparison comparison = transfer(table, keys, doomed);
+        ChunkComparison comparison = transfer(table, keys, doomed, stage);
         comparison.readTargets(writer::channel);
         if (!comparison.differing().isEmpty() || comparison.next() != null) {
             String message = "The row %s of %s is not stored on its target as it is on its source. Compare the two"
@@ -207,35 +274,55 @@ final class Recopier {
     /** Finds them by a write that is rolled back. */
     private List<List<String>> inTheWay(TableCopy table, Set<List<String>> keys, Set<List<String>> displaced)
             throws SQLException {
-        writer.begin(CollisionAssignments.noting(table));
-        transfer(table, keys, table.key.isAnyOf(union(keys, displaced)));
+        String stage = begin(table, keys, CollisionAssignments.noting(table));
+        transfer(table, keys, table.key.isAnyOf(union(keys, displaced)), stage);
         List<List<String>> found = new ArrayList<>();
-        for (String replicaSet : run.targets.replicaSets) {
+        for (String replicaSet : table.replicaSets) {
             found.addAll(CollisionAssignments.take(table, writer.channel(replicaSet)));
         }
         writer.rollback();
         return found;
     }
 
+    /** Returns the stage that has the rows, for a table on one server. */
+    private @Nullable String begin(TableCopy table, Set<List<String>> keys, String assignment) throws SQLException {
+        if (table.isOnOneServer) {
+            return writer.beginStaged(table, assignment, table.key.isAnyOf(keys));
+        }
+        writer.begin(table, assignment);
+        return null;
+    }
+
     /** Returns what the targets should hold now. */
-    private ChunkComparison transfer(TableCopy table, Set<List<String>> keys, String doomed) throws SQLException {
+    private ChunkComparison transfer(TableCopy table, Set<List<String>> keys, String doomed, @Nullable String stage)
+            throws SQLException {
         for (int target : table.targets) {
             writer.delete(table, target, doomed);
         }
         String condition = table.key.isAnyOf(keys);
         ChunkComparison comparison = ChunkComparison.of(run, table, condition);
+        if (stage != null) {
+            writer.channel(table.targets[0])
+                    .query(
+                            "SELECT " + table.format.summary() + " FROM " + stage,
+                            row -> comparison.expect(row, TargetWriter.ALL));
+            writer.insertStaged(table, stage, "TRUE");
+            return comparison;
+        }
         long[] size = {0, 0};
         for (TableCopy.FeedingTable origin : table.origins) {
-            String sql = "SELECT %s FROM %s WHERE %s".formatted(table.format.checkedValues(), origin.sql(), condition);
-            links.source(origin.replicaSet()).query(sql, row -> {
-                int owner = TargetWriter.owner(run, table, row);
-                comparison.expect(row, owner);
-                writer.insert(table, row, owner);
-                size[0]++;
-                size[1] += row.size();
-            });
+            Channel source = links.source(origin.replicaSet());
+            source.query(
+                    "SELECT " + table.format.checkedValues() + " FROM " + table.toWrite(source, origin, condition),
+                    row -> {
+                        int owner = TargetWriter.owner(run, table, row);
+                        comparison.expect(row, owner);
+                        writer.insert(table, row, owner);
+                        size[0]++;
+                        size[1] += row.size();
+                    });
         }
-        writer.flush();
+        writer.finish(table, condition);
         table.measured(size[0], size[1]);
         return comparison;
     }

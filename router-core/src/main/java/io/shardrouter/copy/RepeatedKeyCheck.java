@@ -1,5 +1,6 @@
 package io.shardrouter.copy;
 
+import io.shardrouter.copy.wire.Channel;
 import io.shardrouter.plan.keys.Entries;
 import io.shardrouter.plan.keys.KeyValue;
 import io.shardrouter.schema.GlobalKey;
@@ -7,6 +8,7 @@ import io.shardrouter.sql.NotLoaded;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.HexFormat;
@@ -15,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * Stops a run at rows that repeat a unique key on different targets, where no index sees them both. Each row's values are looked
@@ -30,9 +33,12 @@ final class RepeatedKeyCheck {
     private static final Duration PAUSE = Duration.ofMillis(50);
 
     private final TableCopy table;
+    private final List<TableCopy> lanes;
     private final List<UniqueKey> keys;
 
-    RepeatedKeyCheck(TableCopy table, List<UniqueKey> keys) {
+    /** The lanes are all the copies that fill the same table, this one among them. */
+    RepeatedKeyCheck(TableCopy table, List<TableCopy> lanes, List<UniqueKey> keys) {
+        this.lanes = lanes;
         this.table = table;
         this.keys = keys;
     }
@@ -45,7 +51,7 @@ final class RepeatedKeyCheck {
                 if (global.name().equals(key.name())) {
                     for (List<KeyValue> values :
                             KeyColumns.batches(repeatedOnTargets(run, links, global, condition), VALUES_ON_SOURCES)) {
-                        requireUnique(run, links, key, anyOf(values));
+                        requireUnique(run, links, key, global, values);
                     }
                 }
             }
@@ -54,13 +60,15 @@ final class RepeatedKeyCheck {
 
     private Set<KeyValue> repeatedOnTargets(CopyRun run, CopyConnections links, GlobalKey key, String condition)
             throws SQLException {
-        List<KeyValue> rows = values(run, links, key, condition);
+        List<KeyValue> rows = values(run, links, List.of(table), key, condition);
         // Rows with one primary key meet the same conditions on it.
-        if (!key.index().primary() || key.parts().stream().anyMatch(part -> part.prefix() > 0)) {
+        if (table.converter != null
+                || !key.index().primary()
+                || key.parts().stream().anyMatch(part -> part.prefix() > 0)) {
 
             Set<KeyValue> repeated = new HashSet<>();
             for (List<KeyValue> batch : KeyColumns.batches(rows, VALUES_ON_TARGETS)) {
-                repeated.addAll(repeatsAmong(values(run, links, key, anyOf(batch))));
+                repeated.addAll(repeatsAmong(values(run, links, lanes, key, anyOf(batch))));
             }
             return repeated;
         }
@@ -80,12 +88,14 @@ final class RepeatedKeyCheck {
         return repeated;
     }
 
-    /** One for each row on any target. */
-    private List<KeyValue> values(CopyRun run, CopyConnections links, GlobalKey key, String condition)
+    /** One for each row on any target of these copies. */
+    private List<KeyValue> values(
+            CopyRun run, CopyConnections links, List<TableCopy> copies, GlobalKey key, String condition)
             throws SQLException {
         Entries entries = new Entries(key);
         List<byte[][]> rows = new ArrayList<>();
-        for (int target : table.targets) {
+        for (int target :
+                copies.stream().flatMapToInt(copy -> IntStream.of(copy.targets)).toArray()) {
             String sql = "SELECT %s FROM %s WHERE %s"
                     .formatted(String.join(", ", entries.items()), run.targets.name(target, table), condition);
             links.target(run.targets.replicaSet(target)).query(sql, row -> rows.add(row.values()));
@@ -101,36 +111,67 @@ final class RepeatedKeyCheck {
     }
 
     /** The sources decide, since a target may still hold an older row. */
-    private void requireUnique(CopyRun run, CopyConnections links, UniqueKey key, String condition)
+    private void requireUnique(
+            CopyRun run, CopyConnections links, UniqueKey key, GlobalKey global, List<KeyValue> values)
             throws SQLException {
-        Map<String, List<String>> repeated = repeatedOnSources(links, key, condition);
+        String condition = anyOf(values);
+        Map<String, List<String>> repeated = repeatedOnSources(run, links, key, condition);
         for (int reading = 1; reading < READINGS && !repeated.isEmpty(); reading++) {
             run.pause(PAUSE.multipliedBy(reading));
-            repeated.keySet().retainAll(repeatedOnSources(links, key, condition).keySet());
+            repeated.keySet()
+                    .retainAll(repeatedOnSources(run, links, key, condition).keySet());
         }
-        if (!repeated.isEmpty()) {
+        if (repeated.isEmpty()) {
+            return;
+        }
+        if (run.targets.change == null) {
             throw new CopyStopped(
                     CopyStopped.Reason.NEEDS_REPAIR,
                     key.repeatedBy(table.name(), repeated.values().iterator().next())
                             + " Change or delete all but one of them and resume the job, or cancel it.");
         }
+        for (KeyValue value : values) {
+            if (!Collections.disjoint(
+                    repeated.keySet(),
+                    repeatedOnSources(run, links, key, value.condition()).keySet())) {
+                throw Misfits.stop(value.duplicate(table.table, global));
+            }
+        }
     }
 
-    private Map<String, List<String>> repeatedOnSources(CopyConnections links, UniqueKey key, String condition)
-            throws SQLException {
+    private Map<String, List<String>> repeatedOnSources(
+            CopyRun run, CopyConnections links, UniqueKey key, String condition) throws SQLException {
         Map<String, List<String>> rows = new HashMap<>();
-        for (TableCopy.FeedingTable origin : table.origins) {
-            String sql = "SELECT %s, %s FROM %s WHERE %s"
-                    .formatted(key.fingerprint(), key.description(), origin.sql(), condition);
-            links.source(origin.replicaSet()).query(sql, row -> {
-                byte[] fingerprint = row.bytes(0);
-                if (fingerprint != null) {
-                    rows.computeIfAbsent(HexFormat.of().formatHex(fingerprint), absent -> new ArrayList<>())
-                            .add("(%s) in %s on %s".formatted(row.text(1), origin.sql(), origin.replicaSet()));
-                }
-            });
+        for (TableCopy lane : lanes) {
+            for (TableCopy.FeedingTable origin : lane.origins) {
+                Channel source = links.source(origin.replicaSet());
+                String from = lane.converter == null
+                        ? origin.sql()
+                        : lane.converter.toRead(source, origin, origins(run, links, lane, condition));
+                source.query(
+                        "SELECT %s, %s FROM %s WHERE %s"
+                                .formatted(key.fingerprint(), key.description(), from, condition),
+                        row -> {
+                            byte[] fingerprint = row.bytes(0);
+                            if (fingerprint != null) {
+                                rows.computeIfAbsent(HexFormat.of().formatHex(fingerprint), absent -> new ArrayList<>())
+                                        .add("(%s) in %s on %s"
+                                                .formatted(row.text(1), origin.sql(), origin.replicaSet()));
+                            }
+                        });
+            }
         }
         rows.values().removeIf(alike -> alike.size() == 1);
         return rows;
+    }
+
+    /** A source has no index on converted values. This finds the rows that gave them to the targets. */
+    private static String origins(CopyRun run, CopyConnections links, TableCopy lane, String condition)
+            throws SQLException {
+        Set<List<String>> keys = new HashSet<>();
+        for (int target : lane.targets) {
+            keys.addAll(lane.valuesOn(run, links, target, lane.key, condition));
+        }
+        return keys.isEmpty() ? "FALSE" : lane.key.isAnyOf(keys);
     }
 }

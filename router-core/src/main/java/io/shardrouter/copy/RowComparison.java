@@ -41,7 +41,7 @@ final class RowComparison extends ChunkComparison {
             Map<List<String>, Long> missing = everywhere.isEmpty() ? expected.get(target) : new HashMap<>(everywhere);
             int limit = missing.size() + MOST_EXTRA_ROWS;
             int[] read = {0};
-            String sql = summaries(run.targets.name(target, table)) + " LIMIT " + limit;
+            String sql = summaries(target) + " LIMIT " + limit;
             reading.from(run.targets.replicaSet(target)).query(sql, row -> {
                 List<String> key = table.format.key(row);
                 Long checksum = missing.remove(key);

@@ -4,15 +4,16 @@ import io.shardrouter.copy.wire.PacketRow;
 import io.shardrouter.copy.wire.RequestBuffer;
 import io.shardrouter.plan.JsonTransfer;
 import io.shardrouter.plan.Transfer;
-import io.shardrouter.schema.Placement;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.Quote;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +21,10 @@ import org.jspecify.annotations.Nullable;
  * #key} and {@link #hash} can read any of them.
  */
 final class RowFormat {
-    private final Table table;
+    private static final String KEPT_CHECKSUM = "`~checksum`";
+    private static final String SIZE = "`~size`";
+
+    private final @Nullable Table routed;
     private final KeyColumns key;
     private final int shardKeyAt;
     private final int checksumAt;
@@ -28,6 +32,10 @@ final class RowFormat {
     private final String values;
     private final String checkedValues;
     private final String summary;
+    private final String sourceSummary;
+    private final String digest;
+    private final String sourceDigest;
+    private final String writtenDigest;
     private final String insertColumns;
     private final @Nullable String loadClauses;
 
@@ -43,41 +51,77 @@ final class RowFormat {
 
     private record StoredColumn(int at, Way way, Transfer transfer) {}
 
-    RowFormat(Table table, KeyColumns key) {
-        this.table = table;
+    /** For a table that has the same columns on both sides. Generated ones are compared too. */
+    static RowFormat of(Table table, KeyColumns key, boolean routed) {
+        List<TableColumn> written =
+                table.columns().stream().filter(column -> !column.generated()).toList();
+        return new RowFormat(key, routed ? table : null, written, table.columns(), List.of(), false);
+    }
+
+    /**
+     * Rows are compared by their kept and their converted columns.
+     *
+     * @param routed the table whose shard key picks a row's target; null if a row goes to all
+     * @param narrow whether a source's summaries are read from a table that has {@link #figures} in place of the kept columns
+     */
+    RowFormat(
+            KeyColumns key,
+            @Nullable Table routed,
+            List<TableColumn> written,
+            List<TableColumn> kept,
+            List<TableColumn> converted,
+            boolean narrow) {
+        this.routed = routed;
         this.key = key;
         List<String> items = new ArrayList<>(key.selectItems());
-        shardKeyAt = table.placement() == Placement.SHARDED
-                ? place(
+        shardKeyAt = routed == null
+                ? -1
+                : place(
                         items,
-                        table.hasher().storedForm(Quote.name(table.shardKey().name())))
-                : -1;
+                        routed.hasher().storedForm(Quote.name(routed.shardKey().name())));
         checksumAt = items.size();
         String head = items.stream().map(item -> item + ", ").collect(Collectors.joining());
         items.add("0");
-        List<TableColumn> written =
-                table.columns().stream().filter(column -> !column.generated()).toList();
         stored = written.stream()
                 .map(column -> new StoredColumn(place(items, select(column)), way(column), Transfer.of(column)))
                 .toArray(StoredColumn[]::new);
         values = String.join(", ", items);
-        items.set(checksumAt, checksum(table));
+        String checksum = converted.isEmpty() ? checksum("0", kept) : checksum(checksum("0", kept), converted);
+        items.set(checksumAt, checksum);
         checkedValues = String.join(", ", items);
-        summary = head + checksum(table) + ", " + size(written);
-        insertColumns =
-                written.stream().map(column -> Quote.name(column.name())).collect(Collectors.joining(", ", "(", ")"));
+        String sourceChecksum = narrow ? checksum(KEPT_CHECKSUM, converted) : checksum;
+        String size = narrow
+                ? SIZE
+                : size(Stream.concat(kept.stream(), converted.stream()).toList());
+        summary = head + checksum;
+        sourceSummary = head + sourceChecksum + ", " + size;
+        digest = "COUNT(*), SUM(%s)".formatted(checksum);
+        sourceDigest = "COUNT(*), SUM(%s), SUM(%s)".formatted(sourceChecksum, size);
+        writtenDigest = "SUM(%s)".formatted(checksum("0", written));
+        insertColumns = names(written);
         loadClauses = written.stream().anyMatch(column -> way(column) == Way.JSON) ? null : loadClauses(written);
+    }
+
+    /** What stands for the kept columns in a narrow table: by their quoted names, expressions on a source's columns. */
+    static Map<String, String> figures(List<TableColumn> kept, List<TableColumn> sourceColumns) {
+        return Map.of(KEPT_CHECKSUM, checksum("0", kept), SIZE, size(sourceColumns));
+    }
+
+    /** In parentheses. */
+    static String names(List<TableColumn> columns) {
+        return columns.stream().map(column -> Quote.name(column.name())).collect(Collectors.joining(", ", "(", ")"));
     }
 
     private static String loadClauses(List<TableColumn> columns) {
         StringJoiner fields = new StringJoiner(", ", "(", ")");
         StringJoiner numbers = new StringJoiner(", ", " SET ", "").setEmptyValue("");
-        for (TableColumn column : columns) {
+        for (int i = 0; i < columns.size(); i++) {
+            TableColumn column = columns.get(i);
             String name = Quote.name(column.name());
             if (way(column) == Way.ORDINAL) {
                 // As text, the digits would be a member's name or a string of bits.
-                numbers.add("%s = CAST(@c%s AS UNSIGNED)".formatted(name, column.position()));
-                name = "@c" + column.position();
+                numbers.add("%s = CAST(@c%s AS UNSIGNED)".formatted(name, i));
+                name = "@c" + i;
             }
             fields.add(name);
         }
@@ -112,18 +156,18 @@ final class RowFormat {
         return items.indexOf(item);
     }
 
-    /** Column by column, since a whole row may be longer than a string can be. Generated columns count too. */
-    private static String checksum(Table table) {
-        return table.columns().stream()
-                .map(column -> "IFNULL(CRC32(%s), 'n')".formatted(select(column)))
-                .collect(Collectors.joining(", ", "CRC32(CONCAT_WS(',', ", "))"));
+    /** Column by column, since a whole row may be longer than a string can be. */
+    private static String checksum(String start, List<TableColumn> columns) {
+        return columns.stream()
+                .map(column -> ", IFNULL(CRC32(%s), 'n')".formatted(select(column)))
+                .collect(Collectors.joining("", "CRC32(CONCAT_WS(',', " + start, "))"));
     }
 
     /** Near enough for progress and for the rate limit. */
-    private static String size(List<TableColumn> columns) {
+    static String size(List<TableColumn> columns) {
         StringBuilder sql = new StringBuilder(Integer.toString(Long.BYTES * columns.size()));
         for (TableColumn column : columns) {
-            if (way(column) == Way.STRING || way(column) == Way.JSON) {
+            if (!column.generated() && (way(column) == Way.STRING || way(column) == Way.JSON)) {
                 String function = way(column) == Way.JSON ? "JSON_STORAGE_SIZE" : "LENGTH";
                 sql.append(" + IFNULL(%s(%s), 0)".formatted(function, Quote.name(column.name())));
             }
@@ -141,9 +185,29 @@ final class RowFormat {
         return checkedValues;
     }
 
-    /** The select list for {@link #checksum} and {@link #size}. */
+    /** The select list for {@link #checksum}. */
     String summary() {
         return summary;
+    }
+
+    /** The select list for {@link #checksum} and {@link #size}, on what a source has {@linkplain TableCopy#toCompare to compare}. */
+    String sourceSummary() {
+        return sourceSummary;
+    }
+
+    /** The number of rows and the sum of their checksums. */
+    String digest() {
+        return digest;
+    }
+
+    /** The same for a source, and the sum of the rows' sizes. */
+    String sourceDigest() {
+        return sourceDigest;
+    }
+
+    /** A sum that covers the columns which no source has too. */
+    String writtenDigest() {
+        return writtenDigest;
     }
 
     String insertColumns() {
@@ -165,7 +229,7 @@ final class RowFormat {
     }
 
     long hash(PacketRow row) {
-        return table.hasher().ofStored(row.bytes(shardKeyAt));
+        return Objects.requireNonNull(routed).hasher().ofStored(row.bytes(shardKeyAt));
     }
 
     long checksum(PacketRow row) {

@@ -89,6 +89,15 @@ public final class RowMapping {
         return locations.stream().map(Location::replicaSet).distinct().sorted().toList();
     }
 
+    int numberOf(Location target) {
+        return all.indexOf(target);
+    }
+
+    /** Sorted, as {@link #replicaSets} is. */
+    List<String> replicaSetsOf(int[] targets) {
+        return replicaSetsOf(IntStream.of(targets).mapToObj(all::get).toList());
+    }
+
     int count() {
         return all.size();
     }

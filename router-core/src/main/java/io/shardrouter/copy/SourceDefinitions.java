@@ -19,10 +19,51 @@ final class SourceDefinitions {
 
     /** Changes with any table's columns, keys or existence. Throws if a table does not fit the one that it feeds. */
     static String digest(CopyRun run) throws SQLException {
+        TableChange change = run.targets.change;
+        return change == null ? digestOfSchemas(run) : digestOfTable(run, change);
+    }
+
+    /** The same wherever the table lies, since its shards may be split between two runs. */
+    private static String digestOfTable(CopyRun run, TableChange change) throws SQLException {
+        List<List<?>> expected = rowsOf(change.before().definition());
+        for (RowMapping.SourceSchema source : run.plan.watched().keySet()) {
+            try (Connection connection = connect(run, source)) {
+                TableDefinition found = new TableReader(connection, source.schema())
+                        .read(change.before().name());
+                if (found == null || !rowsOf(found).equals(expected)) {
+                    throw changed("Table %s in %s no longer has its columns and primary key"
+                            .formatted(change.before(), source.schema()));
+                }
+            }
+        }
+        if (!ancestry(run, change).signature().equals(run.plan.ancestry())) {
+            throw new CopyStopped(
+                    Reason.UNAVAILABLE,
+                    "A table from which cascades reach %s has been altered. Resume the job."
+                            .formatted(change.before()));
+        }
+        return TargetState.digest(expected.toString());
+    }
+
+    /** As it is on the first source. */
+    static Ancestry ancestry(CopyRun run, TableChange change) throws SQLException {
+        RowMapping.SourceSchema first = run.targets.sources.get(0);
+        try (Connection connection = connect(run, first)) {
+            return Ancestry.of(
+                    new TableReader(connection, first.schema()),
+                    first.schema(),
+                    change.before().name());
+        }
+    }
+
+    private static Connection connect(CopyRun run, RowMapping.SourceSchema source) throws SQLException {
+        return run.sourceServers.topology().control(run.sourceServers.primary(source.replicaSet()));
+    }
+
+    private static String digestOfSchemas(CopyRun run) throws SQLException {
         StringBuilder all = new StringBuilder();
         for (RowMapping.SourceSchema source : run.spec.mapping().sources) {
-            try (Connection connection =
-                    run.sourceServers.topology().control(run.sourceServers.primary(source.replicaSet()))) {
+            try (Connection connection = connect(run, source)) {
                 all.append(TargetState.digest(String.join("/", Sql.strings(connection, TABLES, source.schema()))));
                 TableReader reader = new TableReader(connection, source.schema());
                 for (RowMapping.Feed feed : source.feeds()) {

@@ -2,13 +2,12 @@ package io.shardrouter.copy;
 
 import io.shardrouter.copy.binlog.Cascade;
 import io.shardrouter.copy.binlog.SchemaWatch;
-import io.shardrouter.schema.ForeignKey;
-import io.shardrouter.schema.Placement;
+import io.shardrouter.copy.wire.Channel;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
-import io.shardrouter.sql.Quote;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -17,6 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import org.jspecify.annotations.Nullable;
 
 /** One table of the targets, with where its rows come from and what a run knows of it. */
 final class TableCopy {
@@ -24,11 +24,23 @@ final class TableCopy {
     private static final int MOST_CHUNK_ROWS = 25_000;
     private static final int MOST_GROWTH = 8;
 
+    /** Names it among a run's changed keys and checkpoints. */
+    final String id;
+
     final Table table;
     final KeyColumns key;
     final KeyColumns order;
     final RowFormat format;
     final int[] targets;
+
+    /** Those on which it is written. The first has its checkpoint. */
+    final List<String> replicaSets;
+
+    final @Nullable Converter converter;
+
+    /** Whether its one origin lies on the server of its one target, so that no row has to leave MySQL. It then has a converter. */
+    boolean isOnOneServer;
+
     final List<FeedingTable> origins = new ArrayList<>();
 
     /** The cascades that lead into this table, with its own columns in each. */
@@ -36,7 +48,7 @@ final class TableCopy {
 
     final List<Cascade> toChildren = new ArrayList<>();
     final OrphanRows orphans = new OrphanRows(this);
-    final RepeatedKeyCheck repeats;
+    RepeatedKeyCheck repeats = new RepeatedKeyCheck(this, List.of(), List.of());
 
     /** Fair, so that a stream of chunks cannot keep the follower out. */
     final ReadWriteLock writers = new ReentrantReadWriteLock(true);
@@ -46,66 +58,81 @@ final class TableCopy {
     private long rowBytes;
     private int chunkRows = FIRST_CHUNK_ROWS;
 
-    /** A table on a source, by its qualified name. */
-    record FeedingTable(String replicaSet, String sql) {}
+    /**
+     * A table on a source.
+     *
+     * @param sql what to select from: its qualified name, or a derived table with the targets' names for its columns
+     */
+    record FeedingTable(String replicaSet, String schema, String sql) {
+        String where(String condition) {
+            return sql + " WHERE " + condition;
+        }
+    }
 
-    private TableCopy(RowMapping.Feed feed, CopySpec.Options options, RowMapping all) {
-        Table table = feed.table();
-        this.table = table;
-        this.targets = all.holding(table.placement());
+    TableCopy(
+            String id,
+            Table table,
+            TableKeys keys,
+            RowFormat format,
+            int[] targets,
+            @Nullable Converter converter,
+            CopySpec spec) {
         if (targets.length == 0) {
             throw new IllegalArgumentException("No target of the job is for table %s.".formatted(table));
         }
-        TableKeys keys = TableKeys.of(table);
+        this.id = id;
+        this.table = table;
+        this.targets = targets;
         this.key = keys.rows();
         this.order = keys.order();
-        this.format = new RowFormat(table, key);
-        this.repeats = new RepeatedKeyCheck(this, feed.acrossTargets());
+        this.format = format;
+        this.converter = converter;
+        // A job on one table has no use for the other sets.
+        this.replicaSets = spec.mapping().change == null
+                ? spec.mapping().replicaSets
+                : spec.mapping().replicaSetsOf(targets);
+        CopySpec.Options options = spec.options();
         long rate = options.bytesPerSecond();
         // A chunk is never paused halfway, so under a rate limit each is only a moment's worth.
         this.chunkBytes = rate == 0 ? options.chunkBytes() : Math.min(options.chunkBytes(), rate / options.threads());
     }
 
+    /** A cascade leads into these columns of it. The parent is null if it is only watched. */
+    void follow(Cascade cascade, List<TableColumn> columns, @Nullable TableCopy parent) {
+        fromParents.put(cascade, new KeyColumns(columns));
+        if (parent != null) {
+            parent.toChildren.add(cascade);
+            orphans.addParent(cascade, parent);
+            ancestors.add(parent);
+        }
+    }
+
     /** A table comes after all from which a cascade can reach it, unless it can reach them too. */
-    static List<TableCopy> parentsFirst(CopySpec spec, RowMapping targets) {
-        Map<String, TableCopy> byName = new LinkedHashMap<>();
-        for (RowMapping.SourceSchema source : spec.mapping().sources) {
-            for (RowMapping.Feed feed : source.feeds()) {
-                TableCopy copy = byName.computeIfAbsent(
-                        feed.table().name(), name -> new TableCopy(feed, spec.options(), targets));
-                Table read = targets.change == null ? feed.table() : targets.change.before();
-                if (read.placement() == Placement.SHARDED || copy.origins.isEmpty()) {
-                    copy.origins.add(
-                            new FeedingTable(source.replicaSet(), Quote.name(source.schema(), feed.sourceTable())));
-                }
-            }
-        }
-        for (TableCopy child : byName.values()) {
-            for (ForeignKey foreignKey : child.table.foreignKeys()) {
-                TableCopy parent = byName.get(foreignKey.parentTable());
-                if (parent != null && foreignKey.cascades()) {
-                    Cascade cascade = new Cascade(foreignKey.name(), parent.columns(foreignKey.parentColumns()));
-                    parent.toChildren.add(cascade);
-                    child.fromParents.put(cascade, new KeyColumns(child.columns(foreignKey.columns())));
-                    child.orphans.addParent(cascade, parent);
-                    child.ancestors.add(parent);
-                }
-            }
-        }
-        for (TableCopy between : byName.values()) {
-            for (TableCopy copy : byName.values()) {
+    static List<TableCopy> parentsFirst(Collection<TableCopy> tables) {
+        for (TableCopy between : tables) {
+            for (TableCopy copy : tables) {
                 if (!copy.equals(between) && copy.ancestors.contains(between)) {
                     copy.ancestors.addAll(between.ancestors);
                 }
             }
         }
-        return byName.values().stream()
-                .sorted(Comparator.comparingInt(TableCopy::depth))
-                .toList();
+        return tables.stream().sorted(Comparator.comparingInt(TableCopy::depth)).toList();
     }
 
-    private List<TableColumn> columns(List<String> names) {
-        return TableKeys.columnsOf(table, names);
+    /** What to select a source's rows from to write them, with the clause that picks those which meet the condition. */
+    String toWrite(Channel channel, FeedingTable origin, String condition) throws SQLException {
+        return converter == null ? origin.where(condition) : converter.toWrite(channel, origin, condition);
+    }
+
+    /** The same for their {@linkplain RowFormat#sourceSummary summaries}. */
+    String toCompare(Channel channel, FeedingTable origin, String condition) throws SQLException {
+        return converter == null ? origin.where(condition) : converter.toCompare(channel, origin, condition);
+    }
+
+    /** Null unless its rows get numbers. */
+    @Nullable
+    Numbering numbering() {
+        return converter == null ? null : converter.numbering();
     }
 
     /** The different values of some columns, in those committed rows of a target that meet a condition. */
@@ -136,9 +163,8 @@ final class TableCopy {
         return !fromParents.isEmpty() && !toChildren.isEmpty();
     }
 
-    SchemaWatch.Table watched() {
-        return new SchemaWatch.Table(
-                name(), table.columns(), key.columns, key.namesGroups, toChildren, relaysCascades());
+    SchemaWatch.Table watched(List<TableColumn> sourceColumns) {
+        return new SchemaWatch.Table(id, sourceColumns, key.columns, key.namesGroups, toChildren, relaysCascades());
     }
 
     synchronized int chunkRows() {

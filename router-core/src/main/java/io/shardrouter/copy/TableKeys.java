@@ -11,6 +11,8 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 
 /**
  * The columns by which a table's rows are named and walked. Where no index tells its rows apart, a key names a <i>group</i>:
@@ -23,13 +25,19 @@ record TableKeys(KeyColumns rows, KeyColumns order) {
     private static final int LONGEST_STRING = 255;
 
     static TableKeys of(Table table) {
+        return among(table, column -> true);
+    }
+
+    /** The best that some of its columns give. */
+    static TableKeys among(Table table, Predicate<TableColumn> usable) {
         Index primary = table.primaryKey();
-        if (primary != null) {
+        if (primary != null && columnsOf(table, primary.columns()).stream().allMatch(usable)) {
             return unique(columnsOf(table, primary.columns()));
         }
         List<List<TableColumn>> indexed = new ArrayList<>();
         for (Index index : table.indexes()) {
-            List<TableColumn> leading = leadingColumns(table, index);
+            List<TableColumn> leading =
+                    leadingColumns(table, index).stream().takeWhile(usable).toList();
             if (index.unique()
                     && leading.size() == index.parts().size()
                     && leading.stream().noneMatch(TableColumn::nullable)) {
@@ -48,7 +56,19 @@ record TableKeys(KeyColumns rows, KeyColumns order) {
                 .filter(column -> canName(table, column) && isShort(column))
                 .forEach(columns::add);
         return new TableKeys(
-                KeyColumns.ofGroups(columns.stream().limit(MOST_COLUMNS).toList()), new KeyColumns(order));
+                KeyColumns.ofGroups(
+                        columns.stream().filter(usable).limit(MOST_COLUMNS).toList()),
+                new KeyColumns(order));
+    }
+
+    /** The same under other names. */
+    TableKeys mapped(UnaryOperator<TableColumn> renaming) {
+        List<TableColumn> naming = rows.columns.stream().map(renaming).toList();
+        return rows.namesGroups
+                ? new TableKeys(
+                        KeyColumns.ofGroups(naming),
+                        new KeyColumns(order.columns.stream().map(renaming).toList()))
+                : unique(naming);
     }
 
     private static TableKeys unique(List<TableColumn> columns) {

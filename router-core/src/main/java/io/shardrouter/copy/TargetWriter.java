@@ -5,7 +5,9 @@ import io.shardrouter.copy.wire.Channel;
 import io.shardrouter.copy.wire.PacketRow;
 import io.shardrouter.copy.wire.RequestBuffer;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +27,8 @@ final class TargetWriter {
     private final RequestBuffer[] statements;
     private final int statementBytes;
     private final Map<String, Channel> channels = new LinkedHashMap<>();
+    private final List<Channel> open = new ArrayList<>();
+    private @Nullable Numbering numbering;
     private String onDuplicate = "";
     private long largestPacket = Long.MAX_VALUE;
     private boolean localInfile = true;
@@ -55,13 +59,43 @@ final class TargetWriter {
     }
 
     /** The assignment is what an insert does on meeting a duplicate; if it is empty, the insert fails. */
-    void begin(String assignment) throws SQLException {
+    void begin(TableCopy table, String assignment) throws SQLException {
+        connect(table, assignment);
+        beginOnAll();
+    }
+
+    /** For a table on one server: first converts the rows that meet the condition, and returns the stage that has them. */
+    String beginStaged(TableCopy table, String assignment, String condition) throws SQLException {
+        connect(table, assignment);
+        String stage = table.toWrite(channel(table.targets[0]), table.origins.get(0), condition);
+        beginOnAll();
+        return stage;
+    }
+
+    /** Commits, and goes on in a new transaction. */
+    void commitSoFar() throws SQLException {
+        commit();
+        beginOnAll();
+    }
+
+    private void beginOnAll() throws SQLException {
+        for (Channel channel : open) {
+            run.state.begin(channel);
+        }
+    }
+
+    private void connect(TableCopy table, String assignment) throws SQLException {
         loading = null;
+        numbering = table.numbering();
+        if (numbering != null) {
+            numbering.rollback();
+        }
+        open.clear();
         onDuplicate = assignment.isEmpty() ? "" : " ON DUPLICATE KEY UPDATE " + assignment;
         for (RequestBuffer statement : statements) {
             statement.clear();
         }
-        for (String replicaSet : run.targets.replicaSets) {
+        for (String replicaSet : table.replicaSets) {
             Channel channel = links.target(replicaSet);
             if (!channel.equals(channels.put(replicaSet, channel))) {
                 channel.query("SELECT @@max_allowed_packet, @@local_infile", row -> {
@@ -69,7 +103,7 @@ final class TargetWriter {
                     localInfile &= row.number(1) != 0;
                 });
             }
-            run.state.begin(channel);
+            open.add(channel);
         }
     }
 
@@ -78,7 +112,7 @@ final class TargetWriter {
      * costs MySQL far less for each row than {@code INSERT} does.
      */
     void beginBulk(TableCopy table) throws SQLException {
-        begin(CollisionAssignments.ignoring(table));
+        begin(table, CollisionAssignments.ignoring(table));
         loading = localInfile && table.format.loadClauses() != null ? table : null;
     }
 
@@ -94,6 +128,26 @@ final class TargetWriter {
     void delete(TableCopy table, int target, String condition) throws SQLException {
         String from = run.targets.name(target, table);
         channel(target).submit(new RequestBuffer().add("DELETE FROM " + from + " WHERE " + condition));
+    }
+
+    /** Inserts the rows of a {@linkplain #beginStaged stage} that meet a condition. */
+    void insertStaged(TableCopy table, String stage, String condition) throws SQLException {
+        int target = table.targets[0];
+        Objects.requireNonNull(table.converter)
+                .insertFromStage(channel(target), run.targets.name(target, table), stage, condition, onDuplicate);
+    }
+
+    /** Call when all the rows that meet the condition have been {@linkplain #insert inserted}. It waits for them. */
+    void finish(TableCopy table, String condition) throws SQLException {
+        flush();
+        for (int target : table.targets) {
+            String sql = table.converter == null
+                    ? null
+                    : table.converter.regenerating(run.targets.name(target, table), condition);
+            if (sql != null) {
+                channel(target).execute(sql);
+            }
+        }
     }
 
     void insert(TableCopy table, PacketRow row, int owner) throws SQLException {
@@ -157,7 +211,7 @@ final class TargetWriter {
         for (int target = 0; target < statements.length; target++) {
             send(target);
         }
-        for (Channel channel : channels.values()) {
+        for (Channel channel : open) {
             channel.await();
         }
     }
@@ -165,6 +219,9 @@ final class TargetWriter {
     /** Not atomic across replica sets, which does no harm to a write that can be repeated. */
     void commit() throws SQLException {
         flush();
+        if (numbering != null) {
+            numbering.commit();
+        }
         end("COMMIT");
     }
 
@@ -173,10 +230,10 @@ final class TargetWriter {
     }
 
     private void end(String verb) throws SQLException {
-        for (Channel channel : channels.values()) {
+        for (Channel channel : open) {
             channel.submit(new RequestBuffer().add(verb));
         }
-        for (Channel channel : channels.values()) {
+        for (Channel channel : open) {
             channel.await();
         }
     }

@@ -1,7 +1,6 @@
 package io.shardrouter.copy;
 
 import io.shardrouter.copy.CopyStopped.Reason;
-import io.shardrouter.copy.binlog.ChangedKeys;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -52,8 +51,8 @@ final class Verifier {
         run.tally.verifiedBytes.set(0);
         comparing = true;
         run.clearDoubt();
-        Map<Integer, List<TableCopy>> levels =
-                run.tables.stream().collect(Collectors.groupingBy(TableCopy::depth, TreeMap::new, Collectors.toList()));
+        Map<Integer, List<TableCopy>> levels = run.plan.tables().stream()
+                .collect(Collectors.groupingBy(TableCopy::depth, TreeMap::new, Collectors.toList()));
         for (List<TableCopy> level : levels.values()) {
             // These are their own parents, which have to be right first.
             compare(level.stream().filter(TableCopy::isOwnAncestor).toList());
@@ -69,7 +68,8 @@ final class Verifier {
         List<Chunks> chunks = tables.stream()
                 .map(table -> new Chunks(table, "TRUE", List.of()))
                 .toList();
-        new ChunkWorkers(run, throttle, chunks).runAll("verify", Worker::new);
+        new ChunkWorkers(run, throttle, chunks)
+                .runAll("verify", run.spec.options().threads(), Worker::new);
     }
 
     private final class Worker implements ChunkWorkers.Worker {
@@ -88,13 +88,7 @@ final class Verifier {
 
         @Override
         public long handle(TableCopy table, Chunks.Chunk chunk) throws CopyStopped {
-            ChangedKeys pending = new ChangedKeys(run.spec.options().backlogBytes());
-            long bytes = run.compute(links, () -> recopier.reconcile(table, chunk, pending));
-            run.retry(links, () -> recopier.drain(pending));
-            String doubt = pending.doubt();
-            if (doubt != null) {
-                run.doubtAll(doubt);
-            }
+            long bytes = recopier.repair(table, chunk);
             run.tally.verifiedBytes.addAndGet(bytes);
             return bytes;
         }

@@ -6,10 +6,12 @@
  *
  * <ol>
  *   <li><b>One path for values.</b> A target only ever gets what a {@code SELECT} on the sources gave. The binlog says
- *       which rows to read, never what they hold.
+ *       which rows to read, never what they hold. Where a job changes a table's columns, MySQL converts those rows, and
+ *       a real {@code ALTER TABLE} on a {@code Stage} of them is what the target is compared with.
  *   <li><b>A write replaces a set of keys.</b> It deletes them from every target, and inserts what all sources hold for
  *       them. So it can be repeated, and it needs no memory of where a row came from or where it lay before.
- *       A table without a unique key has keys that name groups of rows, which are replaced and compared whole.
+ *       A table without a unique key has keys that name groups of rows, which are replaced and compared whole. Keys are
+ *       always the source's: a target whose own differ keeps them too ({@code RowIdentity}).
  *   <li><b>One writer for a key.</b> From its read to its commit, a chunk holds its table's lock shared (chunks are
  *       disjoint), and a list of keys holds it alone.
  *   <li><b>A change is acted on only once it is visible.</b> Rows are read from a server that has executed every

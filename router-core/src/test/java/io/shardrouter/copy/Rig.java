@@ -133,15 +133,19 @@ final class Rig implements AutoCloseable {
         if (definition.column("k") == null) {
             return new Table(definition, new Settings.TableRule(null, false), null);
         }
-        KeyHasher hasher = ShardKeys.hasher(definition.column("k"), (charset, collation) -> {
+        KeyHasher hasher = ShardKeys.hasher(definition.column("k"), asciiCollations(connection));
+        return new Table(definition, new Settings.TableRule("k", true), hasher);
+    }
+
+    static ShardKeys.Collations asciiCollations(Connection connection) {
+        return (charset, collation) -> {
             String sql = """
                     WITH RECURSIVE n (p) AS (SELECT 0 UNION ALL SELECT p + 1 FROM n WHERE p < 127)
                     SELECT WEIGHT_STRING(CHAR(p USING %s) COLLATE %s) FROM n""".formatted(charset, collation);
             byte[][] ascii = Sql.list(connection, sql, row -> row.getBytes(1)).toArray(byte[][]::new);
             return new CollationWeights(
                     charset, collation, first -> Arrays.asList(Arrays.copyOf(ascii, CollationWeights.PAGE_SIZE)));
-        });
-        return new Table(definition, new Settings.TableRule("k", true), hasher);
+        };
     }
 
     private List<Shard> shards() {

@@ -202,7 +202,8 @@ final class EventDecoder {
             branch.changesUnknownSchemas();
         }
         for (SchemaWatch watch : watches.all()) {
-            if (statement.mayChange(watch.schema, open)) {
+            if (statement.mayChange(watch.schema, open)
+                    && (watch.coversSchema || statement.mayChangeAny(watch.tables.keySet()))) {
                 String reason = open
                         ? "a write to %s was logged as a statement; set binlog_format to ROW in every session"
                         : "DDL ran on %s";

@@ -1,9 +1,14 @@
 package io.shardrouter.copy.binlog;
 
 import io.shardrouter.mysql.protocol.Payload;
+import io.shardrouter.sql.Lexer;
+import io.shardrouter.sql.SqlMode;
+import io.shardrouter.sql.TokenKind;
+import io.shardrouter.sql.Tokens;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
@@ -14,6 +19,9 @@ import java.util.regex.Pattern;
 record LoggedStatement(String sql, String defaultSchema, List<String> schemas) {
     private static final int CHANGED_SCHEMAS = 12;
     private static final int TOO_MANY_SCHEMAS = 254;
+    private static final Set<String> DDL =
+            Set.of("CREATE", "ALTER", "DROP", "RENAME", "TRUNCATE", "OPTIMIZE", "REPAIR");
+
     /** The fence is among them. */
     private static final Pattern HARMLESS = Pattern.compile(
             "(?is)\\s*+(?:/\\*[^!].{0,1000}?\\*/\\s*+)?(?:SAVEPOINT|ROLLBACK\\s+TO|XA\\s+END|ALTER\\s+(?:SCHEMA|DATABASE)"
@@ -90,5 +98,38 @@ record LoggedStatement(String sql, String defaultSchema, List<String> schemas) {
                 || Pattern.compile("(?<![\\w$])" + name + "(?![\\w$])")
                         .matcher(sql.toLowerCase(Locale.ROOT))
                         .find();
+    }
+
+    /** In a schema that it may change. False only for DDL that is plainly about other tables. */
+    boolean mayChangeAny(Set<String> tables) {
+        Tokens tokens = Lexer.lex(sql, SqlMode.DEFAULT);
+        if (!DDL.contains(tokens.keyword(0)) || tokens.is(1, "DATABASE") || tokens.is(1, "SCHEMA")) {
+            return true;
+        }
+        // These name their table after TABLE or ON. Any other name is a column's, or that of a table which they only
+        // refer to.
+        boolean hasElements = tokens.is(0, "CREATE") || tokens.is(0, "ALTER");
+        for (int i = 1; i < tokens.count(); i++) {
+            if (tokens.kind(i) == TokenKind.INVALID) {
+                return true;
+            }
+            int before = tokens.is(i - 1, ".") ? i - 3 : i - 1;
+            boolean namesTable = (tokens.isName(i) || tokens.kind(i) == TokenKind.STRING)
+                    && !tokens.is(i + 1, ".")
+                    && (!hasElements || tokens.is(before, "TABLE") || tokens.is(before, "ON"));
+            if (namesTable && mayBeAny(tokens.name(i), tables)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** The statement's character set is not known, so any letters beyond ASCII may be the same. */
+    private static boolean mayBeAny(String name, Set<String> tables) {
+        return tables.stream().anyMatch(table -> table.equalsIgnoreCase(name) || (!isAscii(table) && !isAscii(name)));
+    }
+
+    private static boolean isAscii(String name) {
+        return name.chars().allMatch(c -> c < 0x80);
     }
 }

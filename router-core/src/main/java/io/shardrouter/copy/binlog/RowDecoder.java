@@ -59,11 +59,11 @@ final class RowDecoder {
 
     private void record(
             @Nullable String @Nullable [] before, @Nullable String @Nullable [] after, ChangedKeys changes) {
-        if (before != null) {
+        if (table.name != null && before != null) {
             changes.addKey(table.name, key(before));
         }
         // Few updates change the key, and adding it is a third of a row's cost.
-        if (after != null && (before == null || differ(before, after, table.key))) {
+        if (table.name != null && after != null && (before == null || differ(before, after, table.key))) {
             changes.addKey(table.name, key(after));
         }
         for (Cascade cascade : table.cascades) {

@@ -12,8 +12,21 @@ public final class SchemaWatch {
     final Map<String, Table> tables;
     final Backlog backlog;
 
+    /** Otherwise DDL on the schema's other tables is of no concern. */
+    final boolean coversSchema;
+
     /** The tables are given by their names in the schema. */
     public SchemaWatch(String schema, Map<String, Table> tables, Backlog backlog) {
+        this(schema, tables, backlog, true);
+    }
+
+    /** For a job that leaves the schema's other tables alone. */
+    public static SchemaWatch ofTables(String schema, Map<String, Table> tables, Backlog backlog) {
+        return new SchemaWatch(schema, tables, backlog, false);
+    }
+
+    private SchemaWatch(String schema, Map<String, Table> tables, Backlog backlog, boolean coversSchema) {
+        this.coversSchema = coversSchema;
         this.schema = schema;
         this.tables = tables;
         this.backlog = backlog;
@@ -21,7 +34,9 @@ public final class SchemaWatch {
 
     /** What to take from a table's rows. */
     public static final class Table {
-        final String name;
+        /** Under which its keys are recorded; null if they are not. */
+        final @Nullable String name;
+
         final List<TableColumn> columns;
         final List<TableColumn> key;
         final boolean keyNamesGroups;
@@ -37,7 +52,7 @@ public final class SchemaWatch {
          * @param relaysCascades whether cascades pass through the table, so that its rows can lose children unlogged
          */
         public Table(
-                String name,
+                @Nullable String name,
                 List<TableColumn> columns,
                 List<TableColumn> key,
                 boolean keyNamesGroups,
@@ -52,6 +67,11 @@ public final class SchemaWatch {
             this.wanted = new Transfer[columns.size()];
             key.forEach(this::want);
             cascades.forEach(cascade -> cascade.parentColumns().forEach(this::want));
+        }
+
+        /** A table that is not copied, but sets off cascades into one that is. */
+        public static Table ofParent(List<TableColumn> columns, List<Cascade> cascades) {
+            return new Table(null, columns, List.of(), false, cascades, false);
         }
 
         private void want(TableColumn column) {

@@ -19,16 +19,18 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Connects to the servers of a topology, and closes the channels to one that is lost. */
 public final class ChannelOpener {
+    public static final String SQL_MODE = "ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO,NO_BACKSLASH_ESCAPES";
+
     /**
      * Bytes pass unconverted, and whatever a column holds can be stored again. No strict mode allows that, so we compare
      * what was stored instead. Idle time is short, because a runner that froze may hold locks.
      */
     private static final String SESSION = """
             SET character_set_client = binary, character_set_results = binary,
-              sql_mode = 'ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO,NO_BACKSLASH_ESCAPES',
+              sql_mode = '%s',
               transaction_isolation = 'READ-COMMITTED', foreign_key_checks = 0, group_concat_max_len = 4294967295,
               range_optimizer_max_mem_size = 0, information_schema_stats_expiry = 0,
-              innodb_lock_wait_timeout = 5, lock_wait_timeout = 5, wait_timeout = 60, net_write_timeout = 60""";
+              innodb_lock_wait_timeout = 5, lock_wait_timeout = 5, wait_timeout = 60, net_write_timeout = 60""".formatted(SQL_MODE);
 
     private final Settings settings;
     private final Topology topology;

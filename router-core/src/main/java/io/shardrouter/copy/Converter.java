@@ -1,0 +1,180 @@
+package io.shardrouter.copy;
+
+import io.shardrouter.copy.wire.Channel;
+import io.shardrouter.mysql.ErrorCode;
+import io.shardrouter.schema.TableColumn;
+import io.shardrouter.sql.Quote;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns the rows of one table into those of its new definition. A {@link Stage} says what is right. Where source and target
+ * share a server, a plain {@code INSERT ... SELECT} is tried first: it nearly always gives the same, and the comparison finds
+ * where it has not.
+ */
+final class Converter {
+    private final ColumnMapping columns;
+    private final RowIdentity identity;
+    private final @Nullable Restoration restoration;
+    private final @Nullable Numbering numbering;
+    private final Stage whole;
+
+    /** Null if comparisons can read the source as it is. */
+    private final @Nullable Stage compared;
+
+    private final List<TableColumn> written = new ArrayList<>();
+    private final RowFormat format;
+
+    /** {@code routed} says whether a row's shard key picks its target. */
+    Converter(
+            ColumnMapping columns,
+            RowIdentity identity,
+            boolean routed,
+            @Nullable Restoration restoration,
+            @Nullable Numbering numbering) {
+        this.columns = columns;
+        this.identity = identity;
+        this.restoration = restoration;
+        this.numbering = numbering;
+        this.whole = new Stage(columns, identity, columns.after.columns(), Map.of(), restoration);
+        written.addAll(columns.written());
+        written.addAll(identity.writtenHelpers());
+        List<TableColumn> kept = new ArrayList<>(columns.kept());
+        kept.addAll(identity.helpers().values());
+        List<TableColumn> converted = columns.converted();
+        KeyColumns key = identity.keys().rows();
+        TableColumn shardKey = routed ? columns.after.shardKey() : null;
+        boolean needsWhole = (restoration != null && restoration.changesComparedColumns())
+                || (shardKey != null && !kept.contains(shardKey) && !converted.contains(shardKey));
+        boolean narrow = !needsWhole && !converted.isEmpty();
+        this.format = new RowFormat(key, routed ? columns.after : null, written, kept, converted, narrow);
+        if (narrow) {
+            Set<String> tracked = key.columns.stream().map(TableColumn::name).collect(Collectors.toSet());
+            List<TableColumn> wanted = columns.after.columns().stream()
+                    .filter(column ->
+                            converted.contains(column) || column.equals(shardKey) || tracked.contains(column.name()))
+                    .toList();
+            this.compared = new Stage(columns, identity, wanted, RowFormat.figures(kept, oldColumns()), null);
+        } else {
+            this.compared = needsWhole ? whole : null;
+        }
+    }
+
+    /** As the source's view has them. */
+    private List<TableColumn> oldColumns() {
+        return columns.carried.entrySet().stream()
+                .map(pair ->
+                        ColumnMapping.renamed(pair.getValue(), pair.getKey().name()))
+                .toList();
+    }
+
+    /** Of a row in the source's view. */
+    String sourceSize() {
+        return RowFormat.size(oldColumns());
+    }
+
+    RowFormat format() {
+        return format;
+    }
+
+    /** Null unless rows get numbers. Whoever {@linkplain #toWrite converts rows to write them} must have the table alone. */
+    @Nullable
+    Numbering numbering() {
+        return numbering;
+    }
+
+    boolean inventsValues() {
+        return columns.inventsValues();
+    }
+
+    /** A table that has a source's rows which meet the condition, with all the new columns. */
+    String toWrite(Channel channel, TableCopy.FeedingTable origin, String condition) throws SQLException {
+        if (numbering == null) {
+            return toRead(channel, origin, condition);
+        }
+        String stage = whole.fill(channel, origin, condition, numbering.next());
+        numbering.passOver(channel, stage);
+        return stage;
+    }
+
+    /** The same, without using up any numbers. */
+    String toRead(Channel channel, TableCopy.FeedingTable origin, String condition) throws SQLException {
+        return whole.fill(channel, origin, condition, numbering == null ? "1" : numbering.first());
+    }
+
+    /** What to select those rows' {@linkplain RowFormat#sourceSummary summaries} from, with the clause that picks them. */
+    String toCompare(Channel channel, TableCopy.FeedingTable origin, String condition) throws SQLException {
+        return compared == null ? origin.where(condition) : compared.fill(channel, origin, condition, "1");
+    }
+
+    /** Whether {@link #insertFromSource} can work. Another time zone would give a condition on a {@code TIMESTAMP} other rows. */
+    boolean canSkipStage() {
+        return numbering == null
+                && restoration == null
+                && identity.keys().rows().columns.stream()
+                        .noneMatch(column -> column.dataType().equals("timestamp"));
+    }
+
+    /** Any of its errors may be one that the stage does not have. */
+    void insertFromSource(Channel channel, String target, TableCopy.FeedingTable origin, String condition)
+            throws SQLException {
+        List<TableColumn> named = written.stream()
+                .filter(column -> isInView(column) || !column.defaultIsExpression())
+                .toList();
+        String values = named.stream()
+                .map(column -> isInView(column) ? Quote.name(column.name()) : implicitDefault(column))
+                .collect(Collectors.joining(", "));
+        channel.execute(columns.session.converting("INSERT INTO %s %s SELECT %s FROM %s"
+                .formatted(target, RowFormat.names(named), values, origin.where(condition))));
+    }
+
+    private boolean isInView(TableColumn column) {
+        return columns.carried.containsKey(column) || identity.helpers().containsValue(column);
+    }
+
+    private static String implicitDefault(TableColumn column) {
+        return switch (column.dataType()) {
+            case "enum" -> "1";
+            case "json" -> "'null'";
+            default -> column.isText() || column.isBinary() ? "''" : "0";
+        };
+    }
+
+    /** Inserts some of the rows that {@link #toWrite} gave on the same channel. The ending may say what to do at a duplicate. */
+    void insertFromStage(Channel channel, String target, String stage, String condition, String ending)
+            throws SQLException {
+        // Under other names, so that those in the ending can only mean the target's columns.
+        String items = IntStream.range(0, written.size())
+                .mapToObj(i -> Quote.name(written.get(i).name()) + " AS `~" + i + "`")
+                .collect(Collectors.joining(", "));
+        try {
+            channel.execute(columns.session.storing(
+                    "INSERT INTO %s %s SELECT * FROM (SELECT %s FROM %s WHERE %s) AS `~staged`%s"
+                            .formatted(target, RowFormat.names(written), items, stage, condition, ending)));
+        } catch (SQLException e) {
+            throw ErrorCode.DUPLICATE_KEY.is(e) ? e : Misfits.ofConversion(e, columns.session);
+        }
+    }
+
+    /**
+     * Rows that came as literals were stored in UTC. Returns a statement that works out their generated columns again in the
+     * client's time zone, if that can matter.
+     */
+    @Nullable
+    String regenerating(String target, String condition) {
+        List<TableColumn> all = columns.after.columns();
+        String unchanged = all.stream()
+                .filter(column -> !column.generated() && (column.dataType().equals("timestamp") || column.onUpdate()))
+                .map(column -> "%1$s = %1$s".formatted(Quote.name(column.name())))
+                .collect(Collectors.joining(", "));
+        return unchanged.isEmpty() || all.stream().noneMatch(TableColumn::generated)
+                ? null
+                : columns.session.storing("UPDATE %s SET %s WHERE %s".formatted(target, unchanged, condition));
+    }
+}
