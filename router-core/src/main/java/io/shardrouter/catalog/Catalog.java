@@ -87,6 +87,7 @@ public final class Catalog implements AutoCloseable {
     private final Map<String, Integer> setNumbers = new ConcurrentHashMap<>();
     private volatile IdHolder idHolder = IdHolder.NONE;
     private volatile Snapshot snapshot;
+    private volatile @Nullable Layout shownInstead;
     private volatile @Nullable Set<String> changing;
     private volatile long doubtedAt = System.nanoTime();
     private volatile CatalogStore.@Nullable CannotServe stopped;
@@ -208,7 +209,13 @@ public final class Catalog implements AutoCloseable {
 
     /** Never blocks. */
     public Layout layout() {
-        return snapshot.layout();
+        Layout copy = shownInstead;
+        return copy != null ? copy : snapshot.layout();
+    }
+
+    /** For a router that {@linkplain #openToRead only reads}, before its first statement: it uses this copy's tables. */
+    public void showInstead(Layout copy) {
+        shownInstead = copy;
     }
 
     /**

@@ -44,7 +44,9 @@ public record Job(
         MERGE,
         MOVE,
         /** Has neither sources nor targets in the map, and excludes all other jobs. */
-        IMPORT;
+        IMPORT,
+        /** An import reversed. It may follow for weeks, so nothing waits for it. */
+        RETURN;
 
         public boolean replacesShards() {
             return this == SPLIT || this == MERGE || this == MOVE;

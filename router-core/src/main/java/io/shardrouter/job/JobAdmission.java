@@ -53,6 +53,10 @@ public record JobAdmission(JobDatabase database) {
             problems.add("A change of tables is unfinished. A running router finishes it by itself; if it is stuck,"
                     + " correct its cause and run its statement again.");
         }
+        if (kind != Kind.RETURN && store.isReadOnly()) {
+            problems.add(
+                    "The database is read-only, as the undo of an import leaves it. shard-router jobs shows that.");
+        }
         for (Job job : store.open()) {
             if (kind == Kind.IMPORT || job.kind() == Kind.IMPORT) {
                 problems.add("An import runs alone, and %s is unfinished. Finish or cancel it.".formatted(job.title()));

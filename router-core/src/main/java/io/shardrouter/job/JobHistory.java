@@ -54,6 +54,9 @@ public record JobHistory(List<Job> jobs) {
         if (undo != null) {
             return undone(undo);
         }
+        if (job.kind() == Job.Kind.RETURN) {
+            return "the source has taken writes since. Import it again, into another database";
+        }
         if (isExpired(job)) {
             return "its time for that, reshard.keep-retired, is over"
                     + (job.kind().replacesShards() ? ". Split, merge or move its shards instead" : "");
@@ -74,6 +77,13 @@ public record JobHistory(List<Job> jobs) {
             return null;
         }
         Job undo = undoOf(job).orElse(null);
+        if (job.kind() == Job.Kind.RETURN) {
+            return "the source takes the writes, and this database is read-only";
+        }
+        if (job.kind() == Job.Kind.IMPORT && (undo == null || undo.isOpen())) {
+            return "can be undone"
+                    + (undo == null ? "" : "; job %d carries changes to its source".formatted(undo.id()));
+        }
         if (undo != null) {
             return (undo.isOpen() ? "being undone by job " : "undone by job ") + undo.id();
         }
@@ -88,9 +98,10 @@ public record JobHistory(List<Job> jobs) {
                         : ", once job %d is %s".formatted(later.id(), later.isOpen() ? "cancelled" : "undone"));
     }
 
+    /** An import's way back is its source, which nothing here drops. */
     public static boolean isExpired(Job job) {
         Instant until = job.undoUntil();
-        return until == null || !until.isAfter(Instant.now());
+        return job.kind() != Job.Kind.IMPORT && (until == null || !until.isAfter(Instant.now()));
     }
 
     private String undone(Job undo) {

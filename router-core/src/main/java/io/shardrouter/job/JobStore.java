@@ -31,6 +31,9 @@ public final class JobStore {
     private static final int MOST_ENDED_LISTED = 100;
     private static final int LONGEST_TEXT = 10_000;
 
+    /** Allowed between measuring a lag and storing it. */
+    private static final int REPORT_DELAY_MILLIS = 100;
+
     private static final String DECIDED = "decided";
     private static final String FINISH_EPOCH = "finish epoch";
 
@@ -122,6 +125,21 @@ public final class JobStore {
 
     public boolean hasSchemaChange() throws SQLException {
         return Sql.string(home, "SELECT 1 FROM " + names.table("schema_changes") + " LIMIT 1") != null;
+    }
+
+    boolean isReadOnly() throws SQLException {
+        String sql = "SELECT options FROM information_schema.schemata_extensions WHERE schema_name = ?";
+        return String.valueOf(Sql.string(home, sql, names.database())).contains("READ ONLY=1");
+    }
+
+    /** Whether the job's runner has reported that its copy has all that was committed by this time of {@link #now}. */
+    public boolean hasFollowedTo(long id, String time) throws SQLException {
+        String sql = "SELECT 1 FROM %s WHERE id = ? AND updated_at - INTERVAL (lag_millis + ?) * 1000 MICROSECOND > ?";
+        return Sql.string(home, sql.formatted(jobs), id, REPORT_DELAY_MILLIS, time) != null;
+    }
+
+    public String now() throws SQLException {
+        return Objects.requireNonNull(Sql.string(home, "SELECT UTC_TIMESTAMP(6)"));
     }
 
     public boolean isCuttingOver(Shard source) throws SQLException {

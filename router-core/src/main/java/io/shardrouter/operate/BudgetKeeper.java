@@ -115,7 +115,10 @@ public final class BudgetKeeper implements AutoCloseable {
     /** Neither lets a job start. */
     private static boolean isBlocked(Review review) {
         return review.catalog().unfinishedChange()
-                || review.jobs().stream().anyMatch(job -> job.isOpen() && job.kind() == Job.Kind.IMPORT);
+                || review.jobs().stream()
+                        .anyMatch(job -> job.isOpen()
+                                ? job.kind() == Job.Kind.IMPORT
+                                : job.kind() == Job.Kind.RETURN && job.phase() == Job.Phase.DONE);
     }
 
     private void warnOnce(Set<String> warnings, String topic, String text) {

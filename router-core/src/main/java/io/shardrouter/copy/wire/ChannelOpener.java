@@ -68,6 +68,8 @@ public final class ChannelOpener {
     public Channel connect(Server server, Duration longestSilence) throws SQLException {
         Properties properties = DriverSettings.properties(settings, server);
         properties.setProperty("allowMultiQueries", "true");
+        // MySQL files statements under their default schema, and ours must not pass for an application's.
+        properties.setProperty("dbname", "information_schema");
         // Announces LOAD DATA LOCAL, yet leaves the driver no file to give away while it logs in.
         properties.setProperty("allowLoadLocalInfileInPath", "no-such-folder-" + UUID.randomUUID());
         Channel channel;

@@ -5,6 +5,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.shardrouter.config.Settings;
 import io.shardrouter.engine.Router;
 import io.shardrouter.engine.Session;
+import io.shardrouter.schema.Layout;
 import io.shardrouter.session.Client;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
@@ -54,6 +55,14 @@ public final class Library implements AutoCloseable {
     public static Library openToRead(Settings settings) throws SQLException {
         PoolOptions options = new PoolOptions(settings);
         return on(Router.openToRead(settings), options, null, standInUrl(settings));
+    }
+
+    /** Like {@link #openToRead}, on a copy that no other router uses. Its home's name is the database's there. */
+    public static Library openToRead(Settings settings, Layout copy) throws SQLException {
+        PoolOptions options = new PoolOptions(settings.withDatabase(copy.home().schema()));
+        Router router = Router.openToRead(settings);
+        router.catalog().showInstead(copy);
+        return on(router, options, null, standInUrl(settings));
     }
 
     /** No URL leads here. Frameworks tell the vendor from this one, whose host can never resolve. */

@@ -27,7 +27,7 @@ record ImportCancel(JobDatabase target, long id) {
         } catch (SQLException e) {
             // A runner that is alive may have lifted them meanwhile.
             List<String> statements = ImportValues.read(target, id).fenced().stream()
-                    .map(origin -> "on " + origin.server() + ": " + SourceFence.statement(origin, 0))
+                    .map(origin -> "on " + origin.server() + ": " + SourceFence.statement(origin.schema(), 0))
                     .toList();
             String heading = "Job %d is cancelled, but its source may still be read-only. %s\nCancel it again with the"
                     + " source's password, or run";

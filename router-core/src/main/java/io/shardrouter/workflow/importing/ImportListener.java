@@ -4,7 +4,7 @@ import io.shardrouter.job.JobListener;
 
 /** Hears how an import goes, on any thread. It must not block. */
 public interface ImportListener extends JobListener {
-    /** The points between which an import can be interrupted with different results. */
+    /** The points between which an import, or its undo, can be interrupted with different results. */
     enum Step {
         STAGED,
         /** All rows are copied and verified. It is reached once in each run. */
@@ -20,4 +20,7 @@ public interface ImportListener extends JobListener {
     }
 
     default void reached(Step step) {}
+
+    /** A sentence about what will be different afterwards. */
+    default void note(String sentence) {}
 }

@@ -19,6 +19,15 @@ import org.jspecify.annotations.Nullable;
  */
 public record ImportRequest(SourceLogin login, List<Origin> origins, Map<String, Merge> merges, Set<String> skipped) {
 
+    /** Why the reads of an import that is not {@linkplain #isOneToOne one to one} cannot be compared. */
+    public static final String NOT_COMPARABLE =
+            "The data sources have seen only statements on their own tables, which the"
+                    + " sharding layer has made, so there are none of the application's to compare. Run its tests through a proxy.";
+
+    static final String NO_WAY_BACK = "Its tables were gathered from several, and the router does not run the old"
+            + " sharding algorithms, so it cannot tell where a row belongs there. To go back, dump the tables through"
+            + " the proxy and load them through the old deployment.";
+
     /** One table of one origin. */
     public record DataNode(Origin origin, String table) {
         @Override
@@ -39,6 +48,14 @@ public record ImportRequest(SourceLogin login, List<Origin> origins, Map<String,
             boolean copies,
             @Nullable TableRule rule,
             @Nullable String generatedColumn) {}
+
+    /** Whether each table stays as one schema has it, so that its statements apply here, and its rows can go back. */
+    public boolean isOneToOne() {
+        return origins.size() == 1
+                && merges.entrySet().stream()
+                        .allMatch(merge -> merge.getValue().nodes().stream()
+                                .allMatch(node -> node.table().equals(merge.getKey())));
+    }
 
     /** By this a job is found again. */
     public String command() {

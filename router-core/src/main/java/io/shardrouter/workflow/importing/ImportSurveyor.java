@@ -159,9 +159,7 @@ final class ImportSurveyor {
 
     private void read(Origin origin, Connection source) throws SQLException {
         TableReader reader = new TableReader(source, origin.schema());
-        String listing = "SELECT table_name FROM information_schema.tables"
-                + " WHERE table_schema = DATABASE() AND table_type = 'BASE TABLE' ORDER BY 1";
-        for (String name : Sql.strings(source, listing)) {
+        for (String name : Origin.tablesOn(source)) {
             TableDefinition definition = reader.read(name);
             String create = reader.createStatement(name);
             if (definition != null && create != null) {

@@ -35,6 +35,7 @@ record ImportSwitch(
         ImportRequest request,
         ImportSurvey survey,
         JobClaim claim,
+        boolean keepSource,
         ImportListener listener)
         implements Switch {
     private static final Duration SILENCE = Duration.ofSeconds(2 * SourceFence.SILENCE_SECONDS);
@@ -58,6 +59,12 @@ record ImportSwitch(
         if (target.storePatiently(store -> store.isDecided(job()))) {
             claim.enter(Job.Phase.CUTTING_OVER);
             try (CatalogLock lock = lock()) {
+                if (ImportValues.read(target, job()).unguardedSince() != null) {
+                    try (SourceFence fence = SourceFence.acquire(target, job(), origins, request.origins())) {
+                        claim.confirm();
+                        guards(fence).closeIfLeftOpen().forEach(listener::note);
+                    }
+                }
                 publish(lock, staging());
             }
             return true;
@@ -78,7 +85,7 @@ record ImportSwitch(
         ImportSurvey latest = new ImportSurveyor(target, origins, request).surveyDefinitions();
         JobErrors.stopOn("The import cannot finish", latest.problems());
         ImportValues.read(target, job()).requireAsStaged(latest, job());
-        return new ImportSwitch(target, origins, request, latest, claim, listener);
+        return new ImportSwitch(target, origins, request, latest, claim, keepSource, listener);
     }
 
     @Override
@@ -95,10 +102,30 @@ record ImportSwitch(
             if (obstacle == null) {
                 copy.close();
                 listener.reached(ImportListener.Step.COMMITTED);
+                if (keepSource) {
+                    guardSource(fence);
+                }
                 publish(lock, staging);
             }
             return obstacle;
         }
+    }
+
+    /** Now, since neither side takes writes. Later, the routers would have to stop theirs for it. */
+    private void guardSource(SourceFence fence) throws SQLException {
+        SourceGuards guards = guards(fence);
+        try {
+            guards.install(origins);
+        } catch (SQLException e) {
+            listener.note("The source could not be guarded yet: " + e.getMessage());
+            guards.closeIfLeftOpen().forEach(listener::note);
+        }
+        SourceFence.set(guards.source(), guards.origin().schema(), true);
+    }
+
+    private SourceGuards guards(SourceFence fence) {
+        Origin origin = request.origins().get(0);
+        return new SourceGuards(target, job(), origin, fence.on(origin));
     }
 
     private StagingSchemas staging() throws SQLException {

@@ -26,6 +26,7 @@ record ImportWorkflow(
         ImportRequest request,
         ImportSurvey survey,
         CopySpec.Options pace,
+        boolean keepSource,
         ImportListener listener)
         implements Workflow {
 
@@ -37,6 +38,7 @@ record ImportWorkflow(
         }
         ImportValues values = ImportValues.read(target, job);
         values.requireAsStaged(survey, job);
+        claim.keep(ImportValues.ofSource(survey, request));
         listener.reached(Step.STAGED);
         RowMapping mapping = mapping(new StagingSchemas(target, job, values.stagedEpoch()));
         CopySpec spec = new CopySpec(target.copyName(job), claim.epoch(), mapping, pace);
@@ -45,7 +47,7 @@ record ImportWorkflow(
 
     @Override
     public Switch switchFor(JobClaim claim) {
-        return new ImportSwitch(target, origins, request, survey, claim, listener);
+        return new ImportSwitch(target, origins, request, survey, claim, keepSource, listener);
     }
 
     private void stage(JobClaim claim, long job) throws SQLException {

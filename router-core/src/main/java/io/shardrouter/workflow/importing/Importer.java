@@ -6,22 +6,27 @@ import io.shardrouter.catalog.Sql;
 import io.shardrouter.config.Settings;
 import io.shardrouter.copy.CopySpec;
 import io.shardrouter.engine.Router;
+import io.shardrouter.job.DiskSpace;
 import io.shardrouter.job.Job;
 import io.shardrouter.job.JobAdmission;
 import io.shardrouter.job.JobDatabase;
 import io.shardrouter.job.JobErrors;
+import io.shardrouter.job.JobListener;
 import io.shardrouter.job.JobRunner;
 import io.shardrouter.job.JobStore;
 import io.shardrouter.job.Workflow;
 import io.shardrouter.mysql.Errors;
 import io.shardrouter.schema.Layout;
+import io.shardrouter.schema.Location;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.workflow.importing.ImportRequest.DataNode;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** Surveys, runs, finishes and cancels imports. Every method blocks, and its errors name the cause and the remedy. */
@@ -54,6 +59,13 @@ public final class Importer implements AutoCloseable {
     public Optional<Job> findDone(ImportRequest request) throws SQLException {
         for (Job job : imports()) {
             if (job.phase() == Job.Phase.DONE && job.command().equals(request.command())) {
+                Optional<Job> undo =
+                        target.store(store -> store.historyFrom(job.id())).undoOf(job);
+                if (undo.isPresent() && !undo.get().isOpen()) {
+                    throw JobErrors.failure(("Job %d has undone this import, and left this database read-only. Import"
+                                    + " into another: change database in the settings.")
+                            .formatted(undo.get().id()));
+                }
                 ImportValues values = ImportValues.read(target, job.id());
                 if (values.skipped().equals(request.skippedText())
                         && target.catalog().reload().schema().loadTable(values.firstTable()) != null) {
@@ -62,6 +74,32 @@ public final class Importer implements AutoCloseable {
             }
         }
         return Optional.empty();
+    }
+
+    /** Sentences about what would keep the source from being kept up to date after the cut-over. */
+    public List<String> obstaclesToReturn(ImportRequest request, ImportSurvey survey) throws SQLException {
+        if (!request.isOneToOne()) {
+            return List.of(ImportRequest.NO_WAY_BACK);
+        }
+        try (OriginConnections origins = origins(request)) {
+            return new FormerSource(target, 0, request.origins().get(0), origins)
+                    .obstacles(survey.tables.stream().map(ImportedTable::name).toList());
+        }
+    }
+
+    /** Waits until the running import follows its source. */
+    public StagedCopy stagedCopy(long job, JobListener listener) throws SQLException {
+        return StagedCopy.await(target, job, listener);
+    }
+
+    /** For an import that is done. */
+    public ImportUndo undo(long job) throws SQLException {
+        return new ImportUndo(router, job);
+    }
+
+    /** The newest import, whatever has become of it. */
+    public Optional<Job> last() throws SQLException {
+        return imports().stream().reduce((older, newer) -> newer);
     }
 
     /** Changes nothing. */
@@ -79,17 +117,59 @@ public final class Importer implements AutoCloseable {
     public Job run(
             ImportRequest request, ImportSurvey survey, CopySpec.Options pace, boolean finish, ImportListener listener)
             throws SQLException {
+        return run(request, survey, pace, finish, false, listener);
+    }
+
+    /** With {@code keepSource}, the cut-over also readies the source for {@link ImportUndo} to keep it up to date. */
+    public Job run(
+            ImportRequest request,
+            ImportSurvey survey,
+            CopySpec.Options pace,
+            boolean finish,
+            boolean keepSource,
+            ImportListener listener)
+            throws SQLException {
         JobErrors.stopOn("Cannot " + request.command(), survey.problems());
-        Job job = new JobAdmission(target)
-                .admit(
-                        Job.Kind.IMPORT,
-                        request.command(),
-                        request::openJob,
-                        store -> store.add(Job.Kind.IMPORT, request.command(), null, List.of(), List.of()));
         try (OriginConnections origins = origins(request)) {
-            Workflow workflow = new ImportWorkflow(target, origins, request, survey, pace, listener);
+            Map<String, Long> bytes = bytesBySet(origins, survey);
+            Job job = new JobAdmission(target).admit(Job.Kind.IMPORT, request.command(), request::openJob, store -> {
+                long id = store.add(Job.Kind.IMPORT, request.command(), null, List.of(), List.of());
+                new DiskSpace(target).reserve(store, id, bytes);
+                return id;
+            });
+            Workflow workflow = new ImportWorkflow(target, origins, request, survey, pace, keepSource, listener);
             return new JobRunner(target).run(job.id(), workflow, finish, listener);
         }
+    }
+
+    /** By the sources' statistics, with sharded rows spread evenly. */
+    private Map<String, Long> bytesBySet(OriginConnections origins, ImportSurvey survey) throws SQLException {
+        Map<DataNode, Long> sizes = new HashMap<>();
+        for (Origin origin : survey.tables.stream()
+                .flatMap(table -> table.nodes().stream())
+                .map(DataNode::origin)
+                .distinct()
+                .toList()) {
+            try (Connection source = origins.connect(origin)) {
+                String sql = "SELECT table_name, data_length + index_length FROM information_schema.tables"
+                        + " WHERE table_schema = DATABASE()";
+                Sql.list(source, sql, row -> Map.entry(new DataNode(origin, row.getString(1)), row.getLong(2)))
+                        .forEach(size -> sizes.put(size.getKey(), size.getValue()));
+            }
+        }
+        Layout layout = target.catalog().layout();
+        Map<String, Long> bytes = new HashMap<>();
+        for (ImportedTable table : survey.tables) {
+            long size = table.nodes().stream()
+                    .mapToLong(node -> sizes.getOrDefault(node, 0L))
+                    .sum();
+            List<? extends Location> holders = table.isSharded()
+                    ? layout.shards().shards()
+                    : table.rule() == null ? List.of(layout.home()) : layout.locations();
+            long share = table.isSharded() ? size / holders.size() : size;
+            holders.forEach(holder -> bytes.merge(holder.replicaSet(), share, Long::sum));
+        }
+        return bytes;
     }
 
     /**

@@ -3,6 +3,8 @@ package io.shardrouter.workflow.importing;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.config.Settings;
 import io.shardrouter.copy.LiveCopies;
+import io.shardrouter.copy.binlog.BinlogReaders;
+import io.shardrouter.copy.wire.ChannelOpener;
 import io.shardrouter.job.JobDatabase;
 import io.shardrouter.mysql.DriverSettings;
 import io.shardrouter.sql.Quote;
@@ -79,6 +81,15 @@ final class OriginConnections implements AutoCloseable {
 
     LiveCopies asSourcesOf(LiveCopies plane) {
         return plane.withSources(settings, topology);
+    }
+
+    /** For rows that go back. The schema is on the origins' servers. */
+    LiveCopies asTargetsOf(JobDatabase ours, String stateSchema) {
+        return new LiveCopies(settings, topology, stateSchema).withSources(ours.settings(), ours.topology());
+    }
+
+    BinlogReaders binlogs() {
+        return new BinlogReaders(new ChannelOpener(settings, topology));
     }
 
     /** In the origin's schema, with settings under which definitions read alike on every server. */

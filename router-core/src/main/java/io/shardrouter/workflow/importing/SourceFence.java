@@ -72,26 +72,21 @@ final class SourceFence implements AutoCloseable {
     void raise(List<Origin> origins) throws SQLException {
         List<Origin> writable = new ArrayList<>();
         for (Origin origin : origins) {
-            if (!isReadOnly(origin)) {
+            if (!isReadOnly(on(origin), origin.schema())) {
                 target.storePatiently(store -> store.put(job, ImportValues.fence(origin), ""));
                 writable.add(origin);
             }
         }
         raised.addAll(writable);
         for (Origin origin : writable) {
-            Sql.execute(on(origin), statement(origin, 1));
+            Sql.execute(on(origin), statement(origin.schema(), 1));
         }
     }
 
     /** Only for a holder that has seen, since it took the locks, that the import has not committed. */
     void lift() throws SQLException {
         for (Origin origin : raised) {
-            // Lifting, too, waits for the schema's transactions, so it is not tried where no fence stands.
-            if (isReadOnly(origin)) {
-                Sql.execute(on(origin), "SET lock_wait_timeout = " + SILENCE_SECONDS);
-                Sql.execute(on(origin), statement(origin, 0));
-                Sql.execute(on(origin), "SET lock_wait_timeout = 1");
-            }
+            set(on(origin), origin.schema(), false);
         }
         for (Origin origin : raised) {
             target.storePatiently(store -> store.remove(job, ImportValues.fence(origin)));
@@ -99,13 +94,23 @@ final class SourceFence implements AutoCloseable {
         raised.clear();
     }
 
-    private boolean isReadOnly(Origin origin) throws SQLException {
-        String sql = "SELECT options FROM information_schema.schemata_extensions WHERE schema_name = ?";
-        return String.valueOf(Sql.string(on(origin), sql, origin.schema())).contains("READ ONLY=1");
+    /** It waits for the schema's transactions, so it is not tried where nothing would change. */
+    static void set(Connection server, String schema, boolean readOnly) throws SQLException {
+        if (isReadOnly(server, schema) != readOnly) {
+            String wait = Sql.string(server, "SELECT @@lock_wait_timeout");
+            Sql.execute(server, "SET lock_wait_timeout = " + SILENCE_SECONDS);
+            Sql.execute(server, statement(schema, readOnly ? 1 : 0));
+            Sql.execute(server, "SET lock_wait_timeout = " + wait);
+        }
     }
 
-    static String statement(Origin origin, int readOnly) {
-        return "ALTER SCHEMA " + Quote.name(origin.schema()) + " READ ONLY = " + readOnly;
+    static boolean isReadOnly(Connection server, String schema) throws SQLException {
+        String sql = "SELECT options FROM information_schema.schemata_extensions WHERE schema_name = ?";
+        return String.valueOf(Sql.string(server, sql, schema)).contains("READ ONLY=1");
+    }
+
+    static String statement(String schema, int readOnly) {
+        return "ALTER SCHEMA " + Quote.name(schema) + " READ ONLY = " + readOnly;
     }
 
     @Override

@@ -1,6 +1,8 @@
 package io.shardrouter.workflow.importing;
 
 import io.shardrouter.catalog.PlannedTables;
+import io.shardrouter.catalog.ProgramReader;
+import io.shardrouter.catalog.ShardPrograms;
 import io.shardrouter.catalog.ShardText;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.config.Settings.TableRule;
@@ -9,7 +11,10 @@ import io.shardrouter.job.JobDatabase;
 import io.shardrouter.job.JobErrors;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
+import io.shardrouter.schema.Schema;
+import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.schema.Shard;
+import io.shardrouter.schema.ShardMap;
 import io.shardrouter.schema.Table;
 import io.shardrouter.sql.Quote;
 import java.sql.Connection;
@@ -73,7 +78,7 @@ final class StagingSchemas {
         for (Shard shard : shards()) {
             create(shard, statements);
         }
-        rehearse(survey.programs);
+        rehearse(survey.programs, rules);
     }
 
     /** The statements are by table. */
@@ -92,15 +97,40 @@ final class StagingSchemas {
         }
     }
 
-    /** So that they fail now, and not while writes are stopped. A trigger that stayed would run. */
-    private void rehearse(List<StoredProgram> programs) throws SQLException {
+    /** So that they fail now, and not while writes are stopped. All but triggers stay, for reads that are compared. */
+    private void rehearse(List<StoredProgram> programs, Map<String, TableRule> rules) throws SQLException {
         List<StoredProgram> harmless =
                 programs.stream().filter(StoredProgram::isRehearsed).toList();
         try (Connection primary = target.connect(home())) {
             StoredProgram.createAll(primary, harmless);
-            for (StoredProgram program : harmless) {
-                Sql.execute(primary, "DROP " + program.kind() + " " + Quote.name(program.name()));
+            for (String trigger : StoredProgram.Kind.TRIGGER.names(primary)) {
+                Sql.execute(primary, "DROP TRIGGER " + Quote.name(trigger));
             }
+        }
+        if (harmless.stream().anyMatch(program -> program.kind() == StoredProgram.Kind.FUNCTION)) {
+            ShardPrograms routines = ShardPrograms.of(asLayout(rules).schema());
+            for (Shard shard : shards()) {
+                try (Connection primary = target.connect(shard)) {
+                    routines.putOn(primary, shard.schema());
+                }
+            }
+        }
+    }
+
+    /** As a database of its own, which has the name of the staged home. The rules are by folded name. */
+    Layout asLayout(Map<String, TableRule> rules) throws SQLException {
+        ServerDefaults defaults = layout.schema().defaults();
+        PlannedTables planned = new PlannedTables(target.catalog(), rules);
+        String name = home().schema();
+        Schema.Source tables = table -> {
+            try (Connection primary = target.control(home().replicaSet())) {
+                return planned.read(primary, name, table);
+            }
+        };
+        try (Connection primary = target.connect(home())) {
+            Schema schema = new Schema(name, layout.schema().version(), defaults, rules, tables)
+                    .with(new ProgramReader(primary, name).all(defaults));
+            return new Layout(schema, new ShardMap(layout.shards().version(), shards()), home());
         }
     }
 
@@ -152,7 +182,8 @@ final class StagingSchemas {
         try (Connection primary = target.connect(set)) {
             List<String> moves = new ArrayList<>();
             for (Map.Entry<String, String> schema : schemas.entrySet()) {
-                String listing = "SELECT table_name FROM information_schema.tables WHERE table_schema = ?";
+                String listing = "SELECT table_name FROM information_schema.tables WHERE table_schema = ?"
+                        + " AND table_type = 'BASE TABLE'";
                 for (String table : Sql.strings(primary, listing, schema.getKey())) {
                     moves.add(Quote.name(schema.getKey(), table) + " TO " + Quote.name(schema.getValue(), table));
                 }

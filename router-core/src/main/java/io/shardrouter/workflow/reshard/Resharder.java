@@ -80,8 +80,8 @@ public final class Resharder {
     }
 
     private static void requireNoImport(Job job) throws SQLException {
-        if (job.kind() == Kind.IMPORT) {
-            throw JobErrors.failure("Job " + job.id() + " is an import. Use the command line for it.");
+        if (job.kind() == Kind.IMPORT || job.kind() == Kind.RETURN) {
+            throw JobErrors.failure("Job " + job.id() + " belongs to an import. Use the command line for it.");
         }
     }
 }

@@ -20,6 +20,11 @@ abstract class BaseCommand implements Callable<Integer> {
     @Override
     public final Integer call() throws SQLException {
         run();
+        return exitCode();
+    }
+
+    /** Of a run that has not failed. */
+    int exitCode() {
         return ExitCode.OK;
     }
 

@@ -47,6 +47,10 @@ final class ImportSource {
         return Shell.self("suggest", "--from", Objects.requireNonNull(from));
     }
 
+    SourceLogin login(Settings settings, String importsAccount) {
+        return options.login(settings, importsAccount);
+    }
+
     ImportRequest request(Settings settings) {
         Tls tls = options.tls(settings);
         if (from != null && rules != null) {

@@ -23,7 +23,7 @@ abstract class ReportCommand<R> extends BaseCommand {
         print(json ? toJson(report) : describe(report));
     }
 
-    private String toJson(R report) {
+    static String toJson(Object report) {
         return JSON.builder()
                 .enable(
                         JSON.Feature.PRETTY_PRINT_OUTPUT,

@@ -51,6 +51,11 @@ final class SourceOptions {
         return user == null ? null : new SourceLogin(user, password.read(), tls);
     }
 
+    /** For a source that an import has stored, with its account. */
+    SourceLogin login(Settings settings, String importsAccount) {
+        return new SourceLogin(user != null ? user : importsAccount, password.read(), tls(settings));
+    }
+
     private TlsMode tlsMode(Settings settings) {
         try {
             return tlsMode == null

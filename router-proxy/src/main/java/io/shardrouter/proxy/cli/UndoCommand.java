@@ -6,6 +6,7 @@ import io.shardrouter.job.Job;
 import io.shardrouter.job.JobDatabase;
 import io.shardrouter.job.JobHistory;
 import io.shardrouter.job.JobListener;
+import io.shardrouter.workflow.importing.ImportUndo;
 import io.shardrouter.workflow.reshard.Resharder;
 import java.sql.SQLException;
 import picocli.CommandLine.Command;
@@ -22,6 +23,9 @@ final class UndoCommand extends BaseCommand {
 
     @Mixin
     private PaceOptions paceOptions = new PaceOptions();
+
+    @Mixin
+    private SourceOptions source = new SourceOptions();
 
     /** Runs a job to its end. */
     private interface Run {
@@ -41,9 +45,15 @@ final class UndoCommand extends BaseCommand {
                 print("Job %d (%s) is undone already, by job %d.".formatted(id, job.command(), known.id()));
                 return;
             }
+            if (job.kind() == Job.Kind.IMPORT) {
+                ImportUndo undo = new ImportUndo(router, id);
+                print(new ImportUndoRun(this, undo, true)
+                        .toEnd(source.login(router.settings(), undo.username()), pace));
+                return;
+            }
             Job undo = switch (job.kind()) {
                 case SPLIT, MERGE, MOVE -> undoResharding(new Resharder(router), job, pace);
-                case IMPORT -> throw new CommandFailure("An import cannot be undone.");
+                case IMPORT, RETURN -> throw new IllegalStateException(job.title());
             };
             print(closing(job, undo));
         }

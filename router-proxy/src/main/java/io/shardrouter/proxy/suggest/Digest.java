@@ -13,13 +13,13 @@ import java.util.regex.Pattern;
  * @param textIsWhole false if {@code text} may have been cut short
  * @param firstSeen in seconds, from any fixed moment
  */
-record Digest(
+public record Digest(
         String text, String sample, boolean textIsWhole, long runs, double seconds, double firstSeen, double lastSeen) {
     private static final Pattern SHORTHAND = Pattern.compile(
             "`(?:[^`]|``)*+`|\\(\\.\\.\\.\\)|\\?, \\.\\.\\.|/\\* , \\.\\.\\. \\*/|@\\?|(?<=[A-Z]) \\( ");
 
     /** The statements to try, the best first. A sample that was cut short may still parse, but lack its conditions. */
-    List<String> readings() {
+    public List<String> readings() {
         List<String> readings = new ArrayList<>();
         if (!sample.isEmpty() && !sample.endsWith("...")) {
             readings.add(sample);
@@ -43,7 +43,7 @@ record Digest(
     }
 
     /** For people, and never from the sample. */
-    String shown() {
+    public String shown() {
         return text.replaceAll("`(\\w+)`", "$1")
                 .replace(" . ", ".")
                 .replace(" ,", ",")

@@ -15,7 +15,10 @@ import java.util.List;
 import java.util.Objects;
 
 /** Reads what {@code performance_schema} has recorded of a database's statements. */
-final class DigestReader {
+public final class DigestReader {
+    /** A statement that has this name in it is our own, and is not read. */
+    public static final String OWN_MARK = SkewSampler.MARK;
+
     private static final int MOST = 5000;
 
     /** Sessions without a default database name it in each statement. */
@@ -40,7 +43,7 @@ final class DigestReader {
     private DigestReader() {}
 
     /** Adds a note for whatever keeps statements from it. */
-    static List<Digest> read(Connection source, String database, List<String> notes) throws SQLException {
+    public static List<Digest> read(Connection source, String database, List<String> notes) throws SQLException {
         if (!"1".equals(Sql.string(source, "SELECT @@performance_schema"))) {
             notes.add("The source runs without performance_schema, which records the statements.");
             return List.of();
