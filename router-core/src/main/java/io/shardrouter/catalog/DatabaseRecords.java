@@ -15,7 +15,7 @@ public final class DatabaseRecords {
     public static final int MOST = 64;
 
     private static final Duration REPLICA_WAIT = Duration.ofSeconds(30);
-    private static final String NAME = "created_databases";
+    public static final String NAME = "created_databases";
     private static final String TABLE = NAME + """
              (
               name VARCHAR(64) PRIMARY KEY,

@@ -36,9 +36,14 @@ public record Overview(
         return Overviews.of(Review.make(settings, topology));
     }
 
-    /** {@code maxServerBytes} is what the network restores in {@code restoreSeconds}. */
+    /** {@code maxServerBytes} is what is restored in {@code restoreSeconds}. */
     public record Limits(
-            long maxShardBytes, long maxServerBytes, long restoreSeconds, double minHitRate, boolean auto) {}
+            long maxShardBytes,
+            long maxServerBytes,
+            long restoreSeconds,
+            double minHitRate,
+            boolean auto,
+            @Nullable Long measuredRestoreBytesPerSecond) {}
 
     /**
      * One shard.
@@ -82,6 +87,7 @@ public record Overview(
      *
      * @param fill its restore time against {@code budget.restore-within}
      * @param keptBytes besides {@code bytes}: what is kept for an undo, and the copies of unfinished jobs
+     * @param lastBackup the last moment that any backup holds, in UTC
      */
     public record SetLine(
             String name,
@@ -90,7 +96,8 @@ public record Overview(
             @Nullable Long restoreSeconds,
             @Nullable Long bytesPerDay,
             @Nullable Double daysToLimit,
-            @Nullable Long keptBytes) {}
+            @Nullable Long keptBytes,
+            @Nullable String lastBackup) {}
 
     /**
      * One server.

@@ -18,6 +18,7 @@ import io.shardrouter.operate.measure.Vitals;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.topology.Topology.ServerStatus;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -32,7 +33,7 @@ final class Overviews {
 
     static Overview of(Review review) {
         Budget budget = review.settings().budget();
-        Thresholds bounds = new Thresholds(budget);
+        Thresholds bounds = review.bounds();
         Usage usage = review.usage();
         BudgetPlan decisions = review.decisions();
         return new Overview(
@@ -44,11 +45,12 @@ final class Overviews {
                         bounds.serverBytes(),
                         budget.restoreWithin().toSeconds(),
                         budget.minHitRate(),
-                        budget.auto()),
+                        budget.auto(),
+                        bounds.restoreSpeed() == 0 ? null : bounds.restoreSpeed()),
                 usage.shards().stream().map(shard -> line(shard, bounds)).toList(),
                 indexes(review),
                 usage.sets().stream()
-                        .map(set -> line(set, bounds, review.survey().keptBytes(set.name())))
+                        .map(set -> line(review, set, bounds, review.survey().keptBytes(set.name())))
                         .toList(),
                 usage.sets().stream()
                         .flatMap(set -> set.servers().stream())
@@ -117,9 +119,11 @@ final class Overviews {
                         .toList());
     }
 
-    private static SetLine line(Usage.OfSet set, Thresholds bounds, long keptBytes) {
+    private static SetLine line(Review review, Usage.OfSet set, Thresholds bounds, long keptBytes) {
+        Instant backedUp = review.backups().lastBackups().get(set.name());
+        String lastBackup = backedUp == null ? null : backedUp.toString();
         if (!set.measured()) {
-            return new SetLine(set.name(), null, null, null, null, null, null);
+            return new SetLine(set.name(), null, null, null, null, null, null, lastBackup);
         }
         return new SetLine(
                 set.name(),
@@ -128,7 +132,8 @@ final class Overviews {
                 bounds.restoreSeconds(set.bytes()),
                 perDay(set.growth()),
                 set.growth().daysUntil(set.bytes(), bounds.serverBytes()),
-                keptBytes);
+                keptBytes,
+                lastBackup);
     }
 
     private static ServerLine line(Usage.OfServer server) {

@@ -1,5 +1,6 @@
 package io.shardrouter.operate;
 
+import io.shardrouter.catalog.BackupRecords;
 import io.shardrouter.catalog.CatalogView;
 import io.shardrouter.config.Settings;
 import io.shardrouter.job.Job;
@@ -22,7 +23,13 @@ import java.util.Objects;
 import java.util.Optional;
 
 /** One look at the database. */
-record Review(Settings settings, CatalogView catalog, List<Job> jobs, Survey survey, List<String> problems) {
+record Review(
+        Settings settings,
+        CatalogView catalog,
+        List<Job> jobs,
+        Survey survey,
+        BackupRecords.Summary backups,
+        List<String> problems) {
 
     /** Changes nothing. */
     static Review make(Settings settings, Topology topology) throws SQLException {
@@ -47,7 +54,12 @@ record Review(Settings settings, CatalogView catalog, List<Job> jobs, Survey sur
         if (catalog.unfinishedChange()) {
             problems.add("A schema change is running, or waits for a router to finish it.");
         }
-        return new Review(settings, catalog, jobs, survey, List.copyOf(problems));
+        return new Review(
+                settings, catalog, jobs, survey, BackupRecords.summary(settings, topology), List.copyOf(problems));
+    }
+
+    Thresholds bounds() {
+        return new Thresholds(settings.budget(), backups.restoreSpeed());
     }
 
     Usage usage() {
@@ -63,8 +75,8 @@ record Review(Settings settings, CatalogView catalog, List<Job> jobs, Survey sur
                         job.targets().stream().map(Shard::replicaSet).toList(),
                         Objects.requireNonNullElse(job.reason(), "")))
                 .toList();
-        BudgetPlan plan = BudgetPlanner.decide(new Situation(
-                new Thresholds(settings.budget()), usage(), survey.heaviestKeys(), underWay, settings.initialShards()));
+        BudgetPlan plan = BudgetPlanner.decide(
+                new Situation(bounds(), usage(), survey.heaviestKeys(), underWay, settings.initialShards()));
         List<Notice> notices = new ArrayList<>(plan.notices());
         if (settings.budget().auto()) {
             plan.steps()

@@ -3,7 +3,6 @@ package io.shardrouter.copy.binlog;
 import io.shardrouter.catalog.Background;
 import io.shardrouter.copy.wire.Channel;
 import io.shardrouter.copy.wire.ChannelOpener;
-import io.shardrouter.copy.wire.RequestBuffer;
 import io.shardrouter.copy.wire.ServerIncarnation;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.Errors;
@@ -15,7 +14,6 @@ import java.sql.SQLTransientConnectionException;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;
-import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,12 +21,8 @@ import org.jspecify.annotations.Nullable;
  * connection it goes on where it was. Where it cannot, it goes on from the present and puts every watch in doubt.
  */
 public final class BinlogReader {
-    private static final int COM_BINLOG_DUMP_GTID = 0x1E;
     private static final Duration LONGEST_SILENCE = Duration.ofSeconds(60);
     private static final Duration RETRY_PAUSE = Duration.ofMillis(200);
-    private static final String SESSION = """
-            SET @master_binlog_checksum = @@GLOBAL.binlog_checksum, @source_binlog_checksum = @@GLOBAL.binlog_checksum,
-              @master_heartbeat_period = 500000000, @source_heartbeat_period = 500000000""";
 
     private final ChannelOpener servers;
     private final String replicaSet;
@@ -163,8 +157,7 @@ public final class BinlogReader {
             }
             incarnation = now;
             gap = null;
-            opened.execute(SESSION);
-            opened.command(COM_BINLOG_DUMP_GTID, request());
+            BinlogDump.request(opened, position.finished, true);
             opened.read(EventDecoder.LARGEST); // The name of the first file, or a refusal.
         } catch (SQLException e) {
             opened.close();
@@ -181,19 +174,6 @@ public final class BinlogReader {
         watches.doubt(reason);
         position.finished = present;
         events = new EventDecoder(position, () -> watches);
-    }
-
-    private RequestBuffer request() {
-        RequestBuffer transactions = Gtids.encode(position.finished);
-        // MySQL ends any other reader with the same id.
-        long serverId = ThreadLocalRandom.current().nextLong(1L << 31, 1L << 32);
-        return new RequestBuffer()
-                .addLittleEndian(0, 2) // No flags.
-                .addLittleEndian(serverId, 4)
-                .addLittleEndian(0, 4) // No file name.
-                .addLittleEndian(4, 8) // The first position in a file.
-                .addLittleEndian(transactions.length(), 4)
-                .add(transactions);
     }
 
     private void disconnect() {

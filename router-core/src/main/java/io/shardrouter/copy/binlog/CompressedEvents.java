@@ -18,7 +18,8 @@ final class CompressedEvents {
 
     private CompressedEvents() {}
 
-    static void unpack(Payload event, EventDecoder events) throws IOException, InterruptedException {
+    /** The events in the body of a compressed one. */
+    static DataInputStream open(Payload event) throws IOException {
         boolean compressed = false;
         for (long field = event.varInt(); field != END_OF_FIELDS; field = event.varInt()) {
             int length = (int) event.varInt();
@@ -26,7 +27,16 @@ final class CompressedEvents {
             event.skip(length);
         }
         InputStream payload = new ByteArrayInputStream(event.array(), event.position(), event.remaining());
-        try (DataInputStream in = new DataInputStream(compressed ? Zstd.open(payload) : payload)) {
+        try {
+            return new DataInputStream(compressed ? Zstd.open(payload) : payload);
+        } catch (LinkageError e) {
+            throw new IOException(
+                    "it is compressed; add com.github.luben:zstd-jni, or turn binlog_transaction_compression off", e);
+        }
+    }
+
+    static void unpack(Payload event, EventDecoder events) throws IOException, InterruptedException {
+        try (DataInputStream in = open(event)) {
             byte[] header = new byte[EventDecoder.HEADER];
             for (int first = in.read(); first >= 0; first = in.read()) {
                 in.readFully(header, 1, header.length - 1);
@@ -38,9 +48,6 @@ final class CompressedEvents {
                 in.skipNBytes(size - inner.length);
                 events.interpret(new Payload(inner), size > inner.length);
             }
-        } catch (LinkageError e) {
-            throw new IOException(
-                    "it is compressed; add com.github.luben:zstd-jni, or turn binlog_transaction_compression off", e);
         }
     }
 

@@ -3,6 +3,7 @@ package io.shardrouter.copy.wire;
 import io.shardrouter.plan.JsonTransfer;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -24,6 +25,11 @@ public final class RequestBuffer implements JsonTransfer.Sql {
 
     byte[] array() {
         return array;
+    }
+
+    /** Valid until this changes. */
+    public ByteBuffer bytes() {
+        return ByteBuffer.wrap(array, 0, length);
     }
 
     @Override

@@ -5,8 +5,10 @@ import io.shardrouter.config.Settings.Budget;
 /**
  * The budget in bytes, and the shares of it at which the planner acts. The gaps between the shares keep it from undoing
  * its own work: what it splits is too large to merge, and a replica set that it fills is too empty to relieve.
+ *
+ * @param restoreSpeed in bytes a second, as a restore has last measured it; with 0, {@code budget.network} counts
  */
-public record Thresholds(Budget budget) {
+public record Thresholds(Budget budget, long restoreSpeed) {
     /** From here on a shard is split, and a replica set relieved. */
     static final double ACT = 0.8;
     /** How full a replica set may be made, and to where one is relieved. */
@@ -23,11 +25,15 @@ public record Thresholds(Budget budget) {
 
     private static final double DAY_SECONDS = 86_400;
 
+    public Thresholds(Budget budget) {
+        this(budget, 0);
+    }
+
     public long shardBytes() {
         return budget.maxSize();
     }
 
-    /** What the network restores in the time allowed. */
+    /** What is restored in the time allowed. */
     public long serverBytes() {
         return Math.max(1, (long) (bytesPerSecond() * budget.restoreWithin().toMillis() / 1000));
     }
@@ -47,6 +53,6 @@ public record Thresholds(Budget budget) {
     }
 
     private double bytesPerSecond() {
-        return budget.network() / 8.0;
+        return restoreSpeed > 0 ? (double) restoreSpeed : budget.network() / 8.0;
     }
 }

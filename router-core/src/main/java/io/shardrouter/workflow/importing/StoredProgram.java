@@ -24,13 +24,13 @@ import org.jspecify.annotations.Nullable;
  * @param create without its definer; empty if the account may not read it
  * @param unsafeToLog whether it is a function that declares neither that it is deterministic nor that it does not write
  */
-record StoredProgram(
+public record StoredProgram(
         Kind kind, String name, String create, String sqlMode, String timeZone, String collation, boolean unsafeToLog) {
     /** As a server's version, so that the text in every version comment counts. */
     private static final int LATEST = 99_999;
 
     /** In an order in which they can be created. */
-    enum Kind {
+    public enum Kind {
         FUNCTION(
                 "routine_name FROM information_schema.routines WHERE routine_type = 'FUNCTION' AND routine_schema",
                 "1"),
@@ -53,7 +53,7 @@ record StoredProgram(
     }
 
     /** All that the connection's default schema has. */
-    static List<StoredProgram> readAll(Connection connection) throws SQLException {
+    public static List<StoredProgram> readAll(Connection connection) throws SQLException {
         List<String> unsafe = Sql.strings(connection, """
                 SELECT routine_name FROM information_schema.routines
                 WHERE routine_schema = DATABASE() AND routine_type = 'FUNCTION' AND is_deterministic = 'NO'
@@ -140,7 +140,7 @@ record StoredProgram(
         return failed;
     }
 
-    private void createOn(Connection connection) throws SQLException {
+    public void createOn(Connection connection) throws SQLException {
         applySettings(connection);
         try {
             Sql.execute(connection, create);

@@ -5,6 +5,8 @@ import io.shardrouter.operate.Overview;
 import io.shardrouter.operate.decide.Words;
 import io.shardrouter.topology.Topology;
 import java.sql.SQLException;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -88,7 +90,8 @@ final class StatusCommand extends ReportCommand<Overview> {
 
     private static String sets(Overview overview) {
         String limit = "OF " + Words.seconds(overview.budget().restoreSeconds());
-        TextTable table = new TextTable("REPLICA SET", "SIZE", "RESTORE", limit, "PER DAY", "FULL IN", "KEPT FOR JOBS");
+        TextTable table = new TextTable(
+                "REPLICA SET", "SIZE", "RESTORE", limit, "PER DAY", "FULL IN", "KEPT FOR JOBS", "LAST BACKUP");
         for (Overview.SetLine set : overview.replicaSets()) {
             table.add(
                     set.name(),
@@ -97,7 +100,10 @@ final class StatusCommand extends ReportCommand<Overview> {
                     shown(set.fill(), Words::percent),
                     shown(set.bytesPerDay(), Words::size),
                     shown(set.daysToLimit(), StatusCommand::timeLeft),
-                    shown(set.keptBytes(), Words::size));
+                    shown(set.keptBytes(), Words::size),
+                    set.lastBackup() == null
+                            ? "never"
+                            : Instant.parse(set.lastBackup()).truncatedTo(ChronoUnit.SECONDS));
         }
         return table.toString();
     }

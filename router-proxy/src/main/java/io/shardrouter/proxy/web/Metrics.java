@@ -11,6 +11,8 @@ import io.micrometer.core.instrument.binder.system.ProcessorMetrics;
 import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.shardrouter.topology.Topology.ServerStatus;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -46,6 +48,21 @@ public final class Metrics {
             jobs.add(MultiGauge.Row.of(Tags.of("state", state.word()), status.jobCount(state)));
         }
         family("shardrouter.jobs").register(jobs, true);
+        Map<String, Instant> backups = status.lastBackups();
+        if (backups != null) {
+            // A set without a backup has the epoch, so that an alert on the age covers it too.
+            family("shardrouter.backup.last.timestamp.seconds")
+                    .register(
+                            status.servers().stream()
+                                    .map(ServerStatus::replicaSet)
+                                    .distinct()
+                                    .<MultiGauge.Row<?>>map(set -> MultiGauge.Row.of(
+                                            Tags.of("set", set),
+                                            backups.getOrDefault(set, Instant.EPOCH)
+                                                    .getEpochSecond()))
+                                    .toList(),
+                            true);
+        }
         return registry.scrape();
     }
 

@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param maxSize the budget of a shard, in bytes
  * @param auto whether the steps are taken unattended
  * @param measuredAt when the sizes were taken and the steps planned; null before the first time
+ * @param lastBackups by replica set; null until the catalog has been asked
  * @param problems what is wrong now
  * @param warnings what the planner foresees and cannot mend
  */
@@ -31,6 +33,7 @@ record Status(
         List<ShardFill> shards,
         List<Overview.IndexLine> indexes,
         List<ServerStatus> servers,
+        @Nullable Map<String, Instant> lastBackups,
         List<JobLine> jobs,
         List<Step> steps,
         List<String> problems,

@@ -12,6 +12,7 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 
@@ -20,6 +21,7 @@ final class StatusPage {
     private static final int LONGEST_LIST = 8;
     private static final DateTimeFormatter CLOCK =
             DateTimeFormatter.ofPattern("HH:mm:ss 'UTC'", Locale.ROOT).withZone(ZoneOffset.UTC);
+    private static final DateTimeFormatter DAY = DateTimeFormatter.ISO_LOCAL_DATE.withZone(ZoneOffset.UTC);
     private static final String FRAME = """
             <!doctype html>
             <html lang="en">
@@ -143,11 +145,23 @@ final class StatusPage {
                 .filter(shard -> shard.replicaSet().equals(set))
                 .count();
         return Html.of(
-                "<tr><th scope=\"row\">%s<small>%s %s</small></th>%s</tr>\n",
+                "<tr><th scope=\"row\">%s<small>%s %s</small>%s</th>%s</tr>\n",
                 colours.label(set),
                 shards,
                 shards == 1 ? "shard" : "shards",
+                lastBackup(set),
                 Html.each(zones, zone -> Html.of("<td>%s</td>", Html.each(serversIn(set, zone), StatusPage::server))));
+    }
+
+    private Html lastBackup(String set) {
+        Map<String, Instant> backups = status.lastBackups();
+        if (backups == null) {
+            return Html.NONE;
+        }
+        Instant last = backups.get(set);
+        return Html.of(
+                "<small>%s</small>",
+                last == null ? "no backup" : "backup of " + DAY.format(last) + " " + CLOCK.format(last));
     }
 
     private List<ServerStatus> serversIn(String set, String zone) {

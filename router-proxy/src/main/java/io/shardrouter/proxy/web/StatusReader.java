@@ -1,5 +1,6 @@
 package io.shardrouter.proxy.web;
 
+import io.shardrouter.catalog.BackupRecords;
 import io.shardrouter.config.Settings;
 import io.shardrouter.engine.Router;
 import io.shardrouter.job.Job;
@@ -32,11 +33,13 @@ final class StatusReader implements AutoCloseable {
     private final IntSupplier clients;
     private final Recent<Overview> overviews;
     private final Recent<List<Job>> jobs;
+    private final Recent<BackupRecords.Summary> backups;
 
     StatusReader(Router router, IntSupplier clients) {
         this.router = router;
         this.clients = clients;
         this.overviews = new Recent<>("web-overview", () -> Overview.read(router.settings(), router.topology()));
+        this.backups = new Recent<>("web-backups", () -> BackupRecords.summary(router.settings(), router.topology()));
         this.jobs = new Recent<>("web-jobs", () -> JobStore.list(router.settings(), router.topology()));
     }
 
@@ -69,6 +72,9 @@ final class StatusReader implements AutoCloseable {
                 shards(map, overview.map(Overview::shards).orElse(List.of()), recentJobs),
                 overview.map(Overview::globalIndexes).orElse(List.of()),
                 servers(),
+                Optional.ofNullable(backups.get(FOR_THE_PAGE))
+                        .map(answer -> answer.value().lastBackups())
+                        .orElse(null),
                 lines(recentJobs),
                 overview.map(Overview::steps).orElse(List.of()).stream()
                         .map(step -> new Status.Step(step.what(), step.reason()))
@@ -160,5 +166,6 @@ final class StatusReader implements AutoCloseable {
     public void close() {
         overviews.close();
         jobs.close();
+        backups.close();
     }
 }

@@ -3,15 +3,15 @@ package io.shardrouter.proxy.frontend;
 import java.util.Collections;
 
 /** A table with a column of every type, and rows with their extremes. */
-final class EveryType {
-    static final String TABLE = """
+public final class EveryType {
+    public static final String TABLE = """
             CREATE TABLE every_type (id INT PRIMARY KEY, tiny TINYINT, small SMALLINT UNSIGNED, medium MEDIUMINT,
             padded INT(5) ZEROFILL, big BIGINT, huge BIGINT UNSIGNED, exact DECIMAL(30, 10), single FLOAT, wide DOUBLE,
             bits BIT(9), day DATE, moment DATETIME(6), stamp TIMESTAMP(3) NULL, span TIME(6), year YEAR, fixed CHAR(4),
             name VARCHAR(30), western VARCHAR(9) CHARACTER SET latin1, story MEDIUMTEXT, code BINARY(3),
             raw VARBINARY(9), bytes BLOB, size ENUM('s', 'm'), tags SET('a', 'b'), doc JSON, place GEOMETRY)""";
 
-    static final String ROWS = """
+    public static final String ROWS = """
             INSERT INTO every_type VALUES
             (1, -128, 0, -8388608, 0, -9223372036854775808, 0, -99999999999999999999.9999999999, -1.5e-30,
              -2.2250738585072014e-308, 0, '1000-01-01', '1000-01-01', '1971-01-01', '-838:59:59', 1901, '', '', '', '',

@@ -12,6 +12,7 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 
 /** Made-up states for the page, and a port that serves one. */
@@ -48,6 +49,7 @@ final class Statuses {
                         new ServerStatus(
                                 name, new Server(name, 2, "b"), "replica", Duration.ofMillis(120), Duration.ZERO),
                         new ServerStatus(name, new Server(name, 3, null), "down", null, Duration.ZERO)),
+                Map.of(name, Instant.EPOCH),
                 List.of(new JobLine(name, name, JobState.RUNNING, name, 300, 900, Duration.ofSeconds(3), null)),
                 List.of(new Status.Step(name, name)),
                 List.of(name),

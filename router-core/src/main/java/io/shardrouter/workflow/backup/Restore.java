@@ -1,0 +1,420 @@
+package io.shardrouter.workflow.backup;
+
+import io.shardrouter.catalog.BackupRecords;
+import io.shardrouter.catalog.CatalogView;
+import io.shardrouter.catalog.PhysicalNames;
+import io.shardrouter.catalog.PreparedBranches;
+import io.shardrouter.catalog.RestorePoint;
+import io.shardrouter.catalog.RestoredCatalog;
+import io.shardrouter.catalog.Sql;
+import io.shardrouter.catalog.Unsigned;
+import io.shardrouter.config.Server;
+import io.shardrouter.config.Settings;
+import io.shardrouter.copy.wire.Channel;
+import io.shardrouter.copy.wire.ChannelOpener;
+import io.shardrouter.schema.TableGroups;
+import io.shardrouter.sql.Quote;
+import io.shardrouter.topology.GtidSet;
+import io.shardrouter.topology.RestoreWatch;
+import io.shardrouter.topology.Topology;
+import io.shardrouter.transaction.marks.Agreement;
+import io.shardrouter.transaction.marks.Marks;
+import io.shardrouter.transaction.marks.MarksTable;
+import io.shardrouter.workflow.loss.LostWrites;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.Queue;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Fills empty servers from a folder, with all replica sets or with one that was lost. It checks the folder and the servers
+ * before it changes anything, and the marks before it lets routers in.
+ */
+public final class Restore {
+    /** Routers that watch these addresses have seen the markers by then. */
+    private static final Duration NOTICE = Duration.ofMillis(600);
+
+    private final Settings settings;
+    private final Request request;
+    private final Folder folder;
+    private final Manifest manifest;
+    private final Crew crew;
+    private final Topology topology;
+    private final Progress progress;
+    private final PhysicalNames names;
+    private final @Nullable Survivors survivors;
+
+    /** Names the backup, the moment and the servers, so that only the same restore resumes. */
+    private String plan = "";
+
+    /** Whether an earlier run got as far as taking its markers away. */
+    private boolean ending;
+
+    /**
+     * What to restore.
+     *
+     * @param at null for the folder's last moment
+     * @param set null for all
+     * @param acceptLoss whether to let routers in although transactions across sets, or DDL, are there in part
+     * @param threads connections to each primary
+     */
+    public record Request(
+            Path folder, @Nullable Instant at, @Nullable String set, boolean acceptLoss, int threads) {}
+
+    /**
+     * What a restore has done. Its names are those of {@code restore --json}.
+     *
+     * @param reached the moment that the servers now hold; the folder has those from {@code earliest} to {@code latest}
+     * @param losses what is there in part or missing, in sentences
+     * @param warnings what is not exactly as it was
+     */
+    public record Report(
+            String database,
+            List<String> replicaSets,
+            String reached,
+            String earliest,
+            String latest,
+            long bytes,
+            List<String> losses,
+            List<String> warnings) {}
+
+    private Restore(
+            Settings settings, Request request, Folder folder, Manifest manifest, Crew crew, Progress progress) {
+        this.settings = settings;
+        this.request = request;
+        this.folder = folder;
+        this.manifest = manifest;
+        this.crew = crew;
+        this.topology = crew.topology();
+        this.progress = progress;
+        this.names = new PhysicalNames(settings.database());
+        this.survivors = request.set == null ? null : new Survivors(topology, manifest, request.set);
+    }
+
+    public static Report run(Settings settings, Request request, Progress progress) throws SQLException {
+        try (Folder folder = Folder.toRead(request.folder)) {
+            Manifest manifest = folder.manifest();
+            if (manifest == null || manifest.last == null) {
+                throw new SQLException(
+                        "%s holds no finished backup. Name the folder that backup --to was given; if that was stopped, run it again."
+                                .formatted(request.folder));
+            }
+            // The database's own routers take a server with a marker for down.
+            try (Topology topology =
+                            new Topology(settings.withDatabase(new RestoreWatch(settings.database()).marker()));
+                    Crew crew = new Crew(new ChannelOpener(settings, topology))) {
+                return new Restore(settings, request, folder, manifest, crew, progress).run(manifest.last);
+            }
+        } catch (IOException e) {
+            throw new SQLException("Cannot read the backup in %s: %s".formatted(request.folder, e), e);
+        }
+    }
+
+    private Report run(RestorePoint last) throws SQLException, IOException {
+        for (StoredFile file : manifest.points) {
+            folder.verify(file, bytes -> {});
+        }
+        Moments moments = new Moments(folder, manifest);
+        Instant earliest = moments.earliest();
+        RestorePoint point = request.at == null ? last : moments.upTo(request.at);
+        if (point == null) {
+            throw new SQLException("The backup has no moment at or before %s. It reaches from %s to %s."
+                    .formatted(request.at, earliest, last.time()));
+        }
+        List<Settings.ReplicaSet> sets = setsOf(point);
+        progress.note("Restoring the moment %s. The backup reaches from %s to %s."
+                .formatted(point.time(), earliest, last.time()));
+
+        List<SetRestore> restores = check(sets, point);
+        long bytes = verify(restores);
+        fill(restores);
+        List<String> losses = new ArrayList<>();
+        try (Connection home = topology.dedicated(primary(restores, manifest.homeSet))) {
+            losses.addAll(settle(restores, home));
+            progress.begin("Waiting for replicas", 0);
+            crew.forEach(restores, restore -> restore.target.awaitReplicas());
+            open(restores, home);
+        }
+        losses.addAll(acceptLoss(sets, point, !losses.isEmpty()));
+        return new Report(
+                settings.database(),
+                sets.stream().map(Settings.ReplicaSet::name).toList(),
+                point.time().toString(),
+                earliest.toString(),
+                last.time().toString(),
+                bytes,
+                losses,
+                restores.stream()
+                        .flatMap(restore -> restore.warnings().stream())
+                        .distinct()
+                        .toList());
+    }
+
+    /** Home's first. */
+    private List<Settings.ReplicaSet> setsOf(RestorePoint point) throws SQLException {
+        List<String> listed =
+                settings.replicaSets().stream().map(Settings.ReplicaSet::name).toList();
+        Set<String> held = point.positions().keySet();
+        if (!manifest.database.equals(settings.database())) {
+            throw new SQLException(
+                    "The folder holds the database %s, but the settings name %s. A database keeps its name; set database to it."
+                            .formatted(manifest.database, settings.database()));
+        } else if (request.set != null && !held.contains(request.set)) {
+            throw new SQLException(
+                    "The backup has no replica set %s. It has %s.".formatted(request.set, String.join(", ", held)));
+        } else if (!listed.get(0).equals(manifest.homeSet) || !listed.containsAll(held)) {
+            throw new SQLException("The backup has the replica sets %s. List them all under replica-sets, %s first."
+                    .formatted(String.join(", ", held), manifest.homeSet));
+        }
+        return settings.replicaSets().stream()
+                .filter(set -> request.set == null
+                        ? held.contains(set.name())
+                        : set.name().equals(request.set))
+                .toList();
+    }
+
+    private List<SetRestore> check(List<Settings.ReplicaSet> sets, RestorePoint point)
+            throws SQLException, IOException {
+        List<SetRestore> restores = new ArrayList<>();
+        StringBuilder identity = new StringBuilder(manifest.catalogId + point.text());
+        for (Settings.ReplicaSet set : sets) {
+            Target target = new Target(crew, set, new RestoreWatch(settings.database()));
+            Definitions copy = Definitions.read(folder, manifest.set(set.name()).definitions());
+            restores.add(new SetRestore(crew, folder, manifest, copy, target, point.of(set.name()), progress));
+            identity.append(target.primary.string("SELECT @@server_uuid"));
+        }
+        plan = UUID.nameUUIDFromBytes(identity.toString().getBytes(StandardCharsets.UTF_8))
+                .toString();
+        // The first set's marker is the last to go.
+        Marker.State first = restores.get(0).target.marker.read();
+        ending = first != null && first.plan().equals(plan) && first.stage() == Marker.Stage.SETTLED;
+        for (SetRestore restore : restores) {
+            restore.target.requireEmpty(new OwnSchemas(manifest.databases), ending || restore.target.marker.exists());
+        }
+        List<String> problems = RestoredCatalog.serverProblems(topology, names, sets);
+        if (!problems.isEmpty()) {
+            throw new SQLException("Cannot restore onto these servers:\n  - " + String.join("\n  - ", problems));
+        }
+        if (survivors != null) {
+            survivors.requireRestorable(settings, sets.get(0));
+        }
+        return restores;
+    }
+
+    private long verify(List<SetRestore> restores) throws SQLException, IOException {
+        List<StoredFile> files =
+                restores.stream().flatMap(restore -> restore.files().stream()).toList();
+        long bytes = files.stream().mapToLong(StoredFile::bytes).sum();
+        progress.begin("Verifying checksums", bytes);
+        Queue<StoredFile> waiting = new ConcurrentLinkedQueue<>(files);
+        crew.forEach(IntStream.range(0, request.threads).boxed().toList(), worker -> {
+            for (StoredFile file = waiting.poll(); file != null; file = waiting.poll()) {
+                folder.verify(file, progress::add);
+            }
+        });
+        return bytes;
+    }
+
+    private void fill(List<SetRestore> restores) throws SQLException, IOException {
+        for (SetRestore restore : restores) {
+            restore.begin(plan, ending);
+        }
+        Crew.pause(NOTICE);
+        progress.begin(
+                "Loading rows",
+                restores.stream().mapToLong(SetRestore::rowBytes).sum());
+        crew.forEach(restores, 4L * RowLoad.PART_BYTES * request.threads, restore -> restore.load(request.threads));
+        progress.begin(
+                "Replaying binlogs",
+                restores.stream().mapToLong(SetRestore::logBytes).sum());
+        crew.forEach(restores, 2L * RowLoad.PART_BYTES, SetRestore::replay);
+    }
+
+    private boolean restoresHome() {
+        return request.set == null || request.set.equals(manifest.homeSet);
+    }
+
+    private Server primary(List<SetRestore> restores, String set) throws SQLException {
+        for (SetRestore restore : restores) {
+            if (restore.target.set.name().equals(set)) {
+                return restore.target.primary.server();
+            }
+        }
+        return topology.primary(set);
+    }
+
+    /** Makes the sets agree, and gives the losses that were accepted. */
+    private List<String> settle(List<SetRestore> restores, Connection home) throws SQLException, IOException {
+        progress.begin("Comparing marks", 0);
+        List<PhysicalNames> databases = new BackupRecords(home, names).databases();
+        Map<String, PhysicalNames> byPrefix = new HashMap<>();
+        for (PhysicalNames database : databases) {
+            byPrefix.put(
+                    PreparedBranches.idPrefix(Objects.requireNonNull(new RestoredCatalog(home, database).id())),
+                    database);
+        }
+        // The first set last: once it is settled, all are.
+        for (int i = restores.size() - 1; i >= 0; i--) {
+            restores.get(i).settle((id, coordinator) -> {
+                PhysicalNames database = byPrefix.get(id.substring(0, id.indexOf('-') + 1));
+                try (Connection decider = topology.control(primary(restores, coordinator))) {
+                    return database != null
+                            && Sql.string(
+                                            decider,
+                                            "SELECT 1 FROM " + Quote.name(database.commits(), "decisions")
+                                                    + " WHERE committed AND xid = ?",
+                                            id)
+                                    != null;
+                }
+            });
+        }
+        List<String> losses = new ArrayList<>();
+        // Routers repair these, or refuse the statements concerned.
+        List<String> outOfService = new ArrayList<>();
+        for (PhysicalNames database : databases) {
+            RestoredCatalog catalog = new RestoredCatalog(home, database);
+            if (survivors != null) {
+                catalog.replicaSets().values().forEach(topology::add);
+                survivors.requireGone(catalog, restores.get(0).target.set);
+                losses.addAll(survivors.missedDdl(home, database));
+            }
+            if (restoresHome()) {
+                outOfService.addAll(catalog.compare(settings, topology));
+            }
+            losses.addAll(tornPairs(restores, home, database));
+        }
+        boolean torn = !losses.isEmpty();
+        losses.addAll(outOfService);
+        if (torn && !request.acceptLoss) {
+            throw new SQLException(String.join("\n", losses) + "\nNo router uses the restored servers yet. "
+                    + (survivors == null
+                            ? "The database was like that at this moment; --at picks another."
+                            : "To have the database whole, restore all replica sets, without --set, which takes it back to the backup.")
+                    + " To go on as it is, run this command again with --accept-loss.");
+        }
+        return losses;
+    }
+
+    private List<String> tornPairs(List<SetRestore> restores, Connection home, PhysicalNames database)
+            throws SQLException {
+        RestoredCatalog catalog = new RestoredCatalog(home, database);
+        Map<String, Integer> numbers = catalog.setNumbers();
+        MarksTable.Query query = new MarksTable(database, numbers).query(TableGroups.ALL);
+        List<String> restored =
+                restores.stream().map(restore -> restore.target.set.name()).toList();
+        Map<String, Marks> marks = new TreeMap<>();
+        for (String set : survivors == null ? restored : topology.replicaSets()) {
+            boolean inUse = restored.contains(set)
+                    || catalog.outline().shards().containsValue(set)
+                    || topology.set(set).primary() != null;
+            if (numbers.containsKey(set) && inUse) {
+                try (Channel primary = crew.connect(primary(restores, set))) {
+                    primary.query(query.sql(), row -> marks.put(set, query.read(set, row.values())));
+                }
+            }
+        }
+        List<String> torn = new ArrayList<>();
+        Agreement agreement = new Agreement(null);
+        marks.forEach((one, its) -> marks.forEach((other, theirs) -> {
+            boolean compared = restored.contains(one) && (!restored.contains(other) || one.compareTo(other) < 0);
+            if (compared && !agreement.holds(List.of(its, theirs), TableGroups.ALL)) {
+                torn.add("Transactions of %s that wrote to both replica sets %s and %s are there only in part."
+                        .formatted(database.database(), one, other));
+            }
+        }));
+        return torn;
+    }
+
+    /** Corrects the catalogs, and lets routers in. */
+    private void open(List<SetRestore> restores, Connection home) throws SQLException {
+        BackupRecords records = new BackupRecords(home, names);
+        if (survivors != null) {
+            survivors.retire(restores.get(0).target, home);
+            survivors.announce(settings, new RestoredCatalog(home, names), restores.get(0).target.set);
+        }
+        for (SetRestore restore : restores) {
+            restore.target.forgetOldServers(new OwnSchemas(manifest.databases), survivors == null);
+        }
+        for (PhysicalNames database : records.databases()) {
+            RestoredCatalog catalog = new RestoredCatalog(home, database);
+            Map<String, Long> ids = new HashMap<>(survivors == null ? Map.of() : survivors.ids(catalog));
+            Stream.concat(Stream.of(manifest.ids), restores.stream().map(SetRestore::laterIds))
+                    .forEach(known -> known.getOrDefault(database.database(), Map.of())
+                            .forEach((table, id) -> ids.merge(table, id, Unsigned::max)));
+            if (restoresHome()) {
+                catalog.raiseIds(ids);
+                catalog.moveTo(settings.replicaSets(), survivors == null);
+
+            } else {
+                catalog.moveTo(List.of(restores.get(0).target.set), false);
+            }
+        }
+        for (SetRestore restore : restores) {
+            records.restored(restore.target.set.name());
+        }
+        OptionalLong slowest = restores.stream()
+                .mapToLong(SetRestore::speed)
+                .filter(speed -> speed > 0)
+                .min();
+        if (slowest.isPresent()) {
+            records.measured(slowest.getAsLong());
+        }
+        for (int i = restores.size() - 1; i >= 0; i--) {
+            restores.get(i).target.marker.drop();
+        }
+        for (SetRestore restore : restores) {
+            restore.target.awaitReplicas();
+        }
+    }
+
+    /** Routers would otherwise wait for the writes that the old servers acknowledged. Gives what is known of those. */
+    private List<String> acceptLoss(List<Settings.ReplicaSet> sets, RestorePoint point, boolean torn)
+            throws SQLException {
+        List<String> lines = new ArrayList<>();
+        for (Settings.ReplicaSet set : sets) {
+            GtidSet restored = point.of(set.name());
+            GtidSet missing;
+            if (torn && request.acceptLoss) {
+                // The new servers have other GTIDs, so all the old ones seem lost.
+                LostWrites.Report all = LostWrites.accept(settings, set.name());
+                missing = GtidSet.parse(all.missing());
+                List<LostWrites.InPart> inPart = all.inPart().stream()
+                        .filter(transaction -> transaction.lost().stream()
+                                .anyMatch(part -> !restored.containsAll(GtidSet.parse(part.gtid()))))
+                        .toList();
+                if (!inPart.isEmpty() || !all.remarks().isEmpty()) {
+                    new LostWrites.Report(set.name(), "", inPart, all.remarks())
+                            .lines().stream().skip(1).forEach(lines::add);
+                }
+            } else {
+                try (Topology routers = new Topology(settings)) {
+                    var unused = CatalogView.read(settings, routers);
+                    missing = routers.forgetAcknowledged(set.name());
+                }
+            }
+            if (survivors != null && !missing.minus(restored).isEmpty()) {
+                lines.add(
+                        "Replica set %s acknowledged writes after %s, which are lost. If other sets' rows refer to them, CHECK TABLE finds those."
+                                .formatted(set.name(), point.time()));
+            }
+        }
+        return lines;
+    }
+}
