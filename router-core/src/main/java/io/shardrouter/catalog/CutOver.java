@@ -321,6 +321,12 @@ public final class CutOver {
             job.reached(Step.DECIDED);
             return true;
         });
+        // For those on home's set, the swap's evidence tells.
+        targets.stream()
+                .map(Shard::replicaSet)
+                .distinct()
+                .filter(set -> !set.equals(homeSet))
+                .forEach(set -> topology.set(set).losses().coverAllSoFar());
         return null;
     }
 

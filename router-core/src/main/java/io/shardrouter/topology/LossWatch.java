@@ -104,15 +104,29 @@ public final class LossWatch {
         }
     }
 
-    /** When an earlier primary last took a write, in seconds; 0 if none has since a loss was last accepted. */
+    /** All that the primary has now counts as acknowledged, as after a job has copied clients' rows there. Never blocks. */
+    public void coverAllSoFar() {
+        set.committed(null);
+        set.probeSoon();
+    }
+
+    /**
+     * When an earlier primary last took a write, in seconds. 0 if none has since a loss was last accepted, or if this one took
+     * over in a way that loses nothing.
+     */
     public double promotedAfter() {
         Member current = set.primary();
-        return current == null || set.isGroup()
+        return current == null || set.isGroup() || cameBySwitchover(current)
                 ? 0
                 : set.acknowledged()
                         .before(current.uuid)
                         .map(Map.Entry::getValue)
                         .orElse(0.0);
+    }
+
+    private static boolean cameBySwitchover(Member primary) {
+        Term term = Term.of(primary.executed);
+        return term.beganBySwitchover() && term.belongsTo(primary.uuid);
     }
 
     /** For one who has found that the promotion lost something, and cannot tell what: at least the old primary's next commit. */

@@ -44,7 +44,10 @@ final class Notary implements AutoCloseable {
         this.testimony = testimony;
         this.connections = connections;
         var unused = clock.scheduleWithFixedDelay(
-                this::note, INTERVAL.toMillis(), INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
+                () -> note(++rounds % ROUNDS_FOR_LONE_SETS == 0),
+                INTERVAL.toMillis(),
+                INTERVAL.toMillis(),
+                TimeUnit.MILLISECONDS);
     }
 
     private static Thread thread(Runnable work) {
@@ -53,8 +56,10 @@ final class Notary implements AutoCloseable {
         return thread;
     }
 
-    private synchronized void note() {
-        boolean loneSetsToo = ++rounds % ROUNDS_FOR_LONE_SETS == 0;
+    private synchronized void note(boolean loneSetsToo) {
+        if (writers.isShutdown()) {
+            return;
+        }
         writing.values().removeIf(CompletableFuture::isDone);
         Map<Member, Map<AcknowledgedTable.Series, Long>> news = new HashMap<>();
         List<ReplicaSetState> sets = testimony.sets();
@@ -109,7 +114,7 @@ final class Notary implements AutoCloseable {
     public synchronized void close() {
         clock.shutdownNow();
         awaitWriters();
-        note();
+        note(true);
         awaitWriters();
         writers.shutdown();
     }

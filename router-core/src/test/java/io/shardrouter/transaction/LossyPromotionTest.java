@@ -10,8 +10,11 @@ import io.shardrouter.catalog.PreparedBranches;
 import io.shardrouter.config.Settings;
 import io.shardrouter.local.LocalServer;
 import io.shardrouter.operate.Overview;
+import io.shardrouter.operate.Steward;
+import io.shardrouter.operate.advise.Advice;
 import io.shardrouter.testing.Front;
 import io.shardrouter.testing.Jdbc;
+import io.shardrouter.testing.Load;
 import io.shardrouter.testing.PrivateServers;
 import io.shardrouter.testing.TcpRelay;
 import io.shardrouter.testing.TestDatabase;
@@ -29,10 +32,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.StringJoiner;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -43,6 +48,9 @@ class LossyPromotionTest {
     private static final Duration PATIENCE = Duration.ofMinutes(1);
     private static final String SUM = "SELECT SUM(balance) FROM wallets";
     private static final String LOST = "lacks transactions that were acknowledged";
+
+    private static final String APPLY_RELAY_LOG =
+            "DO WAIT_FOR_EXECUTED_GTID_SET((SELECT received_transaction_set FROM performance_schema.replication_connection_status), 60)";
 
     private static PrivateServers servers;
     private static LocalServer old;
@@ -139,6 +147,7 @@ class LossyPromotionTest {
     }
 
     @Test
+    @Tag("soak")
     void theMarksTellOfATransactionThatNoRouterWroteDown() throws Exception {
         begin(true, heir);
         awaitNoted();
@@ -169,6 +178,7 @@ class LossyPromotionTest {
     }
 
     @Test
+    @Tag("soak")
     void withOneSetTheOldPrimaryTellsWhenItReturns() throws Exception {
         begin(false, heir);
         heir.execute("STOP REPLICA");
@@ -189,6 +199,7 @@ class LossyPromotionTest {
     }
 
     @Test
+    @Tag("soak")
     void withOneSetAReplicaThatIsFurtherAlongTells() throws Exception {
         begin(false, heir, third);
         first.close();
@@ -206,6 +217,10 @@ class LossyPromotionTest {
     @Test
     void aCommitNeedsAReplicaThatReceivesAndItsPromotionThenLosesNothing() throws Exception {
         begin(true, heir);
+        assertThat(new Steward(first.router(), sentence -> {}).advise().advice())
+                .filteredOn(advice -> advice.kind().equals("asynchronous-replication"))
+                .extracting(Advice::subject)
+                .containsExactly("one");
         heir.execute("STOP REPLICA IO_THREAD");
         for (String[] transfer : List.of(Bank.transfer(onOne, onTwo), Bank.transfer(onTwo, onOne))) {
             assertThatThrownBy(() -> first.run(transfer))
@@ -219,9 +234,7 @@ class LossyPromotionTest {
         atDecision(() -> heir.execute("STOP REPLICA IO_THREAD"));
         first.run(Bank.transfer(onTwo, onOne));
         awaitNoted();
-        heir.execute(
-                "START REPLICA SQL_THREAD",
-                "DO WAIT_FOR_EXECUTED_GTID_SET((SELECT received_transaction_set FROM performance_schema.replication_connection_status), 60)");
+        heir.execute("START REPLICA SQL_THREAD", APPLY_RELAY_LOG);
         old.execute("CREATE DATABASE unacknowledged");
         promote();
         relay(old).heal();
@@ -233,6 +246,7 @@ class LossyPromotionTest {
     }
 
     @Test
+    @Tag("soak")
     void noRouterActsOnADecisionThatNoReplicaHas() throws Exception {
         begin(true, heir);
         Front other = router();
@@ -273,6 +287,63 @@ class LossyPromotionTest {
         assertThat(other.number(SUM)).isOne();
         assertThat(other.number("SELECT balance FROM wallets WHERE id = " + onTwo))
                 .isZero();
+    }
+
+    @Test
+    @Tag("soak")
+    void aPromotionUnderLoadLeavesNoTransferInPart() throws Exception {
+        begin(true, heir, third);
+        Front other = router();
+        third.execute("STOP REPLICA");
+        int[] ones = first.keysOn("one", "wallets", 5);
+        int[] twos = first.keysOn("two", "wallets", 5);
+        for (int i = 1; i < ones.length; i++) {
+            first.run("INSERT INTO wallets VALUES (%d, 0), (%d, 0)".formatted(ones[i], twos[i]));
+        }
+        List<Front> fronts = List.of(first, other);
+        AtomicLong done = new AtomicLong();
+        try (Load load = new Load(4, (worker, random) -> {
+            int payer = ones[worker + 1];
+            int payee = twos[worker + 1];
+            try {
+                fronts.get(worker % 2)
+                        .run(random.nextBoolean() ? Bank.transfer(payer, payee) : Bank.transfer(payee, payer));
+                done.incrementAndGet();
+            } catch (SQLException e) {
+                assertThat(e.getErrorCode()).as(e.getMessage()).isIn(1158, 1213, 1290, 1429, 30001);
+            }
+        })) {
+            await().atMost(PATIENCE).until(() -> done.get() > 200);
+            heir.execute("STOP REPLICA IO_THREAD");
+            load.awaitSteps(4);
+            heir.execute(APPLY_RELAY_LOG);
+            promote();
+            await().atMost(PATIENCE)
+                    .until(() -> first.router().topology().set("one").primary() != null
+                            && first.router()
+                                    .topology()
+                                    .primary("one")
+                                    .address()
+                                    .equals(relay(heir).address()));
+            long before = done.get();
+            await().atMost(PATIENCE).until(() -> done.get() > before + 50);
+        }
+        assertThat(other.number(SUM)).isZero();
+        assertThat(LostWrites.accept(settings, "one").lines()).contains("No transaction is in part.");
+    }
+
+    @Test
+    @Tag("soak")
+    void notesThatWereLoadedFromADumpRaiseNoAlarm() throws Exception {
+        begin(false, heir);
+        first.close();
+        awaitCaughtUp(heir);
+        promote();
+        heir.execute("RESET BINARY LOGS AND GTIDS");
+
+        router().run(raise(onOne));
+
+        assertThat(problems()).noneMatch(it -> it.contains(LOST));
     }
 
     private void begin(boolean secondSet, LocalServer... replicas) throws Exception {

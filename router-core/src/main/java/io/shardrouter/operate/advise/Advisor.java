@@ -17,7 +17,7 @@ public final class Advisor {
     private Advisor() {}
 
     /** {@code problems} are sentences on what could not be looked at. */
-    public record Report(List<Advice> advice, List<String> problems) {}
+    public record Report(List<Advice> advice, List<PromotionAdvice.Outlook> promotions, List<String> problems) {}
 
     public static Report advise(Settings settings, Topology topology, Catalog catalog, Usage usage)
             throws SQLException {
@@ -27,7 +27,8 @@ public final class Advisor {
                 .forEach(set -> problems.add(
                         "No server of replica set " + set.name() + " answers, so its shards are left out."));
         Tables tables = new Tables(topology, catalog.layout(), usage, problems);
-        List<Advice> advice = new ArrayList<>();
+        List<PromotionAdvice.Outlook> promotions = PromotionAdvice.outlooks(topology);
+        List<Advice> advice = new ArrayList<>(PromotionAdvice.find(promotions));
         try (Connection home = topology.control(Survey.homeServer(settings, topology.status()))) {
             List<Sql.Work<List<Advice>>> checks = List.of(
                     () -> KeyAdvice.missing(tables),
@@ -45,6 +46,6 @@ public final class Advisor {
                 }
             }
         }
-        return new Report(List.copyOf(advice), List.copyOf(problems));
+        return new Report(List.copyOf(advice), promotions, List.copyOf(problems));
     }
 }

@@ -3,9 +3,11 @@ package io.shardrouter.transaction.marks;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.topology.ReplicaSetState;
+import io.shardrouter.topology.Ticks;
 import io.shardrouter.topology.Topology;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -25,6 +27,9 @@ public final class Tears {
     private static final Logger LOG = LoggerFactory.getLogger(Tears.class);
     private static final int ATTEMPTS = 10;
 
+    /** A look that comes to no end has kept the door shut for long. */
+    private static final long PAUSE_AFTER_FAILURE = Duration.ofSeconds(2).toNanos();
+
     private final Topology topology;
     private final Door door;
     private final Agreement agreement;
@@ -32,6 +37,8 @@ public final class Tears {
 
     /** Only the watching thread uses it: how often each set had got a primary again when the marks last agreed. */
     private Map<String, Long> checked = Map.of();
+
+    private long notBefore;
 
     /** What the marks of one set differ by from those of {@code peer}, for a group of tables. */
     public record Tear(String peer, int group, long difference) {}
@@ -56,7 +63,10 @@ public final class Tears {
                 }
             }
         }
-        if (promoted.isEmpty() || returns.size() < 2 || checked.entrySet().containsAll(returns.entrySet())) {
+        if (promoted.isEmpty()
+                || returns.size() < 2
+                || Ticks.now() < notBefore
+                || checked.entrySet().containsAll(returns.entrySet())) {
             return;
         }
         promoted.sort(Comparator.comparingDouble(set -> -set.losses().promotedAfter()));
@@ -64,6 +74,7 @@ public final class Tears {
             Map<Agreement.Pair, Long> found = look(returns.keySet());
             // Twice, since much hangs on it.
             if (found == null || (!found.isEmpty() && !found.equals(look(returns.keySet())))) {
+                notBefore = Ticks.now() + PAUSE_AFTER_FAILURE;
                 return;
             }
             checked = returns;

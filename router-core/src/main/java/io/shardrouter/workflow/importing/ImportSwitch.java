@@ -17,6 +17,7 @@ import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.sql.Quote;
+import io.shardrouter.topology.Topology;
 import io.shardrouter.workflow.importing.ImportRequest.DataNode;
 import java.math.BigInteger;
 import java.sql.Connection;
@@ -106,6 +107,8 @@ record ImportSwitch(
                     guardSource(fence);
                 }
                 publish(lock, staging);
+                Topology topology = target.topology();
+                topology.replicaSets().forEach(set -> topology.set(set).losses().coverAllSoFar());
             }
             return obstacle;
         }

@@ -29,6 +29,10 @@ final class AdviseCommand extends ReportCommand<Advisor.Report> {
         if (report.advice().isEmpty()) {
             text.add("Nothing to advise.");
         }
+        report.promotions().stream()
+                .filter(set -> report.advice().stream()
+                        .noneMatch(advice -> advice.evidence().equals(set.risk())))
+                .forEach(set -> text.add("Replica set " + set.replicaSet() + ":", set.risk()));
         report.problems().forEach(problem -> text.add("Problem:", problem));
         return text.toString();
     }

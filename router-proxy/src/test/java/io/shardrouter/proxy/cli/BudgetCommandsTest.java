@@ -43,7 +43,8 @@ class BudgetCommandsTest {
                 assertThat(refused.exitCode()).isOne();
                 assertThat(refused.err()).contains("Could not split s1", "stranger");
                 onOne("DROP TABLE " + stranger);
-                assertThat(Run.of("advise", "--config", config).succeeded()).contains("no-primary-key: log", "Fix: ");
+                assertThat(Run.of("advise", "--config", config).succeeded())
+                        .contains("no-primary-key: log", "Fix: ", "Replica set one:", "It has no replica");
                 Jdbc.run(connection, "ALTER TABLE log ADD PRIMARY KEY (owner)");
 
                 assertThat(Run.of("apply", "--config", config).succeeded())
