@@ -657,6 +657,7 @@ public final class Catalog implements AutoCloseable {
             if (old == null || old.state().serversVersion() != state.serversVersion()) {
                 setNumbers.putAll(store.setNumbers(state));
                 store.replicaSets().values().forEach(topology::add);
+                topology.apply(ServerChanges.read(connection, names));
             }
             ShardMap shards = old != null
                             && old.state().mapVersion() == state.mapVersion()

@@ -27,7 +27,13 @@ public record SemiSynchronous(List<LocalServer> servers) implements Replication 
     public List<String> connect() throws SQLException {
         List<LocalServer> running =
                 servers.stream().filter(LocalServer::isRunning).toList();
-        LocalServer primary = choosePrimary(running);
+        List<LocalServer> writable = new ArrayList<>();
+        for (LocalServer server : running) {
+            if (isWritable(server)) {
+                writable.add(server);
+            }
+        }
+        LocalServer primary = writable.isEmpty() ? choosePrimary(running) : writable.get(0);
         if (primary == null) {
             return List.of("None of %s has all that the others have, so none takes writes. Choose one with promote."
                     .formatted(running.stream().map(LocalServer::address).toList()));
@@ -35,7 +41,9 @@ public record SemiSynchronous(List<LocalServer> servers) implements Replication 
         List<String> problems = new ArrayList<>();
         boolean followed = false;
         for (LocalServer server : running) {
-            if (server == primary || isWritable(server)) {
+            // Of two writable servers, a router fences the one that a promotion has replaced, and has the others
+            // follow.
+            if (server == primary || writable.contains(server) || (writable.size() > 1 && !hasSource(server))) {
                 continue;
             }
             if (!hasSource(server) && !hasAllOf(primary, server)) {
@@ -52,10 +60,12 @@ public record SemiSynchronous(List<LocalServer> servers) implements Replication 
             }
             followed = true;
         }
-        if (followed) {
+        if (followed && writable.size() <= 1) {
             setWaits(primary, true);
         }
-        primary.execute("SET GLOBAL read_only = OFF");
+        if (writable.isEmpty()) {
+            primary.execute("SET GLOBAL read_only = OFF");
+        }
         servers.forEach(server -> Folders.delete(wasPrimary(server)));
         return problems;
     }
@@ -72,11 +82,6 @@ public record SemiSynchronous(List<LocalServer> servers) implements Replication 
     }
 
     private static @Nullable LocalServer choosePrimary(List<LocalServer> running) throws SQLException {
-        for (LocalServer server : running) {
-            if (isWritable(server)) {
-                return server;
-            }
-        }
         LocalServer complete = null;
         for (LocalServer server : running) {
             if (hasSource(server)) {

@@ -19,6 +19,7 @@ import io.shardrouter.execute.route.Retries;
 import io.shardrouter.execute.write.Writes;
 import io.shardrouter.mysql.Column;
 import io.shardrouter.mysql.ErrorCode;
+import io.shardrouter.mysql.GroupErrors;
 import io.shardrouter.mysql.Outcome;
 import io.shardrouter.mysql.Rows;
 import io.shardrouter.mysql.Warning;
@@ -496,7 +497,8 @@ public final class Execution {
     }
 
     private SQLException failed(SQLException error) {
-        SQLException visible = session.cluster.names().error(CutOverGate.explain(error, session.holdings));
+        SQLException visible =
+                session.cluster.names().error(GroupErrors.explain(CutOverGate.explain(error, session.holdings)));
         if (expanded != null) {
             visible = expanded.expansion().asThroughView(visible);
         }
