@@ -10,6 +10,7 @@ import io.shardrouter.topology.Topology;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 
 /** Opens the copies of one process, which share one binlog reader for each source server. */
 public final class LiveCopies {
@@ -57,6 +58,24 @@ public final class LiveCopies {
             throw new CopyStopped(CopyStopped.Reason.NEEDS_REPAIR, String.valueOf(e.getMessage()), e);
         }
         return LiveCopy.open(run, readers);
+    }
+
+    /**
+     * Says that the targets of a job on whole shards hold an older state of these tables, with so many bytes. Its copy then
+     * leaves them to the comparison, which writes only what differs.
+     */
+    public void markAsCopied(CopySpec spec, Map<String, Long> tables) throws SQLException {
+        if (tables.isEmpty()) {
+            return;
+        }
+        TargetState state = new TargetState(stateSchema, spec.job(), spec.epoch());
+        try (Channel channel =
+                targets.connect(targets.primary(spec.mapping().replicaSets.get(0)), LONGEST_SILENCE)) {
+            state.claim(targets, channel);
+            for (Map.Entry<String, Long> table : tables.entrySet()) {
+                state.save(channel, table.getKey(), new TargetState.Checkpoint(List.of(), true, table.getValue()));
+            }
+        }
     }
 
     /** Shuts all runners of a job out for good. Call it after the swap, or before the targets are dropped. */

@@ -4,14 +4,18 @@ import io.shardrouter.catalog.JobTables;
 import io.shardrouter.copy.CopyStopped.Reason;
 import io.shardrouter.copy.wire.Channel;
 import io.shardrouter.copy.wire.ChannelOpener;
+import io.shardrouter.job.Waits;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.sql.Quote;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 
 /**
@@ -21,6 +25,8 @@ import java.util.UUID;
 final class TargetState {
     /** Above that of any runner. */
     static final long SEALED = Long.MAX_VALUE;
+
+    private static final Duration LONGEST_COMMIT = Duration.ofSeconds(20);
 
     private final String schema;
     private final String jobs;
@@ -76,6 +82,7 @@ final class TargetState {
     void endOtherConnections(Channel channel) throws SQLException {
         String marked = "SELECT id FROM information_schema.processlist WHERE id <> CONNECTION_ID()"
                 + " AND IS_USED_LOCK(CONCAT(%s, id)) = id".formatted(lockPrefix);
+        awaitCommits(channel, marked);
         for (String id : channel.strings(marked)) {
             try {
                 channel.execute("KILL " + id);
@@ -84,6 +91,24 @@ final class TargetState {
                     throw e;
                 }
             }
+        }
+    }
+
+    /** MySQL aborts if a connection is killed while its commit waits for room in the binary log. */
+    private static void awaitCommits(Channel channel, String connections) throws SQLException {
+        String committing = connections + " AND state IN ('waiting for handler commit', 'Waiting for disk space')";
+        Set<String> waiting = new HashSet<>(channel.strings(committing));
+        long start = System.nanoTime();
+        while (!waiting.isEmpty()) {
+            if (System.nanoTime() - start > LONGEST_COMMIT.toNanos()) {
+                String message =
+                        "MySQL at %s has not finished a commit of this job for %d s. If its disk is full, it can drop nothing"
+                                + " either: free some space on its host, and try again a minute later.";
+                throw new CopyStopped(
+                        Reason.UNAVAILABLE, message.formatted(channel.server(), LONGEST_COMMIT.toSeconds()));
+            }
+            Waits.pause(Duration.ofMillis(20));
+            waiting.retainAll(channel.strings(committing));
         }
     }
 

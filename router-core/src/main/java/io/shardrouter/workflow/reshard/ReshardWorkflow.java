@@ -24,6 +24,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -39,7 +40,7 @@ record ReshardWorkflow(JobDatabase database, LiveCopies copies, CopySpec.Options
         ShardDefinitions definitions = Waits.patiently(
                 () -> ShardDefinitions.read(database, database.catalog().reload(), job.sources()));
         JobErrors.stopOn("The sources cannot be copied", definitions.problems());
-        var unused = new ShardReuse(database, claim, definitions).takeOver(this::lock);
+        Map<String, Long> reused = new ShardReuse(database, claim, definitions).takeOver(this::lock);
         for (Shard target : job.targets()) {
             JobErrors.stopOn(
                     "A target differs from its source", Waits.patiently(() -> create(claim, target, definitions)));
@@ -48,7 +49,10 @@ record ReshardWorkflow(JobDatabase database, LiveCopies copies, CopySpec.Options
                 definitions.tables().stream().map(ShardDefinitions.Entry::table).toList();
         CopySpec spec = CopySpec.ofShards(
                 database.copyName(job.id()), claim.epoch(), job.sources(), job.targets(), tables, pace);
-        return Waits.patiently(() -> copies.open(spec));
+        return Waits.patiently(() -> {
+            copies.markAsCopied(spec, reused);
+            return copies.open(spec);
+        });
     }
 
     @Override
