@@ -37,8 +37,7 @@ public final class ChannelOpener {
     private final Set<Channel> open = ConcurrentHashMap.newKeySet();
 
     public ChannelOpener(Settings settings, Topology topology) {
-        this.settings = settings;
-        this.topology = topology;
+        this(topology, settings);
         topology.onOutage(new ReplicaSetState.Outages() {
             @Override
             public void lost(Server server) {
@@ -50,6 +49,16 @@ public final class ChannelOpener {
                 // It may only be slow, and no other can do a primary's work.
             }
         });
+    }
+
+    private ChannelOpener(Topology topology, Settings settings) {
+        this.settings = settings;
+        this.topology = topology;
+    }
+
+    /** For work that would lose hours if a server's hiccup closed its channels. Only their own timeouts do. */
+    public static ChannelOpener patient(Settings settings, Topology topology) {
+        return new ChannelOpener(topology, settings);
     }
 
     public Topology topology() {

@@ -5,7 +5,6 @@ import io.shardrouter.catalog.PhysicalNames;
 import io.shardrouter.catalog.RestorePoint;
 import io.shardrouter.catalog.RestoredCatalog;
 import io.shardrouter.config.Settings;
-import io.shardrouter.copy.wire.ChannelOpener;
 import io.shardrouter.engine.Router;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.topology.Topology;
@@ -27,6 +26,7 @@ import java.util.TreeMap;
 /** One run into a folder: copies the replica sets that it lacks, takes a restore point, and adds the binlogs up to that. */
 public final class Backup {
     private static final Duration LONGEST_POINT_WAIT = Duration.ofMinutes(1);
+    private static final Duration LONGEST_SILENCE = Duration.ofMinutes(10);
     private static final long BYTES_PER_THREAD = 2 << 20;
 
     private final Router router;
@@ -69,7 +69,7 @@ public final class Backup {
     /** With so many connections to each replica set. A run that fails or is killed leaves the folder as usable as it was. */
     public static Report run(Router router, Path to, int threads, Progress progress) throws SQLException {
         try (Folder folder = Folder.toWrite(to);
-                Crew crew = new Crew(new ChannelOpener(router.settings(), router.topology()))) {
+                Crew crew = new Crew(router.settings(), router.topology(), LONGEST_SILENCE)) {
             return new Backup(router, folder, crew, progress).run(threads);
         } catch (IOException e) {
             throw new SQLException("Cannot back up to %s: %s. The same command resumes.".formatted(to, e), e);

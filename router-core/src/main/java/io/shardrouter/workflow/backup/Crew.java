@@ -2,6 +2,7 @@ package io.shardrouter.workflow.backup;
 
 import io.shardrouter.catalog.Background;
 import io.shardrouter.config.Server;
+import io.shardrouter.config.Settings;
 import io.shardrouter.copy.wire.Channel;
 import io.shardrouter.copy.wire.ChannelOpener;
 import io.shardrouter.mysql.Errors;
@@ -23,14 +24,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The connections of some work, and the threads that do it at once. When one part fails, all are stopped. */
 final class Crew implements AutoCloseable {
-    /** DDL that is replayed answers only when it has ended. */
-    private static final Duration LONGEST_SILENCE = Duration.ofDays(1);
 
     private static final String SESSION = """
             SET time_zone = '+00:00', transaction_isolation = 'REPEATABLE-READ', max_execution_time = 0,
               wait_timeout = 604800, lock_wait_timeout = 3600""";
 
     private final ChannelOpener opener;
+    private final Duration longestSilence;
     private final @Nullable Crew parent;
     private final Set<Channel> channels = ConcurrentHashMap.newKeySet();
 
@@ -38,18 +38,19 @@ final class Crew implements AutoCloseable {
         void on(T part) throws SQLException, IOException;
     }
 
-    Crew(ChannelOpener opener) {
-        this(opener, null);
+    Crew(Settings settings, Topology topology, Duration longestSilence) {
+        this(ChannelOpener.patient(settings, topology), longestSilence, null);
     }
 
-    private Crew(ChannelOpener opener, @Nullable Crew parent) {
+    private Crew(ChannelOpener opener, Duration longestSilence, @Nullable Crew parent) {
+        this.longestSilence = longestSilence;
         this.opener = opener;
         this.parent = parent;
     }
 
     /** For work whose failure need not end this crew's. */
     Crew branch() {
-        return new Crew(opener, this);
+        return new Crew(opener, longestSilence, this);
     }
 
     Topology topology() {
@@ -60,7 +61,7 @@ final class Crew implements AutoCloseable {
         if (Thread.currentThread().isInterrupted()) {
             throw Errors.interrupted();
         }
-        Channel channel = opener.connect(server, LONGEST_SILENCE);
+        Channel channel = opener.connect(server, longestSilence);
         for (Crew crew = this; crew != null; crew = crew.parent) {
             crew.channels.removeIf(Channel::isClosed);
             crew.channels.add(channel);

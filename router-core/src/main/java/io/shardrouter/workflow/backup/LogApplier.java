@@ -37,7 +37,9 @@ final class LogApplier {
         commit();
         event.comeFrom(serverId);
         batch.writeBytes(event.bytes());
-        commit();
+        send();
+        // MySQL would now wait for a logged transaction's own GTID.
+        rows.execute("SET gtid_next = 'AUTOMATIC'");
     }
 
     void rows(LogEvent tableMap, LogEvent event) throws SQLException {

@@ -11,7 +11,6 @@ import io.shardrouter.catalog.Unsigned;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.copy.wire.Channel;
-import io.shardrouter.copy.wire.ChannelOpener;
 import io.shardrouter.schema.TableGroups;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.topology.GtidSet;
@@ -50,6 +49,9 @@ import org.jspecify.annotations.Nullable;
 public final class Restore {
     /** Routers that watch these addresses have seen the markers by then. */
     private static final Duration NOTICE = Duration.ofMillis(600);
+
+    /** DDL that is replayed answers only when it has ended. */
+    private static final Duration LONGEST_SILENCE = Duration.ofDays(1);
 
     private final Settings settings;
     private final Request request;
@@ -119,7 +121,7 @@ public final class Restore {
             // The database's own routers take a server with a marker for down.
             try (Topology topology =
                             new Topology(settings.withDatabase(new RestoreWatch(settings.database()).marker()));
-                    Crew crew = new Crew(new ChannelOpener(settings, topology))) {
+                    Crew crew = new Crew(settings, topology, LONGEST_SILENCE)) {
                 return new Restore(settings, request, folder, manifest, crew, progress).run(manifest.last);
             }
         } catch (IOException e) {

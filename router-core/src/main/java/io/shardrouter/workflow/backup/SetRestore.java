@@ -79,7 +79,7 @@ final class SetRestore {
         } catch (SQLException e) {
             throw ErrorKind.DENIED.covers(e)
                     ? new SQLException(
-                            "The router's account on %s may not replay a binlog. GRANT it BINLOG_ADMIN ON *.*."
+                            "The router's account on %s may not replay a binlog. GRANT it REPLICATION_APPLIER ON *.*."
                                     .formatted(server()),
                             e)
                     : e;
