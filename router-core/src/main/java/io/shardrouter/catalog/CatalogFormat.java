@@ -41,7 +41,7 @@ final class CatalogFormat {
                 global_indexes TEXT,
                 indexes_due BOOL NOT NULL DEFAULT TRUE,
                 derived BOOL NOT NULL DEFAULT FALSE,
-                listed_key VARCHAR(64))""",
+                former_keys TEXT)""",
             """
             sequences (
               table_name VARCHAR(64) PRIMARY KEY,

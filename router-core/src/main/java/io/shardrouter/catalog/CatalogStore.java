@@ -23,9 +23,6 @@ import org.jspecify.annotations.Nullable;
 /** Reads and writes the catalog's state, shards, replica sets and table rules on a connection to home's primary. */
 final class CatalogStore {
 
-    /** No name can hold it. */
-    private static final String SEPARATOR = "\0";
-
     private final Connection home;
     private final PhysicalNames names;
 
@@ -283,60 +280,7 @@ final class CatalogStore {
 
     /** By folded name. */
     Map<String, TableRule> rules() throws SQLException {
-        return rules("");
-    }
-
-    @Nullable
-    TableRule rule(String table) throws SQLException {
-        return rules(" WHERE table_name = " + Quote.text(table)).values().stream()
-                .findFirst()
-                .orElse(null);
-    }
-
-    /** An empty {@code key_column} marks a row that is there only to stop the routers of format 1. */
-    private Map<String, TableRule> rules(String where) throws SQLException {
-        Map<String, TableRule> rules = new HashMap<>();
-        Sql.Mapper<Map.Entry<String, TableRule>> mapper = row -> {
-            String key = row.getString("shard_key");
-            boolean formatOne = !FromFormatOne.TOO_OLD.equals(key);
-            String indexes = formatOne ? null : row.getString("global_indexes");
-            return Map.entry(
-                    row.getString("table_name"),
-                    new TableRule(
-                            formatOne ? key : row.getString("key_column"),
-                            row.getBoolean("unique_per_shard"),
-                            indexes == null ? null : List.of(indexes.split(SEPARATOR, -1)),
-                            !formatOne && row.getBoolean("derived"),
-                            formatOne ? null : row.getString("listed_key")));
-        };
-        for (Map.Entry<String, TableRule> rule :
-                Sql.list(home, "SELECT * FROM " + names.table("table_rules") + where, mapper)) {
-            if (!"".equals(rule.getValue().shardKey())) {
-                rules.put(rule.getKey(), rule.getValue());
-            }
-        }
-        return rules;
-    }
-
-    /** It makes the table's global indexes {@linkplain GlobalIndexStore#due due}. */
-    void putRule(String table, TableRule rule) throws SQLException {
-        List<String> indexes = rule.globalIndexes();
-        Sql.update(
-                home,
-                "REPLACE INTO " + names.table("table_rules")
-                        + " (table_name, shard_key, key_column, unique_per_shard, global_indexes, derived, listed_key)"
-                        + " VALUES (?, ?, ?, ?, ?, ?, ?)",
-                table,
-                FromFormatOne.TOO_OLD,
-                rule.shardKey(),
-                rule.uniquePerShard(),
-                indexes == null || indexes.isEmpty() ? null : String.join(SEPARATOR, indexes),
-                rule.derived(),
-                rule.listedKey());
-    }
-
-    void removeRule(String table) throws SQLException {
-        Sql.update(home, "DELETE FROM " + names.table("table_rules") + " WHERE table_name = ?", table);
+        return new RuleStore(home, names).all();
     }
 
     /** Before the first start, which makes home with this collation unless it is there. */

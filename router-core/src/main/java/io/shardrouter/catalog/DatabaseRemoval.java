@@ -125,14 +125,15 @@ final class DatabaseRemoval {
             for (String shard :
                     Sql.strings(home, sql.formatted(names.table("shards"), names.table("job_shards")), set, set)) {
                 own.add(names.shard(shard));
-                own.add(names.scratch(shard));
             }
         }
         try (Connection primary = topology.dedicated(topology.primary(set))) {
             primary.setNetworkTimeout(Runnable::run, (int) LONGEST_DROP.toMillis());
             Sql.execute(primary, BOUND_WAITS);
             for (String schema : Sql.strings(primary, "SHOW DATABASES")) {
-                if (own.contains(schema) || (schema.equals(names.database()) && tablesInHome(primary) == 0)) {
+                if (own.contains(schema)
+                        || names.jobOf(schema) != null
+                        || (schema.equals(names.database()) && tablesInHome(primary) == 0)) {
                     drop(primary, schema);
                 }
             }

@@ -19,6 +19,11 @@ public record ExactDefinition(Connection source, String database, String schema,
     private static final Pattern MEMBER = Pattern.compile("x?'(?:[^'\\\\]|''|\\\\.)*+'");
     private static final String LOST_IN_EXPRESSION = "????";
 
+    /** False if the text is certain to be exact. */
+    public static boolean mayBeNeeded(String shown) {
+        return shown.contains("?") || shown.contains(" float");
+    }
+
     /** Adds to {@code problems} what cannot be put back. */
     public String from(String shown, List<String> problems) throws SQLException {
         List<String> lines = new ArrayList<>(List.of(shown.split("\n", -1)));

@@ -87,7 +87,7 @@ final class FromFormatOne {
         alter(
                 "table_rules",
                 "ADD key_column VARCHAR(64), ADD global_indexes TEXT, ADD indexes_due BOOL NOT NULL DEFAULT TRUE,"
-                        + " ADD derived BOOL NOT NULL DEFAULT FALSE, ADD listed_key VARCHAR(64)");
+                        + " ADD derived BOOL NOT NULL DEFAULT FALSE, ADD former_keys TEXT");
         alter(
                 "schema_changes",
                 "ADD shard_undo_statement LONGTEXT, ADD checks TEXT, ADD checkpoint MEDIUMTEXT, ADD rules MEDIUMTEXT");

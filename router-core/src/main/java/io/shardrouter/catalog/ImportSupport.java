@@ -46,7 +46,7 @@ public final class ImportSupport {
     public static Map<String, TableRule> mergeRules(
             Catalog catalog, Map<String, TableRule> wanted, List<String> problems) throws SQLException {
         Schema schema = catalog.reload().schema();
-        RuleChanges changes = new RuleChanges(wanted, schema.rules(), schema.defaults());
+        RuleChanges changes = new RuleChanges(wanted, schema.rules(), Map.of(), schema.defaults());
         problems.addAll(changes.conflicts(catalog.names()));
         return changes.merged();
     }
@@ -54,7 +54,7 @@ public final class ImportSupport {
     /** For a table that does not exist yet. It counts from the next schema version on. */
     public static void putRule(Catalog catalog, CatalogLock lock, String table, TableRule rule) throws SQLException {
         ServerDefaults defaults = catalog.layout().schema().defaults();
-        new CatalogStore(lock.connection(), catalog.names()).putRule(defaults.fold(table), rule);
+        new RuleStore(lock.connection(), catalog.names()).put(defaults.fold(table), rule);
         GlobalIndexStore indexes = new GlobalIndexStore(lock.connection(), catalog.names());
         for (GlobalIndex leftOver : indexes.of(List.of(table), defaults)) {
             indexes.remove(leftOver);

@@ -3,7 +3,7 @@ package io.shardrouter.catalog;
 import io.shardrouter.mysql.ErrorCode;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Where jobs are stored, and the little that changes of tables must know of them. Times are in UTC. */
 public final class JobTables {
@@ -49,6 +49,8 @@ public final class JobTables {
               value MEDIUMTEXT NOT NULL,
               PRIMARY KEY (job_id, name))""";
 
+    private static final String ON_SHARDS = "UPPER(kind) IN ('SPLIT', 'MERGE', 'MOVE', 'IMPORT')";
+
     private JobTables() {}
 
     /** What to select the jobs' values from. Reports read a catalog of format 1 as it is. */
@@ -83,21 +85,33 @@ public final class JobTables {
         Sql.update(home, end.formatted(jobs, "ended_at IS NULL", shards), "CANCELLED", source, true);
     }
 
-    public static boolean anyOpen(Connection home, PhysicalNames names, boolean exceptImports) throws SQLException {
-        String sql = "SELECT 1 FROM " + names.table("jobs")
-                + " WHERE ended_at IS NULL AND NOT (? AND UPPER(kind) = 'IMPORT') LIMIT 1";
-        return Sql.string(home, sql, exceptImports) != null;
+    /** Whether a job copies whole shards, hidden tables and all. */
+    public static boolean anyOnShards(Connection home, PhysicalNames names, boolean exceptImports) throws SQLException {
+        return firstOpen(home, names, ON_SHARDS + (exceptImports ? " AND UPPER(kind) <> 'IMPORT'" : "")) != null;
     }
 
     /** Call it under the {@link CatalogLock}, which a new job needs too. {@code what} begins the error's sentence. */
     public static void requireNoneOpen(Connection home, PhysicalNames names, String what) throws SQLException {
-        List<String> open = Sql.strings(
+        requireNone(firstOpen(home, names, "TRUE"), what);
+    }
+
+    /** The same, but for jobs that copy one table. */
+    public static void requireNoneOnShards(Connection home, PhysicalNames names, String what) throws SQLException {
+        requireNone(firstOpen(home, names, ON_SHARDS), what);
+    }
+
+    private static @Nullable String firstOpen(Connection home, PhysicalNames names, String condition)
+            throws SQLException {
+        return Sql.string(
                 home,
-                "SELECT CONCAT(id, ' (', command, ')') FROM %s WHERE ended_at IS NULL ORDER BY id LIMIT 1"
-                        .formatted(names.table("jobs")));
-        if (!open.isEmpty()) {
-            String message = "%s must wait for resharding job %s. Let it finish, or cancel it: see shard-router jobs.";
-            throw ErrorCode.LOCK_WAIT_TIMEOUT.error(message.formatted(what, open.get(0)));
+                "SELECT CONCAT(id, ' (', command, ')') FROM %s WHERE ended_at IS NULL AND %s ORDER BY id LIMIT 1"
+                        .formatted(names.table("jobs"), condition));
+    }
+
+    private static void requireNone(@Nullable String job, String what) throws SQLException {
+        if (job != null) {
+            String message = "%s must wait for job %s. Let it finish, or cancel it: see shard-router jobs.";
+            throw ErrorCode.LOCK_WAIT_TIMEOUT.error(message.formatted(what, job));
         }
     }
 }

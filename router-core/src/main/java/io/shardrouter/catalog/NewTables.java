@@ -240,7 +240,7 @@ final class NewTables {
         Sql.transaction(home, () -> {
             store.raise("schema_version");
             for (Map.Entry<String, TableRule> rule : rules.changed().entrySet()) {
-                store.putRule(rule.getKey(), rule.getValue());
+                new RuleStore(home, names).put(rule.getKey(), rule.getValue());
             }
             // CREATE TABLE will see to those.
             return new GlobalIndexStore(home, names)

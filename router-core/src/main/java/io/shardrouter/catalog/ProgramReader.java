@@ -20,6 +20,18 @@ public record ProgramReader(Connection connection, String schema) {
     private record Listed(
             Program.Kind kind, String name, @Nullable String table) {}
 
+    /** In the order in which they fire. */
+    public List<Program> triggersOn(String table) throws SQLException {
+        String sql = """
+                SELECT trigger_name FROM information_schema.triggers
+                WHERE event_object_schema = ? AND event_object_table = ? ORDER BY action_order""";
+        List<Program> triggers = new ArrayList<>();
+        for (String name : Sql.strings(connection, sql, schema, table)) {
+            triggers.addAll(read(new Listed(Program.Kind.TRIGGER, name, table)));
+        }
+        return triggers;
+    }
+
     public Programs all(ServerDefaults defaults) throws SQLException {
         String sql = """
                 SELECT routine_type, routine_name, NULL, 0 FROM information_schema.routines WHERE routine_schema = ?

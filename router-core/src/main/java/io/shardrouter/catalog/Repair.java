@@ -160,11 +160,11 @@ record Repair(Connection home, PhysicalNames names, Settings settings, Topology 
             Map<String, TableRule> rules = RuleCopies.in(newest.get());
             for (Map.Entry<String, TableRule> rule : store.rules().entrySet()) {
                 if (rule.getValue().derived() && !rules.containsKey(rule.getKey())) {
-                    store.removeRule(rule.getKey());
+                    new RuleStore(home, names).remove(rule.getKey(), rule.getValue());
                 }
             }
             for (Map.Entry<String, TableRule> rule : rules.entrySet()) {
-                store.putRule(rule.getKey(), rule.getValue());
+                new RuleStore(home, names).put(rule.getKey(), rule.getValue());
             }
         }
     }

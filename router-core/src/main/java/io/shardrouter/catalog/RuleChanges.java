@@ -3,6 +3,7 @@ package io.shardrouter.catalog;
 import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.sql.Quote;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -19,35 +20,53 @@ final class RuleChanges {
     private final Map<String, TableRule> amended = new TreeMap<>();
     private final Map<String, TableRule> conflicting = new TreeMap<>();
 
-    RuleChanges(Map<String, TableRule> wanted, Map<String, TableRule> stored, ServerDefaults defaults) {
+    private final List<String> corrections = new ArrayList<>();
+
+    RuleChanges(Map<String, TableRule> wanted, RuleStore store, ServerDefaults defaults) throws SQLException {
+        this(wanted, store.all(), store.retired(), defaults);
+    }
+
+    /** {@code retired} has the last rules of the tables that have gone to home. */
+    RuleChanges(
+            Map<String, TableRule> wanted,
+            Map<String, TableRule> stored,
+            Map<String, TableRule> retired,
+            ServerDefaults defaults) {
         this.stored = stored;
         wanted.forEach((name, rule) -> {
             String table = defaults.fold(name);
             TableRule known = stored.get(table);
-            if (known == null) {
-                added.put(table, rule);
-            } else if (!known.placesLike(rule) && !isOutdated(rule, known)) {
-                conflicting.put(table, rule);
-            } else {
-                TableRule both = new TableRule(
-                        known.shardKey(),
-                        rule.uniquePerShard() || known.uniquePerShard(),
-                        rule.globalIndexes() != null ? rule.globalIndexes() : known.globalIndexes(),
-                        false,
-                        isOutdated(rule, known) ? known.listedKey() : null);
-                if (known.derived()
-                        || !Objects.equals(both.listedKey(), known.listedKey())
-                        || both.uniquePerShard() != known.uniquePerShard()
-                        || !indexesOf(both).equals(indexesOf(known))) {
-                    amended.put(table, both);
-                }
+            TableRule last = known != null ? known : retired.get(table);
+            if (last == null || !last.hasEverPlacedLike(rule)) {
+                (known == null ? added : conflicting).put(table, rule);
+                return;
+            }
+            if (known == null || !known.placesLike(rule)) {
+                corrections.add(RuleEdits.correction(name, rule, known));
+            }
+            if (known != null) {
+                amend(table, known, rule);
             }
         });
     }
 
-    /** Whether the settings still name the shard key that DDL has changed. */
-    private static boolean isOutdated(TableRule wanted, TableRule known) {
-        return known.listedKey() != null && known.listedKey().equalsIgnoreCase(wanted.shardKey());
+    private void amend(String table, TableRule known, TableRule wanted) {
+        TableRule both = new TableRule(
+                known.shardKey(),
+                wanted.uniquePerShard() || known.uniquePerShard(),
+                wanted.globalIndexes() != null ? wanted.globalIndexes() : known.globalIndexes(),
+                false,
+                known.formerKeys());
+        if (known.derived()
+                || both.uniquePerShard() != known.uniquePerShard()
+                || !indexesOf(both).equals(indexesOf(known))) {
+            amended.put(table, both);
+        }
+    }
+
+    /** For each table that the settings list as it was placed once, the line to change. */
+    List<String> corrections() {
+        return corrections;
     }
 
     private static Set<String> indexesOf(TableRule rule) {
@@ -85,7 +104,7 @@ final class RuleChanges {
     List<String> conflicts(PhysicalNames names) {
         List<String> problems = new ArrayList<>();
         conflicting.forEach((table, rule) -> problems.add(("The settings call table %s %s, but the catalog has it %s. "
-                        + "Change the settings back; or drop the table, and then its rule: DELETE FROM %s WHERE table_name = %s.")
+                        + "Change the settings back, and then use shard-router place; or drop the table, and then its rule: DELETE FROM %s WHERE table_name = %s.")
                 .formatted(
                         table,
                         describe(rule),

@@ -1,7 +1,6 @@
 package io.shardrouter.catalog;
 
 import io.shardrouter.config.Settings.TableRule;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,7 +14,6 @@ final class RuleCopies {
 
     private static final int UNIQUE_PER_SHARD = 1;
     private static final int DERIVED = 2;
-    private static final int LISTED_KEY = 4;
 
     private RuleCopies() {}
 
@@ -31,30 +29,26 @@ final class RuleCopies {
         return rules;
     }
 
-    /** A digit of flags, the shard key, and behind separators the listed key, if a flag says so, and each global index. */
+    /** A digit of flags, the shard key, and behind separators the number of former keys, those, and each global index. */
     static String text(TableRule rule) {
-        int flags = (rule.uniquePerShard() ? UNIQUE_PER_SHARD : 0)
-                | (rule.derived() ? DERIVED : 0)
-                | (rule.listedKey() != null ? LISTED_KEY : 0);
+        int flags = (rule.uniquePerShard() ? UNIQUE_PER_SHARD : 0) | (rule.derived() ? DERIVED : 0);
         StringJoiner text = new StringJoiner(SEPARATOR, Integer.toString(flags), "");
         text.add(Objects.requireNonNullElse(rule.shardKey(), ""));
-        if (rule.listedKey() != null) {
-            text.add(rule.listedKey());
-        }
+        text.add(Integer.toString(rule.formerKeys().size()));
+        rule.formerKeys().forEach(text::add);
         Objects.requireNonNullElse(rule.globalIndexes(), List.<String>of()).forEach(text::add);
         return text.toString();
     }
 
     static TableRule rule(String text) {
         int flags = text.charAt(0) - '0';
-        List<String> names = new ArrayList<>(List.of(text.substring(1).split(SEPARATOR, -1)));
-        String key = names.remove(0);
-        String listedKey = (flags & LISTED_KEY) != 0 ? names.remove(0) : null;
+        List<String> names = List.of(text.substring(1).split(SEPARATOR, -1));
+        int firstIndex = 2 + Integer.parseInt(names.get(1));
         return new TableRule(
-                key.isEmpty() ? null : key,
+                names.get(0).isEmpty() ? null : names.get(0),
                 (flags & UNIQUE_PER_SHARD) != 0,
-                names.isEmpty() ? null : List.copyOf(names),
+                firstIndex == names.size() ? null : names.subList(firstIndex, names.size()),
                 (flags & DERIVED) != 0,
-                listedKey);
+                names.subList(2, firstIndex));
     }
 }

@@ -46,10 +46,16 @@ public record RuleEdits(List<Edit> edits) {
         return new RuleEdits(all);
     }
 
-    /** For a listed rule whose shard key DDL has changed. */
-    public static String correction(String table, TableRule rule) {
-        return "Table %1$s is now sharded by %2$s. In the settings, change tables.%1$s.shard-key from %3$s to %2$s."
-                .formatted(table, rule.shardKey(), rule.listedKey());
+    /** The line to change in settings that list a table as it was placed once. {@code now} is null for a table in home. */
+    public static String correction(String table, TableRule listed, @Nullable TableRule now) {
+        if (now == null) {
+            return "Table %1$s now lies in home. In the settings, remove tables.%1$s.".formatted(table);
+        }
+        String change = listed.shardKey() != null && now.shardKey() != null
+                ? "tables.%s.shard-key from %s to %s".formatted(table, listed.shardKey(), now.shardKey())
+                : "tables.%s to {%s}"
+                        .formatted(table, now.shardKey() == null ? "type: broadcast" : "shard-key: " + now.shardKey());
+        return "Table %s is now %s. In the settings, change %s.".formatted(table, RuleChanges.describe(now), change);
     }
 
     public boolean isEmpty() {
@@ -79,12 +85,12 @@ public record RuleEdits(List<Edit> edits) {
 
     /** Routers that read a table from now on find its new rule. */
     public void store(CatalogLock lock, PhysicalNames names) throws SQLException {
-        CatalogStore store = new CatalogStore(lock.connection(), names);
+        RuleStore store = new RuleStore(lock.connection(), names);
         for (Edit edit : edits) {
             if (edit.after() == null) {
-                store.removeRule(edit.table());
+                store.remove(edit.table(), edit.before());
             } else {
-                store.putRule(edit.table(), edit.after());
+                store.put(edit.table(), edit.after());
             }
         }
     }

@@ -151,7 +151,7 @@ final class SchemaDefinitions implements Schema.Source {
     private Found inHome(Connection home, String name, Layout layout) throws SQLException {
         TableDefinition definition = new TableReader(home, names.database()).read(name);
         // Read after the table: one that was just made must not lack its rule or its indexes.
-        TableRule rule = definition == null ? null : new CatalogStore(home, names).rule(name);
+        TableRule rule = definition == null ? null : new RuleStore(home, names).of(name);
         List<GlobalIndex> indexes = definition == null || Placement.of(rule) != Placement.SHARDED
                 ? List.of()
                 : new GlobalIndexStore(home, names).of(definition.name());

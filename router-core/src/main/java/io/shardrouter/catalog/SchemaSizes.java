@@ -86,4 +86,22 @@ public final class SchemaSizes {
         return ESCAPE.matcher(fileName)
                 .replaceAll(code -> Matcher.quoteReplacement(Character.toString(Integer.parseInt(code.group(1), 16))));
     }
+
+    /** How many instant changes of its columns a table has had since it was last built; 0 without {@code PROCESS}. */
+    public static int rowVersions(Connection server, String schema, String table) throws SQLException {
+        String sql =
+                "SELECT name, total_row_versions FROM information_schema.innodb_tables WHERE name LIKE ? ESCAPE '!'";
+        String name = schema + "/" + table;
+        return Privileged.list(
+                        server,
+                        sql,
+                        row -> unescape(row.getString(1).replaceFirst("#.*", ""))
+                                        .equals(name)
+                                ? row.getInt(2)
+                                : 0,
+                        Privileged.startingWith(name.replaceFirst("[^\\w/].*", "")))
+                .stream()
+                .max(Integer::compare)
+                .orElse(0);
+    }
 }

@@ -124,7 +124,7 @@ final class Startup {
             CatalogStore store = new CatalogStore(home, names);
             Map<String, ReplicaSet> stored = store.replicaSets();
             ServerDefaults defaults = store.defaults();
-            RuleChanges rules = new RuleChanges(settings.tables(), store.rules(), defaults);
+            RuleChanges rules = new RuleChanges(settings.tables(), new RuleStore(home, names), defaults);
             stopOnConflicts(state, stored, rules);
             if (!rules.isEmpty() || !newSets(stored).isEmpty()) {
                 return false;
@@ -145,11 +145,7 @@ final class Startup {
         try (Connection home = topology.control(topology.primary(homeSet.name()))) {
             CatalogStore store = new CatalogStore(home, names);
             problems.addAll(new StrayRows(home, names).problems(store.rules(), store.defaults()));
-            store.rules().forEach((table, rule) -> {
-                if (rule.listedKey() != null) {
-                    problems.add(RuleEdits.correction(table, rule));
-                }
-            });
+            problems.addAll(new RuleStore(home, names).corrections(settings.tables(), store.defaults()));
         }
         return problems;
     }
@@ -163,14 +159,16 @@ final class Startup {
         } else if (state.ready()) {
             // Settings that cannot be served must not cost the older routers their catalog.
             stopOnConflicts(
-                    state, store.replicaSets(), new RuleChanges(settings.tables(), store.rules(), store.defaults()));
+                    state,
+                    store.replicaSets(),
+                    new RuleChanges(settings.tables(), new RuleStore(home, names), store.defaults()));
         }
         Migrations.run(home, names, topology, state.format(), crashPoints);
         // First, for the rules and shards that a promotion has lost.
         Losses losses = state.ready() ? new EvidenceComparison(settings, topology).repair(home, null) : Losses.NONE;
         Map<String, ReplicaSet> stored = store.replicaSets();
         ServerDefaults defaults = store.defaults();
-        RuleChanges rules = new RuleChanges(settings.tables(), store.rules(), defaults);
+        RuleChanges rules = new RuleChanges(settings.tables(), new RuleStore(home, names), defaults);
         stopOnConflicts(state, stored, rules);
         stored.values().forEach(topology::add);
         String collation = defaults.collation();
@@ -214,7 +212,7 @@ final class Startup {
         stopOn(leftovers());
         CatalogFormat.createSchema(home, names.database(), DEFAULT_COLLATION);
         ServerDefaults defaults = store.defaults();
-        stopOn(new NewTables(home, names, defaults, new RuleChanges(settings.tables(), Map.of(), defaults))
+        stopOn(new NewTables(home, names, defaults, new RuleChanges(settings.tables(), Map.of(), Map.of(), defaults))
                 .problems(collations()));
         for (ReplicaSet set : settings.replicaSets()) {
             try (Connection primary = topology.control(topology.primary(set.name()))) {

@@ -19,10 +19,12 @@ record StrayRows(Connection home, PhysicalNames names) {
 
     /** The names of the rules are folded already. */
     List<String> problems(Map<String, TableRule> rules, ServerDefaults defaults) throws SQLException {
+        // A table on its way to or from home has its rows there for a moment.
+        List<String> changing = Sql.strings(home, "SELECT table_name FROM " + names.table("schema_change_tables"));
         List<String> tables = new ArrayList<>();
         for (String name : new TableReader(home, names.database()).names()) {
             String table = defaults.fold(name);
-            if (Placement.of(rules.get(table)) == Placement.SHARDED) {
+            if (Placement.of(rules.get(table)) == Placement.SHARDED && !changing.contains(table)) {
                 tables.add(table);
             }
         }

@@ -213,7 +213,7 @@ public final class TableReader {
                 extra.contains("on update"));
     }
 
-    private List<Index> indexes(String table) throws SQLException {
+    public List<Index> indexes(String table) throws SQLException {
         return indexesOf(
                 Sql.list(connection, INDEX_PARTS.formatted(OF_ONE_TABLE), TableReader::indexPart, schema, table));
     }

@@ -4,6 +4,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -73,38 +75,52 @@ public record Settings(
      * Where a table's rows lie. A table without a shard key is broadcast.
      *
      * @param derived whether DDL made the rule, which then goes with its table; a listed one stays for its name
-     * @param listedKey the shard key that the settings gave, if DDL has changed it since
+     * @param formerKeys the shard keys that the table has had, oldest first, which settings may still name; empty text for broadcast
      */
     public record TableRule(
             @Nullable String shardKey,
             boolean uniquePerShard,
             @Nullable List<String> globalIndexes,
             boolean derived,
-            @Nullable String listedKey) {
+            List<String> formerKeys) {
         /** As the settings list it. */
         public TableRule(@Nullable String shardKey, boolean uniquePerShard, @Nullable List<String> globalIndexes) {
-            this(shardKey, uniquePerShard, globalIndexes, false, null);
+            this(shardKey, uniquePerShard, globalIndexes, false, List.of());
         }
 
         public static TableRule derivedBy(String shardKey) {
-            return new TableRule(shardKey, false, null, true, null);
+            return new TableRule(shardKey, false, null, true, List.of());
         }
 
         /** For a table that takes this rule to another name. */
         public TableRule asDerived() {
-            return new TableRule(shardKey, uniquePerShard, globalIndexes, true, null);
+            return new TableRule(shardKey, uniquePerShard, globalIndexes, true, List.of());
         }
 
-        /** After DDL has given the table another shard key. */
-        public TableRule withKey(String key) {
-            String listed = listedKey != null ? listedKey : shardKey;
+        /** After the table has got another shard key; null makes it broadcast. */
+        public TableRule withKey(@Nullable String key) {
+            String next = Objects.requireNonNullElse(key, "");
             return new TableRule(
                     key,
                     uniquePerShard,
                     globalIndexes,
                     derived,
-                    derived || key.equalsIgnoreCase(listed) ? null : listed);
+                    keysSoFar().stream()
+                            .filter(old -> !old.equalsIgnoreCase(next))
+                            .toList());
         }
+
+        /** The former keys, and the present one. */
+        public List<String> keysSoFar() {
+            return Stream.concat(formerKeys.stream(), Stream.of(Objects.requireNonNullElse(shardKey, "")))
+                    .toList();
+        }
+
+        /** Whether the table is, or once was, placed as the other rule says. */
+        public boolean hasEverPlacedLike(TableRule other) {
+            return keysSoFar().stream().anyMatch(Objects.requireNonNullElse(other.shardKey, "")::equalsIgnoreCase);
+        }
+
         /** Says nothing about global indexes. */
         public TableRule(@Nullable String shardKey, boolean uniquePerShard) {
             this(shardKey, uniquePerShard, null);

@@ -8,26 +8,29 @@ import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.config.Settings.TableRule;
 import io.shardrouter.ddl.keys.KeyChecks;
+import io.shardrouter.ddl.rewrite.Rewrite;
+import io.shardrouter.ddl.rewrite.TableVersion;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.schema.ForeignKey;
 import io.shardrouter.schema.Layout;
-import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Placement;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.ServerDefaults;
-import io.shardrouter.schema.Shard;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.sql.Refusal;
+import io.shardrouter.sql.ast.Ddl;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Plans a change of a sharded or broadcast table, or of a table in home that has a sharded parent. */
+/** Plans a change of a sharded or broadcast table, or of a table in home that has rows or a sharded parent. */
 final class AlterPlanner {
     private static final String CHECKS_OFF = ", foreign_key_checks = 0";
 
@@ -39,6 +42,7 @@ final class AlterPlanner {
     private final Placement placement;
     private final String settings;
     private final boolean strict;
+    private final TableStock stock;
 
     /** The table's {@code SHOW CREATE TABLE} and definition. */
     private record Version(String create, TableDefinition definition) {
@@ -55,6 +59,16 @@ final class AlterPlanner {
         }
     }
 
+    /** What the statement did to the empty copies. */
+    private record Tried(
+            Version before,
+            Version after,
+            Alteration alteration,
+            AlterMethod.Trial trial,
+            RuleEdits rules,
+            List<ForeignKey> added,
+            @Nullable KeyChanges keys) {}
+
     AlterPlanner(DdlText text, Catalog catalog, Layout layout, PrimaryConnections servers, SessionSettings session) {
         this.text = text;
         this.catalog = catalog;
@@ -65,29 +79,63 @@ final class AlterPlanner {
         this.settings = DdlSettings.forShards(session);
         String mode = String.valueOf(session.get("sql_mode"));
         this.strict = mode.contains("STRICT_") || mode.contains("TRADITIONAL");
+        this.stock = new TableStock(servers, layout, table);
     }
 
-    /** Home comes first unless the table is sharded: it has all the rows, so what works there works everywhere. */
     ChangePlan plan() throws SQLException {
-        try (Scratch scratch = new Scratch(servers, layout, catalog.names(), layout.home(), settings)) {
+        boolean hasRows = stock.any("TRUE");
+        try (Scratch scratch = new Scratch(servers, layout, catalog.names(), settings)) {
             scratch.fillSparingly(text);
             Version before = Version.in(scratch, scratch.definition(table));
-            scratch.run(settings, text.unqualified());
+            AlterMethod.Trial trial = tryOut(scratch, hasRows);
             TableDefinition result = scratch.definition(text.newName());
+            if (placement == Placement.HOME && !"InnoDB".equalsIgnoreCase(result.engine())) {
+                return ChangePlan.of(null);
+            }
             ShardKeyChange key = judgeKey(scratch, before.definition(), result);
             RuleEdits rules = rulesAfter(key);
-            scratch.check(rules.appliedTo(text.schema()), result);
-            if (key.effect() == ShardKeyChange.Effect.RELOCATES) {
-                return relocation(scratch, before.definition(), result, rules).noting(key.note());
-            }
+            DdlText planned = text.under(rules);
+            scratch.check(planned.schema(), result);
             ShardStatement shards = new ShardStatement(text, rules, scratch, settings);
             if (shards.repeatTrialAsInHome(
                     before.definition(), result, layout.home().schema())) {
                 result = scratch.definition(text.newName());
             }
-            return plan(scratch, shards, before, Version.in(scratch, result), rules)
+            Alteration alteration = new Alteration(planned, before.definition(), result);
+            boolean moves = key.effect() == ShardKeyChange.Effect.RELOCATES;
+            if (moves && alteration.numbersRows(stock)) {
+                return relocation(scratch, before.definition(), result, rules).noting(key.note());
+            }
+            KeyChanges keys = placement == Placement.SHARDED && planned.shardKey(text.newName()) != null
+                    ? new KeyChanges(
+                            alteration,
+                            inHome(before.definition()),
+                            scratch.table(catalog, planned.schema(), result),
+                            strict)
+                    : null;
+            Tried tried = new Tried(
+                    before,
+                    Version.in(scratch, result),
+                    alteration,
+                    trial,
+                    rules,
+                    shards.added(before.definition(), result),
+                    keys);
+            return (moves
+                            ? byJob(scratch, tried, resultIn(scratch, tried), true)
+                            : plan(scratch, shards, tried, hasRows))
                     .noting(key.note());
         }
+    }
+
+    /** MySQL would copy a table to check its rows against a new foreign key, so the router checks them instead. */
+    private AlterMethod.Trial tryOut(Scratch scratch, boolean hasRows) throws SQLException {
+        if (!hasRows || text.tables(Ddl.Role.REFERENCES).isEmpty()) {
+            return AlterMethod.tryOut(scratch, settings, text);
+        }
+        scratch.run(settings, text.unqualified());
+        scratch.fillSparingly(text);
+        return AlterMethod.tryOut(scratch, settings + CHECKS_OFF, text);
     }
 
     private ShardKeyChange judgeKey(Scratch scratch, TableDefinition before, TableDefinition after)
@@ -101,7 +149,7 @@ final class AlterPlanner {
                                 scratch.derivedRule(after),
                                 catalog.shardsUnlistedTables(),
                                 strict,
-                                this::anyRow)
+                                stock)
                         .decide();
     }
 
@@ -120,8 +168,7 @@ final class AlterPlanner {
             throw Refusal.of(
                     "This change moves the rows of %s. Rename the table in a statement of its own.".formatted(table));
         }
-        return new Renames(text, key.rule())
-                .rules(new GlobalIndexStore(servers.on(layout.home().replicaSet()), catalog.names()));
+        return new Renames(text, key.rule()).rules(new GlobalIndexStore(home(), catalog.names()));
     }
 
     /** Home runs the statement on all the rows, but lacks those of their parents. */
@@ -129,7 +176,7 @@ final class AlterPlanner {
             throws SQLException {
         requireNoRowsFor(toCheck(new ShardStatement(text, rules, scratch, settings).added(before, after)));
         String trigger = Sql.string(
-                servers.on(layout.home().replicaSet()),
+                home(),
                 "SELECT CONCAT('trigger ', trigger_name) FROM information_schema.triggers WHERE event_object_schema = ? AND event_object_table = ?",
                 layout.home().schema(),
                 before.name());
@@ -148,73 +195,46 @@ final class AlterPlanner {
         Change change = new Change(
                 Change.Kind.RELOCATE, true, text.unqualified(), "", null, settings + CHECKS_OFF, tables, tables);
         Table result = planned.rule(table) == null ? null : scratch.table(catalog, planned, after);
-        return new ChangePlan(change.with(rules), null, result, List.of(), false, List.of());
+        return new ChangePlan(change.with(rules), null, false, result, List.of(), false, List.of());
     }
 
-    private ChangePlan plan(Scratch scratch, ShardStatement shards, Version before, Version after, RuleEdits rules)
-            throws SQLException {
-        DdlText planned = text.under(rules);
-        Alteration alteration = new Alteration(planned, before.definition(), after.definition());
+    /** Home comes first unless the table is sharded: it has all the rows, so what works there works everywhere. */
+    private ChangePlan plan(Scratch scratch, ShardStatement shards, Tried tried, boolean hasRows) throws SQLException {
+        Version before = tried.before();
+        Version after = tried.after();
+        Alteration alteration = tried.alteration();
+        DdlText planned = alteration.text();
+        KeyChanges keys = tried.keys();
+        List<ForeignKey> added = tried.added();
         boolean failsInHome = text.failsInHome(before.definition()) || planned.failsInHome(after.definition());
-        boolean unchecked = failsInHome;
-        List<ForeignKey> added = shards.added(before.definition(), after.definition());
+        boolean unchecked = failsInHome || (hasRows && !added.isEmpty());
         List<String> foreignKeys = toCheck(
-                added.stream().filter(key -> failsInHome || planned.spans(key)).toList());
+                added.stream().filter(key -> unchecked || planned.spans(key)).toList());
         if (placement == Placement.BROADCAST) {
-            alteration.checkCopies(this::anyRow);
-        } else if (placement == Placement.HOME && foreignKeys.isEmpty()) {
-            return ChangePlan.onHome(unchecked);
+            alteration.checkCopies(stock);
         }
-        KeyChanges keys = placement == Placement.SHARDED
-                ? new KeyChanges(
-                        alteration,
-                        inHome(before.definition()),
-                        scratch.table(catalog, planned.schema(), after.definition()),
-                        strict)
-                : null;
         KeyChecks checks = new KeyChecks(keys == null ? List.of() : keys.unproven(), foreignKeys);
-
-        boolean namesConstraints = after.inHome().others().stream()
-                .anyMatch(line -> line.startsWith("CONSTRAINT ")
-                        && !before.inHome().others().contains(line));
-        List<String> namesakes = namesConstraints ? scratch.tablesSharingConstraintNames() : List.of();
+        // The trials that follow change the copies.
+        TableVersion result = hasRows ? resultIn(scratch, tried) : null;
+        List<String> namesakes = namesakes(scratch, tried);
         String undo = alteration.keepsValues(strict) && !renames()
                 ? provenUndo(scratch, before.inHome(), after.inHome())
                 : null;
-        Rehearsal rehearsal = null;
-        if (undo == null) {
-            requireNoRowsFor(foreignKeys);
-            if (placement == Placement.HOME) {
-                return ChangePlan.onHome(unchecked);
-            }
+        // Otherwise a write could pass a check that is over, or break a key that the undoing brings back.
+        boolean checksNeedStillness =
+                !checks.isEmpty() && (undo == null || before.inHome().demandsMoreThan(after.inHome()));
+        boolean needsCopy = checksNeedStillness || needsCopy(tried, undo != null, hasRows);
+        if (undo == null || (needsCopy && hasRows)) {
             tryBeside(scratch, namesakes);
-            if (!checks.isEmpty()
-                    || rowsCanFail(
-                            scratch,
-                            alteration.forbidsMoreNulls()
-                                    || after.onShards(planned).demandsMoreThan(before.onShards(text)))) {
-                // Under table locks and with its checks on, MySQL can lose a table that has children, and crash.
-                // New keys are then checked on the copies, unless those have children too.
-                List<ForeignKey> children = childKeys(before.definition().name());
-                boolean copiesCheck = placement == Placement.SHARDED
-                        && !added.isEmpty()
-                        && children.stream().noneMatch(key -> isAmongCopies(key, after.definition()));
-                if (!children.isEmpty()) {
-                    unchecked = true;
-                    checks = new KeyChecks(checks.uniqueKeys(), toCheck(added));
-                }
-                List<String> uncheckable = copiesCheck ? foreignKeys : checks.foreignKeys();
-                requireNoRowsFor(uncheckable);
-                rehearsal = new Rehearsal(
-                        servers,
-                        layout,
-                        catalog.names(),
-                        alteration,
-                        keys == null ? null : keys.after(),
-                        checks,
-                        unchecked && !copiesCheck ? settings + CHECKS_OFF : settings,
-                        () -> requireNoRowsFor(uncheckable));
-            }
+        }
+        if (needsCopy && result != null) {
+            return byJob(tried, result, false);
+        }
+        Rewrite made = result == null || alteration.maintainsPartitions()
+                ? null
+                : rewrite(tried, result, KeyChecks.NONE, EnumSet.of(Rewrite.Trait.MADE_IN_PLACE));
+        if (placement == Placement.HOME && foreignKeys.isEmpty()) {
+            return ChangePlan.onHome(unchecked).recording(made);
         }
         // A copy of the table that has used up its instant changes must follow the others all the same.
         String statement =
@@ -232,8 +252,7 @@ final class AlterPlanner {
                 && text.onlyAdds()
                 && !added.isEmpty()
                 && added.stream().allMatch(planned::spans);
-        // Otherwise a write could pass a check that is over, or break a key that the undoing brings back.
-        boolean holds = !checks.isEmpty() && (undo == null || before.inHome().demandsMoreThan(after.inHome()));
+        boolean onlyIfEmpty = needsCopy && (undo == null || checksNeedStillness);
         Change change = new Change(
                 Change.Kind.ALTER,
                 placement != Placement.SHARDED,
@@ -246,35 +265,109 @@ final class AlterPlanner {
                 unchecked || checksNoRow ? settings + CHECKS_OFF : settings,
                 tables,
                 alteration.affectsIds() && placement == Placement.SHARDED ? tables : List.of(),
-                undo == null ? KeyChecks.NONE : checks,
-                holds && rules.isEmpty()
-                        ? rules.and(text.schema(), table, text.schema().rule(table), List.of())
-                        : rules);
+                onlyIfEmpty ? KeyChecks.NONE : checks,
+                onlyIfEmpty ? holding(tried.rules()) : tried.rules());
         return new ChangePlan(
                 change,
-                rehearsal,
+                made,
+                onlyIfEmpty,
                 keys == null || keys.keepsAllIndexes() ? null : keys.after(),
                 keys == null ? List.of() : keys.outdated(),
                 false,
                 List.of());
     }
 
-    private List<ForeignKey> childKeys(String name) throws SQLException {
-        return reader(layout.home()).foreignKeys(name).stream()
-                .filter(key -> key.parentTable().equalsIgnoreCase(name))
-                .toList();
+    /**
+     * Whether rows could not stay where they are without stopping writers, or without a way back from a row that does not
+     * fit. A long build in place would also stall the replicas, and keep the catalog's lock.
+     */
+    private boolean needsCopy(Tried tried, boolean undoable, boolean hasRows) throws SQLException {
+        Alteration alteration = tried.alteration();
+        if (alteration.maintainsPartitions()) {
+            return false;
+        }
+        return switch (tried.trial().method()) {
+            case COPY, LOCKING -> true;
+            case INSTANT -> hasRows && alteration.changesColumnList() && stock.hasNoInstantChangeLeft();
+            case ONLINE ->
+                alteration.builds() && (!undoable || alteration.changesColumnList() || (hasRows && stock.isLarge()));
+        };
     }
 
-    /** A rehearsal copies the table and its parents, and either can be its child. */
-    private boolean isAmongCopies(ForeignKey childKey, TableDefinition after) {
-        return !text.spans(childKey)
-                && (childKey.table().equalsIgnoreCase(table)
-                        || after.foreignKeys().stream()
-                                .anyMatch(key -> key.parentTable().equalsIgnoreCase(childKey.table())));
+    private ChangePlan byJob(Scratch scratch, Tried tried, TableVersion result, boolean moves) throws SQLException {
+        tryBeside(scratch, namesakes(scratch, tried));
+        return byJob(tried, result, moves);
+    }
+
+    private ChangePlan byJob(Tried tried, TableVersion result, boolean moves) throws SQLException {
+        Set<Rewrite.Trait> traits = EnumSet.noneOf(Rewrite.Trait.class);
+        if (moves) {
+            traits.addAll(Set.of(Rewrite.Trait.MOVES_ROWS, Rewrite.Trait.AFFECTS_IDS));
+        }
+        if (tried.trial().method() == AlterMethod.COPY) {
+            traits.add(Rewrite.Trait.COPIED_BY_MYSQL);
+        }
+        KeyChanges keys = tried.keys();
+        KeyChecks checks = new KeyChecks(keys == null ? List.of() : keys.unproven(), toCheck(tried.added()));
+        stock.requireNoOutsideChild();
+        return ChangePlan.byJob(
+                rewrite(tried, result, checks, traits), tried.trial().answer().warnings());
+    }
+
+    private TableVersion resultIn(Scratch scratch, Tried tried) throws SQLException {
+        return TableVersion.read(
+                home(),
+                scratch.schema(),
+                tried.after().definition(),
+                tried.alteration().text().schema().rule(text.newName()));
+    }
+
+    private Rewrite rewrite(Tried tried, TableVersion result, KeyChecks checks, Set<Rewrite.Trait> traits)
+            throws SQLException {
+        Alteration alteration = tried.alteration();
+        if (alteration.affectsIds()) {
+            traits.add(Rewrite.Trait.AFFECTS_IDS);
+        }
+        if (alteration.setsCounter()) {
+            traits.add(Rewrite.Trait.SETS_COUNTER);
+        }
+        KeyChanges keys = tried.keys();
+        return new Rewrite(
+                TableVersion.read(
+                        home(),
+                        layout.home().schema(),
+                        alteration.before(),
+                        text.schema().rule(table)),
+                result,
+                alteration.sourceColumns(),
+                settings,
+                holding(tried.rules()),
+                keys == null || traits.contains(Rewrite.Trait.MOVES_ROWS) ? List.of() : keys.kept(),
+                checks,
+                traits);
+    }
+
+    /** With an edit for each of the table's names, by which routers know to keep off it. */
+    private RuleEdits holding(RuleEdits rules) {
+        RuleEdits all = rules;
+        for (String name : List.of(table, text.newName())) {
+            if (!all.tables().contains(text.schema().defaults().fold(name))) {
+                all = all.and(text.schema(), name, text.schema().rule(name), List.of());
+            }
+        }
+        return all;
+    }
+
+    /** The tables that have a constraint named like one that the statement gives. */
+    private static List<String> namesakes(Scratch scratch, Tried tried) throws SQLException {
+        boolean namesConstraints = tried.after().inHome().others().stream()
+                .anyMatch(line -> line.startsWith("CONSTRAINT ")
+                        && !tried.before().inHome().others().contains(line));
+        return namesConstraints ? scratch.tablesSharingConstraintNames() : List.of();
     }
 
     private Table inHome(TableDefinition definition) throws SQLException {
-        Connection home = servers.on(layout.home().replicaSet());
+        Connection home = home();
         return catalog.describe(
                 home,
                 layout.home().schema(),
@@ -292,7 +385,7 @@ final class AlterPlanner {
     }
 
     private void requireNoRowsFor(List<String> foreignKeys) throws SQLException {
-        if (!foreignKeys.isEmpty() && anyRow("TRUE")) {
+        if (!foreignKeys.isEmpty() && stock.any("TRUE")) {
             throw Refusal.of(
                     ("The rows of %s can be checked against the foreign key %s only after the change, and the rest of "
                                     + "that could then not be undone. Add the foreign key in a statement of its own.")
@@ -306,16 +399,6 @@ final class AlterPlanner {
             scratch.fill(text, namesakes);
             scratch.run(settings, text.unqualified());
         }
-    }
-
-    /** An instant change reads no row, one in place checks only what it adds, and a copy checks everything again. */
-    private boolean rowsCanFail(Scratch scratch, boolean demandsMore) throws SQLException {
-        if (text.algorithm().equals("COPY") || text.ddl().actions().isEmpty()) {
-            return true;
-        }
-        scratch.fillSparingly(text);
-        return !succeeds(scratch, settings, text.withAlgorithm("INSTANT"))
-                && (demandsMore || !succeeds(scratch, settings, text.withAlgorithm("INPLACE")));
     }
 
     private static boolean succeeds(Scratch scratch, String settings, String statement) throws SQLException {
@@ -338,19 +421,7 @@ final class AlterPlanner {
         return CreateText.of(scratch.createStatement(table)).equals(before) ? undo : null;
     }
 
-    private boolean anyRow(String condition) throws SQLException {
-        if (placement != Placement.SHARDED) {
-            return reader(layout.home()).hasRow(table, condition);
-        }
-        for (Shard shard : layout.shards().shards()) {
-            if (reader(shard).hasRow(table, condition)) {
-                return true;
-            }
-        }
-        return false;
-    }
-
-    private TableReader reader(Location location) throws SQLException {
-        return new TableReader(servers.on(location.replicaSet()), location.schema());
+    private Connection home() throws SQLException {
+        return servers.on(layout.home().replicaSet());
     }
 }

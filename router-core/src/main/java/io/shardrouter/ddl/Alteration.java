@@ -1,21 +1,29 @@
 package io.shardrouter.ddl;
 
+import io.shardrouter.schema.Index;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
+import io.shardrouter.sql.TokenKind;
 import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Ddl;
 import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Judges what an {@code ALTER TABLE} does to the rows of a sharded or broadcast table. */
 record Alteration(DdlText text, TableDefinition before, TableDefinition after) {
     private static final Set<String> NO_COLUMNS = Set.of("INDEX", "KEY", "PRIMARY", "FOREIGN", "CHECK", "CONSTRAINT");
     private static final Set<String> KEEP_VALUES = Set.of("ADD", "MODIFY", "ALTER", "ALGORITHM", "LOCK");
+    private static final Set<String> PARTITION_UPKEEP = Set.of("ANALYZE", "CHECK", "OPTIMIZE", "REPAIR");
+    private static final List<String> REBUILDING = List.of("FORCE", "ENGINE", "ROW_FORMAT", "KEY_BLOCK_SIZE");
     private static final Pattern DIFFERS_BY_SERVER = Pattern.compile(
             "(?i)\\b(uuid|uuid_short|rand|random_bytes|sysdate|connection_id|database|schema|version|\\w*user)\\(");
 
@@ -163,19 +171,78 @@ record Alteration(DdlText text, TableDefinition before, TableDefinition after) {
         Tokens tokens = text.tokens();
         return text.ddl().actions().stream()
                 .mapToInt(Ddl.Action::first)
-                .anyMatch(at -> tokens.is(at + 1, "PARTITION") && (tokens.is(at, "DROP") || tokens.is(at, "TRUNCATE")));
+                .anyMatch(at -> tokens.is(at + 1, "PARTITION")
+                        && (tokens.is(at, "DROP")
+                                || tokens.is(at, "TRUNCATE")
+                                // Rows whose values the new lists leave out are gone.
+                                || (tokens.is(at, "REORGANIZE") && text.hasWord("IN"))));
     }
 
-    /** Whether a column must have a value that rows may lack. */
-    boolean forbidsMoreNulls() {
-        for (TableColumn column : after.columns()) {
-            TableColumn old = before.column(Objects.requireNonNullElse(oldNameOf(column), column.name()));
-            boolean fresh = old == null || (removes(column.name()) && !isRenamed(column));
-            if (!column.nullable() && (fresh || Objects.requireNonNull(old).nullable())) {
-                return true;
+    /** Whether it works on partitions in a way that no copy could stand in for. */
+    boolean maintainsPartitions() {
+        Tokens tokens = text.tokens();
+        return dropsPartitions()
+                || text.ddl().actions().stream()
+                        .mapToInt(Ddl.Action::first)
+                        .anyMatch(
+                                at -> tokens.is(at + 1, "PARTITION") && PARTITION_UPKEEP.contains(tokens.keyword(at)));
+    }
+
+    /** Whether {@code SELECT *} gives other columns afterwards. */
+    boolean changesColumnList() {
+        return !before.columns().stream()
+                .map(TableColumn::name)
+                .toList()
+                .equals(after.columns().stream().map(TableColumn::name).toList());
+    }
+
+    /** Of a change that is not instant: whether it reads the rows, to build an index or the table. */
+    boolean builds() {
+        Map<String, String> sources = sourceColumns();
+        List<TableColumn> stored = after.columns();
+        boolean samePlaces = stored.size() == before.columns().size()
+                && stored.stream().allMatch(column -> {
+                    TableColumn old = before.columns().get(column.position());
+                    return old.name().equals(sources.get(column.name()))
+                            && old.nullable() == column.nullable()
+                            && old.generated() == column.generated();
+                });
+        return !samePlaces
+                || REBUILDING.stream().anyMatch(text::hasWord)
+                || after.indexes().stream()
+                        .anyMatch(index -> before.indexes().stream().noneMatch(old -> isSame(old, index, sources)));
+    }
+
+    private static boolean isSame(Index old, Index index, Map<String, String> sources) {
+        return old.primary() == index.primary()
+                && old.unique() == index.unique()
+                && old.type().equals(index.type())
+                && (old.name().equals(index.name())
+                        || index.columns().size() == index.parts().size())
+                && old.parts()
+                        .equals(index.parts().stream()
+                                .map(part -> new Index.Part(sources.get(part.column()), part.prefix()))
+                                .toList());
+    }
+
+    /** By each column that has values from before, the column that they come from. */
+    Map<String, String> sourceColumns() {
+        Map<String, String> sources = new HashMap<>();
+        for (TableColumn old : before.columns()) {
+            TableColumn heir = successorOf(old);
+            if (heir != null) {
+                sources.put(heir.name(), old.name());
             }
         }
-        return false;
+        return sources;
+    }
+
+    /** Whether it has the option {@code AUTO_INCREMENT = n}. */
+    boolean setsCounter() {
+        Tokens tokens = text.tokens();
+        return IntStream.range(0, tokens.count())
+                .anyMatch(at -> tokens.is(at, "AUTO_INCREMENT")
+                        && (tokens.is(at + 1, "=") || tokens.kind(at + 1) == TokenKind.INTEGER));
     }
 
     static boolean holdsAllOf(TableColumn wide, TableColumn narrow) {

@@ -82,6 +82,8 @@ record Change(
         ALTER,
         /** An {@code ALTER} that is made by a {@link Relocation}. */
         RELOCATE,
+        /** Of a table for the copies that a job has made; its statement for home is that job's number. */
+        SWAP,
         DROP,
         RENAME,
         TRUNCATE
@@ -94,6 +96,20 @@ record Change(
 
     static Change holding(List<String> tables) {
         return new Change(Kind.HOLD, true, "", "", null, "", tables, List.of());
+    }
+
+    /** {@code tables} are held until it has ended. */
+    static Change swap(long job, boolean involvesShards, List<String> tables, List<String> restartedIds) {
+        String number = Long.toString(job);
+        return new Change(
+                Kind.SWAP,
+                true,
+                number,
+                involvesShards ? number : "",
+                null,
+                "SET lock_wait_timeout = " + PrimaryConnections.LOCK_WAIT_SECONDS,
+                tables,
+                restartedIds);
     }
 
     static Change onHome() {

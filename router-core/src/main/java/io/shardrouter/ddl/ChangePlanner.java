@@ -38,7 +38,7 @@ final class ChangePlanner {
                         ? new CreatePlanner(text, catalog, layout, servers, settings).plan()
                         : ChangePlan.of(null);
             case ALTER_TABLE, CREATE_INDEX, DROP_INDEX ->
-                home().exists(text.target()) && (new Renames(text).touchShards() || hasShardedParent())
+                home().exists(text.target()) && (new Renames(text).touchShards() || needsPlanInHome())
                         ? new AlterPlanner(text, catalog, layout, servers, session).plan()
                         : ChangePlan.of(null);
             case RENAME_TABLE -> ChangePlan.of(rename());
@@ -48,10 +48,16 @@ final class ChangePlanner {
         };
     }
 
-    /** Before or after the statement. */
-    private boolean hasShardedParent() throws SQLException {
+    /** MySQL itself changes any other table of home: at once, or as nothing else could. */
+    private boolean needsPlanInHome() throws SQLException {
         TableDefinition table = home().read(text.target());
-        return !text.sharded(text.tables(Ddl.Role.REFERENCES)).isEmpty() || (table != null && text.failsInHome(table));
+        if (table == null || table.engine() == null) {
+            return false;
+        }
+        TableStock stock = new TableStock(servers, layout, table.name());
+        return !text.sharded(text.tables(Ddl.Role.REFERENCES)).isEmpty()
+                || text.failsInHome(table)
+                || (text.tables(Ddl.Role.EXCHANGE).isEmpty() && stock.any("TRUE") && stock.canBeCopied(table));
     }
 
     /** Home has every table and foreign key, so it rejects such a statement if any shard would. */

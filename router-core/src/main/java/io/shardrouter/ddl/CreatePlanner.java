@@ -31,19 +31,24 @@ record CreatePlanner(DdlText text, Catalog catalog, Layout layout, PrimaryConnec
 
     ChangePlan plan() throws SQLException {
         String table = text.target();
-        try (Scratch scratch = new Scratch(servers, layout, catalog.names(), layout.home(), settings)) {
+        try (Scratch scratch = new Scratch(servers, layout, catalog.names(), settings)) {
             scratch.fillSparingly(text);
             scratch.run(settings, text.unqualified());
             TableDefinition definition = scratch.definition(table);
             TableRule listed = text.schema().rule(table);
             if (listed != null) {
                 // Migrations that run anew begin with the shard key that they later renamed.
-                boolean reverts =
-                        listed.listedKey() != null && definition.column(String.valueOf(listed.shardKey())) == null;
+                String key = listed.shardKey();
                 return plan(
                         scratch,
                         definition,
-                        reverts ? listed.withKey(Objects.requireNonNull(listed.listedKey())) : listed);
+                        listed.formerKeys().stream()
+                                .filter(former -> key != null
+                                        && definition.column(key) == null
+                                        && definition.column(former) != null)
+                                .findFirst()
+                                .map(listed::withKey)
+                                .orElse(listed));
             }
             TableRule ofLaterName = UnfinishedTables.ruleOf(table, text.schema());
             if (ofLaterName != null) {
@@ -98,6 +103,6 @@ record CreatePlanner(DdlText text, Catalog catalog, Layout layout, PrimaryConnec
                 session,
                 tables,
                 sharded);
-        return new ChangePlan(change.with(rules), null, result, List.of(), false, List.of());
+        return new ChangePlan(change.with(rules), null, false, result, List.of(), false, List.of());
     }
 }

@@ -24,6 +24,8 @@ public record CreateText(List<String> columns, List<String> others) {
     private static final Pattern CONSTRAINT = Pattern.compile("CONSTRAINT " + NAME + " (FOREIGN KEY|CHECK)");
     private static final Pattern DEMAND = Pattern.compile(
             "(PRIMARY|UNIQUE|FULLTEXT|SPATIAL|CONSTRAINT) |KEY .*[(,]\\(|\\) .* (ROW_FORMAT|KEY_BLOCK_SIZE)=");
+    private static final Pattern TABLE_COLLATION = Pattern.compile("(?m)^\\).*? ENGINE=.*? COLLATE=(\\w+)");
+
     /** MySQL prints the character set only if it was spelt out, and the collation implies it. */
     private static final Pattern IMPLIED_CHARSET = Pattern.compile(" CHARACTER SET \\w+(?= COLLATE )");
 
@@ -40,6 +42,29 @@ public record CreateText(List<String> columns, List<String> others) {
         }
         others.sort(null);
         return new CreateText(columns, others);
+    }
+
+    /**
+     * The statement without the collations that MySQL prints only because they are the table's. A table made from it is
+     * printed alike; with them, it would also show their character sets.
+     */
+    public static String asFirstWritten(String createStatement) {
+        Matcher table = TABLE_COLLATION.matcher(createStatement);
+        if (!table.find()) {
+            return createStatement;
+        }
+        return createStatement.replaceAll(
+                "(?m)^(  " + NAME + " \\w+(?:\\(\\d+\\))?) COLLATE " + table.group(1) + "\\b", "$1");
+    }
+
+    /** The names of the columns that are not generated. */
+    public List<String> storedColumns() {
+        return columnsByName().entrySet().stream()
+                .filter(column -> !column.getValue().contains(" GENERATED ALWAYS AS "))
+                .map(column -> column.getKey()
+                        .substring(1, column.getKey().length() - 1)
+                        .replace("``", "`"))
+                .toList();
     }
 
     /** An {@code ALTER TABLE} that should lead from this back to {@code before}, or null. It must be tried out. */

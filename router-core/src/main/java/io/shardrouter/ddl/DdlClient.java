@@ -15,4 +15,7 @@ public interface DdlClient {
 
     /** Has the session run this, on any thread, if the client cancels the statement. It does not block. */
     void onCancel(Runnable cancel);
+
+    /** Whether the session has ended, so that a cancel was no wish to take the statement back. */
+    boolean hasLeft();
 }

@@ -15,6 +15,7 @@ import io.shardrouter.sql.ast.Node;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +41,14 @@ record DdlText(Ddl ddl, Tokens tokens, Schema schema) {
     /** Under their old and new names. */
     List<String> changedTables() {
         return Stream.concat(tables(Ddl.Role.TARGET).stream(), tables(Ddl.Role.RENAME_TO).stream())
+                .toList();
+    }
+
+    /** Those that it changes, or ties others to. */
+    List<String> affectedTables() {
+        return ddl.tables().stream()
+                .filter(use -> use.role() != Ddl.Role.LIKE)
+                .map(DdlText::nameOf)
                 .toList();
     }
 
@@ -81,30 +90,33 @@ record DdlText(Ddl ddl, Tokens tokens, Schema schema) {
         return unqualifying().render(0, tokens.count() - 1);
     }
 
-    /** What an ALTER TABLE names as its algorithm; empty if nothing. */
+    /** What the statement names as its algorithm; empty if nothing. */
     String algorithm() {
-        int token = algorithmToken();
+        return clause("ALGORITHM");
+    }
+
+    /** The value of {@code ALGORITHM} or {@code LOCK}; empty if there is none. */
+    String clause(String keyword) {
+        int token = valueToken(keyword);
         return token < 0 ? "" : tokens.name(token).toUpperCase(Locale.ROOT);
     }
 
-    /** An {@link #unqualified} ALTER TABLE with this algorithm instead of its own. */
+    /** An {@link #unqualified} statement that names an algorithm, with this one instead. */
     String withAlgorithm(String algorithm) {
-        int token = algorithmToken();
-        Splicer splicer = token < 0
-                ? unqualifying().insertBefore(ddl.actions().get(0).first(), " ALGORITHM = " + algorithm + ", ")
-                : unqualifying().replace(token, token, algorithm);
-        return splicer.render(0, tokens.count() - 1);
+        int token = valueToken("ALGORITHM");
+        return unqualifying().replace(token, token, algorithm).render(0, tokens.count() - 1);
     }
 
     /** Of several clauses, the last counts. */
-    private int algorithmToken() {
-        int token = -1;
-        for (Ddl.Action action : ddl.actions()) {
-            if (tokens.is(action.first(), "ALGORITHM")) {
-                token = action.first() + (tokens.is(action.first() + 1, "=") ? 2 : 1);
-            }
-        }
-        return token;
+    private int valueToken(String keyword) {
+        IntStream starts = ddl.kind() == Ddl.Kind.ALTER_TABLE
+                ? ddl.actions().stream().mapToInt(Ddl.Action::first)
+                : IntStream.range(ddl.tables().get(0).last() + 1, tokens.count());
+        return starts.filter(at -> tokens.is(at, keyword))
+                .map(at -> at + (tokens.is(at + 1, "=") ? 2 : 1))
+                .filter(at -> at < tokens.count() && !tokens.is(at, ")") && !tokens.is(at, ","))
+                .max()
+                .orElse(-1);
     }
 
     Splicer unqualifying() {

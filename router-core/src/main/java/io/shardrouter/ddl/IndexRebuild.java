@@ -44,7 +44,7 @@ final class IndexRebuild {
     /** Leaves those alone that a job is copying, or an unfinished change has. */
     void retire(CatalogLock lock, IndexLifecycle indexes) throws SQLException {
         skipped.addAll(
-                JobTables.anyOpen(lock.connection(), catalog.names(), false)
+                JobTables.anyOnShards(lock.connection(), catalog.names(), false)
                         ? tables
                         : new Journal(lock, catalog.names()).busyTables(defaults));
         List<String> free =

@@ -135,7 +135,7 @@ final class IndexReconciler {
             ServerDefaults defaults = layout.schema().defaults();
             List<String> due = new ArrayList<>(due(lock.connection()));
             due.removeAll(new Journal(lock, catalog.names()).busyTables(defaults));
-            if (due.isEmpty() || JobTables.anyOpen(lock.connection(), catalog.names(), duringImport)) {
+            if (due.isEmpty() || JobTables.anyOnShards(lock.connection(), catalog.names(), duringImport)) {
                 return false;
             }
             long end = System.nanoTime() + SLICE.toNanos();

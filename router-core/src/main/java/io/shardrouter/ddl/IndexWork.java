@@ -3,7 +3,6 @@ package io.shardrouter.ddl;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.ddl.keys.IndexLifecycle;
 import io.shardrouter.ddl.keys.Progress;
-import io.shardrouter.schema.GlobalIndex;
 import io.shardrouter.schema.GlobalKey;
 import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.schema.Table;
@@ -102,12 +101,7 @@ final class IndexWork {
             case RELOCATE -> indexes.retire(indexes.indexesOf(tables));
             case ALTER -> {
                 indexes.retire(plan.outdated());
-                for (GlobalIndex index : indexes.indexesOf(tables)) {
-                    // The rows may come in another order afterwards.
-                    if (index.state() != GlobalIndex.State.PUBLIC) {
-                        indexes.store().setCheckpoint(index, null);
-                    }
-                }
+                indexes.restartFills(tables);
             }
             default -> {}
         }

@@ -50,8 +50,14 @@ final class Journal {
         this.steps = names.table("schema_change_steps");
     }
 
-    synchronized Entry record(Change change) throws SQLException {
+    Entry record(Change change) throws SQLException {
+        return record(change, () -> true);
+    }
+
+    /** In one transaction with the work, which runs on the lock's connection. */
+    synchronized Entry record(Change change, Sql.Work<Boolean> together) throws SQLException {
         return Sql.transaction(connection, () -> {
+            var unused = together.run();
             // The catalog counts, so that it can tell later which changes it has never had.
             Sql.update(connection, "UPDATE " + counter + " SET last_change = LAST_INSERT_ID(last_change + 1)");
             long id = Long.parseLong(Objects.requireNonNull(Sql.string(connection, "SELECT LAST_INSERT_ID()")));

@@ -49,6 +49,14 @@ record KeyChanges(Alteration alteration, Table before, Table after, boolean stri
                 .toList();
     }
 
+    /** The keys whose indexes stay right. */
+    List<String> kept() {
+        return before.globalKeys().stream()
+                .filter(this::isKept)
+                .map(GlobalKey::name)
+                .toList();
+    }
+
     /** Whether the table has all global indexes that it needs afterwards, and no others. */
     boolean keepsAllIndexes() {
         List<GlobalKey> indexed = before.globalKeys().stream()

@@ -7,6 +7,9 @@ import io.shardrouter.catalog.JobTables;
 import io.shardrouter.catalog.RuleEdits;
 import io.shardrouter.catalog.ShardPrograms;
 import io.shardrouter.ddl.keys.IndexLifecycle;
+import io.shardrouter.ddl.rewrite.Rewrite;
+import io.shardrouter.job.Job;
+import io.shardrouter.job.JobDatabase;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.mysql.Warning;
@@ -24,6 +27,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -33,6 +37,7 @@ final class LockedRun {
     private static final Duration REPLICA_WAIT = Duration.ofSeconds(30);
     private static final Duration REPLICA_WAIT_OF_WRITERS = Duration.ofMillis(250);
 
+    private final JobDatabase database;
     private final Catalog catalog;
     private final CatalogLock lock;
 
@@ -40,8 +45,12 @@ final class LockedRun {
     private final Consumer<CrashPoint> crashPoints;
     private Layout layout;
 
-    LockedRun(Catalog catalog, CatalogLock lock, Consumer<CrashPoint> crashPoints) throws SQLException {
-        this.catalog = catalog;
+    /** What became of a statement. If it was left to a job, the answer lacks that job's rows. */
+    record Result(DdlOutcome answer, @Nullable Long job) {}
+
+    LockedRun(JobDatabase database, CatalogLock lock, Consumer<CrashPoint> crashPoints) throws SQLException {
+        this.database = database;
+        this.catalog = database.catalog();
         this.lock = lock;
         this.layout = catalog.layout();
         this.journal = new Journal(lock, catalog.names());
@@ -84,20 +93,42 @@ final class LockedRun {
                 || text.allTables().stream().map(defaults::fold).anyMatch(journal.busyTables(defaults)::contains);
     }
 
-    private IndexLifecycle indexes(PrimaryConnections servers, SessionSettings session) {
+    CatalogLock lock() {
+        return lock;
+    }
+
+    Journal journal() {
+        return journal;
+    }
+
+    TableAdmission tableAdmission(PrimaryConnections servers) {
+        return new TableAdmission(database, lock, servers);
+    }
+
+    IndexLifecycle indexes(PrimaryConnections servers, SessionSettings session) {
         return new IndexLifecycle(
                 catalog, lock, servers, Duration.ofSeconds(DdlSettings.lockWaitSeconds(session)), crashPoints);
     }
 
-    DdlOutcome run(Ddl ddl, Tokens tokens, SessionSettings session, PrimaryConnections servers) throws SQLException {
+    /** @param ofJob whether a job sends it for its own table, as a part of its work */
+    Result run(Ddl ddl, Tokens tokens, SessionSettings session, PrimaryConnections servers, boolean ofJob)
+            throws SQLException {
         DdlText text = new DdlText(ddl, tokens, layout.schema());
         new Boundaries(text).check(servers.on(layout.home().replicaSet()));
+        TableAdmission jobs = tableAdmission(servers);
+        Job open = ofJob ? null : jobs.openOn(text.affectedTables());
+        if (open != null) {
+            if (jobs.isOf(open, text)) {
+                return new Result(DdlOutcome.NONE, open.id());
+            }
+            throw TableBusy.behind(open);
+        }
         IndexLifecycle indexes = indexes(servers, session);
         List<Journal.Entry> stuck = stuckOn(text);
         for (Journal.Entry entry : stuck) {
             if (entry.change().homeStatement().equals(text.unqualified())) {
                 journal.setState(entry.id(), Journal.State.APPLYING, null);
-                return new Rollout(catalog, lock, servers, indexes, crashPoints, entry).apply();
+                return new Result(rollOut(entry, servers, indexes), null);
             }
             if (ddl.kind() != Ddl.Kind.DROP_TABLE && ddl.kind() != Ddl.Kind.TRUNCATE_TABLE) {
                 throw Refusal.of(
@@ -111,13 +142,17 @@ final class LockedRun {
         }
         ChangePlan plan = new ChangePlanner(text, catalog, layout, servers, session).plan();
         new ProgramCheck(
-                        ddl.kind() == Ddl.Kind.CREATE_TABLE ? text.under(plan.rules()) : text,
+                        ddl.kind() == Ddl.Kind.CREATE_TABLE || movesRows(plan) ? text.under(plan.rules()) : text,
                         catalog,
                         servers,
                         DdlSettings.forShards(session))
                 .run(DdlSettings.sqlMode(session));
         requireNoProgramOnArrivals(text, plan, session, servers);
         crashPoints.accept(CrashPoint.CHANGE_TRIED);
+        Rewrite rewrite = plan.rewrite();
+        if (rewrite != null && plan.needsJob()) {
+            return new Result(new DdlOutcome(0, plan.notes(), List.of()), jobs.alter(text, rewrite, session));
+        }
         ProgramRollout programs = new ProgramRollout(catalog, lock, servers, journal, crashPoints);
         DdlOutcome answer = programs.run(text, session);
         if (answer == null) {
@@ -133,10 +168,18 @@ final class LockedRun {
                 journal.remove(entry);
             }
         }
-        for (String note : plan.notes()) {
-            answer = answer.with(new Warning("Note", Refusal.CODE, note));
+        if (rewrite != null && !ofJob) {
+            var unused = jobs.alter(text, rewrite, session);
         }
-        return answer;
+        for (Warning note : plan.notes()) {
+            answer = answer.with(note);
+        }
+        return new Result(answer, null);
+    }
+
+    private static boolean movesRows(ChangePlan plan) {
+        Rewrite rewrite = plan.rewrite();
+        return rewrite != null && rewrite.has(Rewrite.Trait.MOVES_ROWS);
     }
 
     /** A program that was made for a table in home would not find its rows on the shards. */
@@ -171,21 +214,21 @@ final class LockedRun {
                         servers);
             }
         }
-        JobTables.requireNoneOpen(lock.connection(), catalog.names(), "A change of sharded or broadcast tables");
+        JobTables.requireNoneOnShards(lock.connection(), catalog.names(), "A change of sharded or broadcast tables");
         // A replica set that is down fails the statement here, while nothing has changed.
         for (Shard shard : layout.shards().shards()) {
             servers.on(shard.replicaSet());
         }
-        Rehearsal rehearsal = plan.rehearsal();
-        if (rehearsal != null || change.holdsTables()) {
+        if (change.holdsTables()) {
             catalog.requireReplica(lock, REPLICA_WAIT, servers::checkCancelled);
         }
         return new IndexWork(indexes, servers, journal, text, plan, change).around(() -> {
             try (TableHold hold = new TableHold(catalog, lock, servers)) {
                 awaitIdle(change, text, session, servers, hold);
-                return rehearsal == null
-                        ? runEverywhere(change, servers, indexes, change.holdsTables())
-                        : rehearsal.before(change, () -> runEverywhere(change, servers, indexes, true));
+                if (plan.onlyIfEmpty() && new TableStock(servers, layout, text.target()).any("TRUE")) {
+                    throw new TableBusy("Rows keep coming and going in %s. Try again.".formatted(text.target()));
+                }
+                return runEverywhere(change, servers, indexes);
             }
         });
     }
@@ -257,9 +300,21 @@ final class LockedRun {
         return answer;
     }
 
-    private DdlOutcome runEverywhere(
-            Change change, PrimaryConnections servers, IndexLifecycle indexes, boolean writersWait)
+    private DdlOutcome runEverywhere(Change change, PrimaryConnections servers, IndexLifecycle indexes)
             throws SQLException {
+        revokeIds(change);
+        servers.checkCancelled();
+        Journal.Entry entry = journal.record(change);
+        awaitReplica(entry, servers, change.holdsTables());
+        return rollOut(entry, servers, indexes);
+    }
+
+    DdlOutcome rollOut(Journal.Entry entry, PrimaryConnections servers, IndexLifecycle indexes) throws SQLException {
+        crashPoints.accept(CrashPoint.CHANGE_RECORDED);
+        return new Rollout(catalog, lock, servers, indexes, crashPoints, entry).apply();
+    }
+
+    void revokeIds(Change change) throws SQLException {
         boolean revoked = false;
         for (String table : change.restartedIds()) {
             if (change.kind() == Change.Kind.CREATE) {
@@ -271,11 +326,6 @@ final class LockedRun {
         if (revoked) {
             catalog.publishSchema(lock);
         }
-        servers.checkCancelled();
-        Journal.Entry entry = journal.record(change);
-        awaitReplica(entry, servers, writersWait);
-        crashPoints.accept(CrashPoint.CHANGE_RECORDED);
-        return new Rollout(catalog, lock, servers, indexes, crashPoints, entry).apply();
     }
 
     /** Writers must not wait for a replica that has fallen behind since it was checked; the sets' copies do instead. */

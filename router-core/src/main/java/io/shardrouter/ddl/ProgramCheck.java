@@ -48,8 +48,19 @@ record ProgramCheck(DdlText text, Catalog catalog, PrimaryConnections servers, S
             programs =
                     new Programs(programs.all(), new ProgramReader(home(), schema.database()).views(schema.defaults()));
         }
-        Set<String> problems =
-                NotLoaded.loading(ProgramJudge.of(renamed(changesKeys() ? tried() : schema, programs))::problems);
+        requireNoNewProblem(catalog, renamed(changesKeys() ? tried() : schema, programs));
+    }
+
+    /** Refuses rules, and a definition of one table, under which a stored program could not run. */
+    static void requireRunnable(Catalog catalog, Schema planned, Table changed) throws SQLException {
+        Programs programs = NotLoaded.loading(catalog.layout().schema()::programs);
+        if (!programs.all().isEmpty()) {
+            requireNoNewProblem(catalog, having(catalog, planned, changed).with(programs));
+        }
+    }
+
+    private static void requireNoNewProblem(Catalog catalog, Schema planned) throws SQLException {
+        Set<String> problems = NotLoaded.loading(ProgramJudge.of(planned)::problems);
         if (!problems.isEmpty()) {
             // What cannot run already is refused when it is called, and must not stop other statements.
             problems.removeAll(
@@ -153,8 +164,7 @@ record ProgramCheck(DdlText text, Catalog catalog, PrimaryConnections servers, S
         Schema now = text.schema();
         PlannedTables tables = new PlannedTables(catalog, now.rules());
         Table changed;
-        try (Scratch scratch = new Scratch(
-                servers, catalog.layout(), catalog.names(), catalog.layout().home(), settings)) {
+        try (Scratch scratch = new Scratch(servers, catalog.layout(), catalog.names(), settings)) {
             scratch.fill(text);
             scratch.run(settings, text.unqualified());
             if (!now.defaults().fold(text.newName()).equals(now.defaults().fold(text.target()))) {
@@ -163,6 +173,11 @@ record ProgramCheck(DdlText text, Catalog catalog, PrimaryConnections servers, S
             }
             changed = Objects.requireNonNull(tables.read(home(), scratch.schema(), text.target()));
         }
+        return having(catalog, now, changed);
+    }
+
+    private static Schema having(Catalog catalog, Schema now, Table changed) {
+        PlannedTables tables = new PlannedTables(catalog, now.rules());
         String target = now.defaults().fold(changed.name());
         return tables.schema(now.database(), name -> {
             Table table = name.equals(target) ? changed : now.loadTable(name);

@@ -71,7 +71,8 @@ record ProgramRollout(
         Ddl ddl = text.ddl();
         boolean creates = ddl.body() != null;
         Layout layout = catalog.layout();
-        JobTables.requireNoneOpen(lock.connection(), catalog.names(), "A change of the shards' triggers or routines");
+        JobTables.requireNoneOnShards(
+                lock.connection(), catalog.names(), "A change of the shards' triggers or routines");
         List<String> notes = new ArrayList<>();
         for (String set : layout.shards().shards().stream()
                 .map(Shard::replicaSet)
@@ -151,6 +152,12 @@ record ProgramRollout(
             throw ErrorKind.OUTAGE.covers(e) ? unfinished(e) : restore(entry, e);
         }
         journal.remove(entry);
+    }
+
+    /** Within a change that holds its tables, once home and the rules are as they are to be. */
+    void matchHome(Journal.Entry entry) throws SQLException {
+        catalog.publishSchema(lock);
+        putOnShards(ShardPrograms.of(catalog.layout().schema()), entry);
     }
 
     private SQLException restore(Journal.Entry entry, SQLException cause) throws SQLException {

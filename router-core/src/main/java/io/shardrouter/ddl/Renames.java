@@ -106,8 +106,7 @@ final class Renames {
         if (listed == null) {
             return brought == null ? null : brought.asDerived();
         }
-        String key = brought == null ? null : brought.shardKey();
-        return key != null && key.equalsIgnoreCase(listed.listedKey()) ? listed.withKey(key) : listed;
+        return brought != null && listed.hasEverPlacedLike(brought) ? listed.withKey(brought.shardKey()) : listed;
     }
 
     private @Nullable TableRule listed(String name) {

@@ -6,11 +6,17 @@ import io.shardrouter.catalog.CrashPoint;
 import io.shardrouter.catalog.RuleEdits;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.ddl.keys.IndexLifecycle;
+import io.shardrouter.ddl.rewrite.Attachments;
+import io.shardrouter.ddl.rewrite.JobSchemas;
+import io.shardrouter.ddl.rewrite.Rewrite;
+import io.shardrouter.ddl.rewrite.TableSwap;
+import io.shardrouter.job.JobStore;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Placement;
 import io.shardrouter.schema.Shard;
+import io.shardrouter.sql.NotLoaded;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -37,6 +43,9 @@ final class Rollout {
     private final List<Location> everywhere;
     private final List<Shard> shards;
     private final IndexLifecycle indexes;
+
+    /** Whether the shards may lack triggers or routines once the rules have changed. */
+    private boolean programsFollow;
 
     Rollout(
             Catalog catalog,
@@ -82,10 +91,14 @@ final class Rollout {
             servers.ignoreCancels();
         }
         try {
-            catalog.changeCopies().begin(lock, entry.id(), layout);
+            if (concernsOtherSets()) {
+                catalog.changeCopies().begin(lock, entry.id(), layout);
+            }
             earlyRules().store(lock, catalog.names());
             if (change.kind() == Change.Kind.RELOCATE) {
                 answers.put(layout.home(), relocation().run());
+            } else if (change.kind() == Change.Kind.SWAP) {
+                swap();
             } else {
                 applyInPlace(answers);
             }
@@ -98,7 +111,12 @@ final class Rollout {
         try {
             switchRules();
             restartIds();
-            catalog.changeCopies().end(entry.id(), layout, true);
+            if (programsFollow) {
+                new ProgramRollout(catalog, lock, servers, journal, crashPoints).matchHome(entry);
+            }
+            if (concernsOtherSets()) {
+                catalog.changeCopies().end(entry.id(), layout, true);
+            }
             end();
         } catch (SQLException e) {
             throw unfinished(e);
@@ -127,6 +145,31 @@ final class Rollout {
         }
     }
 
+    private boolean concernsOtherSets() {
+        return change.kind() != Change.Kind.SWAP || !shards.isEmpty();
+    }
+
+    private void swap() throws SQLException {
+        long job = Long.parseLong(change.homeStatement());
+        JobStore store = new JobStore(lock.connection(), catalog.names());
+        Map<String, String> values = store.values(job);
+        // A promotion may have lost the decision, while the other sets knew of the swap.
+        store.markAsDecided(job);
+        Rewrite rewrite = Rewrite.of(values, layout.schema().defaults());
+        Attachments attachments = Attachments.of(values);
+        new TableSwap(servers, new JobSchemas(catalog.names(), job, rewrite, layout), attachments, crashPoints)
+                .run(change.settings());
+        catalog.replacedTables().record(lock, rewrite.rules().tables());
+        boolean otherRules =
+                change.rules().edits().stream().anyMatch(edit -> !Objects.equals(edit.before(), edit.after()));
+        programsFollow = !shards.isEmpty()
+                && (!attachments.triggers().isEmpty()
+                        || (otherRules
+                                && !NotLoaded.loading(layout.schema()::programs)
+                                        .all()
+                                        .isEmpty()));
+    }
+
     private Relocation relocation() {
         return new Relocation(catalog, lock, layout, servers, steps, change, crashPoints);
     }
@@ -134,7 +177,8 @@ final class Rollout {
     /** A name has its rule before home shows a table under it, or a router would take that for one of home's own. */
     private RuleEdits earlyRules() {
         return change.rules()
-                .only(edit -> change.kind() == Change.Kind.CREATE || (edit.before() == null && edit.after() != null));
+                .only(edit -> change.kind() == Change.Kind.CREATE
+                        || (change.kind() != Change.Kind.SWAP && edit.before() == null && edit.after() != null));
     }
 
     private void switchRules() throws SQLException {
@@ -167,7 +211,8 @@ final class Rollout {
 
     /** Decides what becomes of a change that failed, and gives the error for the client. */
     private SQLException settle(SQLException failure) throws SQLException {
-        if (ErrorKind.OUTAGE.covers(failure)
+        if (change.kind() == Change.Kind.SWAP
+                || ErrorKind.OUTAGE.covers(failure)
                 || Thread.currentThread().isInterrupted()
                 || lock.connection().isClosed()) {
             return unfinished(failure);

@@ -8,15 +8,21 @@ import io.shardrouter.catalog.HomeReplicas;
 import io.shardrouter.catalog.LogicalNames;
 import io.shardrouter.config.Server;
 import io.shardrouter.ddl.keys.IndexLifecycle;
+import io.shardrouter.job.JobDatabase;
+import io.shardrouter.job.Waits;
 import io.shardrouter.mysql.Column;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.Errors;
 import io.shardrouter.mysql.Outcome;
 import io.shardrouter.mysql.Rows;
+import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.mysql.Warning;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.sql.ClientCharset;
+import io.shardrouter.sql.Lexer;
+import io.shardrouter.sql.Parser;
 import io.shardrouter.sql.Refusal;
+import io.shardrouter.sql.SqlMode;
 import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Ddl;
 import io.shardrouter.topology.ReplicaSetState;
@@ -38,6 +44,9 @@ import org.slf4j.LoggerFactory;
 public final class SchemaChanges implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(SchemaChanges.class);
     private static final Duration RECOVERY_INTERVAL = Duration.ofMillis(200);
+    private static final Duration ORPHAN_INTERVAL = Duration.ofSeconds(2);
+    private static final Duration BUSY_PAUSE = Duration.ofMillis(250);
+
     /** A wait for the lock is cut into these, so that it can be cancelled. */
     private static final Duration LOCK_ATTEMPT = Duration.ofSeconds(1);
 
@@ -47,6 +56,8 @@ public final class SchemaChanges implements AutoCloseable {
             Column.text("Msg_type", 10),
             Column.text("Msg_text", 393_216));
 
+    private final JobDatabase database;
+    private final TableJobs tableJobs;
     private final Catalog catalog;
     private final Topology topology;
     private final Consumer<CrashPoint> crashPoints;
@@ -58,14 +69,21 @@ public final class SchemaChanges implements AutoCloseable {
     private final ScheduledExecutorService reconciling = Background.scheduler("global-indexes");
     private final ScheduledExecutorService recovery = Background.scheduler("ddl-recovery");
 
+    /** Work for the holder of the catalog's lock. */
+    interface LockedWork<T> {
+        T run(LockedRun run, PrimaryConnections servers) throws SQLException;
+    }
+
     public SchemaChanges(Catalog catalog, Topology topology) {
-        this(catalog, topology, CrashPoint.SURVIVE);
+        this(new JobDatabase(topology.settings(), topology, catalog), CrashPoint.SURVIVE);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // Recovery handles its own failures.
-    SchemaChanges(Catalog catalog, Topology topology, Consumer<CrashPoint> crashPoints) {
-        this.catalog = catalog;
-        this.topology = topology;
+    SchemaChanges(JobDatabase database, Consumer<CrashPoint> crashPoints) {
+        this.database = database;
+        this.catalog = database.catalog();
+        this.topology = database.topology();
+        this.tableJobs = new TableJobs(this, database);
         this.crashPoints = crashPoints;
         topology.onOutage(new ReplicaSetState.Outages() {
             @Override
@@ -82,6 +100,12 @@ public final class SchemaChanges implements AutoCloseable {
         long interval = RECOVERY_INTERVAL.toMillis();
         reconciling.scheduleWithFixedDelay(this::reconcile, interval, interval, TimeUnit.MILLISECONDS);
         recovery.scheduleWithFixedDelay(this::recover, interval, interval, TimeUnit.MILLISECONDS);
+        long orphans = ORPHAN_INTERVAL.toMillis();
+        recovery.scheduleWithFixedDelay(tableJobs::resumeOrphans, orphans, orphans, TimeUnit.MILLISECONDS);
+    }
+
+    public TableJobs tableJobs() {
+        return tableJobs;
     }
 
     /**
@@ -98,7 +122,7 @@ public final class SchemaChanges implements AutoCloseable {
             case ANALYZE_TABLE, OPTIMIZE_TABLE, CHECK_TABLE -> true;
             default -> false;
         };
-        PrimaryConnections servers = maintenance ? PrimaryConnections.shared(topology, running) : watchedConnections();
+        PrimaryConnections servers = maintenance ? sharedConnections() : watchedConnections();
         try (servers) {
             client.onCancel(servers::cancel);
             DdlOutcome answer =
@@ -131,6 +155,11 @@ public final class SchemaChanges implements AutoCloseable {
         return PrimaryConnections.exclusive(topology, catalog.names(), running);
     }
 
+    /** For work that runs beside other DDL. */
+    PrimaryConnections sharedConnections() {
+        return PrimaryConnections.shared(topology, running);
+    }
+
     private DdlOutcome maintain(Ddl ddl, Tokens tokens, DdlClient client, PrimaryConnections servers)
             throws SQLException {
         Layout layout = catalog.reload();
@@ -155,15 +184,73 @@ public final class SchemaChanges implements AutoCloseable {
 
     private DdlOutcome change(Ddl ddl, Tokens tokens, DdlClient client, PrimaryConnections servers)
             throws SQLException {
-        long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(DdlSettings.lockWaitSeconds(client.settings()));
-        awaitTurn(deadline, servers);
-        try (CatalogLock lock = awaitLock(deadline, servers);
-                servers) {
-            LockedRun run = new LockedRun(catalog, lock, crashPoints);
-            if (run.involvesShards(ddl, tokens)) {
-                finishInterrupted(run);
+        LockedRun.Result result = runWhenFree(ddl, tokens, client.settings(), servers, false);
+        Long job = result.job();
+        if (job == null) {
+            return result.answer();
+        }
+        Layout layout = catalog.layout();
+        boolean spread =
+                !new DdlText(ddl, tokens, layout.schema()).spreadTargets().isEmpty();
+        (spread ? layout.locations() : List.of(layout.home()))
+                .forEach(location -> servers.written().add(location.replicaSet()));
+        return new DdlOutcome(tableJobs.await(job, client), result.answer().warnings(), List.of());
+    }
+
+    /** A statement of a job's own, on the table that it has. */
+    void runForJob(String sql) throws SQLException {
+        Tokens tokens = Lexer.lex(sql, SqlMode.DEFAULT);
+        try (PrimaryConnections servers = watchedConnections()) {
+            var unused = runWhenFree((Ddl) Parser.parse(tokens), tokens, SessionSettings.DEFAULT, servers, true);
+        } catch (Refusal refusal) {
+            throw refusal.toSqlException();
+        }
+    }
+
+    private LockedRun.Result runWhenFree(
+            Ddl ddl, Tokens tokens, SessionSettings session, PrimaryConnections servers, boolean ofJob)
+            throws SQLException {
+        long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(DdlSettings.lockWaitSeconds(session));
+        while (true) {
+            try {
+                return locked(deadline, servers, (run, unused) -> {
+                    if (run.involvesShards(ddl, tokens)) {
+                        finishInterrupted(run);
+                    }
+                    return run.run(ddl, tokens, session, servers, ofJob);
+                });
+            } catch (TableBusy e) {
+                if (System.nanoTime() - deadline > 0) {
+                    throw e;
+                }
+                servers.heedCancels();
+                Waits.pause(BUSY_PAUSE);
+                servers.checkCancelled();
             }
-            return run.run(ddl, tokens, client.settings(), servers);
+        }
+    }
+
+    /** Once all that others have left is finished. Refusals are thrown as {@link SQLException} too. */
+    <T> T underLock(Duration wait, LockedWork<T> work) throws SQLException {
+        try (PrimaryConnections servers = watchedConnections()) {
+            return locked(System.nanoTime() + wait.toNanos(), servers, (run, unused) -> {
+                finishInterrupted(run);
+                return work.run(run, servers);
+            });
+        } catch (Refusal refusal) {
+            throw refusal.toSqlException();
+        }
+    }
+
+    private <T> T locked(long deadline, PrimaryConnections servers, LockedWork<T> work) throws SQLException {
+        awaitTurn(deadline, servers);
+        try (CatalogLock lock = awaitLock(deadline, servers)) {
+            try {
+                return work.run(new LockedRun(database, lock, crashPoints), servers);
+            } finally {
+                // The next holder needs their locks.
+                servers.disconnect();
+            }
         } finally {
             turn.release();
         }
@@ -211,7 +298,7 @@ public final class SchemaChanges implements AutoCloseable {
             return;
         }
         try (CatalogLock lock = catalog.lock(Duration.ZERO)) {
-            finishInterrupted(new LockedRun(catalog, lock, crashPoints));
+            finishInterrupted(new LockedRun(database, lock, crashPoints));
         } catch (SQLException | RuntimeException e) {
             LOG.debug("A change of tables is running elsewhere, or cannot be finished yet.", e);
         } finally {
@@ -253,5 +340,6 @@ public final class SchemaChanges implements AutoCloseable {
     public void close() {
         Background.stop(reconciling);
         Background.stop(recovery);
+        tableJobs.close();
     }
 }

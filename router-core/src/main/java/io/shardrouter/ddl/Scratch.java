@@ -12,9 +12,7 @@ import io.shardrouter.schema.Index;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Schema;
-import io.shardrouter.schema.Shard;
 import io.shardrouter.schema.Table;
-import io.shardrouter.schema.TableColumn;
 import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
@@ -29,13 +27,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
-import org.jspecify.annotations.Nullable;
 
-/** A schema beside home or a shard with copies of some of its tables, where DDL is tried so that it can be judged. */
+/** A schema beside home with empty copies of some of its tables, where DDL is tried so that it can be judged. */
 final class Scratch implements AutoCloseable {
-    /** Replicas apply each transaction whole, and a replication group rejects a large one. */
-    private static final int ROWS_AT_ONCE = 2000;
-
     private final PrimaryConnections servers;
     private final Layout layout;
     private final Location source;
@@ -43,13 +37,11 @@ final class Scratch implements AutoCloseable {
     private final Connection connection;
 
     /** {@code settings} bound its waits for locks. */
-    Scratch(PrimaryConnections servers, Layout layout, PhysicalNames names, Location source, String settings)
-            throws SQLException {
+    Scratch(PrimaryConnections servers, Layout layout, PhysicalNames names, String settings) throws SQLException {
         this.servers = servers;
         this.layout = layout;
-        this.source = source;
-        this.location = new Location.Home(
-                source.replicaSet(), source instanceof Shard ? names.scratch(source.name()) : names.scratch());
+        this.source = layout.home();
+        this.location = new Location.Home(source.replicaSet(), names.scratch());
         this.connection = servers.at(source, settings);
     }
 
@@ -83,7 +75,8 @@ final class Scratch implements AutoCloseable {
             if (statement != null && statement.startsWith("CREATE TABLE")) {
                 statements.put(
                         layout.schema().defaults().fold(table),
-                        source instanceof Shard ? fitForRows(reader, table, statement) : statement);
+                        CreateText.asFirstWritten(
+                                ExactDefinition.mayBeNeeded(statement) ? exact(reader, table, statement) : statement));
             }
         }
         clear();
@@ -109,52 +102,10 @@ final class Scratch implements AutoCloseable {
         return all;
     }
 
-    private String fitForRows(TableReader reader, String table, String statement) throws SQLException {
+    private String exact(TableReader reader, String table, String statement) throws SQLException {
         TableDefinition definition = Objects.requireNonNull(reader.read(table), table);
         return new ExactDefinition(connection, source.schema(), source.schema(), definition)
                 .from(statement, new ArrayList<>());
-    }
-
-    /** As they are, whatever mode once let them in. */
-    void copyRows(String table) throws SQLException {
-        TableDefinition definition = definition(table);
-        String columns = DdlText.list(definition.columns().stream()
-                .filter(column -> !column.generated())
-                .map(TableColumn::name)
-                .toList());
-        String from = " FROM " + Quote.name(source.schema(), table) + " WHERE ";
-        String insert = "INSERT INTO %s (%s) SELECT %s".formatted(Quote.name(table), columns, columns) + from;
-        servers.at(location, TableReader.PLAIN_SESSION + ", sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES'");
-        String key = leadingKey(definition);
-        String rest = "TRUE";
-        while (key != null) {
-            Sql.execute(
-                    connection,
-                    "SET @last = (SELECT " + key + from + rest + " ORDER BY 1 LIMIT 1 OFFSET " + ROWS_AT_ONCE + ")");
-            if (Sql.string(connection, "SELECT @last") == null) {
-                break;
-            }
-            servers.run(location, insert + rest + " AND " + key + " <= @last");
-            Sql.execute(connection, "SET @copied = @last");
-            rest = key + " > @copied";
-        }
-        servers.run(location, insert + rest);
-    }
-
-    void empty(String table) throws SQLException {
-        run(TableReader.PLAIN_SESSION, "TRUNCATE TABLE " + Quote.name(table));
-    }
-
-    /** The primary key's first column as SQL, if a user variable holds its values exactly. */
-    private static @Nullable String leadingKey(TableDefinition table) {
-        return table.indexes().stream()
-                .filter(Index::primary)
-                .map(index ->
-                        Objects.requireNonNull(table.column(index.columns().get(0))))
-                .filter(column -> column.integerBits() > 0 || column.isText() || column.isBinary())
-                .map(column -> Quote.name(column.name()))
-                .findAny()
-                .orElse(null);
     }
 
     /** The source's tables that have a constraint named like one here. Such names are unique in a whole schema. */
@@ -181,10 +132,11 @@ final class Scratch implements AutoCloseable {
         return location.schema();
     }
 
-    void run(String settings, String statement) throws SQLException {
+    DdlOutcome run(String settings, String statement) throws SQLException {
         servers.at(location, settings);
-        servers.run(location, statement);
+        DdlOutcome answer = servers.run(location, statement);
         servers.at(location, TableReader.PLAIN_SESSION);
+        return answer;
     }
 
     /** Of a table that exists. */

@@ -1,20 +1,17 @@
 package io.shardrouter.ddl;
 
 import io.shardrouter.catalog.RuleEdits;
-import io.shardrouter.catalog.ShardText;
-import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
+import io.shardrouter.ddl.rewrite.KeptKeys;
 import io.shardrouter.schema.ForeignKey;
 import io.shardrouter.schema.ForeignKeys;
 import io.shardrouter.schema.Layout;
+import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.Shard;
-import io.shardrouter.sql.Quote;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Function;
 
 /**
  * The foreign keys from and to tables whose rules change. Shards have just those that do not span, so they gain some
@@ -46,7 +43,11 @@ final class ShardForeignKeys {
     }
 
     void add(List<Shard> shards, String settings) throws SQLException {
-        alter(shards, settings, gained, false, key -> "ADD " + ShardText.clauseOf(key));
+        servers.forEach(gained.isEmpty() ? List.of() : shards, shard -> {
+            for (ForeignKey key : gained) {
+                keysAt(shard, settings).add(key);
+            }
+        });
     }
 
     boolean anyLost() {
@@ -54,26 +55,15 @@ final class ShardForeignKeys {
     }
 
     void drop(List<Shard> shards, String settings) throws SQLException {
-        alter(shards, settings, lost, true, key -> "DROP FOREIGN KEY " + Quote.name(key.name()));
-    }
-
-    private void alter(
-            List<Shard> shards,
-            String settings,
-            List<ForeignKey> keys,
-            boolean ifPresent,
-            Function<ForeignKey, String> action)
-            throws SQLException {
-        String present = "SELECT 1 FROM information_schema.referential_constraints"
-                + " WHERE constraint_schema = ? AND table_name = ? AND constraint_name = ?";
-        servers.forEach(shards, shard -> {
-            for (ForeignKey key : keys) {
-                Connection primary = servers.on(shard.replicaSet());
-                if ((Sql.string(primary, present, shard.schema(), key.table(), key.name()) != null) == ifPresent) {
-                    servers.at(shard, settings + ", sql_mode = '', foreign_key_checks = 0");
-                    servers.run(shard, "ALTER TABLE " + Quote.name(key.table()) + " " + action.apply(key));
-                }
+        servers.forEach(lost.isEmpty() ? List.of() : shards, shard -> {
+            for (ForeignKey key : lost) {
+                keysAt(shard, settings).drop(key);
             }
         });
+    }
+
+    private KeptKeys keysAt(Location shard, String settings) throws SQLException {
+        servers.written().add(shard.replicaSet());
+        return new KeptKeys(servers.at(shard, settings), shard.schema());
     }
 }

@@ -25,7 +25,7 @@ record ShardKeyChange(Effect effect, @Nullable TableRule rule, String note) {
         NONE,
         /** The rows stay where they are, but the key has another name or takes other values. */
         IN_PLACE,
-        /** It needs a {@link Relocation}. */
+        /** Rows can belong on other shards afterwards. */
         RELOCATES
     }
 
@@ -44,7 +44,7 @@ record ShardKeyChange(Effect effect, @Nullable TableRule rule, String note) {
             TableColumn heir = alteration.successorOf(old);
             boolean fits = heir != null && isFit(heir);
             if (heir == null || !fits || !keepsHashes(old, heir)) {
-                if (!rule.derived() && rows.any("TRUE")) {
+                if (!rule.derived() && !fits && rows.any("TRUE")) {
                     throw refusal(old, heir);
                 }
                 return fits && !followsNewPrimaryKey(old, heir)
@@ -110,9 +110,9 @@ record ShardKeyChange(Effect effect, @Nullable TableRule rule, String note) {
             return new ShardKeyChange(
                     effect,
                     next,
-                    next.listedKey() == null
+                    rule.derived() || rule.placesLike(next)
                             ? ""
-                            : RuleEdits.correction(alteration.before().name(), next));
+                            : RuleEdits.correction(alteration.before().name(), rule, next));
         }
 
         private Refusal refusal(TableColumn old, @Nullable TableColumn heir) {
@@ -122,7 +122,7 @@ record ShardKeyChange(Effect effect, @Nullable TableRule rule, String note) {
                             .formatted(old.typeSql(), heir.generated() ? "a generated column" : heir.typeSql());
             return Refusal.of(
                     ("The shard key %s of %s, which the settings name, cannot %s: its rows could belong on other"
-                                    + " shards. Copy the rows to a new table.")
+                                    + " shards. Give the table another key first, with shard-router place.")
                             .formatted(old.name(), alteration.before().name(), change));
         }
     }

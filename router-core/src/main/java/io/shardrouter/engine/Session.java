@@ -256,6 +256,7 @@ public final class Session implements AutoCloseable {
     /** Cancels what runs and rolls back what is open. Never blocks. */
     @Override
     public void close() {
+        state.closed = true;
         cancel();
         state.links.close();
         state.memory.close();

@@ -6,7 +6,7 @@ import java.sql.SQLException;
 public final class ClaimLost extends SQLException {
     private static final long serialVersionUID = 1L;
 
-    ClaimLost(long job) {
+    public ClaimLost(long job) {
         super("Job " + job + " has ended, or another process has taken it over.", "HY000");
     }
 }

@@ -43,10 +43,18 @@ public record Job(
         SPLIT,
         MERGE,
         MOVE,
+        /** Copies one table to a new definition, or has changed it in place. */
+        ALTER,
+        /** Copies one table to a new placement. */
+        PLACE,
         /** Has neither sources nor targets in the map, and excludes all other jobs. */
         IMPORT,
         /** An import reversed. It may follow for weeks, so nothing waits for it. */
         RETURN;
+
+        public boolean copiesTable() {
+            return this == ALTER || this == PLACE;
+        }
 
         public boolean replacesShards() {
             return this == SPLIT || this == MERGE || this == MOVE;

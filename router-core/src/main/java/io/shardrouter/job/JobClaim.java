@@ -93,7 +93,7 @@ public final class JobClaim implements AutoCloseable {
     }
 
     /** Shows why the job waits, until null takes it back. */
-    synchronized void note(@Nullable String text) {
+    public synchronized void note(@Nullable String text) {
         note = text;
     }
 

@@ -178,7 +178,7 @@ public final class JobStore {
         }
     }
 
-    void markAsUndo(long id, Job undone) throws SQLException {
+    public void markAsUndo(long id, Job undone) throws SQLException {
         put(id, UNDOES, Long.toString(undone.id()));
         // An earlier version has stored that time only with the retired shards, which the undo may use up.
         Sql.update(
@@ -294,6 +294,13 @@ public final class JobStore {
         return Sql.update(home, "REPLACE INTO " + names.table("job_values") + " VALUES (?, ?, ?)", id, name, value);
     }
 
+    public boolean putAll(long id, Map<String, String> values) throws SQLException {
+        for (Map.Entry<String, String> value : values.entrySet()) {
+            put(id, value.getKey(), value.getValue());
+        }
+        return true;
+    }
+
     public long remove(long id, String name) throws SQLException {
         return Sql.update(
                 home, "DELETE FROM " + names.table("job_values") + " WHERE (job_id, name) = (?, ?)", id, name);
@@ -313,10 +320,17 @@ public final class JobStore {
         if (!updateIfOurs("epoch = epoch", id, epoch)) {
             return false;
         }
-        for (Map.Entry<String, String> value : values.entrySet()) {
-            put(id, value.getKey(), value.getValue());
-        }
-        return true;
+        return putAll(id, values);
+    }
+
+    /** For whoever carries out a decision that it knows of from elsewhere. */
+    public void markAsDecided(long id) throws SQLException {
+        put(id, DECIDED, "");
+    }
+
+    /** For a change that needed no runner. Call it in the transaction that adds the job. */
+    public void finishAtOnce(long id, Duration undoable) throws SQLException {
+        var unused = finish(id, 0, undoable);
     }
 
     public boolean isDecided(long id) throws SQLException {

@@ -69,6 +69,8 @@ public final class SessionState {
     /** Cancels work that does not run on {@link #links}. */
     public volatile @Nullable Runnable onCancel;
 
+    public volatile boolean closed;
+
     private final Kept variableMemory;
 
     SessionState(Sessions sessions, ClusterView cluster, Client client, Links links, Account memory) {

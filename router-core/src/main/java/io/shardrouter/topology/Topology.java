@@ -54,6 +54,10 @@ public final class Topology implements AutoCloseable {
             @Nullable Duration lag,
             Duration roundTrip) {}
 
+    public Settings settings() {
+        return settings;
+    }
+
     public Topology(Settings settings) {
         this.settings = settings;
         this.connections = new ControlConnections(settings);

@@ -15,7 +15,7 @@ class RuleChangesTest {
     private static final TableRule RENAMED = new TableRule("old", true, List.of("a b")).withKey("id");
 
     private static RuleChanges listing(String key, TableRule stored) {
-        return new RuleChanges(Map.of("t", new TableRule(key, false)), Map.of("t", stored), DEFAULTS);
+        return new RuleChanges(Map.of("t", new TableRule(key, false)), Map.of("t", stored), Map.of(), DEFAULTS);
     }
 
     @Test
@@ -25,10 +25,25 @@ class RuleChangesTest {
     }
 
     @Test
-    void theCatalogPrevailsUntilTheSettingsNameTheNewKey() {
-        assertThat(listing("old", RENAMED).conflicts(NAMES)).isEmpty();
-        assertThat(listing("old", RENAMED).changed()).isEmpty();
-        assertThat(listing("id", RENAMED).changed()).containsEntry("t", new TableRule("id", true, List.of("a b")));
+    void theCatalogPrevailsOverEveryPlacementThatItOnceHad() {
+        TableRule moved = RENAMED.withKey(null).withKey("k");
+        assertThat(listing("old", moved).corrections())
+                .singleElement()
+                .asString()
+                .contains("from old to k");
+        assertThat(listing(null, moved).corrections())
+                .singleElement()
+                .asString()
+                .contains("{shard-key: k}");
+        assertThat(listing("k", moved).corrections()).isEmpty();
+        assertThat(listing("id", moved).conflicts(NAMES)).isEmpty();
+        assertThat(listing("id", moved).changed()).isEmpty();
+        assertThat(listing("never", moved).conflicts(NAMES)).hasSize(1);
+
+        RuleChanges inHome =
+                new RuleChanges(Map.of("t", new TableRule("old", false)), Map.of(), Map.of("t", moved), DEFAULTS);
+        assertThat(inHome.isEmpty()).isTrue();
+        assertThat(inHome.corrections()).singleElement().asString().contains("remove tables.t");
     }
 
     @Test

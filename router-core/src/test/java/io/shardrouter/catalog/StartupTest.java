@@ -174,9 +174,11 @@ class StartupTest {
             Map<String, TableRule> stored = running.catalog().reload().schema().rules();
             assertThat(RuleCopies.in(RuleCopies.of(1, stored))).isEqualTo(stored);
             ServerDefaults defaults = running.catalog().layout().schema().defaults();
-            assertThat(new RuleChanges(Map.of("posts", new TableRule("id", true)), stored, defaults).changed())
+            assertThat(new RuleChanges(Map.of("posts", new TableRule("id", true)), stored, Map.of(), defaults)
+                            .changed())
                     .containsExactly(Map.entry("posts", new TableRule("id", true, List.of("by_topic", "typo"))));
-            assertThat(new RuleChanges(Map.of("posts", new TableRule("id", false, List.of())), stored, defaults)
+            assertThat(new RuleChanges(
+                                    Map.of("posts", new TableRule("id", false, List.of())), stored, Map.of(), defaults)
                             .changed())
                     .containsExactly(Map.entry("posts", new TableRule("id", false, List.of())));
         }

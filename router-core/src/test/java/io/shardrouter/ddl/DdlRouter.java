@@ -5,6 +5,7 @@ import io.shardrouter.catalog.CrashPoint;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.config.Settings;
+import io.shardrouter.job.JobDatabase;
 import io.shardrouter.mysql.Rows;
 import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.mysql.Warning;
@@ -49,7 +50,11 @@ public final class DdlRouter implements AutoCloseable {
             throw e;
         }
         ids = IdBlocks.attachTo(catalog);
-        changes = new SchemaChanges(catalog, topology, point -> crashPoints.accept(point));
+        changes = new SchemaChanges(new JobDatabase(settings, topology, catalog), point -> crashPoints.accept(point));
+    }
+
+    TableJobs jobs() {
+        return changes.tableJobs();
     }
 
     public Catalog catalog() {
@@ -106,6 +111,11 @@ public final class DdlRouter implements AutoCloseable {
             @Override
             public void onCancel(Runnable action) {
                 cancel = action;
+            }
+
+            @Override
+            public boolean hasLeft() {
+                return false;
             }
         });
     }

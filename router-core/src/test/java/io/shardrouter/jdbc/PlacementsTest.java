@@ -3,6 +3,13 @@ package io.shardrouter.jdbc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.shardrouter.catalog.Sql;
+import io.shardrouter.catalog.TableReader;
+import io.shardrouter.copy.CopySpec;
+import io.shardrouter.ddl.TableJobs;
+import io.shardrouter.engine.Router;
+import io.shardrouter.job.Job;
+import io.shardrouter.job.JobStore;
+import io.shardrouter.schema.Placement;
 import io.shardrouter.testing.SqlCases;
 import io.shardrouter.testing.TestServers;
 import java.sql.Connection;
@@ -27,10 +34,14 @@ class PlacementsTest {
             tables: {listed: {shard-key: k}}
             """);
 
-    /** In the cases, {@code RULES} lists the shard keys that differ from the settings, and compares all rows. */
+    /**
+     * In the cases, {@code RULES} lists the shard keys that differ from the settings, and compares all tables. {@code PLACE}
+     * and {@code UNDO} run those jobs; what follows {@code UNDO}, {@code KEEP} or {@code RESTORED} has one MySQL do the like.
+     */
     @TestFactory
     Stream<DynamicTest> cases() {
-        return SqlCases.read("/io/shardrouter/ddl/placements.sql").stream()
+        return Stream.of("placements.sql", "copies.sql")
+                .flatMap(file -> SqlCases.read("/io/shardrouter/ddl/" + file).stream())
                 .map(each -> DynamicTest.dynamicTest(each.name(), () -> compare(each)));
     }
 
@@ -38,21 +49,62 @@ class PlacementsTest {
         try (Connection routed = TWINS.routed();
                 Connection plain = TWINS.plain()) {
             for (String statement : each.statements()) {
-                if (!statement.startsWith("RULES")) {
-                    SqlCases.assertSame(routed, plain, statement, SqlCases.Mode.TEXT);
-                    continue;
-                }
-                assertThat(rules())
-                        .isEqualTo(statement.substring("RULES".length()).strip());
-                for (String table : Sql.strings(plain, "SHOW TABLES")) {
-                    SqlCases.assertSame(routed, plain, "SELECT * FROM " + table, SqlCases.Mode.TEXT);
-                    assertThat(Sql.list(routed, "CHECK TABLE " + table, row -> row.getString(4)))
-                            .last()
-                            .isEqualTo("OK");
+                String[] words = (statement + " ").split(" ", 2);
+                String rest = words[1].strip();
+                switch (words[0]) {
+                    case "RULES" -> compareTables(routed, plain, rest);
+                    case "PLACE" -> place(rest.split(" "));
+                    case "UNDO" -> undo(plain, rest);
+                    case "KEEP" -> Twins.run(plain, "CREATE TEMPORARY TABLE kept SELECT * FROM " + rest);
+                    case "RESTORED" -> Twins.run(plain, rest);
+                    default -> SqlCases.assertSame(routed, plain, statement, SqlCases.Mode.TEXT);
                 }
             }
         } finally {
             TWINS.onBoth("DROP TABLE IF EXISTS a, b, c, d, listed");
+        }
+    }
+
+    private static void compareTables(Connection routed, Connection plain, String rules) throws SQLException {
+        assertThat(rules()).isEqualTo(rules);
+        for (String table : Sql.strings(plain, "SHOW TABLES")) {
+            SqlCases.assertSame(routed, plain, "SELECT * FROM " + table, SqlCases.Mode.TEXT);
+            assertThat(definition(routed, table)).isEqualTo(definition(plain, table));
+            assertThat(Sql.list(routed, "CHECK TABLE " + table, row -> row.getString(4)))
+                    .last()
+                    .isEqualTo("OK");
+        }
+    }
+
+    private static String definition(Connection connection, String table) throws SQLException {
+        return TableReader.withoutCounter(
+                Twins.rows(connection, "SHOW CREATE TABLE " + table).get(0).get(1));
+    }
+
+    /** Each command's router starts with the settings that the table was first placed by. */
+    private static void place(String... words) throws SQLException {
+        try (Router router = Router.open(TWINS.database().settings(), null)) {
+            TableJobs jobs = router.schemaChanges().tableJobs();
+            Job job = jobs.submitPlace(words[0], Placement.valueOf(words[1]), words.length > 2 ? words[2] : null)
+                    .orElseThrow();
+            jobs.run(job.id(), CopySpec.Options.DEFAULT, progress -> {});
+        }
+    }
+
+    private static void undo(Connection plain, String alike) throws SQLException {
+        try (Router router = Router.open(TWINS.database().settings(), null)) {
+            TableJobs jobs = router.schemaChanges().tableJobs();
+            Job last = JobStore.list(router.settings(), router.topology()).stream()
+                    .filter(job -> job.phase() == Job.Phase.DONE)
+                    .reduce((earlier, later) -> later)
+                    .orElseThrow();
+            jobs.run(jobs.submitUndo(last).id(), CopySpec.Options.DEFAULT, progress -> {});
+        } catch (TableJobs.Rejected e) {
+            assertThat("FAILS " + e.getErrorCode()).as(e.getMessage()).isEqualTo(alike);
+            return;
+        }
+        if (!alike.isEmpty()) {
+            Twins.run(plain, alike);
         }
     }
 
@@ -63,7 +115,7 @@ class PlacementsTest {
                     " ",
                     Sql.strings(
                             home,
-                            "SELECT CONCAT(table_name, ':', key_column) FROM table_rules WHERE derived OR listed_key IS NOT NULL ORDER BY 1"));
+                            "SELECT CONCAT(table_name, ':', key_column) FROM table_rules WHERE derived OR former_keys IS NOT NULL ORDER BY 1"));
         }
     }
 

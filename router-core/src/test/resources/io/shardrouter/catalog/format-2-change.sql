@@ -181,7 +181,7 @@ CREATE TABLE `table_rules` (
   `global_indexes` text COLLATE utf8mb4_bin,
   `indexes_due` tinyint(1) NOT NULL DEFAULT '1',
   `derived` tinyint(1) NOT NULL DEFAULT '0',
-  `listed_key` varchar(64) COLLATE utf8mb4_bin DEFAULT NULL,
+  `former_keys` text COLLATE utf8mb4_bin,
   PRIMARY KEY (`table_name`)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 INSERT INTO `table_rules` VALUES ('lands','[none: the catalog has a newer format. Upgrade shard-router]',0,NULL,NULL,0,0,NULL),('orders','[none: the catalog has a newer format. Upgrade shard-router]',0,'id',NULL,0,0,NULL);

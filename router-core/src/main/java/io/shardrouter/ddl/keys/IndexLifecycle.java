@@ -168,6 +168,15 @@ public final class IndexLifecycle {
         return duplicates;
     }
 
+    /** Before a change after which the rows may come in another order. */
+    public void restartFills(Collection<String> tables) throws SQLException {
+        for (GlobalIndex index : indexesOf(tables)) {
+            if (index.state() != State.PUBLIC) {
+                store.setCheckpoint(index, null);
+            }
+        }
+    }
+
     Attempts attempts() {
         return Attempts.besideWriters(primaries, patience);
     }

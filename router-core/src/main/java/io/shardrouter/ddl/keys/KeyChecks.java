@@ -3,12 +3,15 @@ package io.shardrouter.ddl.keys;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.schema.ForeignKey;
 import io.shardrouter.schema.GlobalKey;
+import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Table;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +38,7 @@ public record KeyChecks(List<String> uniqueKeys, List<String> foreignKeys) {
     }
 
     public static KeyChecks of(@Nullable String stored) {
-        return stored == null ? NONE : new KeyChecks(namesIn(stored, "u"), namesIn(stored, "f"));
+        return stored == null || stored.isEmpty() ? NONE : new KeyChecks(namesIn(stored, "u"), namesIn(stored, "f"));
     }
 
     private static List<String> namesIn(String stored, String kind) {
@@ -85,12 +88,22 @@ public record KeyChecks(List<String> uniqueKeys, List<String> foreignKeys) {
         }
     }
 
-    /** Checks the unique keys on copies of the shards that nobody writes. */
-    public void runOnCopies(Primaries primaries, Table table, List<? extends Location> copies) throws SQLException {
+    /**
+     * Checks the foreign keys on a job's shadows, without locks. Throws error 1452.
+     *
+     * @param shadowOf gives the schema that has the child in place of a location
+     */
+    public void requireParents(
+            Primaries primaries, Layout layout, Table child, List<ForeignKey> keys, UnaryOperator<Location> shadowOf)
+            throws SQLException {
         try (Attempts attempts = Attempts.withoutWriters(primaries)) {
-            for (GlobalKey key : table.globalKeys()) {
-                if (uniqueKeys.contains(key.name())) {
-                    requireDistinct(attempts, table, key, copies, Progress.START, Progress.UNSAVED);
+            for (ForeignKey key : keys) {
+                if (foreignKeys.contains(key.name())) {
+                    Table parent = key.parentTable().equals(child.name())
+                            ? child
+                            : Objects.requireNonNull(layout.schema().loadTable(key.parentTable()));
+                    new OrphanSearch(attempts, layout, key, child, parent, shadowOf)
+                            .run(Progress.START, Progress.UNSAVED);
                 }
             }
         }

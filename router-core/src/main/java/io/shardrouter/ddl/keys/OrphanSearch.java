@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -28,6 +29,7 @@ final class OrphanSearch {
     private final ForeignKey key;
     private final Table child;
     private final Table parent;
+    private final UnaryOperator<Location> childAt;
     private final List<TableColumn> columns;
     private final List<TableColumn> parentColumns;
 
@@ -35,6 +37,18 @@ final class OrphanSearch {
     private final int keyPlace;
 
     OrphanSearch(Attempts attempts, Layout layout, ForeignKey key, Table child, Table parent) {
+        this(attempts, layout, key, child, parent, UnaryOperator.identity());
+    }
+
+    /** {@code childAt} gives the schema that has the child in place of a location. */
+    OrphanSearch(
+            Attempts attempts,
+            Layout layout,
+            ForeignKey key,
+            Table child,
+            Table parent,
+            UnaryOperator<Location> childAt) {
+        this.childAt = childAt;
         this.attempts = attempts;
         this.layout = layout;
         this.key = key;
@@ -60,7 +74,11 @@ final class OrphanSearch {
         }
         // In the foreign key's own order, one parent's children could make a chunk of any size.
         new RowWalk(attempts, child.name(), RowWalk.identityOr(child, columns), RowWalk.notNull(columns), items)
-                .run(locationsOf(child), checkpoint, progress, (location, rows) -> check(rows));
+                .run(
+                        locationsOf(child).stream().map(childAt).toList(),
+                        checkpoint,
+                        progress,
+                        (location, rows) -> check(rows));
     }
 
     private void check(List<byte[][]> rows) throws SQLException {
@@ -106,13 +124,14 @@ final class OrphanSearch {
                 .map(it -> DuplicateSearch.hint(parent, it))
                 .findFirst()
                 .orElse("");
+        Location at = parent.name().equals(child.name()) ? childAt.apply(place) : place;
         return attempts.lock(
-                place,
+                at,
                 "SELECT %s DISTINCT %s FROM %s WHERE %s"
                         .formatted(
                                 hint,
                                 StoredRows.select(parentColumns),
-                                Quote.name(place.schema(), parent.name()),
+                                Quote.name(at.schema(), parent.name()),
                                 condition));
     }
 

@@ -99,6 +99,11 @@ final class SchemaStatement implements DdlClient {
     }
 
     @Override
+    public boolean hasLeft() {
+        return session.closed;
+    }
+
+    @Override
     public void onCancel(Runnable cancel) {
         session.onCancel = cancel;
         if (session.links.cancelled()) {

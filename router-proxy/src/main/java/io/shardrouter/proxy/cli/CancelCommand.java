@@ -37,7 +37,9 @@ final class CancelCommand extends BaseCommand {
             Job job = wanted.kind() == Job.Kind.IMPORT
                     ? Importer.cancel(
                             router, id, source.login(router.settings(), "").password())
-                    : jobs.cancel(id);
+                    : wanted.kind().copiesTable()
+                            ? router.schemaChanges().tableJobs().cancel(id)
+                            : jobs.cancel(id);
             print("Job %d (%s) is cancelled, and what it had copied is dropped.".formatted(job.id(), job.command()));
         }
     }

@@ -70,8 +70,9 @@ abstract class JobCommand extends BaseCommand {
     }
 
     static String opening(Job job) {
-        String replaces =
-                "Job %d replaces %s by %s.".formatted(job.id(), Job.places(job.sources()), Job.places(job.targets()));
+        String replaces = job.kind().copiesTable()
+                ? "Job %d copies %s.".formatted(job.id(), job.tables().get(0))
+                : "Job %d replaces %s by %s.".formatted(job.id(), Job.places(job.sources()), Job.places(job.targets()));
         if (job.runner() != null) {
             return replaces + " Watching " + job.runner() + ", which runs it, to take over if that stops.";
         }

@@ -24,6 +24,7 @@ import picocli.CommandLine.ScopeType;
             SplitCommand.class,
             MergeCommand.class,
             MoveCommand.class,
+            PlaceCommand.class,
             SuggestCommand.class,
             ImportCommand.class,
             JobsCommand.class,

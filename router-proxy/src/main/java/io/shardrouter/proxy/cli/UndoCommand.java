@@ -1,6 +1,7 @@
 package io.shardrouter.proxy.cli;
 
 import io.shardrouter.copy.CopySpec;
+import io.shardrouter.ddl.TableJobs;
 import io.shardrouter.engine.Router;
 import io.shardrouter.job.Job;
 import io.shardrouter.job.JobDatabase;
@@ -53,6 +54,7 @@ final class UndoCommand extends BaseCommand {
             }
             Job undo = switch (job.kind()) {
                 case SPLIT, MERGE, MOVE -> undoResharding(new Resharder(router), job, pace);
+                case ALTER, PLACE -> undoTableJob(router.schemaChanges().tableJobs(), job, pace);
                 case IMPORT, RETURN -> throw new IllegalStateException(job.title());
             };
             print(closing(job, undo));
@@ -63,6 +65,15 @@ final class UndoCommand extends BaseCommand {
         Job undo = jobs.submitUndo(job);
         progress(JobCommand.opening(undo));
         return shown(undo, display -> jobs.run(undo.id(), pace, display));
+    }
+
+    private Job undoTableJob(TableJobs jobs, Job job, CopySpec.Options pace) throws SQLException {
+        Job undo = jobs.submitUndo(job);
+        progress(JobCommand.opening(undo));
+        jobs.lossesOfUndo(job).forEach(this::print);
+        Job done = PlaceCommand.runToEnd(jobs, undo, pace, errors());
+        jobs.settingsToCorrect().forEach(this::print);
+        return done;
     }
 
     /** Shows the job's progress, and says how to go on if it stops. */

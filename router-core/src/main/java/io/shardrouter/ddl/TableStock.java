@@ -1,0 +1,93 @@
+package io.shardrouter.ddl;
+
+import io.shardrouter.catalog.SchemaSizes;
+import io.shardrouter.catalog.Sql;
+import io.shardrouter.catalog.TableReader;
+import io.shardrouter.schema.Layout;
+import io.shardrouter.schema.Location;
+import io.shardrouter.schema.Placement;
+import io.shardrouter.schema.TableDefinition;
+import io.shardrouter.sql.Refusal;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Asks the servers what a table holds, wherever it lies. */
+record TableStock(PrimaryConnections servers, Layout layout, String table) implements Alteration.RowFinder {
+    /** On one replica set. MySQL builds an index for so many bytes in about 200 ms, for which writers wait. */
+    private static final long LARGE = 2 << 20;
+
+    /** InnoDB's limit, which MySQL 9.1 has raised. */
+    private static final int ROW_VERSIONS = 64;
+
+    @Override
+    public boolean any(String condition) throws SQLException {
+        boolean sharded = Placement.of(layout.schema().rule(table)) == Placement.SHARDED;
+        for (Location location : sharded ? layout.shards().shards() : List.of(layout.home())) {
+            if (new TableReader(servers.on(location.replicaSet()), location.schema()).hasRow(table, condition)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    boolean isLarge() throws SQLException {
+        return bytesBySet(locations()).values().stream().anyMatch(bytes -> bytes > LARGE);
+    }
+
+    /** By InnoDB's statistics, with the indexes. */
+    Map<String, Long> bytesBySet(List<? extends Location> locations) throws SQLException {
+        Map<String, Long> bytes = new HashMap<>();
+        for (Location location : locations) {
+            Connection primary = servers.on(location.replicaSet());
+            Sql.execute(primary, "SET information_schema_stats_expiry = 0");
+            String sql =
+                    "SELECT data_length + index_length FROM information_schema.tables WHERE table_schema = ? AND table_name = ?";
+            Sql.list(primary, sql, row -> row.getLong(1), location.schema(), table)
+                    .forEach(size -> bytes.merge(location.replicaSet(), size, Long::sum));
+        }
+        return bytes;
+    }
+
+    /** Home's copy has had every instant change that a shard has. False if the account may not see that. */
+    boolean hasNoInstantChangeLeft() throws SQLException {
+        return SchemaSizes.rowVersions(home(), layout.home().schema(), table) >= ROW_VERSIONS;
+    }
+
+    /** Whether a swap would leave nothing behind: not so for other engines, or with foreign keys to or from other databases. */
+    boolean canBeCopied(TableDefinition definition) throws SQLException {
+        return "InnoDB".equalsIgnoreCase(definition.engine())
+                && definition.foreignKeys().stream()
+                        .allMatch(key -> key.parentSchema()
+                                .equalsIgnoreCase(layout.home().schema()))
+                && outsideChild() == null;
+    }
+
+    void requireNoOutsideChild() throws SQLException {
+        String child = outsideChild();
+        if (child != null) {
+            throw Refusal.of(
+                    "%s has a foreign key to %s from another database, which a copy would lose. Drop that key first."
+                            .formatted(child, table));
+        }
+    }
+
+    private @Nullable String outsideChild() throws SQLException {
+        String sql = """
+                SELECT CONCAT(constraint_schema, '.', table_name) FROM information_schema.referential_constraints
+                WHERE unique_constraint_catalog = 'def' AND unique_constraint_schema = ? AND referenced_table_name = ?
+                  AND constraint_schema <> unique_constraint_schema""";
+        return Sql.string(home(), sql, layout.home().schema(), table);
+    }
+
+    private List<Location> locations() {
+        return layout.schema().rule(table) == null ? List.of(layout.home()) : layout.locations();
+    }
+
+    private Connection home() throws SQLException {
+        return servers.on(layout.home().replicaSet());
+    }
+}

@@ -1,0 +1,231 @@
+package io.shardrouter.ddl;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+import static org.awaitility.Awaitility.await;
+
+import io.shardrouter.catalog.Background;
+import io.shardrouter.catalog.CrashPoint;
+import io.shardrouter.catalog.Sql;
+import io.shardrouter.engine.Router;
+import io.shardrouter.jdbc.ShardRouterDataSource;
+import io.shardrouter.job.Job;
+import io.shardrouter.job.JobStore;
+import io.shardrouter.mysql.ErrorCode;
+import io.shardrouter.mysql.SessionSettings;
+import io.shardrouter.schema.Location;
+import io.shardrouter.testing.TestDatabase;
+import io.shardrouter.workflow.reshard.ReshardRequest;
+import io.shardrouter.workflow.reshard.Resharder;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.NoSuchElementException;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** An {@code ALTER} that copies its table, beside what else happens to the database meanwhile. */
+class TableJobsTest {
+    private static final String ALTER = "ALTER TABLE t MODIFY n BIGINT";
+    private static final Duration PATIENCE = Duration.ofMinutes(1);
+
+    private static TestDatabase database;
+    private static DdlRouter router;
+    private static ShardRouterDataSource application;
+
+    private static final class Crash extends RuntimeException {
+        private static final long serialVersionUID = 1;
+    }
+
+    @BeforeAll
+    static void start() throws SQLException {
+        database = TestDatabase.create("""
+                initial-shards: 2
+                tables: {t: {shard-key: id}, child: {shard-key: id}, other: {shard-key: id}}
+                """);
+        router = new DdlRouter(database.settings());
+        application = ShardRouterDataSource.open(database.settings());
+    }
+
+    @AfterAll
+    static void stop() {
+        application.close();
+        router.close();
+        database.close();
+    }
+
+    @BeforeEach
+    void createTables() throws SQLException {
+        router.ddl(
+                "DROP TABLE IF EXISTS child, t, other",
+                "CREATE TABLE t (id INT PRIMARY KEY, n INT)",
+                "CREATE TABLE child (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES t (id))");
+        execute("INSERT INTO t VALUES (1, 1), (2, 2), (3, 3), (4, 4)");
+    }
+
+    @Tag("soak")
+    @ParameterizedTest
+    @EnumSource(names = {"CHANGE_RECORDED", "STEP_BEGUN", "SHARDS_CHANGED", "HOME_CHANGED"})
+    void anotherRouterFinishesTheSwapFromEveryOtherPoint(CrashPoint point) throws SQLException {
+        anotherRouterFinishesTheSwap(point);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = "STEP_APPLIED")
+    void anotherRouterFinishesTheSwap(CrashPoint fatal) throws SQLException {
+        router.ddl("CREATE TRIGGER negates BEFORE INSERT ON t FOR EACH ROW SET NEW.n = -NEW.n");
+        try (DdlRouter doomed = new DdlRouter(database.settings())) {
+            AtomicBoolean dead = new AtomicBoolean();
+            doomed.atCrashPoints(point -> {
+                if (point == fatal || dead.get()) {
+                    dead.set(true);
+                    throw new Crash();
+                }
+            });
+            assertThatThrownBy(() -> doomed.ddl(ALTER)).hasRootCauseInstanceOf(Crash.class);
+        }
+        awaitPhase(Job.Phase.DONE);
+
+        execute("INSERT INTO t VALUES (5, 5000000000)");
+        assertAltered("-4999999990");
+        assertThatThrownBy(() -> execute("INSERT INTO child VALUES (9)")).hasMessageContaining("foreign key");
+    }
+
+    @Test
+    void itOutlivesItsRouterAndStopsNothingElse() throws Exception {
+        try (Connection blocker = openTransaction()) {
+            try (DdlRouter doomed = new DdlRouter(database.settings())) {
+                var unused = inBackground(doomed);
+                awaitPutOff();
+            }
+            router.ddl("CREATE TABLE other (id INT PRIMARY KEY)", "ALTER TABLE other ADD n INT");
+            assertThatThrownBy(() ->
+                            router.run(SessionSettings.DEFAULT.with("lock_wait_timeout", "0"), "DROP TABLE child"))
+                    .hasMessageContaining(ALTER);
+            execute("UPDATE t SET n = n + 10");
+            blocker.rollback();
+        }
+        // The same statement waits for the job that it began.
+        router.ddl(ALTER);
+
+        assertAltered("50");
+    }
+
+    @Test
+    void aSplitGoesFirst() throws Exception {
+        try (Router splitting = Router.open(database.settings(), null)) {
+            Resharder resharder = new Resharder(splitting);
+            CompletableFuture<SQLException> altering;
+            Job split;
+            try (Connection blocker = openTransaction()) {
+                altering = inBackground(router);
+                awaitPutOff();
+                split = resharder.submit(
+                        ReshardRequest.split(router.shards().get(0).name()));
+                blocker.rollback();
+            }
+            resharder.run(split.id(), resharder.pace(), job -> {});
+
+            assertThat((Throwable) altering.join()).isNull();
+        }
+        assertAltered("10");
+    }
+
+    @Test
+    void aRowThatIsWrittenMeanwhileCanStillFailIt() throws Exception {
+        try (Connection blocker = openTransaction()) {
+            CompletableFuture<SQLException> altering = inBackground(router, "ALTER TABLE t MODIFY n TINYINT");
+            awaitPutOff();
+            Sql.execute(blocker, "UPDATE t SET n = 300 WHERE id = 2");
+            blocker.commit();
+
+            assertThat(altering.join().getErrorCode()).isEqualTo(1264);
+        }
+        assertNothingLeft();
+    }
+
+    @Test
+    void killQueryCancelsIt() throws Exception {
+        try (Connection blocker = openTransaction()) {
+            CompletableFuture<SQLException> altering = inBackground(router);
+            awaitPutOff();
+            router.cancel();
+
+            assertThat(altering.join().getErrorCode()).isEqualTo(ErrorCode.INTERRUPTED.number());
+            blocker.rollback();
+        }
+        assertNothingLeft();
+    }
+
+    private static void assertAltered(String sum) throws SQLException {
+        router.catalog().reload();
+        assertThat(router.copiesOf("t")).allMatch(copy -> copy.contains("bigint"));
+        assertThat(Set.copyOf(router.copiesOf("child")))
+                .singleElement()
+                .asString()
+                .contains("REFERENCES `t`");
+        try (Connection connection = application.getConnection()) {
+            assertThat(Sql.string(connection, "SELECT SUM(n) FROM t")).isEqualTo(sum);
+        }
+    }
+
+    private static void assertNothingLeft() throws SQLException {
+        awaitPhase(Job.Phase.CANCELLED);
+        assertThat(router.copiesOf("t")).allMatch(copy -> copy.contains("`n` int"));
+        Long job = lastJob().id();
+        for (Location location : router.catalog().layout().locations()) {
+            assertThat(router.query(location, "SHOW SCHEMAS"))
+                    .noneMatch(schema -> job.equals(router.catalog().names().jobOf(schema)));
+        }
+    }
+
+    private static CompletableFuture<SQLException> inBackground(DdlRouter by) {
+        return inBackground(by, ALTER);
+    }
+
+    private static CompletableFuture<SQLException> inBackground(DdlRouter by, String sql) {
+        return CompletableFuture.supplyAsync(
+                () -> catchThrowableOfType(SQLException.class, () -> by.ddl(sql)),
+                work -> Background.start("test", work));
+    }
+
+    /** While it is open, the table cannot be swapped. */
+    private static Connection openTransaction() throws SQLException {
+        Connection connection = application.getConnection();
+        connection.setAutoCommit(false);
+        Sql.execute(connection, "SELECT * FROM t WHERE id = 1 FOR SHARE");
+        return connection;
+    }
+
+    private static void awaitPutOff() {
+        await().atMost(PATIENCE).ignoreException(NoSuchElementException.class).until(() -> {
+            Job job = lastJob();
+            return job.isOpen() && String.valueOf(job.progress().note()).contains("put off");
+        });
+    }
+
+    private static void awaitPhase(Job.Phase phase) {
+        await().atMost(PATIENCE).until(() -> lastJob().phase() == phase);
+    }
+
+    private static Job lastJob() throws SQLException {
+        return JobStore.list(database.settings(), router.topology()).stream()
+                .reduce((earlier, later) -> later)
+                .orElseThrow();
+    }
+
+    private static void execute(String sql) throws SQLException {
+        try (Connection connection = application.getConnection()) {
+            Sql.execute(connection, sql);
+        }
+    }
+}

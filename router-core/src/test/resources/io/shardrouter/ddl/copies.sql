@@ -1,0 +1,87 @@
+-- case: a-parent-with-triggers-and-children
+CREATE TABLE a (id INT AUTO_INCREMENT PRIMARY KEY, n INT, mail VARCHAR(9) UNIQUE, boss INT, CONSTRAINT positive CHECK (n > 0), FOREIGN KEY (boss) REFERENCES a (id));
+CREATE TABLE b (id INT PRIMARY KEY, v INT, FOREIGN KEY (id) REFERENCES a (id) ON DELETE CASCADE);
+CREATE TABLE c (day DATE PRIMARY KEY, id INT, FOREIGN KEY (id) REFERENCES a (id));
+CREATE TRIGGER doubles BEFORE INSERT ON b FOR EACH ROW SET NEW.v = NEW.v * 2;
+CREATE TRIGGER adds BEFORE INSERT ON b FOR EACH ROW PRECEDES doubles SET NEW.v = NEW.v + 1;
+INSERT INTO a (n, mail, boss) VALUES (1, 'a', NULL), (200, 'b', 1), (3, 'c', 1), (4, 'd', NULL);
+INSERT INTO b VALUES (1, 1), (2, 2), (3, 3);
+INSERT INTO c VALUES ('2030-01-01', 2);
+-- error: 1264
+ALTER TABLE a MODIFY n TINYINT;
+ALTER TABLE a MODIFY n BIGINT, CHANGE mail address VARCHAR(5);
+ALTER TABLE b MODIFY v DECIMAL(6, 1);
+INSERT INTO b VALUES (4, 4);
+-- error: 1452
+INSERT INTO b VALUES (9, 9);
+-- error: 1451
+DELETE FROM a WHERE id = 2;
+-- error: 1062
+INSERT INTO a (id, n, address) VALUES (50, 1, 'c');
+DELETE FROM a WHERE id = 3;
+RULES a:id b:id;
+
+-- case: in-home
+CREATE TABLE c (day DATE PRIMARY KEY, n INT AUTO_INCREMENT UNIQUE, price DECIMAL(6, 2), note VARCHAR(9)) COLLATE utf8mb4_unicode_ci;
+CREATE TABLE d (day DATE PRIMARY KEY, n INT, FOREIGN KEY (n) REFERENCES c (n) ON DELETE CASCADE);
+CREATE TRIGGER notes BEFORE INSERT ON c FOR EACH ROW SET NEW.price = NEW.price + 1;
+INSERT INTO c (day, price, note) VALUES ('2030-01-01', 1.25, 'a'), ('2030-01-02', 2.75, 'b'), ('2030-01-03', 3, 'c');
+INSERT INTO d VALUES ('2030-01-01', 1);
+DELETE FROM c WHERE n = 3;
+KEEP c;
+ALTER TABLE c MODIFY price INT, DROP note, RENAME TO b;
+INSERT INTO b (day, price) VALUES ('2030-01-04', 7);
+RULES;
+UNDO ALTER TABLE b MODIFY price DECIMAL(6, 2), ADD note VARCHAR(9), RENAME TO c;
+RESTORED UPDATE c JOIN kept USING (day) SET c.price = kept.price, c.note = kept.note;
+DELETE FROM c WHERE n = 1;
+RULES;
+
+-- case: new-keys-with-a-copy
+CREATE TABLE a (id INT PRIMARY KEY);
+CREATE TABLE b (id INT PRIMARY KEY, n SMALLINT, v INT);
+INSERT INTO a VALUES (1), (2);
+INSERT INTO b VALUES (1, 1, 5), (2, 2, 6), (3, 3, 7), (4, NULL, 5);
+-- error: 1452
+ALTER TABLE b MODIFY n INT, ADD FOREIGN KEY (n) REFERENCES a (id);
+-- error: 1062
+ALTER TABLE b MODIFY v BIGINT, ADD UNIQUE (v);
+DELETE FROM b WHERE id > 2;
+ALTER TABLE b MODIFY n INT, MODIFY v BIGINT, ADD UNIQUE (v), ADD FOREIGN KEY (n) REFERENCES a (id);
+-- error: 1452
+INSERT INTO b VALUES (7, 7, 7);
+-- error: 1062
+INSERT INTO b VALUES (7, 1, 6);
+RULES a:id b:id;
+
+-- case: every-placement-and-back
+CREATE TABLE listed (id INT AUTO_INCREMENT PRIMARY KEY, k INT NOT NULL, mail VARCHAR(9) UNIQUE);
+CREATE TABLE a (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES listed (id) ON DELETE CASCADE);
+INSERT INTO listed (k, mail) VALUES (11, 'a'), (12, 'b'), (13, 'c'), (14, 'd');
+INSERT INTO a VALUES (1), (2), (3);
+PLACE listed SHARDED id;
+DELETE FROM listed WHERE mail = 'a';
+RULES a:id listed:id;
+PLACE listed HOME;
+-- error: 1452
+INSERT INTO a VALUES (9);
+INSERT INTO listed VALUES (20, 15, 'e');
+PLACE listed BROADCAST;
+DELETE FROM listed WHERE id = 2;
+UNDO;
+PLACE listed SHARDED k;
+-- error: 1062
+INSERT INTO listed VALUES (20, 16, 'f');
+RULES a:id listed:k;
+
+-- case: a-newer-row-stops-an-undo
+CREATE TABLE a (id INT PRIMARY KEY, n TINYINT);
+INSERT INTO a VALUES (1, 1), (2, 2);
+ALTER TABLE a MODIFY n INT;
+INSERT INTO a VALUES (3, 300);
+UNDO FAILS 1264;
+UPDATE a SET n = 3 WHERE id = 3;
+UNDO ALTER TABLE a MODIFY n TINYINT;
+ALTER TABLE a RENAME COLUMN n TO m;
+UNDO ALTER TABLE a RENAME COLUMN m TO n;
+RULES a:id;
