@@ -88,6 +88,9 @@ public record Overview(
      * @param fill its restore time against {@code budget.restore-within}
      * @param keptBytes besides {@code bytes}: what is kept for an undo, and the copies of unfinished jobs
      * @param lastBackup the last moment that any backup holds, in UTC
+     * @param replication none, asynchronous, semi-synchronous or group
+     * @param lossless whether it can lose any one server, and no acknowledged write with it
+     * @param risk what a promotion can lose, as a sentence
      */
     public record SetLine(
             String name,
@@ -97,7 +100,10 @@ public record Overview(
             @Nullable Long bytesPerDay,
             @Nullable Double daysToLimit,
             @Nullable Long keptBytes,
-            @Nullable String lastBackup) {}
+            @Nullable String lastBackup,
+            String replication,
+            boolean lossless,
+            String risk) {}
 
     /**
      * One server.

@@ -16,12 +16,14 @@ import io.shardrouter.operate.measure.Growth;
 import io.shardrouter.operate.measure.Usage;
 import io.shardrouter.operate.measure.Vitals;
 import io.shardrouter.schema.Shard;
+import io.shardrouter.topology.Standbys;
 import io.shardrouter.topology.Topology.ServerStatus;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -120,10 +122,23 @@ final class Overviews {
     }
 
     private static SetLine line(Review review, Usage.OfSet set, Thresholds bounds, long keptBytes) {
+        Standbys.Safety safety = Objects.requireNonNull(review.safety().get(set.name()));
+        String replication = safety.protection().word();
         Instant backedUp = review.backups().lastBackups().get(set.name());
         String lastBackup = backedUp == null ? null : backedUp.toString();
         if (!set.measured()) {
-            return new SetLine(set.name(), null, null, null, null, null, null, lastBackup);
+            return new SetLine(
+                    set.name(),
+                    null,
+                    null,
+                    null,
+                    null,
+                    null,
+                    null,
+                    lastBackup,
+                    replication,
+                    safety.lossless(),
+                    safety.risk());
         }
         return new SetLine(
                 set.name(),
@@ -133,7 +148,10 @@ final class Overviews {
                 perDay(set.growth()),
                 set.growth().daysUntil(set.bytes(), bounds.serverBytes()),
                 keptBytes,
-                lastBackup);
+                lastBackup,
+                replication,
+                safety.lossless(),
+                safety.risk());
     }
 
     private static ServerLine line(Usage.OfServer server) {

@@ -14,11 +14,13 @@ import io.shardrouter.operate.decide.Thresholds;
 import io.shardrouter.operate.measure.Survey;
 import io.shardrouter.operate.measure.Usage;
 import io.shardrouter.schema.Shard;
+import io.shardrouter.topology.Standbys;
 import io.shardrouter.topology.Topology;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
@@ -29,6 +31,7 @@ record Review(
         List<Job> jobs,
         Survey survey,
         BackupRecords.Summary backups,
+        Map<String, Standbys.Safety> safety,
         List<String> problems) {
 
     /** Changes nothing. */
@@ -55,7 +58,13 @@ record Review(
             problems.add("A schema change is running, or waits for a router to finish it.");
         }
         return new Review(
-                settings, catalog, jobs, survey, BackupRecords.summary(settings, topology), List.copyOf(problems));
+                settings,
+                catalog,
+                jobs,
+                survey,
+                BackupRecords.summary(settings, topology),
+                Standbys.safetyIn(topology),
+                List.copyOf(problems));
     }
 
     Thresholds bounds() {

@@ -2,7 +2,9 @@ package io.shardrouter.topology;
 
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -157,6 +159,14 @@ public final class Standbys {
                     && standby.hasReceived(transactions)
                     && (!live || (inflow.readAt() > since && inflow.receiving()));
         }
+    }
+
+    /** By replica set. */
+    public static Map<String, Safety> safetyIn(Topology topology) {
+        Map<String, Safety> all = new LinkedHashMap<>();
+        topology.replicaSets()
+                .forEach(name -> all.put(name, topology.set(name).standbys().safety()));
+        return all;
     }
 
     /** By the last probes. */

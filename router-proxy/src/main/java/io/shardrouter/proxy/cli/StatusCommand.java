@@ -38,6 +38,7 @@ final class StatusCommand extends ReportCommand<Overview> {
                         withTables ? tables(overview) : "",
                         indexes(overview),
                         sets(overview),
+                        safety(overview),
                         servers(overview),
                         jobs(overview),
                         Printable.lines(String.join("\n", overview.problems())),
@@ -105,6 +106,12 @@ final class StatusCommand extends ReportCommand<Overview> {
                             ? "never"
                             : Instant.parse(set.lastBackup()).truncatedTo(ChronoUnit.SECONDS));
         }
+        return table.toString();
+    }
+
+    private static String safety(Overview overview) {
+        TextTable table = new TextTable("REPLICA SET", "REPLICATION", "CAN LOSE A SERVER WITHOUT LOSS");
+        overview.replicaSets().forEach(set -> table.add(set.name(), set.replication(), set.lossless() ? "yes" : "no"));
         return table.toString();
     }
 

@@ -2,6 +2,7 @@ package io.shardrouter.proxy.web;
 
 import io.shardrouter.operate.Overview;
 import io.shardrouter.schema.KeyRange;
+import io.shardrouter.topology.Standbys;
 import io.shardrouter.topology.Topology.ServerStatus;
 import java.time.Duration;
 import java.time.Instant;
@@ -34,6 +35,7 @@ record Status(
         List<Overview.IndexLine> indexes,
         List<ServerStatus> servers,
         @Nullable Map<String, Instant> lastBackups,
+        Map<String, Standbys.Safety> safety,
         List<JobLine> jobs,
         List<Step> steps,
         List<String> problems,

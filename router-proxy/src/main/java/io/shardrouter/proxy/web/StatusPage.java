@@ -5,6 +5,7 @@ import io.shardrouter.operate.Overview;
 import io.shardrouter.proxy.web.Status.JobLine;
 import io.shardrouter.proxy.web.Status.JobState;
 import io.shardrouter.proxy.web.Status.ShardFill;
+import io.shardrouter.topology.Standbys;
 import io.shardrouter.topology.Topology.ServerStatus;
 import java.time.Duration;
 import java.time.Instant;
@@ -145,12 +146,23 @@ final class StatusPage {
                 .filter(shard -> shard.replicaSet().equals(set))
                 .count();
         return Html.of(
-                "<tr><th scope=\"row\">%s<small>%s %s</small>%s</th>%s</tr>\n",
+                "<tr><th scope=\"row\">%s<small>%s %s</small>%s%s</th>%s</tr>\n",
                 colours.label(set),
                 shards,
                 shards == 1 ? "shard" : "shards",
+                safety(set),
                 lastBackup(set),
                 Html.each(zones, zone -> Html.of("<td>%s</td>", Html.each(serversIn(set, zone), StatusPage::server))));
+    }
+
+    private Html safety(String set) {
+        Standbys.Safety safety = status.safety().get(set);
+        return safety == null
+                ? Html.NONE
+                : Html.of(
+                        "<small title=\"%s\">%s</small>",
+                        safety.risk(),
+                        safety.lossless() ? "can lose a server without loss" : "cannot lose a server without loss");
     }
 
     private Html lastBackup(String set) {

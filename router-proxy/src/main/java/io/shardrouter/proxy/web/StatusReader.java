@@ -10,6 +10,7 @@ import io.shardrouter.operate.Overview;
 import io.shardrouter.proxy.web.Status.JobState;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.schema.ShardMap;
+import io.shardrouter.topology.Standbys;
 import io.shardrouter.topology.Topology;
 import io.shardrouter.topology.Topology.ServerStatus;
 import java.sql.SQLException;
@@ -75,6 +76,7 @@ final class StatusReader implements AutoCloseable {
                 Optional.ofNullable(backups.get(FOR_THE_PAGE))
                         .map(answer -> answer.value().lastBackups())
                         .orElse(null),
+                Standbys.safetyIn(router.topology()),
                 lines(recentJobs),
                 overview.map(Overview::steps).orElse(List.of()).stream()
                         .map(step -> new Status.Step(step.what(), step.reason()))

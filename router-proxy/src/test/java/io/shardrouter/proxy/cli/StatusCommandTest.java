@@ -54,7 +54,8 @@ class StatusCommandTest {
                         tuple("s3", "8000000000000000-bfffffffffffffff", "two", name + "__s3"),
                         tuple("s4", "c000000000000000-ffffffffffffffff", "two", name + "__s4"));
         assertThat(Run.of("status", "--config", database.configFile()).succeeded())
-                .contains("SHARD", "OF 250GB", "HIT RATE", TestServers.two().address(), "primary");
+                .contains("SHARD", "OF 250GB", "HIT RATE", TestServers.two().address(), "primary")
+                .containsPattern("WITHOUT LOSS\\s+one +none +no");
     }
 
     @Test

@@ -6,6 +6,8 @@ import io.shardrouter.proxy.web.Status.JobLine;
 import io.shardrouter.proxy.web.Status.JobState;
 import io.shardrouter.proxy.web.Status.ShardFill;
 import io.shardrouter.schema.KeyRange;
+import io.shardrouter.topology.Protection;
+import io.shardrouter.topology.Standbys;
 import io.shardrouter.topology.Topology.ServerStatus;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -50,6 +52,7 @@ final class Statuses {
                                 name, new Server(name, 2, "b"), "replica", Duration.ofMillis(120), Duration.ZERO),
                         new ServerStatus(name, new Server(name, 3, null), "down", null, Duration.ZERO)),
                 Map.of(name, Instant.EPOCH),
+                Map.of(name, new Standbys.Safety(Protection.ASYNCHRONOUS, false, name)),
                 List.of(new JobLine(name, name, JobState.RUNNING, name, 300, 900, Duration.ofSeconds(3), null)),
                 List.of(new Status.Step(name, name)),
                 List.of(name),

@@ -136,8 +136,11 @@ class WebServerTest {
             awaitText(local.url() + "ready", "no server answers");
             assertThat(Http.get(local.url() + "ready").statusCode()).isEqualTo(503);
             assertThat(Http.get(local.url() + "health").statusCode()).isEqualTo(200);
-            assertThat(awaitText(local.url(), "Replica set one has no primary")).contains("tag down", "<b>s1</b>");
-            assertThat(Http.get(local.url() + "metrics").body()).containsPattern("shardrouter_server_up\\{.*} 0.0");
+            assertThat(awaitText(local.url(), "Replica set one has no primary"))
+                    .contains("tag down", "<b>s1</b>", "cannot lose a server without loss");
+            assertThat(Http.get(local.url() + "metrics").body())
+                    .containsPattern("shardrouter_server_up\\{.*} 0.0")
+                    .containsPattern("shardrouter_set_lossless\\{.*} 0.0");
         }
     }
 
