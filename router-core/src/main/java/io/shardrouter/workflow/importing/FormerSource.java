@@ -79,8 +79,15 @@ record FormerSource(JobDatabase target, long job, Origin origin, OriginConnectio
             String definers = Sql.strings(source, "SHOW PRIVILEGES").contains("SET_ANY_DEFINER")
                     ? "SET_ANY_DEFINER"
                     : "SET_USER_ID";
-            if (needsDefinerPrivilege(source, tables) && !ImportSupport.holdsOnServer(source, "SUPER")) {
+            boolean mayAll =
+                    ImportSupport.holdsOnServer(source, "SUPER") || ImportSupport.holdsOnServer(source, "SET_USER_ID");
+            if (!mayAll && hasTriggersOfOthers(source, tables)) {
                 onServer.add(definers);
+            }
+            if (!mayAll && !"1".equals(Sql.string(source, "SELECT @@GLOBAL.log_bin_trust_function_creators"))) {
+                problems.add(("%s does not trust the account to create the triggers that keep it closed meanwhile. SET"
+                                + " GLOBAL log_bin_trust_function_creators = ON there, or GRANT it SUPER ON *.*.")
+                        .formatted(origin.server()));
             }
             problems.addAll(ImportSupport.serverProblems(source, origin.server(), onServer, origin.schema(), onSchema));
             problems.addAll(ImportSupport.serverProblems(
@@ -100,11 +107,9 @@ record FormerSource(JobDatabase target, long job, Origin origin, OriginConnectio
         return List.copyOf(problems);
     }
 
-    /** It allows triggers of other accounts, and any at all where MySQL does not trust their creators. */
-    private static boolean needsDefinerPrivilege(Connection source, Collection<String> tables) throws SQLException {
+    private static boolean hasTriggersOfOthers(Connection source, Collection<String> tables) throws SQLException {
         String account = Sql.string(source, "SELECT CURRENT_USER()");
-        return !"1".equals(Sql.string(source, "SELECT @@GLOBAL.log_bin_trust_function_creators"))
-                || SourceTriggers.on(source, tables).stream()
-                        .anyMatch(trigger -> !trigger.definer().equals(account));
+        return SourceTriggers.on(source, tables).stream()
+                .anyMatch(trigger -> !trigger.definer().equals(account));
     }
 }

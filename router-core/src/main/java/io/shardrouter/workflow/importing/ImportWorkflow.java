@@ -38,9 +38,11 @@ record ImportWorkflow(
         }
         ImportValues values = ImportValues.read(target, job);
         values.requireAsStaged(survey, job);
+        StagingSchemas staging = new StagingSchemas(target, job, values.stagedEpoch());
         claim.keep(ImportValues.ofSource(survey, request));
+        staging.nameHomeOnAllSets();
         listener.reached(Step.STAGED);
-        RowMapping mapping = mapping(new StagingSchemas(target, job, values.stagedEpoch()));
+        RowMapping mapping = mapping(staging);
         CopySpec spec = new CopySpec(target.copyName(job), claim.epoch(), mapping, pace);
         return Waits.patiently(() -> origins.asSourcesOf(new LiveCopies(target)).open(spec));
     }

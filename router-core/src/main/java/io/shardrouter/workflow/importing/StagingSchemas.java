@@ -81,6 +81,15 @@ final class StagingSchemas {
         rehearse(survey.programs, rules);
     }
 
+    /** A router's connections to any replica set begin in a schema of the database's name. */
+    void nameHomeOnAllSets() throws SQLException {
+        for (String set : shards().stream().map(Shard::replicaSet).distinct().toList()) {
+            try (Connection primary = target.connect(set)) {
+                Sql.execute(primary, "CREATE SCHEMA IF NOT EXISTS " + Quote.name(home().schema()));
+            }
+        }
+    }
+
     /** The statements are by table. */
     private void create(Location location, Map<String, String> statements) throws SQLException {
         try (Connection primary = target.connect(location.replicaSet())) {

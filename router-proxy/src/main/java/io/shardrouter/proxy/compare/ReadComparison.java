@@ -110,9 +110,12 @@ public final class ReadComparison {
             if (!(Parser.parse(tokens) instanceof Query query)) {
                 return sample.finding(Verdict.SKIPPED, "It is no read.");
             }
-            shape = new ReadShape(tokens, query);
+            ReadShape bare = new ReadShape(tokens, query, List.of());
+            Traits traits = traitsOf(Lexer.lex(bare.sql(sides.database(), sides.stagedName()), tokens.mode()));
+            List<Traits> all = new ArrayList<>(List.of(traits));
+            shape = new ReadShape(tokens, query, viewsOf(traits, all));
             String sideEffect = shape.sideEffect();
-            if (sideEffect != null || callsWriter(shape, tokens.mode())) {
+            if (sideEffect != null || all.stream().anyMatch(Traits::sideEffects)) {
                 return sample.finding(
                         Verdict.SKIPPED,
                         sideEffect != null ? sideEffect : "It calls a function that may not only read.");
@@ -138,25 +141,22 @@ public final class ReadComparison {
         return finding;
     }
 
-    /** Also behind views. One that the copy lacks counts, since nothing is known of it. */
-    private boolean callsWriter(ReadShape shape, SqlMode mode) throws SQLException {
-        Tokens tokens = Lexer.lex(shape.sql(sides.database(), sides.stagedName()), mode);
-        return NotLoaded.loading(() -> {
-            Traits traits = AnalysisCache.analyzeOnce(tokens, schema).traits();
-            for (Table table : traits.read()) {
-                if (table.isView() && viewCallsWriter(table)) {
-                    return true;
-                }
-            }
-            return traits.sideEffects();
-        });
+    private Traits traitsOf(Tokens tokens) throws SQLException {
+        return NotLoaded.loading(() -> AnalysisCache.analyzeOnce(tokens, schema).traits());
     }
 
-    private boolean viewCallsWriter(Table view) {
-        Traits traits = AnalysisCache.analyzeOnce(Lexer.lex(view.view().query(), SqlMode.DEFAULT), schema)
-                .traits();
-        return traits.sideEffects()
-                || traits.read().stream().anyMatch(inner -> inner.isView() && viewCallsWriter(inner));
+    /** Of the views that a query names. It adds the traits of all behind it to {@code all}. */
+    private List<ReadShape> viewsOf(Traits query, List<Traits> all) throws SQLException {
+        List<ReadShape> views = new ArrayList<>();
+        for (Table table : query.read()) {
+            if (table.isView()) {
+                Tokens tokens = Lexer.lex(table.view().query(), SqlMode.DEFAULT);
+                Traits traits = traitsOf(tokens);
+                all.add(traits);
+                views.add(new ReadShape(tokens, (Query) Parser.parse(tokens), viewsOf(traits, all)));
+            }
+        }
+        return views;
     }
 
     /** A text that was put together from a digest may be no SQL at all, which MySQL can tell without running it. */

@@ -18,6 +18,7 @@ import io.shardrouter.sql.ast.QueryBody;
 import io.shardrouter.sql.ast.TableName;
 import io.shardrouter.sql.ast.Window;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -50,7 +51,11 @@ final class ReadShape {
     private final Query query;
     private final List<Node> nodes;
 
-    ReadShape(Tokens tokens, Query query) {
+    /** Those that it names. */
+    private final List<ReadShape> views;
+
+    ReadShape(Tokens tokens, Query query, List<ReadShape> views) {
+        this.views = views;
         this.tokens = tokens;
         this.query = query;
         this.nodes = Nodes.all(query, Node.class);
@@ -73,38 +78,46 @@ final class ReadShape {
                 return "It calls " + call.name() + ".";
             }
         }
-        return null;
+        return views.stream()
+                .map(ReadShape::sideEffect)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
     }
 
     /** The clock does not count, since it is set alike on both sides. */
     boolean varies() {
-        return nodes.stream()
-                .anyMatch(node -> node instanceof Expr.SystemVariable
-                        || (node instanceof Expr.Call call
-                                && (Functions.isNondeterministic(call.name())
-                                        || ABOUT_THE_SESSION.contains(call.name()))));
+        return views.stream().anyMatch(ReadShape::varies)
+                || nodes.stream()
+                        .anyMatch(node -> node instanceof Expr.SystemVariable
+                                || (node instanceof Expr.Call call
+                                        && (Functions.isNondeterministic(call.name())
+                                                || ABOUT_THE_SESSION.contains(call.name()))));
     }
 
     /** Whether values, or which rows there are, may depend on an order that no {@code ORDER BY} of the whole can settle. */
     boolean leavesValuesOpen() {
-        return nodes.stream()
-                .anyMatch(node -> (node instanceof Query inner && !inner.equals(query) && inner.limit() != null)
-                        || (node instanceof Expr.Aggregate all && COLLECTING.contains(all.name()))
-                        || (node instanceof Expr.Call call && call.name().equals("ANY_VALUE"))
-                        || (node instanceof Expr.WindowCall call
-                                && (BY_POSITION.contains(call.name()) || COLLECTING.contains(call.name())))
-                        || (node instanceof Window window
-                                && IntStream.rangeClosed(window.first(), window.last())
-                                        .anyMatch(i -> tokens.is(i, "ROWS"))));
+        return views.stream().anyMatch(view -> view.leavesValuesOpen() || view.isLimited())
+                || nodes.stream()
+                        .anyMatch(node -> (node instanceof Query inner && !inner.equals(query) && inner.limit() != null)
+                                || (node instanceof Expr.Aggregate all && COLLECTING.contains(all.name()))
+                                || (node instanceof Expr.Call call
+                                        && call.name().equals("ANY_VALUE"))
+                                || (node instanceof Expr.WindowCall call
+                                        && (BY_POSITION.contains(call.name()) || COLLECTING.contains(call.name())))
+                                || (node instanceof Window window
+                                        && IntStream.rangeClosed(window.first(), window.last())
+                                                .anyMatch(i -> tokens.is(i, "ROWS"))));
     }
 
     /** Whether one row stands for several, so that MySQL may pick any of values that are equal. */
     boolean groups() {
-        return nodes.stream()
-                .anyMatch(node -> node instanceof Expr.Aggregate
-                        || node instanceof QueryBody.GroupBy
-                        || node instanceof QueryBody.SetOperation
-                        || (node instanceof QueryBody.Select select && select.distinct()));
+        return views.stream().anyMatch(ReadShape::groups)
+                || nodes.stream()
+                        .anyMatch(node -> node instanceof Expr.Aggregate
+                                || node instanceof QueryBody.GroupBy
+                                || node instanceof QueryBody.SetOperation
+                                || (node instanceof QueryBody.Select select && select.distinct()));
     }
 
     boolean isOrdered() {
@@ -124,7 +137,7 @@ final class ReadShape {
                 ? tokens.splicer().insertAfter(order.last(), ", " + all)
                 : tokens.splicer().insertAfter(query.body().last(), " ORDER BY " + all);
         Tokens ordered = Lexer.lex(text.render(), tokens.mode());
-        return new ReadShape(ordered, (Query) Parser.parse(ordered));
+        return new ReadShape(ordered, (Query) Parser.parse(ordered), views);
     }
 
     /** With another name wherever it names this database. */

@@ -60,8 +60,9 @@ final class SampleReader {
                 notes.add("Only the " + MOST + " most frequent forms of read were taken.");
                 break;
             }
-            // A sample may have been written under another sql_mode, in which other tokens are values.
-            String shown = Redacted.text(Lexer.lex(digest.shown(), SqlMode.DEFAULT));
+            // Where a string with a backslash ends depends on the sql_mode of its session, which is not recorded.
+            String text = readings.isEmpty() || tokens.sql().contains("\\") ? digest.shown() : tokens.sql();
+            String shown = Redacted.text(Lexer.lex(text, SqlMode.DEFAULT));
             boolean madeUp = tokens.parameterCount() > 0;
             ReadSample sample = readings.isEmpty()
                     ? ReadSample.skipped(shown + " ...", digest.runs(), "MySQL has recorded only its beginning.")

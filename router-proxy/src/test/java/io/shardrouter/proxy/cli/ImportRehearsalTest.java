@@ -165,7 +165,7 @@ class ImportRehearsalTest {
                 }
             }
         }
-        // The trigger is root's.
-        Jdbc.run(source, "GRANT SYSTEM_USER ON *.* TO " + name);
+        // The trigger is root's, and the server trusts no other creator.
+        Jdbc.run(source, "GRANT SYSTEM_USER, SUPER ON *.* TO " + name);
     }
 }
