@@ -19,12 +19,11 @@ record StrayRows(Connection home, PhysicalNames names) {
 
     /** The names of the rules are folded already. */
     List<String> problems(Map<String, TableRule> rules, ServerDefaults defaults) throws SQLException {
-        // A table on its way to or from home has its rows there for a moment.
-        List<String> changing = Sql.strings(home, "SELECT table_name FROM " + names.table("schema_change_tables"));
+
         List<String> tables = new ArrayList<>();
         for (String name : new TableReader(home, names.database()).names()) {
             String table = defaults.fold(name);
-            if (Placement.of(rules.get(table)) == Placement.SHARDED && !changing.contains(table)) {
+            if (Placement.of(rules.get(table)) == Placement.SHARDED) {
                 tables.add(table);
             }
         }
@@ -32,6 +31,9 @@ record StrayRows(Connection home, PhysicalNames names) {
         List<String> problems = new ArrayList<>();
         for (int from = 0; from < tables.size(); from += TABLES_PER_QUERY) {
             for (String table : withRows(tables.subList(from, Math.min(tables.size(), from + TABLES_PER_QUERY)))) {
+                if (isChanging(table)) {
+                    continue;
+                }
                 problems.add(
                         ("Table %s is sharded, but home holds rows of it. On home's primary, move them to a table of "
                                         + "another name; then start, and copy them back with INSERT ... SELECT.")
@@ -39,6 +41,13 @@ record StrayRows(Connection home, PhysicalNames names) {
             }
         }
         return problems;
+    }
+
+    /** A table on its way to or from home has its rows there for a moment. */
+    private boolean isChanging(String table) throws SQLException {
+        String changes = "schema_change_tables";
+        return new TableReader(home, names.catalog()).exists(changes)
+                && Sql.string(home, "SELECT 1 FROM " + names.table(changes) + " WHERE table_name = ?", table) != null;
     }
 
     private List<String> withRows(List<String> tables) throws SQLException {
