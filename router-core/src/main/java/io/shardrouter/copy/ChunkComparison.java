@@ -16,6 +16,8 @@ abstract sealed class ChunkComparison permits RowComparison, GroupComparison {
     final CopyRun run;
     final TableCopy table;
     final String condition;
+    private String compared = "";
+    private @Nullable Channel comparedOn;
     private long rows;
     private long bytes;
 
@@ -36,13 +38,11 @@ abstract sealed class ChunkComparison permits RowComparison, GroupComparison {
     void read(CopyConnections links) throws SQLException {
         for (TableCopy.FeedingTable origin : table.origins) {
             Channel channel = links.source(origin.replicaSet());
-            channel.query(
-                    "SELECT " + table.format.sourceSummary() + " FROM " + table.toCompare(channel, origin, condition),
-                    row -> {
-                        expect(row, TargetWriter.owner(run, table, row));
-                        rows++;
-                        bytes += table.format.size(row);
-                    });
+            channel.query("SELECT " + table.format.sourceSummary() + " FROM " + toCompare(channel, origin), row -> {
+                expect(row, TargetWriter.owner(run, table, row));
+                rows++;
+                bytes += table.format.size(row);
+            });
         }
         readTargets(links::target);
     }
@@ -56,12 +56,14 @@ abstract sealed class ChunkComparison permits RowComparison, GroupComparison {
         if (table.format.isSharded() || (table.key.namesGroups && run.targets.change == null)) {
             return false;
         }
+        String sameValues = table.converter == null ? null : table.converter.sameValuesDigest();
         long[] sources = {0, 0, 0};
         for (TableCopy.FeedingTable origin : table.origins) {
             Channel channel = links.source(origin.replicaSet());
-            channel.query(
-                    "SELECT " + table.format.sourceDigest() + " FROM " + table.toCompare(channel, origin, condition),
-                    row -> add(row, sources));
+            String sql = sameValues != null
+                    ? sameValues + " FROM " + origin.where(condition)
+                    : table.format.sourceDigest() + " FROM " + toCompare(channel, origin);
+            channel.query("SELECT " + sql, row -> add(row, sources));
         }
         for (int target : table.targets) {
             long[] found = {0, 0};
@@ -74,6 +76,15 @@ abstract sealed class ChunkComparison permits RowComparison, GroupComparison {
         rows = sources[0];
         bytes = sources[2];
         return true;
+    }
+
+    /** Rows whose digest differs need not be converted again to find which. */
+    private String toCompare(Channel channel, TableCopy.FeedingTable origin) throws SQLException {
+        if (table.origins.size() > 1 || !channel.equals(comparedOn)) {
+            compared = table.toCompare(channel, origin, condition);
+            comparedOn = channel;
+        }
+        return compared;
     }
 
     private static void add(PacketRow row, long[] sums) {

@@ -8,6 +8,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -30,6 +31,9 @@ final class Converter {
 
     private final List<TableColumn> written = new ArrayList<>();
     private final RowFormat format;
+
+    /** Null unless it spares a stage. */
+    private final @Nullable String sameValuesDigest;
 
     /** {@code routed} says whether a row's shard key picks its target. */
     Converter(
@@ -54,6 +58,13 @@ final class Converter {
                 || (shardKey != null && !kept.contains(shardKey) && !converted.contains(shardKey));
         boolean narrow = !needsWhole && !converted.isEmpty();
         this.format = new RowFormat(key, routed ? columns.after : null, written, kept, converted, narrow);
+        List<String> sameValues = converted.stream()
+                .map(column -> SameValue.of(columns.carried.get(column), column))
+                .filter(Objects::nonNull)
+                .toList();
+        this.sameValuesDigest = narrow && sameValues.size() == converted.size()
+                ? RowFormat.digestOf(kept, sameValues, oldColumns())
+                : null;
         if (narrow) {
             Set<String> tracked = key.columns.stream().map(TableColumn::name).collect(Collectors.toSet());
             List<TableColumn> wanted = columns.after.columns().stream()
@@ -77,6 +88,12 @@ final class Converter {
     /** Of a row in the source's view. */
     String sourceSize() {
         return RowFormat.size(oldColumns());
+    }
+
+    /** A digest of the source's view that a target has too if its rows hold the very same values. */
+    @Nullable
+    String sameValuesDigest() {
+        return sameValuesDigest;
     }
 
     RowFormat format() {

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class RowFormat {
     private static final String KEPT_CHECKSUM = "`~checksum`";
+    private static final String SIZED_DIGEST = "COUNT(*), SUM(%s), SUM(%s)";
     private static final String SIZE = "`~size`";
 
     private final @Nullable Table routed;
@@ -96,7 +97,7 @@ final class RowFormat {
         summary = head + checksum;
         sourceSummary = head + sourceChecksum + ", " + size;
         digest = "COUNT(*), SUM(%s)".formatted(checksum);
-        sourceDigest = "COUNT(*), SUM(%s), SUM(%s)".formatted(sourceChecksum, size);
+        sourceDigest = SIZED_DIGEST.formatted(sourceChecksum, size);
         writtenDigest = "SUM(%s)".formatted(checksum("0", written));
         insertColumns = names(written);
         loadClauses = written.stream().anyMatch(column -> way(column) == Way.JSON) ? null : loadClauses(written);
@@ -105,6 +106,11 @@ final class RowFormat {
     /** What stands for the kept columns in a narrow table: by their quoted names, expressions on a source's columns. */
     static Map<String, String> figures(List<TableColumn> kept, List<TableColumn> sourceColumns) {
         return Map.of(KEPT_CHECKSUM, checksum("0", kept), SIZE, size(sourceColumns));
+    }
+
+    /** As {@link #sourceDigest}, with expressions on a source's columns in place of the converted ones. */
+    static String digestOf(List<TableColumn> kept, List<String> converted, List<TableColumn> sourceColumns) {
+        return SIZED_DIGEST.formatted(checksumOf(checksum("0", kept), converted), size(sourceColumns));
     }
 
     /** In parentheses. */
@@ -158,8 +164,12 @@ final class RowFormat {
 
     /** Column by column, since a whole row may be longer than a string can be. */
     private static String checksum(String start, List<TableColumn> columns) {
-        return columns.stream()
-                .map(column -> ", IFNULL(CRC32(%s), 'n')".formatted(select(column)))
+        return checksumOf(start, columns.stream().map(RowFormat::select).toList());
+    }
+
+    private static String checksumOf(String start, List<String> values) {
+        return values.stream()
+                .map(value -> ", IFNULL(CRC32(" + value + "), 'n')")
                 .collect(Collectors.joining("", "CRC32(CONCAT_WS(',', " + start, "))"));
     }
 

@@ -178,7 +178,7 @@ class ConversionTest {
 
     @Test
     void rowsThatDoNotFit() throws Exception {
-        String odd = "INSERT INTO t VALUES (500, NULL, 'É7', NULL, 0)";
+        String odd = "INSERT INTO t VALUES (500, NULL, 'é7', NULL, 0)";
         Map<String, Integer> errors = Map.of(
                 "MODIFY id TINYINT", 1264,
                 "MODIFY k INT NOT NULL", 1138,
