@@ -42,6 +42,10 @@ record ConversionSession(List<String> modes, String zone, String timestamp, bool
         return new ConversionSession(modes, Quote.text(values.get(1)), values.get(2), conversion.copies());
     }
 
+    boolean isInUtc() {
+        return zone.equals("'+00:00'");
+    }
+
     boolean isStrict() {
         return modes.stream().anyMatch(ConversionSession::isStrict);
     }

@@ -85,6 +85,11 @@ final class Converter {
                 .toList();
     }
 
+    /** The most that {@link #sourceSize} can be. */
+    long largestRow() {
+        return RowFormat.largestSize(oldColumns());
+    }
+
     /** Of a row in the source's view. */
     String sourceSize() {
         return RowFormat.size(oldColumns());
@@ -138,8 +143,8 @@ final class Converter {
                         .noneMatch(column -> column.dataType().equals("timestamp"));
     }
 
-    /** Any of its errors may be one that the stage does not have. */
-    void insertFromSource(Channel channel, String target, TableCopy.FeedingTable origin, String condition)
+    /** Returns the number of rows. Any of its errors may be one that the stage does not have. */
+    long insertFromSource(Channel channel, String target, TableCopy.FeedingTable origin, String condition)
             throws SQLException {
         List<TableColumn> named = written.stream()
                 .filter(column -> isInView(column) || !column.defaultIsExpression())
@@ -147,8 +152,9 @@ final class Converter {
         String values = named.stream()
                 .map(column -> isInView(column) ? Quote.name(column.name()) : implicitDefault(column))
                 .collect(Collectors.joining(", "));
-        channel.execute(columns.session.converting("INSERT INTO %s %s SELECT %s FROM %s"
-                .formatted(target, RowFormat.names(named), values, origin.where(condition))));
+        return Long.parseLong(
+                channel.string(columns.session.converting("INSERT INTO %s %s SELECT %s FROM %s; SELECT ROW_COUNT()"
+                        .formatted(target, RowFormat.names(named), values, origin.where(condition)))));
     }
 
     private boolean isInView(TableColumn column) {
@@ -190,7 +196,7 @@ final class Converter {
                 .filter(column -> !column.generated() && (column.dataType().equals("timestamp") || column.onUpdate()))
                 .map(column -> "%1$s = %1$s".formatted(Quote.name(column.name())))
                 .collect(Collectors.joining(", "));
-        return unchanged.isEmpty() || all.stream().noneMatch(TableColumn::generated)
+        return columns.session.isInUtc() || unchanged.isEmpty() || all.stream().noneMatch(TableColumn::generated)
                 ? null
                 : columns.session.storing("UPDATE %s SET %s WHERE %s".formatted(target, unchanged, condition));
     }

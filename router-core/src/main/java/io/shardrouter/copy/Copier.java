@@ -22,6 +22,8 @@ final class Copier {
     /** Rows can be far larger than those that a chunk was sized by. */
     private static final int MOST_CHUNKS_IN_A_TRANSACTION = 4;
 
+    private static final int SAMPLED_ROWS = 200;
+
     private final CopyRun run;
     private final Throttle throttle;
     private final Follower follower;
@@ -138,20 +140,13 @@ final class Copier {
             Converter converter = Objects.requireNonNull(table.converter);
             TableCopy.FeedingTable origin = table.origins.get(0);
             int target = table.targets[0];
-            links.source(origin.replicaSet())
-                    .query(
-                            "SELECT COUNT(*), SUM(%s) FROM %s"
-                                    .formatted(converter.sourceSize(), origin.where(condition)),
-                            row -> {
-                                rows = row.number(0);
-                                bytes = row.number(1);
-                            });
+            measure(table, converter, condition);
             if (converter.canSkipStage() && bytes <= largestTransaction()) {
                 try {
                     writer.begin(table, "");
                     clear(table, condition);
-                    converter.insertFromSource(
-                            writer.channel(target), run.targets.name(target, table), origin, condition);
+                    scaleTo(converter.insertFromSource(
+                            writer.channel(target), run.targets.name(target, table), origin, condition));
                     writer.commit();
                     return true;
                 } catch (SQLException e) {
@@ -174,13 +169,32 @@ final class Copier {
             }
         }
 
+        /** All of a chunk that may be too large for a transaction, and otherwise only a sample. */
+        private void measure(TableCopy table, Converter converter, String condition) throws SQLException {
+            TableCopy.FeedingTable origin = table.origins.get(0);
+            boolean fits = !table.key.namesGroups
+                    && converter.largestRow() <= largestTransaction() / TableCopy.MOST_CHUNK_ROWS;
+            String sql = "SELECT COUNT(*), SUM(size) FROM (SELECT %s AS size FROM %s%s) AS sizes"
+                    .formatted(converter.sourceSize(), origin.where(condition), fits ? " LIMIT " + SAMPLED_ROWS : "");
+            links.source(origin.replicaSet()).query(sql, row -> {
+                rows = row.number(0);
+                bytes = row.number(1);
+            });
+        }
+
+        private void scaleTo(long actualRows) {
+            bytes = rows == 0 ? 0 : bytes / rows * actualRows;
+            rows = actualRows;
+        }
+
         private void copyStaged(TableCopy table, String condition) throws SQLException {
             String stage = writer.beginStaged(table, "", condition);
             clear(table, condition);
             long last = Long.parseLong(writer.channel(table.targets[0])
                     .string("SELECT IFNULL(MAX(%s), 0) FROM %s".formatted(Stage.ROW, stage)));
+            scaleTo(last);
             long step = Math.max(
-                    1, bytes <= largestTransaction() ? last : run.spec.options().chunkBytes() / (bytes / rows));
+                    1, bytes <= largestTransaction() ? last : run.spec.options().chunkBytes() * rows / bytes);
             for (long done = 0; done < last; done += step) {
                 if (done > 0) {
                     writer.commitSoFar();

@@ -14,13 +14,23 @@ import java.util.Map;
 /**
  * What a run copies and watches.
  *
- * @param tables each comes after all from which a cascade can reach it, unless it can reach them too
+ * @param lanes tables that no cascade and no key connects with those of another lane, each {@linkplain TableCopy#parentsFirst in order}
  * @param watched for each source, by the tables' names there
  * @param ancestry the {@linkplain Ancestry#signature signature} that a job on one table was planned for
  */
 record CopyPlan(
-        List<TableCopy> tables, Map<RowMapping.SourceSchema, Map<String, SchemaWatch.Table>> watched, String ancestry) {
+        List<List<TableCopy>> lanes,
+        Map<RowMapping.SourceSchema, Map<String, SchemaWatch.Table>> watched,
+        String ancestry) {
     static final CopyPlan NONE = new CopyPlan(List.of(), Map.of(), "");
+
+    List<TableCopy> tables() {
+        return lanes.stream().flatMap(List::stream).toList();
+    }
+
+    List<TableCopy> laneOf(TableCopy table) {
+        return lanes.stream().filter(lane -> lane.contains(table)).findFirst().orElseThrow();
+    }
 
     /** For a job that takes whole schemas. */
     static CopyPlan ofSchemas(CopySpec spec) {
@@ -57,7 +67,7 @@ record CopyPlan(
                             feed.sourceTable(), watches.get(feed.table().name())));
             watched.put(source, tables);
         }
-        return new CopyPlan(TableCopy.parentsFirst(byName.values()), watched, "");
+        return new CopyPlan(List.of(TableCopy.parentsFirst(byName.values())), watched, "");
     }
 
     private static TableCopy copyOf(RowMapping.Feed feed, CopySpec spec) {

@@ -126,10 +126,10 @@ final class Follower {
     }
 
     private void follow() {
-        try (CopyConnections links = run.openLinks()) {
-            Recopier recopier = new Recopier(run, links, run.tally.followedRows);
+        try (CopyConnections links = run.openLinks();
+                LaneRecopiers recopiers = new LaneRecopiers(run, links)) {
             while (true) {
-                run.retry(links, () -> finishRound(links, recopier));
+                run.retry(links, () -> finishRound(links, recopiers));
                 if (goal == null) {
                     backlog.awaitFullOr(this::isAwaited, pause);
                 }
@@ -143,14 +143,14 @@ final class Follower {
         return askedAt - caughtUpTo > 0;
     }
 
-    private void finishRound(CopyConnections links, Recopier recopier) throws SQLException, InterruptedException {
+    private void finishRound(CopyConnections links, LaneRecopiers recopiers) throws SQLException, InterruptedException {
         Round current = round == null ? beginRound(links) : round;
         round = current;
         ChangedKeys changes = current.changes();
         if (changes.hasKeys() || changes.doubt() != null) {
             awaitVisible(links);
         }
-        recopier.drain(changes);
+        recopiers.drain(changes);
         String doubt = changes.doubt();
         if (doubt != null) {
             SourceDefinitions.requireSame(definitions, SourceDefinitions.digest(run));

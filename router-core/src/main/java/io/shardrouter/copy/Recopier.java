@@ -44,18 +44,22 @@ final class Recopier {
     }
 
     /** Parents go first: their children must be read after them, to see what the same cascade did. */
-    void drain(ChangedKeys pending) throws SQLException, InterruptedException {
-        if (pending.hasKeys()) {
-            run.plan.tables().forEach(table -> table.orphans.queue(pending));
+    void drain(List<TableCopy> lane, ChangedKeys pending) throws SQLException, InterruptedException {
+        if (hasKeys(lane, pending)) {
+            lane.forEach(table -> table.orphans.queue(pending));
         }
-        while (pending.hasKeys()) {
-            for (TableCopy table : run.plan.tables()) {
+        while (hasKeys(lane, pending)) {
+            for (TableCopy table : lane) {
                 drainKeys(table, pending);
                 for (Map.Entry<Cascade, KeyColumns> cascade : table.fromParents.entrySet()) {
                     drainChildren(table, cascade.getKey(), cascade.getValue(), pending);
                 }
             }
         }
+    }
+
+    static boolean hasKeys(List<TableCopy> lane, ChangedKeys pending) {
+        return lane.stream().anyMatch(table -> pending.hasKeys(table.id, table.fromParents.keySet()));
     }
 
     private void drainKeys(TableCopy table, ChangedKeys pending) throws SQLException, InterruptedException {
@@ -102,7 +106,7 @@ final class Recopier {
     long repair(TableCopy table, Chunks.Chunk chunk) throws CopyStopped {
         ChangedKeys pending = new ChangedKeys(run.spec.options().backlogBytes());
         long bytes = run.compute(links, () -> reconcile(table, chunk, pending));
-        run.retry(links, () -> drain(pending));
+        run.retry(links, () -> drain(run.plan.laneOf(table), pending));
         String doubt = pending.doubt();
         if (doubt != null) {
             run.doubtAll(doubt);

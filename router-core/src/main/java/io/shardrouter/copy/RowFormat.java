@@ -185,6 +185,16 @@ final class RowFormat {
         return sql.toString();
     }
 
+    static long largestSize(List<TableColumn> columns) {
+        // JSON and geometry have no length. A character takes up to four bytes.
+        return columns.stream()
+                .mapToLong(column -> Long.BYTES
+                        + (column.isText() || column.isBinary()
+                                ? 4 * column.maxLength()
+                                : way(column) == Way.STRING || way(column) == Way.JSON ? Integer.MAX_VALUE : 0))
+                .sum();
+    }
+
     /** The select list for {@link #appendValues}. */
     String values() {
         return values;

@@ -39,7 +39,7 @@ final class TableChangePlanner {
     private final CopyConnections links;
     private final TableChange change;
     private final Ancestry ancestry;
-    private final List<TableCopy> tables = new ArrayList<>();
+
     private final Map<RowMapping.SourceSchema, Map<String, SchemaWatch.Table>> watched = new LinkedHashMap<>();
 
     private record Lane(String name, List<RowMapping.SourceSchema> sources, List<Integer> targets) {}
@@ -70,14 +70,15 @@ final class TableChangePlanner {
         boolean routed = !pairs && change.after().placement() == Placement.SHARDED;
         Shape shape = columns == null ? unconverted(routed) : converted(columns, routed);
         List<TableCopy> copies = new ArrayList<>();
+        List<List<TableCopy>> lanes = new ArrayList<>();
         for (Lane lane : pairs ? pairs() : List.of(allTogether())) {
-            TableCopy copy = copyOf(lane, shape);
+            TableCopy copy = copyOf(lane, change.before().name(), change.after(), shape, lane.targets());
             copy.isOnOneServer = pairs;
             copy.repeats = new RepeatedKeyCheck(copy, copies, change.acrossTargets());
             copies.add(copy);
-            followCascades(lane, copy, shape);
+            lanes.add(withAncestors(lane, copy, shape));
         }
-        return new CopyPlan(TableCopy.parentsFirst(tables), watched, ancestry.signature());
+        return new CopyPlan(lanes, watched, ancestry.signature());
     }
 
     private Conversion identity() {
@@ -173,11 +174,7 @@ final class TableChangePlanner {
                                 TargetState.text(change.after().name()))));
     }
 
-    private TableCopy copyOf(Lane lane, Shape shape) {
-        return add(lane, change.before().name(), change.after(), shape, lane.targets());
-    }
-
-    private TableCopy add(Lane lane, String sourceTable, Table table, Shape shape, List<Integer> targets) {
+    private TableCopy copyOf(Lane lane, String sourceTable, Table table, Shape shape, List<Integer> targets) {
         TableCopy copy = new TableCopy(
                 TargetState.digest(lane.name() + "/" + table.name()),
                 table,
@@ -192,11 +189,12 @@ final class TableChangePlanner {
                     source.schema(),
                     shape.view().apply(Quote.name(source.schema(), sourceTable))));
         }
-        tables.add(copy);
+
         return copy;
     }
 
-    private void followCascades(Lane lane, TableCopy own, Shape shape) throws SQLException {
+    /** Returns the lane's tables. */
+    private List<TableCopy> withAncestors(Lane lane, TableCopy own, Shape shape) throws SQLException {
         String name = change.before().name();
         Map<String, TableCopy> copies = new HashMap<>(Map.of(name, own));
         for (Table ancestor : ancestry.tables().values()) {
@@ -227,6 +225,7 @@ final class TableChangePlanner {
                                     upToLastFollowed(definition), outgoing.getOrDefault(table, List.of())));
         });
         lane.sources().forEach(source -> watched.put(source, watches));
+        return TableCopy.parentsFirst(copies.values());
     }
 
     /** Later columns may come and go during the job. */
@@ -255,7 +254,7 @@ final class TableChangePlanner {
         Shape shape =
                 new Shape(keys, RowFormat.of(table, keys.rows(), false), null, column -> column, source -> source);
         int target = lane.targets().get(0);
-        TableCopy copy = add(lane, ancestor.name(), table, shape, List.of(target));
+        TableCopy copy = copyOf(lane, ancestor.name(), table, shape, List.of(target));
         links.target(run.targets.replicaSet(target))
                 .execute("CREATE TABLE IF NOT EXISTS %s (%s) ENGINE = InnoDB"
                         .formatted(run.targets.name(target, copy), String.join(", ", elements)));

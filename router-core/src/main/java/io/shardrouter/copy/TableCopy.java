@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** One table of the targets, with where its rows come from and what a run knows of it. */
 final class TableCopy {
     private static final int FIRST_CHUNK_ROWS = 32;
-    private static final int MOST_CHUNK_ROWS = 25_000;
+    static final int MOST_CHUNK_ROWS = 25_000;
     private static final int MOST_GROWTH = 8;
 
     /** Names it among a run's changed keys and checkpoints. */

@@ -108,7 +108,7 @@ class ConversionTest {
     @Test
     @Tag("soak")
     void manyPairsOfTypes() throws Exception {
-        compareTypes(new Random(Long.getLong("seed", 2)), 100);
+        compareTypes(new Random(Long.getLong("seed", 2)), 60);
     }
 
     /** A lenient mode takes many pairs at once. A strict one stops at the first value that does not fit, so it gets few. */

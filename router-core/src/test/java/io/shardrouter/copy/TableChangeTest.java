@@ -5,13 +5,14 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import io.shardrouter.schema.Location;
 import io.shardrouter.testing.Jdbc;
-import io.shardrouter.testing.Load;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -46,15 +47,19 @@ class TableChangeTest {
     void randomWritesDuringEveryPhase(String change, TableRig.@Nullable Layout destination) throws Exception {
         rig.destination = destination;
         rig.create(TABLE, ROWS).prepare(change);
+        LiveCopy copy = rig.open();
         List<Connection> writers = List.of(
                 rig.connectTo(rig.sources().get(0)), rig.connectTo(rig.sources().get(1)));
-        LiveCopy copy;
-        try (Load load = new Load(2, (worker, random) -> writeAtRandom(writers.get(worker), worker, random))) {
-            copy = rig.verified();
-            for (int round = 0; round < 3; round++) {
-                load.awaitSteps(40);
-                assertThat(copy.applyLastChanges(Rig.LONG)).isTrue();
-            }
+        Random random = new Random(Long.getLong("seed", 1));
+        for (CopyRun.Action phase :
+                List.<CopyRun.Action>of(copy::copy, copy::verify, () -> copy.applyLastChanges(Rig.LONG))) {
+            Future<?> writes = Rig.inBackground(() -> {
+                for (int i = 0; i < 100; i++) {
+                    writeAtRandom(writers.get(i % 2), i % 2, random);
+                }
+            });
+            phase.run();
+            Rig.join(writes);
         }
         assertThat(rig.finish(copy)).hasSizeGreaterThan(100).isEqualTo(rig.oracle());
         if (destination == TableRig.Layout.SHARDED) {
@@ -132,6 +137,21 @@ class TableChangeTest {
         LiveCopy next = rig.verified();
         Jdbc.run(rig.on(rig.sources().get(0)), "DELETE FROM grand WHERE id = 4");
         assertThat(rig.finish(next)).hasSizeBetween(100, 150).isEqualTo(rig.oracle());
+    }
+
+    @Test
+    void cascadesWithinTheTableWhoseKeyIsRenamedAndConverted() throws Exception {
+        rig.layout = TableRig.Layout.HOME;
+        rig.renamedFrom = Map.of("node", "id");
+        rig.create(
+                "CREATE TABLE t (id INT PRIMARY KEY, above INT, KEY up (above), CONSTRAINT up FOREIGN KEY (above) REFERENCES t (id) ON DELETE CASCADE)",
+                Rig.fill("t", 63, "n, NULLIF(n DIV 2, 0)"));
+        LiveCopy copy =
+                rig.prepare("CHANGE id node CHAR(3), MODIFY above CHAR(3)").verified();
+        Jdbc.run(rig.on(rig.sources().get(0)), "DELETE FROM t WHERE id = 2");
+        List<String> rows = rig.finish(copy);
+        Jdbc.run(rig.on(rig.sources().get(0)), "ALTER TABLE t DROP FOREIGN KEY up");
+        assertThat(rows).hasSize(32).isEqualTo(rig.oracle());
     }
 
     @Test

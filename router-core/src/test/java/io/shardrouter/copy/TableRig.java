@@ -50,7 +50,7 @@ final class TableRig implements AutoCloseable {
     Layout destination;
 
     String settings = STRICT;
-    CopySpec.Options options = Rig.SMALL_CHUNKS;
+    CopySpec.Options options = Paces.withChunkBytes(Rig.SMALL_CHUNKS, 4000);
     Map<String, String> renamedFrom = Map.of();
 
     private int jobs;

@@ -28,11 +28,12 @@ public final class BinlogDump {
     /** The channel is good for nothing else afterwards. */
     public BinlogDump(Channel channel, GtidSet known) throws SQLException {
         this.channel = channel;
-        request(channel, known, false);
+        request(channel, LogEnd.after(known), false);
     }
 
-    static void request(Channel channel, GtidSet known, boolean endless) throws SQLException {
-        RequestBuffer transactions = Gtids.encode(known);
+    static void request(Channel channel, LogEnd start, boolean endless) throws SQLException {
+        RequestBuffer transactions = Gtids.encode(start.transactions());
+        RequestBuffer file = new RequestBuffer().add(start.file());
         // MySQL ends any other reader with the same id.
         long serverId = ThreadLocalRandom.current().nextLong(1L << 31, 1L << 32);
         channel.execute(SESSION);
@@ -41,8 +42,9 @@ public final class BinlogDump {
                 new RequestBuffer()
                         .addLittleEndian(endless ? 0 : STOP_AT_END, 2)
                         .addLittleEndian(serverId, 4)
-                        .addLittleEndian(0, 4) // No file name.
-                        .addLittleEndian(4, 8) // The first position in a file.
+                        .addLittleEndian(file.length(), 4)
+                        .add(file)
+                        .addLittleEndian(start.offset(), 8)
                         .addLittleEndian(transactions.length(), 4)
                         .add(transactions));
     }

@@ -152,12 +152,14 @@ public final class BinlogReader {
             if (incarnation != null && !now.equals(incarnation)) {
                 gap = "the primary of replica set %s restarted or was replaced".formatted(replicaSet);
             }
+            LogEnd start = LogEnd.after(position.finished);
             if (gap != null) {
-                skipTo(GtidSet.parse(opened.string("SELECT @@GLOBAL.gtid_executed")), gap);
+                start = LogEnd.of(opened);
+                skipTo(start.transactions(), gap);
             }
             incarnation = now;
             gap = null;
-            BinlogDump.request(opened, position.finished, true);
+            BinlogDump.request(opened, start, true);
             opened.read(EventDecoder.LARGEST); // The name of the first file, or a refusal.
         } catch (SQLException e) {
             opened.close();

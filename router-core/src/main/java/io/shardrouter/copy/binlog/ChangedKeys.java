@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The rows that have to be copied again, each once however often it changed. A key is a list of SQL literals. What does
- * not fit, or has no key, is remembered as a doubt about all tables, which makes the keys needless. Not thread-safe.
+ * not fit, or has no key, is remembered as a doubt about all tables, which makes the keys needless.
  */
 public final class ChangedKeys {
     /** In the key of a group of rows, stands for a value that the binlog left out. It only widens the group. */
@@ -29,18 +29,18 @@ public final class ChangedKeys {
         this.limit = limit;
     }
 
-    public void addKey(String table, List<String> key) {
+    public synchronized void addKey(String table, List<String> key) {
         add(keys, table, key);
     }
 
     /** The children that refer to these values may have changed. */
-    public void addParent(Cascade cascade, List<String> values) {
+    public synchronized void addParent(Cascade cascade, List<String> values) {
         if (!values.contains("NULL")) {
             add(parents, cascade, values);
         }
     }
 
-    void addDoubt(String reason) {
+    synchronized void addDoubt(String reason) {
         if (doubt == null) {
             doubt = reason;
         }
@@ -49,7 +49,7 @@ public final class ChangedKeys {
         bytes = 0;
     }
 
-    void addAll(ChangedKeys other) {
+    synchronized void addAll(ChangedKeys other) {
         if (other.doubt != null) {
             addDoubt(other.doubt);
         }
@@ -58,33 +58,39 @@ public final class ChangedKeys {
     }
 
     /** Why all tables have to be compared, if they do. */
-    public @Nullable String doubt() {
+    public synchronized @Nullable String doubt() {
         return doubt;
     }
 
     /** Some of a table's keys, which stay until they are {@linkplain #removeKeys removed}. */
-    public List<List<String>> keys(String table, int most) {
+    public synchronized List<List<String>> keys(String table, int most) {
         return first(keys, table, most);
     }
 
-    public List<List<String>> parents(Cascade cascade, int most) {
+    public synchronized List<List<String>> parents(Cascade cascade, int most) {
         return first(parents, cascade, most);
     }
 
-    public void removeKeys(String table, List<List<String>> done) {
+    public synchronized void removeKeys(String table, List<List<String>> done) {
         remove(keys, table, done);
     }
 
-    public void removeParents(Cascade cascade, List<List<String>> done) {
+    public synchronized void removeParents(Cascade cascade, List<List<String>> done) {
         remove(parents, cascade, done);
     }
 
-    long bytes() {
+    synchronized long bytes() {
         return bytes;
     }
 
-    public boolean hasKeys() {
+    public synchronized boolean hasKeys() {
         return bytes > 0;
+    }
+
+    /** Whether a table's own keys wait, or those of its parents. */
+    public synchronized boolean hasKeys(String table, Set<Cascade> cascades) {
+        return !keys(table, 1).isEmpty()
+                || cascades.stream().anyMatch(cascade -> !parents(cascade, 1).isEmpty());
     }
 
     private <K> void add(Map<K, Set<List<String>>> sets, K owner, List<String> values) {
