@@ -30,6 +30,7 @@ class ArchitectureTest {
             "execute",
             "job",
             "copy",
+            "replication",
             "ddl",
             "session",
             "engine",

@@ -9,7 +9,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** What {@code SHOW GRANTS} says that an account may do. */
-record Grants(List<String> lines) {
+public record Grants(List<String> lines) {
     private static final Pattern GRANT = Pattern.compile("GRANT (.+?) ON (?:\\*|[`\"](.+)[`\"])\\.\\* TO .*");
     private static final List<String> ON_SERVER = List.of("REPLICATION CLIENT", "XA_RECOVER_ADMIN");
     private static final List<String> ON_SCHEMAS = List.of(
@@ -39,13 +39,13 @@ record Grants(List<String> lines) {
         return missing;
     }
 
-    List<String> missingOnServer(List<String> needed) {
+    public List<String> missingOnServer(List<String> needed) {
         List<String> missing = new ArrayList<>();
         addMissing(missing, needed, "", "*.*");
         return missing;
     }
 
-    List<String> missingOn(String schema, List<String> needed) {
+    public List<String> missingOn(String schema, List<String> needed) {
         List<String> missing = new ArrayList<>();
         addMissing(missing, needed, schema, Quote.name(schema) + ".*");
         return missing;

@@ -14,6 +14,7 @@ import io.shardrouter.memory.Account;
 import io.shardrouter.memory.MemoryBudget;
 import io.shardrouter.mysql.Backend;
 import io.shardrouter.mysql.ClientDefaults;
+import io.shardrouter.replication.ReplicationUpkeep;
 import io.shardrouter.session.Client;
 import io.shardrouter.session.Sessions;
 import io.shardrouter.session.command.CommandDispatcher;
@@ -36,6 +37,7 @@ public final class Router implements AutoCloseable {
 
     private final SchemaChanges schemaChanges;
     private final IdAudit audit;
+    private final ReplicationUpkeep replication;
     private final StatementCounts counts;
 
     private final Settings settings;
@@ -75,6 +77,7 @@ public final class Router implements AutoCloseable {
                 registry);
         this.schemaChanges = new SchemaChanges(catalog, topology);
         this.audit = new IdAudit(catalog, topology);
+        this.replication = new ReplicationUpkeep(settings, topology);
         this.counts = new StatementCounts(catalog, topology, settings.budget().checkEvery());
         this.services = new StatementServices(
                 beside == null
@@ -99,6 +102,9 @@ public final class Router implements AutoCloseable {
         } else {
             stopBackgroundWork();
         }
+        if (configured && catalog.isActing()) {
+            replication.start();
+        }
     }
 
     /** All that would write to the servers unasked. */
@@ -107,6 +113,7 @@ public final class Router implements AutoCloseable {
         cluster.door().close();
         schemaChanges.close();
         audit.close();
+        replication.close();
         counts.close();
     }
 

@@ -29,6 +29,9 @@ final class Monitor implements AutoCloseable {
     /** During a switchover, whose pause includes the time until each router has seen each step. */
     private static final Duration HOLD_INTERVAL = Duration.ofMillis(8);
 
+    /** Meanwhile; within the lease of the {@link ReaderBoard}. */
+    private static final Duration FULL_PROBE_INTERVAL = Duration.ofMillis(350);
+
     private static final String PROBE =
             "SELECT @@GLOBAL.read_only, @@GLOBAL.gtid_executed, @@server_id, @@server_uuid, " + Hold.SQL;
 
@@ -48,6 +51,7 @@ final class Monitor implements AutoCloseable {
     private @Nullable Connection connection;
     private GroupWatch groupWatch = new GroupWatch();
     private long probes;
+    private long probedFullyAt;
     private long occupancyReadAt;
 
     /** What the connection's user variables say. */
@@ -149,13 +153,21 @@ final class Monitor implements AutoCloseable {
             GtidSet transactions = GtidSet.parse(executed);
             GroupStanding group = groupWatch.read(statement, transactions);
             writable &= group == null || (group.caughtUp() && group.trouble() == null);
+            // The rest would add to a switchover's pause.
+            boolean brief = hold != Hold.NONE && writable && startedAt - probedFullyAt < FULL_PROBE_INTERVAL.toNanos();
             Probe.Replication follows = group != null
                     ? Probe.Replication.RUNNING
-                    : replication.read(statement, writable, set.members().size() == 1);
-            if (writable && member == set.primary()) {
-                set.otherRouters().consult(member, statement);
+                    : brief
+                            ? Probe.Replication.NONE
+                            : replication.read(
+                                    statement, writable, set.members().size() == 1);
+            if (!brief) {
+                probedFullyAt = startedAt;
+                if (writable && member == set.primary()) {
+                    set.otherRouters().consult(member, statement);
+                }
+                readOccupancy(statement);
             }
-            readOccupancy(statement);
             return new Probe(
                     startedAt,
                     roundTrip,

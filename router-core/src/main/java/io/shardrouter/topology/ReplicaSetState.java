@@ -36,6 +36,8 @@ import org.slf4j.LoggerFactory;
 public final class ReplicaSetState {
     /** While the set has no primary, each monitor's connection has in it what this router knows to have been committed. */
     public static final String LAST_SEEN_VARIABLE = "shard_router_last_seen";
+    /** What it holds otherwise. */
+    public static final String HAS_PRIMARY = "primary";
 
     private static final Logger LOG = LoggerFactory.getLogger(ReplicaSetState.class);
     private static final Duration PROBE_INTERVAL = Duration.ofMillis(100);
@@ -269,16 +271,16 @@ public final class ReplicaSetState {
         awaitProbes(() -> hold() != Hold.SEALED || cancelled.getAsBoolean(), primaryWait);
     }
 
-    /** Empty while there is a primary. */
-    GtidSet lastSeenOfLostPrimary() {
+    /** For {@link #LAST_SEEN_VARIABLE}. */
+    String lastSeenOfLostPrimary() {
         if (primary != null) {
-            return GtidSet.EMPTY;
+            return HAS_PRIMARY;
         }
         lock.lock();
         try {
             PrimaryHistory.Sample last =
                     new PrimaryHistory.Sample(Long.MAX_VALUE, history.newest().executed());
-            return Objects.requireNonNull(acknowledged.position(last));
+            return Objects.requireNonNull(acknowledged.position(last)).toString();
         } finally {
             lock.unlock();
         }

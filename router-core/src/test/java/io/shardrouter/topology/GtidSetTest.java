@@ -24,4 +24,24 @@ class GtidSetTest {
             }
         }
     }
+
+    @Test
+    void subtractsAsSetsDo() {
+        Random random = new Random(4);
+        for (int run = 0; run < 500; run++) {
+            GtidSet one = GtidSet.EMPTY;
+            GtidSet other = GtidSet.EMPTY;
+            GtidSet expected = GtidSet.EMPTY;
+            for (String source : SOURCES) {
+                for (int number = 1; number < 12; number++) {
+                    boolean inOne = random.nextBoolean();
+                    boolean inOther = random.nextBoolean();
+                    one = inOne ? one.with(source, number) : one;
+                    other = inOther ? other.with(source, number) : other;
+                    expected = inOne && !inOther ? expected.with(source, number) : expected;
+                }
+            }
+            assertThat(one.minus(other)).isEqualTo(expected);
+        }
+    }
 }

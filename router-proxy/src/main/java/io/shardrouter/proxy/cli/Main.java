@@ -33,6 +33,8 @@ import picocli.CommandLine.ScopeType;
             PlanCommand.class,
             ApplyCommand.class,
             AdviseCommand.class,
+            SwitchoverCommand.class,
+            PromoteCommand.class,
             ClusterCommand.class,
             HelpCommand.class
         })

@@ -73,7 +73,7 @@ public final class Child implements AutoCloseable {
         process.destroy();
     }
 
-    String exitsWith(int code) throws IOException, InterruptedException {
+    public String exitsWith(int code) throws IOException, InterruptedException {
         assertThat(process.waitFor(PATIENCE.toSeconds(), TimeUnit.SECONDS))
                 .as(output())
                 .isTrue();

@@ -17,23 +17,43 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Three proxies in processes of their own, over three replica sets, of which one has a replica. */
+/** Three proxies in processes of their own, over three replica sets. */
 final class Deployment implements AutoCloseable {
     static final int ROUTERS = 3;
+    static final List<String> NAMES = List.of("one", "two", "three");
 
     private final PrivateServers servers = new PrivateServers();
-    final List<LocalServer> mysql = servers.start(4);
+    /** Each with its first primary first. */
+    final List<List<LocalServer>> sets;
+
+    final List<LocalServer> mysql;
 
     private final Path folder;
     private final List<Path> configs = new ArrayList<>();
     private final List<String> urls = new ArrayList<>();
     private final Child[] routers = new Child[ROUTERS];
 
+    /** Starts the servers of the three sets. */
+    interface Sets {
+        List<List<LocalServer>> start(PrivateServers servers) throws SQLException;
+    }
+
+    /** The second set has an asynchronous replica. */
     Deployment(Path folder, String consistency) throws IOException, SQLException {
+        this(folder, consistency, servers -> {
+            List<LocalServer> all = servers.start(4);
+            all.get(3).replicateFrom(all.get(1));
+            return List.of(List.of(all.get(0)), List.of(all.get(1), all.get(3)), List.of(all.get(2)));
+        });
+    }
+
+    Deployment(Path folder, String consistency, Sets shape) throws IOException, SQLException {
         this.folder = folder;
-        mysql.get(3).replicateFrom(mysql.get(1));
+        this.sets = shape.start(servers);
+        this.mysql = sets.stream().flatMap(List::stream).toList();
         for (int i = 0; i < ROUTERS; i++) {
             int port = PrivateServers.freePorts(2);
             configs.add(Files.writeString(folder.resolve(i + ".yml"), """
@@ -46,23 +66,38 @@ final class Deployment implements AutoCloseable {
                       writes: {lock-wait: 2s}
                       reshard: {keep-retired: 10s}
                       replica-sets:
-                        one: {servers: [{address: "%s"}]}
-                        two: {servers: [{address: "%s"}, {address: "%s"}]}
-                        three: {servers: [{address: "%s"}]}
+                        one: {servers: [%s]}
+                        two: {servers: [%s]}
+                        three: {servers: [%s]}
                       proxy: {listen: "127.0.0.1:%d", http: "127.0.0.1:%d", users: [{name: app, password: secret}]}
                     """.formatted(
                             KeyClients.RULES,
                             consistency,
-                            mysql.get(0).address(),
-                            mysql.get(1).address(),
-                            mysql.get(3).address(),
-                            mysql.get(2).address(),
+                            listed(sets.get(0)),
+                            listed(sets.get(1)),
+                            listed(sets.get(2)),
                             port,
                             port + 1)));
             urls.add(
                     "jdbc:mysql://127.0.0.1:%d/history?user=app&password=secret&sslMode=DISABLED&allowPublicKeyRetrieval=true&socketTimeout=60000"
                             .formatted(port));
             start(i);
+        }
+    }
+
+    private static String listed(List<LocalServer> set) {
+        return set.stream()
+                .map(server -> "{address: \"" + server.address() + "\"}")
+                .collect(Collectors.joining(", "));
+    }
+
+    /** Runs a command in a process of its own, and gives what it printed. It must succeed. */
+    String command(Object... words) throws IOException, InterruptedException {
+        try (Child command = Child.shardRouter(
+                folder,
+                Stream.concat(Stream.of(words), Stream.of("--config", configs.get(0)))
+                        .toArray())) {
+            return command.exitsWith(0);
         }
     }
 
@@ -99,6 +134,6 @@ final class Deployment implements AutoCloseable {
 
     /** A connection past the routers, to the primary of a replica set. */
     Connection connectTo(String replicaSet) throws SQLException {
-        return mysql.get(List.of("one", "two", "three").indexOf(replicaSet)).connect();
+        return sets.get(NAMES.indexOf(replicaSet)).get(0).connect();
     }
 }

@@ -73,7 +73,7 @@ class HistorySoakTest {
             try (Load load = new Load(CLIENTS, length, clients::step);
                     Load jobs = new Load(1, length, (worker, unused) -> {
                         clients.addOrDropKey(choices);
-                        reshard(runner, choices);
+                        reshard(runner, choices, events);
                     })) {
                 while (System.nanoTime() - end < 0) {
                     load.awaitSteps(100 + random.nextInt(200));
@@ -109,7 +109,7 @@ class HistorySoakTest {
             long end = System.nanoTime() + length.toNanos();
             Random choices = new Random(random.nextLong());
             try (Load load = new Load(CLIENTS, length, clients::step);
-                    Load jobs = new Load(1, length, (worker, unused) -> reshard(runner, choices))) {
+                    Load jobs = new Load(1, length, (worker, unused) -> reshard(runner, choices, events))) {
                 while (System.nanoTime() - end < 0) {
                     load.awaitSteps(300 + random.nextInt(600));
                     events.merge(disturb(deployment, calm -> clients.calm = calm), 1, Integer::sum);
@@ -172,7 +172,7 @@ class HistorySoakTest {
     }
 
     /** A job that a fault has stopped is taken up again. */
-    private void reshard(Router runner, Random choices) throws InterruptedException {
+    static void reshard(Router runner, Random choices, Map<String, Integer> events) throws InterruptedException {
         Thread.sleep(3000);
         Resharder jobs = new Resharder(runner);
         try {
