@@ -31,6 +31,9 @@ import java.util.Optional;
  * that is named last before it, so that the read finds something.
  */
 final class MadeUpValues {
+    /** Begins such a read, since the source records it too. */
+    static final String MARK = "/* shard-router: values made up */ ";
+
     private static final String ANY = "1";
     private static final int LONGEST = 1000;
 
@@ -52,7 +55,7 @@ final class MadeUpValues {
                 text.replace(i, i, " " + valueAt(tokens, i, named) + " ");
             }
         }
-        return Lexer.lex(text.render(), tokens.mode());
+        return Lexer.lex(MARK + text.render(), tokens.mode());
     }
 
     private String valueAt(Tokens tokens, int marker, Map<String, TableDefinition> named) throws SQLException {

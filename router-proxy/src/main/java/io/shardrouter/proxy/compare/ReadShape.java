@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What a read's text says about replaying it, and about how alike two right answers must be. Pure. */
 final class ReadShape {
+    /** Begins a read that the application has never sent, since the source records it too. */
+    static final String REWRITTEN = "/* shard-router: in total order */ ";
+
     private static final Set<String> ABOUT_THE_SESSION = Set.of(
             "CONNECTION_ID",
             "CURRENT_ROLE",
@@ -136,7 +139,7 @@ final class ReadShape {
         Splicer text = order != null
                 ? tokens.splicer().insertAfter(order.last(), ", " + all)
                 : tokens.splicer().insertAfter(query.body().last(), " ORDER BY " + all);
-        Tokens ordered = Lexer.lex(text.render(), tokens.mode());
+        Tokens ordered = Lexer.lex(REWRITTEN + text.render(), tokens.mode());
         return new ReadShape(ordered, (Query) Parser.parse(ordered), views);
     }
 

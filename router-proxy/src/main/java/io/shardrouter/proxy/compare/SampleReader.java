@@ -53,7 +53,7 @@ final class SampleReader {
         for (Digest digest : digests) {
             List<String> readings = digest.readings();
             Tokens tokens = Lexer.lex(readings.isEmpty() ? digest.text() : readings.get(0), mode);
-            if (!isRead(tokens)) {
+            if (!isRead(tokens) || digest.sample().startsWith(ReadShape.REWRITTEN)) {
                 continue;
             }
             if (samples.size() == MOST) {
@@ -63,11 +63,12 @@ final class SampleReader {
             // Where a string with a backslash ends depends on the sql_mode of its session, which is not recorded.
             String text = readings.isEmpty() || tokens.sql().contains("\\") ? digest.shown() : tokens.sql();
             String shown = Redacted.text(Lexer.lex(text, SqlMode.DEFAULT));
-            boolean madeUp = tokens.parameterCount() > 0;
+            boolean lacksValues = tokens.parameterCount() > 0;
+            boolean madeUp = lacksValues || digest.sample().startsWith(MadeUpValues.MARK);
             ReadSample sample = readings.isEmpty()
                     ? ReadSample.skipped(shown + " ...", digest.runs(), "MySQL has recorded only its beginning.")
-                    : new ReadSample(shown, digest.runs(), madeUp ? values.fill(tokens) : tokens, madeUp, "");
-            samples.putIfAbsent(digest.text(), sample);
+                    : new ReadSample(shown, digest.runs(), lacksValues ? values.fill(tokens) : tokens, madeUp, "");
+            samples.putIfAbsent(shown.replaceAll("[\\s`]", "").toLowerCase(Locale.ROOT), sample);
         }
         if (samples.values().stream().anyMatch(sample -> sample.tokens() == null)) {
             notes.add(
