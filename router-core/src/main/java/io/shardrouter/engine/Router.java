@@ -26,6 +26,8 @@ import io.shardrouter.topology.Topology;
 import io.shardrouter.transaction.Commits;
 import io.shardrouter.transaction.Congestion;
 import io.shardrouter.transaction.Links;
+import io.shardrouter.transaction.marks.PointRecorder;
+import io.shardrouter.transaction.marks.RestorePoints;
 import io.shardrouter.transaction.marks.Tears;
 import java.sql.SQLException;
 import java.util.Objects;
@@ -38,6 +40,7 @@ public final class Router implements AutoCloseable {
     private final SchemaChanges schemaChanges;
     private final IdAudit audit;
     private final ReplicationUpkeep replication;
+    private final PointRecorder restorePoints;
     private final StatementCounts counts;
 
     private final Settings settings;
@@ -78,6 +81,10 @@ public final class Router implements AutoCloseable {
         this.schemaChanges = new SchemaChanges(catalog, topology);
         this.audit = new IdAudit(catalog, topology);
         this.replication = new ReplicationUpkeep(settings, topology);
+        this.restorePoints = new PointRecorder(
+                new RestorePoints(
+                        topology, catalog.names(), settings.replicaSets().get(0).name()),
+                cluster.recentWrites());
         this.counts = new StatementCounts(catalog, topology, settings.budget().checkEvery());
         this.services = new StatementServices(
                 beside == null
@@ -104,6 +111,7 @@ public final class Router implements AutoCloseable {
         }
         if (configured && catalog.isActing()) {
             replication.start();
+            restorePoints.start();
         }
     }
 
@@ -114,6 +122,7 @@ public final class Router implements AutoCloseable {
         schemaChanges.close();
         audit.close();
         replication.close();
+        restorePoints.close();
         counts.close();
     }
 

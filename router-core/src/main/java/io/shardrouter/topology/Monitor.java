@@ -42,6 +42,8 @@ final class Monitor implements AutoCloseable {
     private final ControlConnections connections;
 
     private final ReplicationReader replication;
+    private final RestoreWatch restores;
+    private final String probeSql;
     private final Thread thread;
     private final AtomicReference<@Nullable GtidSet> awaited = new AtomicReference<>();
     private final long[] roundTrips = new long[ROUND_TRIP_WINDOW];
@@ -57,7 +59,9 @@ final class Monitor implements AutoCloseable {
     /** What the connection's user variables say. */
     private String told = "";
 
-    Monitor(ReplicaSetState set, Member member, ControlConnections connections) {
+    Monitor(ReplicaSetState set, Member member, ControlConnections connections, RestoreWatch restores) {
+        this.restores = restores;
+        this.probeSql = PROBE + ", IS_FREE_LOCK(" + restores.lock() + ")";
         this.set = set;
         this.member = member;
         this.connections = connections;
@@ -141,13 +145,18 @@ final class Monitor implements AutoCloseable {
             long serverId;
             String uuid;
             Hold hold;
-            try (ResultSet row = statement.executeQuery(PROBE)) {
+            boolean restoring;
+            try (ResultSet row = statement.executeQuery(probeSql)) {
                 row.next();
                 writable = !row.getBoolean(1);
                 executed = row.getString(2);
                 serverId = row.getLong(3);
                 uuid = row.getString(4);
                 hold = Hold.valueOf(row.getString(5));
+                restoring = !row.getBoolean(6);
+            }
+            if (restoring) {
+                restores.requireFinished(statement);
             }
             long roundTrip = steadyRoundTrip(Ticks.now() - startedAt);
             GtidSet transactions = GtidSet.parse(executed);
@@ -207,6 +216,7 @@ final class Monitor implements AutoCloseable {
             connection.setNetworkTimeout(Runnable::run, (int) PROBE_TIMEOUT.toMillis());
             try (Statement statement = connection.createStatement()) {
                 statement.execute("SET wait_timeout = " + LONGEST_SILENCE.toSeconds());
+                restores.requireFinished(statement);
             }
         }
         return connection;

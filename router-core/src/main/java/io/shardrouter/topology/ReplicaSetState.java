@@ -52,6 +52,7 @@ public final class ReplicaSetState {
     private final String name;
     private final Roster roster;
     private final Settings.Pool pool;
+    private final RestoreWatch restores;
     private final ControlConnections connections;
     private final Map<Member, Monitor> monitors = new ConcurrentHashMap<>();
     private final Duration primaryWait;
@@ -97,6 +98,7 @@ public final class ReplicaSetState {
         this.name = set.name();
         this.roster = new Roster(set);
         this.pool = settings.pool();
+        this.restores = new RestoreWatch(settings.database());
         this.connections = connections;
         this.primaryWait = settings.writes().primaryWait();
         this.outages = outages;
@@ -117,7 +119,7 @@ public final class ReplicaSetState {
                     .findAny()
                     .orElseGet(() -> new Member(server, pool));
             if (!left.remove(member)) {
-                Monitor monitor = new Monitor(this, member, connections);
+                Monitor monitor = new Monitor(this, member, connections, restores);
                 monitors.put(member, monitor);
                 started.add(monitor);
                 joined.accept(member);

@@ -40,6 +40,9 @@ public final class PointRecorder implements AutoCloseable {
         this.points = points;
         this.topology = points.topology();
         this.recentWrites = recentWrites;
+    }
+
+    public void start() {
         var unused = thread.scheduleWithFixedDelay(
                 this::look, LOOK_INTERVAL.toMillis(), LOOK_INTERVAL.toMillis(), TimeUnit.MILLISECONDS);
     }

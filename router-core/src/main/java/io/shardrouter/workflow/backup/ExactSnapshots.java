@@ -15,6 +15,7 @@ import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.Errors;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.topology.GtidSet;
+import io.shardrouter.topology.Term;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -136,7 +137,7 @@ record ExactSnapshots(Crew crew, Settings settings, List<Channel> readers) {
                 }
             }
             begin();
-            if (!GtidSet.parse(holder.string(EXECUTED)).equals(due)) {
+            if (!Term.without(GtidSet.parse(holder.string(EXECUTED))).equals(Term.without(due))) {
                 throw new Disturbed(replica + " did not stop at its bookmark; it needs replica_preserve_commit_order");
             }
             holder.execute("ROLLBACK");

@@ -72,6 +72,7 @@ final class Folder implements AutoCloseable {
                         "%s holds %s, which is no part of a backup. Name a new or empty folder.".formatted(path, name));
             }
         }
+        var unused = folder.manifest();
         try {
             folder.lock();
             return folder;

@@ -10,6 +10,9 @@ import io.shardrouter.sql.Quote;
 import java.io.ByteArrayOutputStream;
 import java.sql.SQLException;
 import java.util.Base64;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Runs logged changes on a server: rows in {@code BINLOG} statements, many transactions to one commit, and DDL as it was sent. */
 final class LogApplier {
@@ -23,6 +26,10 @@ final class LogApplier {
     private final long serverId;
     private final ByteArrayOutputStream batch = new ByteArrayOutputStream();
     private long uncommitted;
+    private boolean hasTransactionalRows;
+
+    /** The tables that cannot be rolled back, unless DDL has run since they were listed. */
+    private @Nullable Set<LogEvent.TableName> untransactional;
 
     LogApplier(Crew crew, Server target, OwnSchemas own, DeferredEvents events) throws SQLException {
         this.rows = crew.connect(target);
@@ -43,6 +50,13 @@ final class LogApplier {
     }
 
     void rows(LogEvent tableMap, LogEvent event) throws SQLException {
+        boolean transactional =
+                untransactional().isEmpty() || !untransactional().contains(tableMap.table());
+        if (!transactional && hasTransactionalRows) {
+            // MySQL would refuse them. They were logged as a transaction of their own.
+            commit();
+        }
+        hasTransactionalRows |= transactional;
         if (batch.size() + event.bytes().length > STATEMENT_BYTES) {
             send();
         }
@@ -51,6 +65,20 @@ final class LogApplier {
         event.endStatement();
         batch.writeBytes(tableMap.bytes());
         batch.writeBytes(event.bytes());
+    }
+
+    private Set<LogEvent.TableName> untransactional() throws SQLException {
+        if (untransactional == null) {
+            Set<LogEvent.TableName> tables = new HashSet<>();
+            ddl.query(
+                    "SELECT table_schema, table_name FROM information_schema.tables WHERE engine <> 'InnoDB'", row -> {
+                        if (own.has(row.text(0))) {
+                            tables.add(new LogEvent.TableName(row.text(0), row.text(1)));
+                        }
+                    });
+            untransactional = tables;
+        }
+        return untransactional;
     }
 
     /** Part of the running transaction. */
@@ -69,6 +97,7 @@ final class LogApplier {
         send();
         rows.execute("COMMIT");
         uncommitted = 0;
+        hasTransactionalRows = false;
     }
 
     private void send() throws SQLException {
@@ -91,6 +120,7 @@ final class LogApplier {
         }
         commit();
         run(statement, text);
+        untransactional = null;
         String dropped = text.droppedSchema();
         if (dropped != null) {
             events.schemaDropped(dropped);

@@ -296,6 +296,9 @@ public final class Restore {
                 catalog.replicaSets().values().forEach(topology::add);
                 survivors.requireGone(catalog, restores.get(0).target.set);
                 losses.addAll(survivors.missedDdl(home, database));
+            } else {
+                // First, so that no old server is asked anything.
+                catalog.moveTo(settings.replicaSets(), true);
             }
             if (restoresHome()) {
                 outOfService.addAll(catalog.compare(settings, topology));
@@ -362,9 +365,8 @@ public final class Restore {
                             .forEach((table, id) -> ids.merge(table, id, Unsigned::max)));
             if (restoresHome()) {
                 catalog.raiseIds(ids);
-                catalog.moveTo(settings.replicaSets(), survivors == null);
-
-            } else {
+            }
+            if (survivors != null) {
                 catalog.moveTo(List.of(restores.get(0).target.set), false);
             }
         }

@@ -30,6 +30,7 @@ import java.util.stream.Stream;
  */
 final class SetCopy {
     private static final int FREE_TRIES = 2;
+    private static final int REPLICA_TRIES = 6;
     private static final int MOST_TRIES = 12;
     private static final Duration LONGEST_PREPARED = Duration.ofSeconds(30);
 
@@ -58,7 +59,7 @@ final class SetCopy {
         for (int tries = 1; ; tries++) {
             try (DdlPause.Turn unused = tries > FREE_TRIES ? ddl.begin() : null;
                     Crew crew = sources.crew().branch()) {
-                return attempt(crew, lineage);
+                return attempt(crew, lineage, tries <= REPLICA_TRIES);
             } catch (SQLException e) {
                 if (!mayPass(e) || Thread.currentThread().isInterrupted()) {
                     throw e;
@@ -90,9 +91,12 @@ final class SetCopy {
                         .anyMatch(code -> code.is(error));
     }
 
-    private Manifest.SetBackup attempt(Crew crew, String lineage) throws SQLException, IOException {
-        Server server = sources.having(Term.without(sources.executed(sources.primary())))
-                .get(0);
+    private Manifest.SetBackup attempt(Crew crew, String lineage, boolean fromReplica)
+            throws SQLException, IOException {
+        Server server = fromReplica
+                ? sources.having(Term.without(sources.executed(sources.primary())))
+                        .get(0)
+                : sources.primary();
         List<Channel> readers = new ArrayList<>();
         while (readers.size() < threads) {
             readers.add(crew.connect(server));

@@ -35,6 +35,8 @@ import picocli.CommandLine.ScopeType;
             AdviseCommand.class,
             SwitchoverCommand.class,
             PromoteCommand.class,
+            BackupCommand.class,
+            RestoreCommand.class,
             ClusterCommand.class,
             HelpCommand.class
         })
