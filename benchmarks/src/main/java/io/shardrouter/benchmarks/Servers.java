@@ -5,13 +5,17 @@ import io.shardrouter.local.Folders;
 import io.shardrouter.local.LocalServer;
 import io.shardrouter.local.MysqlInstallation;
 import io.shardrouter.local.Ports;
+import io.shardrouter.local.Replication;
 import io.shardrouter.local.RouterConfig;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BiFunction;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The MySQL servers of one run, on loopback. They are copies of one template, and end with the JVM at the latest. */
@@ -52,13 +56,25 @@ public final class Servers {
     /** Servers with 512 MB of buffer pool that all benchmarks use. Drop your databases, and leave global state alone. */
     public static synchronized List<LocalServer> shared(int count) throws IOException {
         Servers run = ofThisRun();
-        run.shared.addAll(run.launch(count - run.shared.size(), List.of()));
+        run.shared.addAll(run.launch(count - run.shared.size(), (all, server) -> List.of()));
         return List.copyOf(run.shared.subList(0, count));
     }
 
     /** Starts servers with further lines of an option file, such as {@code innodb-buffer-pool-size=32M}. */
     public static synchronized Own start(int count, String... options) throws IOException {
-        return new Own(ofThisRun().launch(count, List.of(options)));
+        return new Own(ofThisRun().launch(count, (all, server) -> List.of(options)));
+    }
+
+    /** Starts a replica set of this kind, as {@code cluster} would. The first server is its primary. */
+    public static synchronized Own startSet(int count, Function<List<LocalServer>, Replication> kind)
+            throws IOException, SQLException {
+        Own own = new Own(
+                ofThisRun().launch(count, (all, server) -> kind.apply(all).options(server)));
+        List<String> problems = kind.apply(own.servers()).connect();
+        if (!problems.isEmpty()) {
+            throw new IllegalStateException(String.join(" ", problems));
+        }
+        return own;
     }
 
     /** A new folder for files, which is deleted when the run ends. */
@@ -87,9 +103,8 @@ public final class Servers {
         return ofThisRun;
     }
 
-    private List<LocalServer> launch(int count, List<String> options) throws IOException {
-        List<String> lines = new ArrayList<>(OPTIONS);
-        lines.addAll(options);
+    private List<LocalServer> launch(int count, BiFunction<List<LocalServer>, LocalServer, List<String>> options)
+            throws IOException {
         List<LocalServer> started = new ArrayList<>();
         while (started.size() < count) {
             int port = freePort();
@@ -97,11 +112,15 @@ public final class Servers {
             if (running.stream().noneMatch(other -> other.port() == port)) {
                 LocalServer server = new LocalServer(Files.createTempDirectory(folder, "mysql-"), port, PASSWORD);
                 server.createFrom(folder.resolve("template"));
-                server.configure(mysql, List.of(), lines);
                 running.add(server);
-                server.launch();
                 started.add(server);
             }
+        }
+        for (LocalServer server : started) {
+            List<String> lines = new ArrayList<>(OPTIONS);
+            lines.addAll(options.apply(started, server));
+            server.configure(mysql, List.of(), lines);
+            server.launch();
         }
         started.forEach(LocalServer::awaitReady);
         return List.copyOf(started);

@@ -7,9 +7,11 @@ import io.shardrouter.benchmarks.calls.StatementToShard;
 import io.shardrouter.benchmarks.calls.ZoneReads;
 import io.shardrouter.benchmarks.copy.ReshardCopy;
 import io.shardrouter.benchmarks.system.BinlogFollowing;
+import io.shardrouter.benchmarks.system.DeadPrimary;
 import io.shardrouter.benchmarks.system.Everyday;
 import io.shardrouter.benchmarks.system.Instances;
 import io.shardrouter.benchmarks.system.Keys;
+import io.shardrouter.benchmarks.system.NewReplica;
 import io.shardrouter.benchmarks.system.OpenClients;
 import io.shardrouter.benchmarks.system.PointSelects;
 import io.shardrouter.benchmarks.system.Reports;
@@ -50,6 +52,8 @@ public final class Suite {
         all.add(new BinlogFollowing());
         all.add(new Instances());
         all.add(new SmallMemory());
+        all.add(new NewReplica());
+        all.add(new DeadPrimary());
 
         return all;
     }

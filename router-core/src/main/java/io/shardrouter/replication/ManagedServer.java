@@ -110,7 +110,7 @@ public final class ManagedServer implements AutoCloseable {
     }
 
     /** Has it replicate from there. {@code login} is asked only if it has stored none. */
-    void follow(Server source, Sql.Work<SourceLogin> login) throws SQLException {
+    public void follow(Server source, Sql.Work<SourceLogin> login) throws SQLException {
         Channel channel = state.channel();
         String clause = channel == null ? "" : channel.clause();
         boolean byGtid = channel != null && channel.byGtid();
@@ -147,6 +147,14 @@ public final class ManagedServer implements AutoCloseable {
     /** For a server that {@link ServerState#canWait}. */
     public void waitAs(SemiSync settings) throws SQLException {
         persist(settings.assignments());
+    }
+
+    /** For the primary. Its record keeps what it waited for, which routers restore once it has the replicas. */
+    public void waitForAtMost(int replicas) throws SQLException {
+        WaitRecord before = WaitRecord.of(connection, look(), waitRecord());
+        waitAs(before.intended().fittedTo(replicas));
+        WaitRecord now = WaitRecord.of(connection, look(), null);
+        now.intending(before.intended()).write(connection, database);
     }
 
     /** From its next connection to a source on. */

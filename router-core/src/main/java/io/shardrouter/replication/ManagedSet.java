@@ -167,7 +167,7 @@ public final class ManagedSet implements AutoCloseable {
     }
 
     /** For a server that has never been a replica: that of the primary if it still has one, or else of any other. */
-    SourceLogin login(ManagedServer primary) throws SQLException {
+    public SourceLogin login(ManagedServer primary) throws SQLException {
         for (ManagedServer server :
                 Stream.concat(Stream.of(primary), others(primary).stream()).toList()) {
             SourceLogin stored = server.login();

@@ -39,7 +39,7 @@ public record ServerState(
 
     public static final String ADDING_LOCK = LockNames.OWN + "add-replica";
 
-    static ServerState read(Server server, Connection connection) throws SQLException {
+    public static ServerState read(Server server, Connection connection) throws SQLException {
         Map<String, String> raw = new HashMap<>();
         String wanted = " WHERE variable_name LIKE 'rpl_semi_sync%' OR variable_name IN"
                 + " ('relay_log_recovery', 'sync_relay_log', 'log_replica_updates', 'uptime')";
@@ -125,7 +125,7 @@ public record ServerState(
     }
 
     /** False also after a timeout, until the replicas have caught up. */
-    boolean waitsForReplicas() {
+    public boolean waitsForReplicas() {
         return is("rpl_semi_sync_source_status", "ON");
     }
 

@@ -91,6 +91,10 @@ public record WaitRecord(
                 primary.now());
     }
 
+    WaitRecord intending(SemiSync other) {
+        return new WaitRecord(source, term, waiting, actual, other, replicaCount, replicas, position, writtenAt);
+    }
+
     private static boolean isFitted(SemiSync actual, SemiSync intended) {
         return actual.equals(intended.fittedTo(0)) || actual.equals(intended.fittedTo(actual.count()));
     }

@@ -29,4 +29,15 @@ public record TableDefinition(
     public @Nullable TableColumn autoIncrement() {
         return columns.stream().filter(TableColumn::autoIncrement).findFirst().orElse(null);
     }
+
+    /** Whether Group Replication takes writes to it. A unique key of {@code NOT NULL} columns stands in for a primary key. */
+    public boolean suitsGroups() {
+        return "InnoDB".equalsIgnoreCase(engine)
+                && indexes.stream()
+                        .anyMatch(index -> index.unique()
+                                && index.columns().size() == index.parts().size()
+                                && index.columns().stream()
+                                        .map(this::column)
+                                        .allMatch(column -> column != null && !column.nullable()));
+    }
 }

@@ -23,6 +23,16 @@ record ReshardChecks(JobDatabase database) {
         if (sourceSets.stream().allMatch(set -> database.topology().set(set).primary() != null)) {
             ShardDefinitions definitions = ShardDefinitions.read(database, layout, sources);
             ofTables.addAll(definitions.problems());
+            for (String set : new LinkedHashSet<>(targetSets)) {
+                if (!sourceSets.contains(set) && database.topology().set(set).isGroup()) {
+                    definitions.tables().stream()
+                            .map(entry -> entry.table().definition())
+                            .filter(table -> !table.suitsGroups())
+                            .forEach(table -> ofTables.add(
+                                    "Table %s cannot move to %s, whose group takes only InnoDB tables that have a primary key. Give it one."
+                                            .formatted(table.name(), set)));
+                }
+            }
             for (String set : problems.isEmpty() ? new LinkedHashSet<>(targetSets) : Set.<String>of()) {
                 try (Connection primary = database.control(set)) {
                     ofTables.addAll(definitions.programs().obstacles(primary, set));

@@ -30,6 +30,8 @@ import picocli.CommandLine.ScopeType;
             JobsCommand.class,
             CancelCommand.class,
             UndoCommand.class,
+            AddReplicaCommand.class,
+            RemoveReplicaCommand.class,
             PlanCommand.class,
             ApplyCommand.class,
             AdviseCommand.class,
