@@ -74,7 +74,7 @@ final class FailoverRig implements AutoCloseable {
                     two: {servers: [{address: "%s"}]}
                 """.formatted(
                         all.stream().map(LocalServer::address).toArray()));
-        startRouters();
+        startRouters(config);
         try (Connection client = connect()) {
             Jdbc.run(
                     client,
@@ -87,10 +87,7 @@ final class FailoverRig implements AutoCloseable {
         }
     }
 
-    void startRouters() throws SQLException {
-        routers.add(ShardRouterDataSource.open(config));
-        routers.add(ShardRouterDataSource.open(config));
-    }
+    void startRouters(Path settings) throws SQLException { routers.add(ShardRouterDataSource.open(settings)); routers.add(ShardRouterDataSource.open(settings)); }
 
     void stopRouters() {
         routers.forEach(ShardRouterDataSource::close);

@@ -1,5 +1,7 @@
 package io.shardrouter.proxy.cli;
 
+import java.io.IOException;
+import java.util.regex.Pattern;
 import static io.shardrouter.proxy.cli.FailoverRig.value;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
@@ -221,7 +223,7 @@ class PrimaryCommandsSoakTest {
         assertThat(rig.writable()).containsExactlyInAnyOrder(old, heir);
         assertThat(rig.run("status", "--json").json("servers"))
                 .anyMatch(it -> old.address().equals(it.get("address")) && "deposed".equals(it.get("role")));
-        rig.startRouters();
+        rig.startRouters(rig.config);
         write();
         assertThat(rig.bringBack(old)).isTrue();
         assertThat(rig.primary()).isEqualTo(heir);
@@ -324,14 +326,40 @@ class PrimaryCommandsSoakTest {
     }
 
     @Test
-    void anAccountWithoutThePrivilegesIsToldWhichItLacks() throws Exception {
-        rig.primary().execute("CREATE USER plain", "GRANT REPLICATION CLIENT, SELECT ON *.* TO plain");
+    void theManualsPrivilegesSufficeForRoutersAndForTheCommands() throws Exception {
+        Path plain = account("plain", "proxy.md");
+        Path admin = account("admin", "proxy.md", "recovery.md");
+        rig.stopRouters();
+        rig.startRouters(plain);
+        LocalServer dead = rig.replicas().get(0);
+        Run.of("switchover", "one", "--to", dead.address(), "--config", plain).failedWith("Nothing was changed", "REPLICATION_SLAVE_ADMIN");
+        Run.of("switchover", "one", "--to", dead.address(), "--wait", 60, "--hold", 3000, "--config", admin).succeeded();
+        LocalServer restarted = rig.replicas().get(0);
+        restarted.kill();
+        restarted.start();
+        killAtRest(dead);
+        Run.of("promote", "one", "--config", admin).succeeded();
+        LocalServer heir = rig.primary();
+        dead.start();
+        write();
+        assertThat(rig.run("status").succeeded()).contains("switchover one --to " + heir.address());
+        Run.of("switchover", "one", "--to", heir.address(), "--config", admin).succeeded();
         rig.awaitProtected();
-        Path config = Files.writeString(
-                rig.config.resolveSibling("plain.yml"),
-                Files.readString(rig.config).replace("username: root", "username: plain"));
-        Run.of("switchover", "one", "--to", rig.replicas().get(0).address(), "--config", config)
-                .failedWith("Nothing was changed", "REPLICATION_SLAVE_ADMIN");
+        rig.stopRouters();
+        rig.startRouters(rig.config);
+    }
+
+    /** Settings for an account that has what these pages grant the router. */
+    private Path account(String name, String... pages) throws IOException, SQLException {
+        List<String> statements = new ArrayList<>(List.of("CREATE USER " + name));
+        for (String page : pages) {
+            Pattern.compile("(?ms)^(GRANT .*? TO )router@").matcher(Files.readString(Path.of("..", "docs", page))).results()
+                    .forEach(grant -> statements.add(grant.group(1).replace("shop", "bank") + name));
+        }
+        rig.primary().execute(statements.toArray(String[]::new));
+        rig.other.execute(statements.toArray(String[]::new));
+        rig.awaitProtected();
+        return Files.writeString(rig.config.resolveSibling(name + ".yml"), Files.readString(rig.config).replace("username: root", "username: " + name));
     }
 
     private void assertRefused(String reason) {
