@@ -87,7 +87,7 @@ public final class ManagedServer implements AutoCloseable {
     public WaitRecord recordWaits() throws SQLException {
         WaitRecord last = waitRecord();
         WaitRecord now = WaitRecord.of(connection, lookAtVariables(), last);
-        if (now.supersedes(last)) {
+        if (now.supersedes(last, 0)) {
             now.write(connection, database);
         }
         return now;
@@ -151,9 +151,9 @@ public final class ManagedServer implements AutoCloseable {
 
     /** For the primary. Its record keeps what it waited for, which routers restore once it has the replicas. */
     public void waitForAtMost(int replicas) throws SQLException {
-        WaitRecord before = WaitRecord.of(connection, look(), waitRecord());
+        WaitRecord before = WaitRecord.of(connection, lookAtVariables(), waitRecord());
         waitAs(before.intended().fittedTo(replicas));
-        WaitRecord now = WaitRecord.of(connection, look(), null);
+        WaitRecord now = WaitRecord.of(connection, lookAtVariables(), null);
         now.intending(before.intended()).write(connection, database);
     }
 

@@ -1,6 +1,7 @@
 package io.shardrouter.replication;
 
 import io.shardrouter.catalog.Background;
+import io.shardrouter.catalog.Sql;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.mysql.ErrorKind;
@@ -94,7 +95,7 @@ public final class ReplicationUpkeep implements AutoCloseable {
             WaitRecord last = WaitRecord.read(connection, settings.database());
             state = ServerState.read(primary, connection);
             now = WaitRecord.of(connection, state, last);
-            if (state.writable() && now.supersedes(last)) {
+            if (state.writable() && now.supersedes(last, now.waiting() ? lastRestart(set) : 0)) {
                 now.write(connection, settings.database());
             }
         }
@@ -108,6 +109,25 @@ public final class ReplicationUpkeep implements AutoCloseable {
             }
         }
         return canWaitForMore(now);
+    }
+
+    /** In seconds, by the servers' clocks. */
+    private long lastRestart(ReplicaSetState set) throws SQLException {
+        long last = 0;
+        for (Member member : set.members()) {
+            if (!member.isSilent() && !member.equals(set.primary())) {
+                try (Connection replica = topology.control(member.server())) {
+                    String sql =
+                            "SELECT UNIX_TIMESTAMP() - variable_value FROM performance_schema.global_status WHERE variable_name = 'Uptime'";
+                    last = Math.max(
+                            last,
+                            Sql.list(replica, sql, row -> row.getLong(1)).stream()
+                                    .findAny()
+                                    .orElse(0L));
+                }
+            }
+        }
+        return last;
     }
 
     private static boolean canWaitForMore(WaitRecord record) {

@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * @param source the primary's UUID
  * @param waiting false while it had timed out
  * @param intended what {@code actual} is to become again, if a promotion has left too few replicas for it
- * @param replicas the UUIDs of those that acknowledged, each with its thread, so that a new connection makes a new record; null
- *     if the router's account could not see them
+ * @param replicaCount how many acknowledged
+ * @param replicas the UUIDs of all that were connected; null if the router's account may not list them
  * @param position what the primary had when it wrote this
  * @param writtenAt in seconds, by its clock
  */
@@ -39,12 +39,6 @@ public record WaitRecord(
             (singleton BOOL PRIMARY KEY, source CHAR(36) NOT NULL, term BIGINT NOT NULL, waiting BOOL NOT NULL,
              actual VARCHAR(80) NOT NULL, intended VARCHAR(80) NOT NULL, replica_count INT NOT NULL, replicas TEXT,
              position TEXT NOT NULL, written_at BIGINT NOT NULL)""";
-
-    private static final String REPLICAS = """
-            SELECT CONCAT(CAST(variable_value AS CHAR), '=', MAX(thread_id)) FROM performance_schema.user_variables_by_thread
-            WHERE variable_name = 'slave_uuid' OR variable_name = 'replica_uuid' GROUP BY variable_value
-            HAVING MAX(thread_id) IN (SELECT thread_id FROM performance_schema.user_variables_by_thread
-                WHERE variable_name IN ('rpl_semi_sync_slave', 'rpl_semi_sync_replica')) ORDER BY 1""";
 
     /** A record shows something only until a commit can have timed out. Below this, renewing it is not worth the writes. */
     private static final Duration SHORTEST_RENEWED_TIMEOUT = Duration.ofMinutes(1);
@@ -75,7 +69,7 @@ public record WaitRecord(
     static WaitRecord of(Connection connection, ServerState primary, @Nullable WaitRecord last) throws SQLException {
         SemiSync actual = primary.semiSync();
         long term = primary.term().number();
-        List<String> replicas = actual.enabled() ? acknowledgingReplicas(connection, primary) : List.of();
+        List<String> replicas = actual.enabled() ? connectedReplicas(connection) : List.of();
         // Whatever else has changed the settings meant it.
         boolean inherited = last != null
                 && (last.term < term || last.actual.equals(actual) || actual.waitsForMoreThan(last.actual));
@@ -85,7 +79,7 @@ public record WaitRecord(
                 primary.waitsForReplicas(),
                 actual,
                 last != null && inherited && isFitted(actual, last.intended) ? last.intended : actual,
-                replicas == null ? primary.acknowledgingConnections() : replicas.size(),
+                Math.min(primary.acknowledgingConnections(), replicas == null ? Integer.MAX_VALUE : replicas.size()),
                 replicas == null ? null : String.join(" ", replicas),
                 primary.executed(),
                 primary.now());
@@ -99,12 +93,11 @@ public record WaitRecord(
         return actual.equals(intended.fittedTo(0)) || actual.equals(intended.fittedTo(actual.count()));
     }
 
-    private static @Nullable List<String> acknowledgingReplicas(Connection connection, ServerState primary)
-            throws SQLException {
+    private static @Nullable List<String> connectedReplicas(Connection primary) throws SQLException {
         try {
-            List<String> found = Sql.strings(connection, REPLICAS);
-            // With performance_schema off, its tables are empty.
-            return found.isEmpty() && primary.acknowledgingConnections() > 0 ? null : found;
+            return Sql.list(primary, "SHOW REPLICAS", row -> row.getString("Replica_UUID")).stream()
+                    .sorted()
+                    .toList();
         } catch (SQLException e) {
             if (ErrorKind.DENIED.covers(e)) {
                 return null;
@@ -113,8 +106,12 @@ public record WaitRecord(
         }
     }
 
-    /** Whether it is to be written in the place of the last one. Never, if that commit would hang. */
-    boolean supersedes(@Nullable WaitRecord last) {
+    /**
+     * Whether it is to be written in the place of the last one. Never, if that commit would hang.
+     *
+     * @param lastRestart of any replica: whoever has a later record has all that the restart may have cost
+     */
+    boolean supersedes(@Nullable WaitRecord last, long lastRestart) {
         if (waiting && replicaCount < actual.count()) {
             return false;
         } else if (last == null) {
@@ -124,6 +121,7 @@ public record WaitRecord(
                 && actual.timeoutMillis() >= SHORTEST_RENEWED_TIMEOUT.toMillis()
                 && (writtenAt - last.writtenAt) * 1000 > actual.timeoutMillis() / RENEWALS_PER_TIMEOUT;
         return aged
+                || (waiting && lastRestart > last.writtenAt)
                 || !last.equals(new WaitRecord(
                         source,
                         term,

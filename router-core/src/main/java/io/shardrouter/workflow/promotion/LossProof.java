@@ -135,9 +135,10 @@ final class LossProof {
             ServerState state = server.state();
             Channel channel = state.channel();
             // Without their names, only having all servers at hand shows that those are among them.
-            if (record.replicas() == null
-                    ? set.absent().size() > 1 || !state.acknowledges()
-                    : !record.replicas().contains(state.uuid())) {
+            if (!state.acknowledges()
+                    || (record.replicas() == null
+                            ? set.absent().size() > 1
+                            : !record.replicas().contains(state.uuid()))) {
                 continue;
             }
             if (channel == null || !channel.sourceUuid().equals(record.source())) {

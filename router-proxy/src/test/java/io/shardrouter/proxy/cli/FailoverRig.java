@@ -87,7 +87,10 @@ final class FailoverRig implements AutoCloseable {
         }
     }
 
-    void startRouters(Path settings) throws SQLException { routers.add(ShardRouterDataSource.open(settings)); routers.add(ShardRouterDataSource.open(settings)); }
+    void startRouters(Path settings) throws SQLException {
+        routers.add(ShardRouterDataSource.open(settings));
+        routers.add(ShardRouterDataSource.open(settings));
+    }
 
     void stopRouters() {
         routers.forEach(ShardRouterDataSource::close);

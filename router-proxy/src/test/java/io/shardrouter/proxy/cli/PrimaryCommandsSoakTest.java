@@ -1,7 +1,5 @@
 package io.shardrouter.proxy.cli;
 
-import java.io.IOException;
-import java.util.regex.Pattern;
 import static io.shardrouter.proxy.cli.FailoverRig.value;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
@@ -17,6 +15,7 @@ import io.shardrouter.testing.Load;
 import io.shardrouter.testing.Processes;
 import io.shardrouter.workflow.promotion.PrimaryChange;
 import io.shardrouter.workflow.promotion.Step;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -26,6 +25,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -332,8 +332,10 @@ class PrimaryCommandsSoakTest {
         rig.stopRouters();
         rig.startRouters(plain);
         LocalServer dead = rig.replicas().get(0);
-        Run.of("switchover", "one", "--to", dead.address(), "--config", plain).failedWith("Nothing was changed", "REPLICATION_SLAVE_ADMIN");
-        Run.of("switchover", "one", "--to", dead.address(), "--wait", 60, "--hold", 3000, "--config", admin).succeeded();
+        Run.of("switchover", "one", "--to", dead.address(), "--config", plain)
+                .failedWith("Nothing was changed", "REPLICATION_SLAVE_ADMIN");
+        Run.of("switchover", "one", "--to", dead.address(), "--wait", 60, "--hold", 3000, "--config", admin)
+                .succeeded();
         LocalServer restarted = rig.replicas().get(0);
         restarted.kill();
         restarted.start();
@@ -353,13 +355,17 @@ class PrimaryCommandsSoakTest {
     private Path account(String name, String... pages) throws IOException, SQLException {
         List<String> statements = new ArrayList<>(List.of("CREATE USER " + name));
         for (String page : pages) {
-            Pattern.compile("(?ms)^(GRANT .*? TO )router@").matcher(Files.readString(Path.of("..", "docs", page))).results()
+            Pattern.compile("(?ms)^(GRANT .*? TO )router@")
+                    .matcher(Files.readString(Path.of("..", "docs", page)))
+                    .results()
                     .forEach(grant -> statements.add(grant.group(1).replace("shop", "bank") + name));
         }
         rig.primary().execute(statements.toArray(String[]::new));
         rig.other.execute(statements.toArray(String[]::new));
         rig.awaitProtected();
-        return Files.writeString(rig.config.resolveSibling(name + ".yml"), Files.readString(rig.config).replace("username: root", "username: " + name));
+        return Files.writeString(
+                rig.config.resolveSibling(name + ".yml"),
+                Files.readString(rig.config).replace("username: root", "username: " + name));
     }
 
     private void assertRefused(String reason) {
