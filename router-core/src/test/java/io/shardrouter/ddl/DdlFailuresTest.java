@@ -1,6 +1,7 @@
 package io.shardrouter.ddl;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.awaitility.Awaitility.await;
@@ -237,16 +238,6 @@ class DdlFailuresTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"INT, 2001", "INT, 2002", "VARCHAR(9) COLLATE latin1_bin, 999"})
-    void everyRowOfALargeTableIsRehearsed(String keyType, int id) throws SQLException {
-        router.ddl("DROP TABLE t", CREATE.replaceFirst("INT", keyType));
-        router.execute(router.shards().get(1), """
-                INSERT INTO t (id, a) WITH RECURSIVE n (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 89)
-                SELECT x.i * 50 + y.i + 1, NULLIF(x.i * 50 + y.i + 1, %d) FROM n x, n y WHERE y.i < 50""".formatted(id));
-        assertChangesNothing("ALTER TABLE t DROP b, MODIFY a INT NOT NULL", 1138);
-    }
-
-    @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             ALTER TABLE t DROP b, ADD CONSTRAINT taken CHECK (a > 0) | 3822
             ALTER TABLE kinds MODIFY name VARCHAR(2)                 | 1265
@@ -278,27 +269,13 @@ class DdlFailuresTest {
     }
 
     @Test
-    void aRowWrittenAfterTheRehearsalMeetsTheNewDefinition() throws SQLException {
-        List<CompletableFuture<SQLException>> writers = new ArrayList<>();
-        try (DdlRouter changing = new DdlRouter(database.settings())) {
-            changing.atCrashPoints(point -> {
-                if (point == CrashPoint.CHANGE_RECORDED) {
-                    writers.add(queueDuplicates());
-                }
-            });
-            changing.ddl("ALTER TABLE t DROP b, ADD UNIQUE (a)");
-        }
-        assertThat(writers.get(0).join().getErrorCode()).isEqualTo(ErrorCode.DUPLICATE_KEY.number());
-        assertAlike("t");
-    }
-
-    @Test
     void aChangeThatCanGoNeitherWayIsReportedUntilItIsRunAgain() throws SQLException {
         String sql = "ALTER TABLE t DROP b, ADD UNIQUE (a)";
         try (DdlRouter unlucky = new DdlRouter(database.settings())) {
             unlucky.atCrashPoints(point -> {
                 if (point == CrashPoint.CHANGE_RECORDED) {
-                    var unused = queueDuplicates();
+                    // Behind the routers' hold.
+                    assertThatCode(DdlFailuresTest::plantDuplicates).doesNotThrowAnyException();
                     throw new Crash();
                 }
             });
@@ -363,17 +340,6 @@ class DdlFailuresTest {
         assertThat(error.getErrorCode()).as(error.getMessage()).isEqualTo(code);
         assertThat(List.of(router.copiesOf("t"), router.copiesOf("kinds"))).isEqualTo(before);
         assertThat(router.unfinished()).isEmpty();
-    }
-
-    /** Returns when the insert waits for a lock. */
-    private static CompletableFuture<SQLException> queueDuplicates() {
-        Shard shard = router.shards().get(1);
-        CompletableFuture<SQLException> writer = CompletableFuture.supplyAsync(
-                () -> catchThrowableOfType(
-                        SQLException.class, () -> router.execute(shard, "INSERT INTO t (id, a) VALUES (1, 5), (2, 5)")),
-                work -> Background.start("test", work));
-        await().atMost(PATIENCE).until(() -> !router.query(shard, WAITING).isEmpty());
-        return writer;
     }
 
     private static Connection openTransaction() throws SQLException {

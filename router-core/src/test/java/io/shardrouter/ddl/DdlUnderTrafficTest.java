@@ -41,7 +41,7 @@ class DdlUnderTrafficTest {
                     Sql.execute(admin, "ALTER TABLE live AUTO_INCREMENT = 1");
                     Sql.execute(admin, "ALTER TABLE live DROP extra");
                 }
-                // It is rehearsed, so inserts wait for all of it with their ids in hand.
+                // It is copied, while inserts go on with their ids in hand.
                 Sql.execute(admin, "ALTER TABLE live ADD extra INT");
                 Sql.execute(admin, "ALTER TABLE live DROP extra, MODIFY k INT NOT NULL, AUTO_INCREMENT = 1");
             } finally {

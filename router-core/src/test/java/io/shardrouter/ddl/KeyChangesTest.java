@@ -202,7 +202,7 @@ class KeyChangesTest {
     }
 
     @Test
-    void aRehearsedCopyThatHasChildrenChecksNoNewForeignKey() throws SQLException {
+    void aCopiedTableThatHasChildrenTakesANewForeignKey() throws SQLException {
         router.ddl(
                 "CREATE TABLE lands (id INT PRIMARY KEY)",
                 CREATE.replaceFirst("\\)$", ", UNIQUE (k, n), FOREIGN KEY (k, old) REFERENCES posts (k, n))"));

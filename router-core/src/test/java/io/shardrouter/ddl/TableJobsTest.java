@@ -111,7 +111,7 @@ class TableJobsTest {
             assertThatThrownBy(() ->
                             router.run(SessionSettings.DEFAULT.with("lock_wait_timeout", "0"), "DROP TABLE child"))
                     .hasMessageContaining(ALTER);
-            execute("UPDATE t SET n = n + 10");
+            execute("UPDATE t SET n = n + 40 WHERE id = 2");
             blocker.rollback();
         }
         // The same statement waits for the job that it began.

@@ -115,7 +115,7 @@ class PlacementsTest {
                     " ",
                     Sql.strings(
                             home,
-                            "SELECT CONCAT(table_name, ':', key_column) FROM table_rules WHERE derived OR former_keys IS NOT NULL ORDER BY 1"));
+                            "SELECT CONCAT(table_name, ':', key_column) FROM table_rules WHERE derived OR key_column NOT IN ('k', '') ORDER BY 1"));
         }
     }
 

@@ -72,7 +72,7 @@ UNDO;
 PLACE listed SHARDED k;
 -- error: 1062
 INSERT INTO listed VALUES (20, 16, 'f');
-RULES a:id listed:k;
+RULES a:id;
 
 -- case: a-newer-row-stops-an-undo
 CREATE TABLE a (id INT PRIMARY KEY, n TINYINT);
