@@ -24,7 +24,7 @@ public record DiskSpace(JobDatabase database) {
     private static final Logger LOG = LoggerFactory.getLogger(DiskSpace.class);
 
     /** What the chunks under way write before a job can be stopped. */
-    private static final long LEAST_RESERVE = 64L << 20;
+    static final long LEAST_RESERVE = 64L << 20;
 
     private static final long MOST_RESERVE = 2L << 30;
 
@@ -83,10 +83,15 @@ public record DiskSpace(JobDatabase database) {
     String shortage(Map<String, Long> bytes) {
         return demands(bytes, Map.of()).stream()
                 .filter(demand -> demand.disk.free() < demand.reserve())
-                .map(demand -> "The disk is nearly full: " + demand.state()
-                        + ". Make room and resume the job, or cancel it to get its space back.")
+                .map(demand -> "The disk is nearly full: " + demand.state() + ".")
                 .findFirst()
                 .orElse(null);
+    }
+
+    /** Whether anything is known of the disk of a set's primary. */
+    boolean isKnown(String set) {
+        Member primary = database.topology().set(set).primary();
+        return primary != null && !disksOf(set, primary).isEmpty();
     }
 
     private Collection<Demand> demands(Map<String, Long> own, Map<String, Long> others) {
