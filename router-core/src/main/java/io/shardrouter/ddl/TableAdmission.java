@@ -11,6 +11,7 @@ import io.shardrouter.job.Job;
 import io.shardrouter.job.JobDatabase;
 import io.shardrouter.job.JobErrors;
 import io.shardrouter.job.JobStore;
+import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
@@ -155,6 +156,10 @@ final class TableAdmission {
     }
 
     private void requireFitServers(Rewrite rewrite) throws SQLException {
+        if (store.isReadOnly()) {
+            throw ErrorCode.SCHEMA_READ_ONLY.error(
+                    "Schema '%s' is in read only mode.".formatted(layout.home().schema()));
+        }
         List<String> problems = new CopyChecks(database)
                 .ofSources(rewrite.before().holders(layout).stream()
                         .map(Location::replicaSet)

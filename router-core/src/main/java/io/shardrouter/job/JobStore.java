@@ -127,7 +127,8 @@ public final class JobStore {
         return Sql.string(home, "SELECT 1 FROM " + names.table("schema_changes") + " LIMIT 1") != null;
     }
 
-    boolean isReadOnly() throws SQLException {
+    /** As the undo of an import leaves it. */
+    public boolean isReadOnly() throws SQLException {
         String sql = "SELECT options FROM information_schema.schemata_extensions WHERE schema_name = ?";
         return String.valueOf(Sql.string(home, sql, names.database())).contains("READ ONLY=1");
     }

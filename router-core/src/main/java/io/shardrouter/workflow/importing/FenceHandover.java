@@ -33,6 +33,7 @@ import java.util.concurrent.FutureTask;
  */
 final class FenceHandover implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofSeconds(20);
+    private static final Duration LONGEST_LIFTING = Duration.ofSeconds(5);
     private static final Duration RECHECK = Duration.ofMillis(1);
 
     private final OriginConnections connections;
@@ -72,6 +73,7 @@ final class FenceHandover implements AutoCloseable {
         for (String statement : List.of(read, "BEGIN", read)) {
             Sql.execute(reader.connection, statement);
         }
+        Sql.execute(lifter.connection, "SET lock_wait_timeout = " + LONGEST_LIFTING.toSeconds());
         try {
             lifter.start(SourceFence.statement(origin.schema(), 0));
             awaitQueued(List.of(lifter));

@@ -66,6 +66,10 @@ final class RouterFence implements AutoCloseable {
         target.storePatiently(store -> store.put(job, RAISED, ""));
         try {
             return TransactionHold.during(target.catalog(), () -> {
+                // This changes nothing, but meets a long transaction before any client has been turned away.
+                for (Location location : locations) {
+                    Sql.execute(on(location), SourceFence.statement(location.schema(), 0));
+                }
                 for (Location location : locations) {
                     Sql.execute(on(location), SourceFence.statement(location.schema(), 1));
                 }

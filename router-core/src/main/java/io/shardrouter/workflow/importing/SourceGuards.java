@@ -44,6 +44,12 @@ record SourceGuards(JobDatabase target, long job, Origin origin, Connection sour
         return missing().values().stream().allMatch(List::isEmpty);
     }
 
+    /** Makes it read-only; error 1205 if a reader would hold up {@link #install}, which costs the routers their writes. */
+    void requireIdle() throws SQLException {
+        Sql.execute(source, "SET lock_wait_timeout = 1");
+        Sql.execute(source, SourceFence.statement(origin.schema(), 1));
+    }
+
     /** Leaves the schema writable and guarded, or else read-only. Our own side must take no writes meanwhile. */
     void install(OriginConnections connections) throws SQLException {
         SourceFence.set(source, origin.schema(), true);

@@ -95,6 +95,7 @@ class ImportUndoTest {
                 assertThat(Checksums.of(rig.source, query)).as(table).isEqualTo(Checksums.of(routed, query));
                 assertClosed(routed, "DELETE FROM " + table);
             }
+            assertClosed(routed, "ALTER TABLE orders MODIFY total BIGINT");
             assertThat(notes).singleElement().asString().contains("stay here", "newer");
             assertThat(Jdbc.column(rig.source, TRIGGERS)).isEqualTo(triggers);
             Jdbc.run(rig.source, "INSERT INTO orders (customer) VALUES (1)", "INSERT INTO log (line) VALUES ('')");
