@@ -15,6 +15,7 @@ import io.shardrouter.benchmarks.system.NewReplica;
 import io.shardrouter.benchmarks.system.OpenClients;
 import io.shardrouter.benchmarks.system.PointSelects;
 import io.shardrouter.benchmarks.system.Reports;
+import io.shardrouter.benchmarks.system.Restores;
 import io.shardrouter.benchmarks.system.Scatter;
 import io.shardrouter.benchmarks.system.SmallMemory;
 import io.shardrouter.benchmarks.system.Snapshots;
@@ -52,6 +53,7 @@ public final class Suite {
         all.add(new BinlogFollowing());
         all.add(new Instances());
         all.add(new SmallMemory());
+        all.add(new Restores());
         all.add(new NewReplica());
         all.add(new DeadPrimary());
 

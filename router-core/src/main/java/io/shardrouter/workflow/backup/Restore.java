@@ -236,6 +236,7 @@ public final class Restore {
 
     private void fill(List<SetRestore> restores) throws SQLException, IOException {
         for (SetRestore restore : restores) {
+            restore.target.attachReplicas(settings);
             restore.begin(plan, ending);
         }
         Crew.pause(NOTICE);

@@ -4,7 +4,12 @@ import io.shardrouter.catalog.PhysicalNames;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.copy.wire.Channel;
+import io.shardrouter.mysql.Errors;
+import io.shardrouter.replication.ManagedServer;
+import io.shardrouter.replication.ManagedSet;
 import io.shardrouter.sql.Quote;
+import io.shardrouter.topology.GtidSet;
+import io.shardrouter.topology.ReplicaSetState;
 import io.shardrouter.topology.RestoreWatch;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -25,6 +30,9 @@ final class Target {
 
     private final List<Channel> replicas = new ArrayList<>();
 
+    /** The replicas that follow no server yet. */
+    private final List<Channel> loose = new ArrayList<>();
+
     Target(Crew crew, Settings.ReplicaSet set, RestoreWatch watch) throws SQLException {
         this.crew = crew;
         this.set = set;
@@ -38,8 +46,11 @@ final class Target {
                 throw new SQLException(
                         "Another restore is filling %s, or the settings name that server twice.".formatted(server));
             }
-            if (channel.string("SELECT @@GLOBAL.read_only").equals("0") && !isReplicating(channel)) {
-                writable.add(channel);
+            if (!isReplicating(channel)) {
+                loose.add(channel);
+                if (channel.string("SELECT @@GLOBAL.read_only").equals("0")) {
+                    writable.add(channel);
+                }
             }
         }
         if (writable.isEmpty()) {
@@ -50,6 +61,7 @@ final class Target {
         this.primary = writable.get(0);
         this.marker = new Marker(primary, watch);
         replicas.remove(primary);
+        loose.remove(primary);
     }
 
     private static boolean isReplicating(Channel server) throws SQLException {
@@ -88,6 +100,36 @@ final class Target {
             throw new SQLException("The backup has a very long row. Raise max_allowed_packet on %s to %s or more."
                     .formatted(primary.server(), 2 * needed));
         }
+    }
+
+    /** Makes replicas of the servers that stand alone. A group has seen to that itself. */
+    void attachReplicas(Settings settings) throws SQLException {
+        ReplicaSetState watched = crew.topology().set(set.name());
+        watched.awaitFirstProbes();
+        if (loose.isEmpty() || watched.isGroup()) {
+            return;
+        }
+        GtidSet executed = GtidSet.parse(primary.string("SELECT @@GLOBAL.gtid_executed"));
+        try (ManagedSet servers = ManagedSet.lock(settings, crew.topology(), watched, Duration.ofSeconds(30))) {
+            ManagedServer source = managed(servers, primary);
+            for (Channel replica : loose) {
+                // What the primary did while it was empty, such as making accounts, the replica has done for itself.
+                GtidSet skipped = executed.minus(GtidSet.parse(replica.string("SELECT @@GLOBAL.gtid_executed")));
+                if (!skipped.isEmpty() && !marker.exists()) {
+                    replica.execute("SET GLOBAL gtid_purged = '+" + skipped + "'");
+                }
+                managed(servers, replica).setWritable(false);
+                managed(servers, replica).follow(primary.server(), () -> servers.login(source));
+            }
+        }
+        loose.clear();
+    }
+
+    private static ManagedServer managed(ManagedSet servers, Channel channel) throws SQLException {
+        return servers.servers().stream()
+                .filter(it -> it.server().equals(channel.server()))
+                .findAny()
+                .orElseThrow(() -> Errors.unreachable(channel.server(), "it has stopped answering", null));
     }
 
     /** Drops what an earlier restore has left. */
