@@ -23,6 +23,7 @@ final class ColumnTexts {
 
     private final Map<String, String> types = new HashMap<>();
     private final Map<String, String> attributes = new HashMap<>();
+    private final Map<String, String> srids = new HashMap<>();
     private final Map<String, String> defaultExpressions = new HashMap<>();
 
     ColumnTexts(Channel channel, ConversionSession session, String schema, Table table) throws SQLException {
@@ -54,6 +55,9 @@ final class ColumnTexts {
         last += tokens.is(last + 1, "COLLATE") ? 2 : 0;
         attributes.put(column.name(), line.substring(tokens.end(last)));
         for (int i = last; i < tokens.count(); i++) {
+            if (tokens.is(i, "SRID")) {
+                srids.put(column.name(), " SRID " + tokens.text(i + 1));
+            }
             if (tokens.is(i, "DEFAULT") && tokens.is(i + 1, "(")) {
                 defaultExpressions.putIfAbsent(
                         column.name(), line.substring(tokens.start(i + 1), tokens.end(tokens.endOfList(i + 2, false))));
@@ -84,6 +88,11 @@ final class ColumnTexts {
     /** With its character set and collation. */
     String type(TableColumn column) {
         return Objects.requireNonNull(types.get(column.name()));
+    }
+
+    /** The attribute that limits its geometries, or nothing. */
+    String srid(TableColumn column) {
+        return srids.getOrDefault(column.name(), "");
     }
 
     /** All that follows its name. */

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -186,18 +187,31 @@ final class Converter {
     }
 
     /**
-     * Rows that came as literals were stored in UTC. Returns a statement that works out their generated columns again in the
+     * Rows that came as literals were stored in UTC. Returns statements that work out their generated columns again in the
      * client's time zone, if that can matter.
      */
     @Nullable
-    String regenerating(String target, String condition) {
+    String regenerating(String schema, String target, String condition) {
         List<TableColumn> all = columns.after.columns();
         String unchanged = all.stream()
                 .filter(column -> !column.generated() && (column.dataType().equals("timestamp") || column.onUpdate()))
                 .map(column -> "%1$s = %1$s".formatted(Quote.name(column.name())))
                 .collect(Collectors.joining(", "));
-        return columns.session.isInUtc() || unchanged.isEmpty() || all.stream().noneMatch(TableColumn::generated)
-                ? null
-                : columns.session.storing("UPDATE %s SET %s WHERE %s".formatted(target, unchanged, condition));
+        if (columns.session.isInUtc() || unchanged.isEmpty() || all.stream().noneMatch(TableColumn::generated)) {
+            return null;
+        }
+        // The condition has its times in UTC, so the rows are found before the zone changes.
+        String keys = Quote.name(schema, "~written");
+        StringJoiner elements = new StringJoiner(", ").add(Stage.ROW + " BIGINT AUTO_INCREMENT PRIMARY KEY");
+        StringJoiner values = new StringJoiner(", ").add("NULL");
+        StringJoiner equal = new StringJoiner(" AND ").setEmptyValue("TRUE");
+        for (TableColumn column : identity.keys().rows().columns) {
+            elements.add("`~%s` %s NULL".formatted(column.position(), column.typeSql()));
+            values.add(Quote.name(column.name()));
+            equal.add("`~%s` <=> %s".formatted(column.position(), Quote.name(column.name())));
+        }
+        return Stage.create(keys, elements.toString())
+                + "; INSERT INTO %s SELECT DISTINCT %s FROM %s WHERE %s; ".formatted(keys, values, target, condition)
+                + columns.session.storing("UPDATE %s JOIN %s ON %s SET %s".formatted(keys, target, equal, unchanged));
     }
 }

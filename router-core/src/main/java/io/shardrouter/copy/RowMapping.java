@@ -114,6 +114,10 @@ public final class RowMapping {
         return all.get(target).replicaSet();
     }
 
+    String schema(int target) {
+        return all.get(target).schema();
+    }
+
     /** Qualified and quoted. */
     String name(int target, TableCopy table) {
         return Quote.name(all.get(target).schema(), table.name());

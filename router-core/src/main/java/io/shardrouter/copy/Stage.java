@@ -85,6 +85,7 @@ final class Stage {
         boolean restored = isRestored(column);
         String from = columns.oldTexts.type(old) + nullability(old.nullable() || restored);
         String to = columns.newTexts.type(column)
+                + columns.newTexts.srid(column)
                 + nullability(column.nullable())
                 + (column.equals(numbered) ? " AUTO_INCREMENT" : "");
         fill(name, from, name);

@@ -143,7 +143,8 @@ final class TargetWriter {
         for (int target : table.targets) {
             String sql = table.converter == null
                     ? null
-                    : table.converter.regenerating(run.targets.name(target, table), condition);
+                    : table.converter.regenerating(
+                            run.targets.schema(target), run.targets.name(target, table), condition);
             if (sql != null) {
                 channel(target).execute(sql);
             }

@@ -15,6 +15,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** A quiet table comes out of a job as it comes out of MySQL's own {@code ALTER TABLE}, or with the same error. */
 class ConversionTest {
@@ -239,6 +241,50 @@ class ConversionTest {
                 .hasSize(99);
         assertThat(rig.create(table).assertAltersAsMySql("MODIFY name BINARY(9)"))
                 .hasSize(99);
+    }
+
+    @ParameterizedTest
+    @Tag("soak")
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            (k INT PRIMARY KEY, v INT)                                        | 2 * n - 2, n            | MODIFY k INT AUTO_INCREMENT
+            (k INT PRIMARY KEY, v INT)                                        | n * 2, n                | MODIFY k BIGINT AUTO_INCREMENT
+            (k INT, at TIMESTAMP, v INT, PRIMARY KEY (at, k))                 | n, FROM_UNIXTIME(n * 999), n | MODIFY at DATETIME, MODIFY v CHAR(5)
+            (k INT, at TIMESTAMP, v INT, PRIMARY KEY (at, k))                 | n, FROM_UNIXTIME(n * 999), n | ADD hour INT AS (HOUR(at)) STORED
+            (k INT PRIMARY KEY, v INT) PARTITION BY KEY (k) PARTITIONS 3      | n, n                    | MODIFY k CHAR(5)
+            (k VARCHAR(9) PRIMARY KEY, v TEXT, FULLTEXT (v))                  | n, MD5(n)               | MODIFY k VARCHAR(9) COLLATE utf8mb4_bin
+            (k INT, v TEXT, PRIMARY KEY (v(5)))                               | n, MD5(n)               | MODIFY v TEXT CHARSET latin1
+            (k INT PRIMARY KEY, v LONGBLOB)                                   | n, REPEAT(n, IF(n > 40, 9000, 1)) | MODIFY v LONGTEXT
+            (k INT PRIMARY KEY, v POINT)                                      | n, POINT(n, n)          | MODIFY v POINT NOT NULL SRID 4326
+            (k INT PRIMARY KEY, v INT, g INT AS (v * 9) STORED)               | n, n, DEFAULT           | MODIFY g TINYINT AS (v * 9) STORED
+            (k INT PRIMARY KEY, v INT, g INT AS (v * 9) STORED)               | n, n, DEFAULT           | MODIFY g BIGINT, DROP v
+            (k INT PRIMARY KEY, `a'b\\\\c` VARCHAR(9) DEFAULT '%s', `é 1` INT)  | n, n, n                 | MODIFY `é 1` ENUM('a\\\\b','it''s'), ADD `%d` TEXT NOT NULL
+            (k INT PRIMARY KEY, v DECIMAL(5,2))                               | n, n + (n = 7) / 2        | DROP PRIMARY KEY, MODIFY v INT PRIMARY KEY
+            (k INT PRIMARY KEY, v INT)                                        | n, n % 3                | DROP k
+            (k DOUBLE, v TEXT)                                                | n % 3, 'x'              | MODIFY k INT
+            """)
+    void corners(String table, String row, String change) throws Exception {
+        String fill = Rig.fill(row.endsWith("DEFAULT") ? "t (k, v)" : "t", 90, row.replace(", DEFAULT", ""));
+        for (String settings :
+                List.of(TableRig.STRICT, TableRig.LENIENT + ", sql_mode = 'ANSI,NO_BACKSLASH_ESCAPES'")) {
+            rig.settings = settings;
+            rig.destination = null;
+            rig.create("CREATE TABLE t " + table, fill).assertAltersAsMySql(change);
+            rig.destination = TableRig.Layout.HOME;
+            rig.create("CREATE TABLE t " + table, fill).assertAltersAsMySql(change);
+        }
+    }
+
+    @Test
+    @Tag("soak")
+    void undoGivesBackADroppedIdAndNumbersNewRowsAfterIt() throws Exception {
+        rig.create(
+                "CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, name VARCHAR(9) CHARSET latin1 NOT NULL UNIQUE, token CHAR(36) NOT NULL DEFAULT (UUID()))",
+                "INSERT INTO t VALUES (5, 'é', 'five'), (9, 'a', 'nine')");
+        rig.changeAndPrepareUndo("DROP id, DROP token, CONVERT TO CHARACTER SET utf8mb4");
+        Jdbc.run(rig.on(rig.sources().get(0)), "INSERT INTO t VALUES ('b')");
+        assertThat(rig.outcome()).hasSize(3);
+        assertThat(rig.query("SELECT CONCAT_WS(' ', id, name, LENGTH(token)) FROM t"))
+                .containsExactlyInAnyOrder("5 é 4", "9 a 4", "10 b 36");
     }
 
     @Test
