@@ -55,6 +55,10 @@ public final class ManagedServer implements AutoCloseable {
         return null;
     }
 
+    static boolean isLocked(Connection server) throws SQLException {
+        return "0".equals(Sql.string(server, "SELECT IS_FREE_LOCK(?)", LOCK));
+    }
+
     public Server server() {
         return server;
     }

@@ -92,8 +92,12 @@ public final class ReplicationUpkeep implements AutoCloseable {
         ServerState state;
         WaitRecord now;
         try (Connection connection = topology.control(primary)) {
-            WaitRecord last = WaitRecord.read(connection, settings.database());
             state = ServerState.read(primary, connection);
+            // A command may be between changing the waits and recording why.
+            if (ManagedServer.isLocked(connection)) {
+                return false;
+            }
+            WaitRecord last = WaitRecord.read(connection, settings.database());
             now = WaitRecord.of(connection, state, last);
             if (state.writable() && now.supersedes(last, now.waiting() ? lastRestart(set) : 0)) {
                 now.write(connection, settings.database());
