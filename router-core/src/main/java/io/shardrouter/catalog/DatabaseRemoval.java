@@ -149,7 +149,7 @@ final class DatabaseRemoval {
                 .get(0);
     }
 
-    private static void drop(Connection primary, String schema) throws SQLException {
+    static void drop(Connection primary, String schema) throws SQLException {
         String sql = "DROP SCHEMA IF EXISTS " + Quote.name(schema);
         try {
             Sql.execute(primary, sql);
@@ -157,7 +157,7 @@ final class DatabaseRemoval {
             if (!ErrorCode.SCHEMA_READ_ONLY.is(e)) {
                 throw e;
             }
-            // A retired shard.
+            // A retired shard or table.
             Sql.execute(primary, "ALTER SCHEMA " + Quote.name(schema) + " READ ONLY = 0");
             Sql.execute(primary, sql);
         }

@@ -51,6 +51,14 @@ public final class JobTables {
 
     private static final String ON_SHARDS = "UPPER(kind) IN ('SPLIT', 'MERGE', 'MOVE', 'IMPORT')";
 
+    /** The names of the values that say which job a job takes back, and until when it can be undone itself. */
+    public static final String UNDOES = "undoes";
+
+    public static final String UNDO_UNTIL = "undo until";
+
+    /** Stands for that time once a router has begun to drop the job's schemas. */
+    public static final String BEING_DROPPED = "1970-01-01 00:00:00.000";
+
     private JobTables() {}
 
     /** What to select the jobs' values from. Reports read a catalog of format 1 as it is. */

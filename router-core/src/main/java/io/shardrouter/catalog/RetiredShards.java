@@ -50,6 +50,7 @@ public final class RetiredShards {
                 LOG.warn("Cannot drop the retired shard {} yet: {}", shard.name(), e.getMessage());
             }
         }
+        new RetiredTables(topology, names, homeSet).dropDue();
     }
 
     private List<Shard> due() throws SQLException {

@@ -106,9 +106,13 @@ final class TableChangePlanner {
 
     private Lane allTogether() {
         List<RowMapping.SourceSchema> sources = run.targets.sources;
+        // Several homes are a table and its kept rows; the other sources of an unsharded table are copies of each
+        // other.
+        boolean disjoint = change.before().placement() == Placement.SHARDED
+                || change.sources().stream().allMatch(Location.Home.class::isInstance);
         return new Lane(
                 change.targets().stream().map(Location::schema).sorted().collect(Collectors.joining("/")),
-                change.before().placement() == Placement.SHARDED ? sources : sources.subList(0, 1),
+                disjoint ? sources : sources.subList(0, 1),
                 IntStream.range(0, run.targets.count()).boxed().toList());
     }
 
@@ -174,7 +178,8 @@ final class TableChangePlanner {
                                 TargetState.text(change.after().name()))));
     }
 
-    private TableCopy copyOf(Lane lane, String sourceTable, Table table, Shape shape, List<Integer> targets) {
+    private TableCopy copyOf(Lane lane, String sourceTable, Table table, Shape shape, List<Integer> targets)
+            throws SQLException {
         TableCopy copy = new TableCopy(
                 TargetState.digest(lane.name() + "/" + table.name()),
                 table,
@@ -184,13 +189,22 @@ final class TableChangePlanner {
                 shape.converter(),
                 run.spec);
         for (RowMapping.SourceSchema source : lane.sources()) {
-            copy.origins.add(new TableCopy.FeedingTable(
-                    source.replicaSet(),
-                    source.schema(),
-                    shape.view().apply(Quote.name(source.schema(), sourceTable))));
+            if (sourceTable.equals(change.before().name()) || has(source, sourceTable)) {
+                copy.origins.add(new TableCopy.FeedingTable(
+                        source.replicaSet(),
+                        source.schema(),
+                        shape.view().apply(Quote.name(source.schema(), sourceTable))));
+            }
         }
-
         return copy;
+    }
+
+    /** Kept rows lie without their table's ancestors. */
+    private boolean has(RowMapping.SourceSchema source, String table) throws SQLException {
+        String sql = "SELECT 1 FROM information_schema.tables WHERE table_schema = %s AND table_name = %s";
+        return !links.source(source.replicaSet())
+                .string(sql.formatted(TargetState.text(source.schema()), TargetState.text(table)))
+                .isEmpty();
     }
 
     /** Returns the lane's tables. */

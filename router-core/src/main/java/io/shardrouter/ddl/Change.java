@@ -2,6 +2,8 @@ package io.shardrouter.ddl;
 
 import io.shardrouter.catalog.RuleEdits;
 import io.shardrouter.ddl.keys.KeyChecks;
+import io.shardrouter.ddl.rewrite.DirectSwap;
+import io.shardrouter.schema.Placement;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -82,7 +84,7 @@ record Change(
         ALTER,
         /** An {@code ALTER} that is made by a {@link Relocation}. */
         RELOCATE,
-        /** Of a table for the copies that a job has made; its statement for home is that job's number. */
+        /** Of a table for the copies that a job has made; its statement for home is that job's number, or a {@link DirectSwap}. */
         SWAP,
         DROP,
         RENAME,
@@ -110,6 +112,18 @@ record Change(
                 "SET lock_wait_timeout = " + PrimaryConnections.LOCK_WAIT_SECONDS,
                 tables,
                 restartedIds);
+    }
+
+    static Change swap(DirectSwap swap, List<String> tables) {
+        List<String> sharded = swap.parts().stream()
+                .map(DirectSwap.Part::rewrite)
+                .filter(it -> it.before().placement() == Placement.SHARDED
+                        || it.after().placement() == Placement.SHARDED)
+                .flatMap(it -> it.rules().tables().stream())
+                .toList();
+        Change bare = swap(swap.job(), swap.involvesShards(), tables, sharded);
+        return new Change(Kind.SWAP, true, swap.stored(), bare.shardStatement, null, bare.settings, tables, sharded)
+                .with(swap.rules());
     }
 
     static Change onHome() {

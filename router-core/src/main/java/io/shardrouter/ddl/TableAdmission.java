@@ -129,6 +129,23 @@ final class TableAdmission {
         }));
     }
 
+    /** For a job that copies the rows which another has kept. */
+    Job restore(Job job, Rewrite back) throws SQLException {
+        requireFitServers(back);
+        return store.get(Sql.transaction(lock.connection(), () -> {
+            long id = add(back.before().exists() ? Job.Kind.REFILL : Job.Kind.RESTORE, job.undoCommand(), back);
+            store.markAsUndo(id, job);
+            return id;
+        }));
+    }
+
+    /** Throws if unfinished work has the table, or a parent that it is to have. */
+    void requireFree(String command, Rewrite rewrite) throws SQLException {
+        List<String> tables = new ArrayList<>(rewrite.tables());
+        rewrite.after().keys().forEach(key -> tables.add(key.parentTable()));
+        requireFree(command, openOn(tables), rewrite.after().name());
+    }
+
     List<String> lossesOfUndo(Job job) throws SQLException {
         return planner().lossesOfReversing(rewriteOf(job));
     }
@@ -186,7 +203,9 @@ final class TableAdmission {
         if (!rewrite.has(Rewrite.Trait.MOVES_ROWS)) {
             return stock.bytesBySet(rewrite.before().holders(layout));
         }
-        long all = stock.bytesBySet(rewrite.before().owners(layout)).values().stream()
+        List<Location> sources = new ArrayList<>(rewrite.before().owners(layout));
+        sources.addAll(rewrite.kept().owners(rewrite.after().placement()));
+        long all = stock.bytesBySet(sources).values().stream()
                 .mapToLong(Long::longValue)
                 .sum();
         Map<String, Long> bytes = new HashMap<>();

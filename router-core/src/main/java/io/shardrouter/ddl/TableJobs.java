@@ -100,6 +100,12 @@ public final class TableJobs {
                 LOCK_WAIT, (run, servers) -> run.tableAdmission(servers).undo(job));
     }
 
+    /** Undoes a {@code DROP TABLE} or {@code TRUNCATE} that has kept its rows, or the undo of a {@code DROP}, to the end. */
+    public Job undoStatement(Job job, CopySpec.Options pace, JobListener listener) throws SQLException {
+        TableRestores restores = new TableRestores(changes, this, database);
+        return job.kind().keepsRows() ? restores.restore(job, pace, listener) : restores.dropAgain(job);
+    }
+
     /** Sentences on the values that undoing this job cannot bring back. */
     public List<String> lossesOfUndo(Job job) throws SQLException {
         return changes.underLock(
@@ -154,7 +160,7 @@ public final class TableJobs {
         if (error instanceof CopyStopped stopped) {
             return switch (stopped.reason()) {
                 case ROW_DOES_NOT_FIT -> true;
-                case NEEDS_REPAIR -> database.job(id).kind() == Job.Kind.ALTER;
+                case NEEDS_REPAIR -> database.job(id).kind() != Job.Kind.PLACE;
                 default -> false;
             };
         }

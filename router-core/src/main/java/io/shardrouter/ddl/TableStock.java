@@ -59,8 +59,12 @@ record TableStock(PrimaryConnections servers, Layout layout, String table) imple
 
     /** Whether a swap would leave nothing behind: not so for other engines, or with foreign keys to or from other databases. */
     boolean canBeCopied(TableDefinition definition) throws SQLException {
-        return "InnoDB".equalsIgnoreCase(definition.engine())
-                && definition.foreignKeys().stream()
+        return "InnoDB".equalsIgnoreCase(definition.engine()) && hasKeysOnlyWithin(definition);
+    }
+
+    /** Whether no foreign key ties it to another database. */
+    boolean hasKeysOnlyWithin(TableDefinition definition) throws SQLException {
+        return definition.foreignKeys().stream()
                         .allMatch(key -> key.parentSchema()
                                 .equalsIgnoreCase(layout.home().schema()))
                 && outsideChild() == null;

@@ -24,6 +24,7 @@ import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableDefinition;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -86,7 +87,9 @@ final class TableWorkflow implements Workflow, Workflow.Undo {
     private CopySpec spec(JobClaim claim, JobSchemas schemas, Table after) throws SQLException {
         Rewrite rewrite = schemas.rewrite();
         Layout layout = schemas.layout();
-        Table before = layout.schema().loadTable(rewrite.before().name());
+        Table before = rewrite.before().exists()
+                ? layout.schema().loadTable(rewrite.before().name())
+                : after;
         if (before == null) {
             throw JobErrors.failure("Table %s was dropped behind the router's back."
                     .formatted(rewrite.before().name()));
@@ -101,11 +104,18 @@ final class TableWorkflow implements Workflow, Workflow.Undo {
                         .stream()
                         .filter(key -> rewrite.checks().uniqueKeys().contains(key.name()))
                         .toList();
+        List<Location> sources = new ArrayList<>(
+                !rewrite.before().exists()
+                        ? List.of()
+                        : moves
+                                ? rewrite.before().owners(layout)
+                                : rewrite.before().holders(layout));
+        sources.addAll(rewrite.kept().owners(rewrite.after().placement()));
         return CopySpec.ofTable(
                 database.copyName(claim.job().id()),
                 claim.epoch(),
                 before,
-                moves ? rewrite.before().owners(layout) : rewrite.before().holders(layout),
+                sources,
                 after,
                 schemas.shadowsOf(rewrite.after().holders(layout)),
                 !moves,
@@ -120,7 +130,7 @@ final class TableWorkflow implements Workflow, Workflow.Undo {
         if (undone == null) {
             return rewrite.has(Rewrite.Trait.MOVES_ROWS) && rewrite.keepsDefinition() ? null : rewrite.conversion();
         }
-        if (rewrite.keepsDefinition()) {
+        if (rewrite.keepsDefinition() || rewrite.has(Rewrite.Trait.RESTORES)) {
             return null;
         }
         JobSchemas earlier = schemasOf(undone);

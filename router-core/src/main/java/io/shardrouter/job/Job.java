@@ -47,13 +47,24 @@ public record Job(
         ALTER,
         /** Copies one table to a new placement. */
         PLACE,
+        /** A statement that has kept its tables' rows. Like the next, it is recorded as done. */
+        DROP,
+        TRUNCATE,
+        /** Brings dropped tables back. */
+        RESTORE,
+        /** Gives a truncated table its old rows, beside the newer ones. */
+        REFILL,
         /** Has neither sources nor targets in the map, and excludes all other jobs. */
         IMPORT,
         /** An import reversed. It may follow for weeks, so nothing waits for it. */
         RETURN;
 
         public boolean copiesTable() {
-            return this == ALTER || this == PLACE;
+            return this == ALTER || this == PLACE || this == RESTORE || this == REFILL;
+        }
+
+        public boolean keepsRows() {
+            return this == DROP || this == TRUNCATE;
         }
 
         public boolean replacesShards() {

@@ -57,8 +57,12 @@ public record JobHistory(List<Job> jobs) {
         if (job.kind() == Job.Kind.RETURN) {
             return "the source has taken writes since. Import it again, into another database";
         }
+        if (job.kind() == Job.Kind.REFILL) {
+            return "the old rows and the newer ones are one table now. DELETE those that you do not want";
+        }
         if (isExpired(job)) {
             return "its time for that, reshard.keep-retired, is over"
+                    + (job.kind().keepsRows() ? ", or later jobs have pushed its rows out" : "")
                     + (job.kind().replacesShards() ? ". Split, merge or move its shards instead" : "");
         }
         Job later = lastReplacing(job);
@@ -86,6 +90,9 @@ public record JobHistory(List<Job> jobs) {
         }
         if (undo != null) {
             return (undo.isOpen() ? "being undone by job " : "undone by job ") + undo.id();
+        }
+        if (job.kind() == Job.Kind.REFILL) {
+            return "cannot be undone";
         }
         Instant until = job.undoUntil();
         if (until == null || isExpired(job)) {
@@ -136,6 +143,13 @@ public record JobHistory(List<Job> jobs) {
     }
 
     private static boolean replaces(Job later, Job job) {
+        // A later table of a dropped one's name is another table, and each TRUNCATE's rows can return by themselves.
+        boolean unrelated = job.kind() == Job.Kind.DROP
+                || (job.kind() == Job.Kind.TRUNCATE
+                        && (later.kind() == Job.Kind.TRUNCATE || later.kind() == Job.Kind.REFILL));
+        if (unrelated && !later.isOpen()) {
+            return false;
+        }
         return !Collections.disjoint(later.tables(), job.tables())
                 || (job.kind().replacesShards()
                         && later.kind().replacesShards()

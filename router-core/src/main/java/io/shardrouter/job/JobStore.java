@@ -37,8 +37,8 @@ public final class JobStore {
     private static final String DECIDED = "decided";
     private static final String FINISH_EPOCH = "finish epoch";
 
-    private static final String UNDOES = "undoes";
-    private static final String UNDO_UNTIL = "undo until";
+    private static final String UNDOES = JobTables.UNDOES;
+    private static final String UNDO_UNTIL = JobTables.UNDO_UNTIL;
     private static final String TABLE = "table #";
     private static final String DISK = "disk on ";
 
@@ -180,6 +180,7 @@ public final class JobStore {
     }
 
     public void markAsUndo(long id, Job undone) throws SQLException {
+        holdWayBack(undone);
         put(id, UNDOES, Long.toString(undone.id()));
         // An earlier version has stored that time only with the retired shards, which the undo may use up.
         Sql.update(
@@ -272,13 +273,7 @@ public final class JobStore {
         Sql.update(home, """
                 UPDATE %s SET drop_at = UTC_TIMESTAMP(3) + INTERVAL ? MICROSECOND
                 WHERE name IN (SELECT name FROM %s WHERE job_id = ? AND is_source)""".formatted(names.table("shards"), jobShards), keepSources.toMillis() * 1000, id);
-        Sql.update(
-                home,
-                "REPLACE INTO " + names.table("job_values")
-                        + " VALUES (?, ?, UTC_TIMESTAMP(3) + INTERVAL ? MICROSECOND)",
-                id,
-                UNDO_UNTIL,
-                keepSources.toMillis() * 1000);
+        endWayBack(id, keepSources);
         return updateIfOurs(
                 "phase = 'DONE', ended_at = UTC_TIMESTAMP(3), done_bytes = total_bytes, note = NULL", id, epoch);
     }
@@ -329,6 +324,78 @@ public final class JobStore {
         put(id, DECIDED, "");
     }
 
+    /**
+     * A number for a job that is recorded only once it is done. Unless it is, routers drop its schemas when the catalog's lock,
+     * which the caller holds, is free again.
+     */
+    public long reserveId() throws SQLException {
+        return Sql.transaction(home, () -> {
+            long id = add(Kind.DROP, "", null, List.of(), List.of());
+            Sql.update(home, "DELETE FROM " + jobs + " WHERE id = ?", id);
+            endWayBack(id, Duration.ZERO);
+            return id;
+        });
+    }
+
+    public boolean has(long id) throws SQLException {
+        return Sql.string(home, "SELECT 1 FROM " + jobs + " WHERE id = ?", id) != null;
+    }
+
+    /** Under a {@linkplain #reserveId reserved} number, and as the undo of another job unless that is 0. Call it in a transaction. */
+    public void addFinished(long id, Kind kind, String command, long bytes, long undoes, Duration undoable)
+            throws SQLException {
+        Sql.update(home, """
+   INSERT INTO %s (id, kind, command, phase, total_bytes, created_at, updated_at)
+   VALUES (?, ?, ?, 'PREPARING', ?, UTC_TIMESTAMP(3), UTC_TIMESTAMP(6))""".formatted(jobs), id, kind.name(), command, bytes);
+        finishAtOnce(id, undoable);
+        if (undoes != 0) {
+            put(id, UNDOES, Long.toString(undoes));
+        }
+    }
+
+    /** Gives an undo that is about to be recorded a further minute, or throws if routers are dropping what the job has kept. */
+    public void holdWayBack(Job job) throws SQLException {
+        String sql =
+                "UPDATE %s SET value = GREATEST(value, CONCAT(UTC_TIMESTAMP(3) + INTERVAL 1 MINUTE)) WHERE (job_id, name) = (?, ?) AND value <> ?"
+                        .formatted(names.table("job_values"));
+        if (!job.tables().isEmpty() && Sql.update(home, sql, job.id(), UNDO_UNTIL, JobTables.BEING_DROPPED) == 0) {
+            throw JobErrors.failure("Cannot undo %s: its time for that has just ended.".formatted(job.title()));
+        }
+    }
+
+    /** Routers drop what the job has kept after this time, unless an undo of it is open then. */
+    public void endWayBack(long id, Duration after) throws SQLException {
+        Sql.update(
+                home,
+                "REPLACE INTO " + names.table("job_values")
+                        + " VALUES (?, ?, UTC_TIMESTAMP(3) + INTERVAL ? MICROSECOND)",
+                id,
+                UNDO_UNTIL,
+                after.toMillis() * 1000);
+    }
+
+    /** Ends a finished job's way back now, and with it the time of its retired shards. */
+    public void discard(long id) throws SQLException {
+        Sql.update(
+                home,
+                "UPDATE " + names.table("job_values")
+                        + " SET value = LEAST(value, CONCAT(UTC_TIMESTAMP(3))) WHERE (job_id, name) = (?, ?)",
+                id,
+                UNDO_UNTIL);
+        Sql.update(
+                home,
+                "UPDATE %s SET drop_at = UTC_TIMESTAMP(3) WHERE state = 'retired' AND name IN (SELECT name FROM %s WHERE job_id = ? AND is_source)"
+                        .formatted(names.table("shards"), jobShards),
+                id);
+    }
+
+    /** The DROPs and TRUNCATEs whose rows can still come back, oldest first. */
+    public List<Job> keepingRows() throws SQLException {
+        String values = names.table("job_values");
+        return select("""
+   kind IN ('DROP', 'TRUNCATE') AND id IN (SELECT job_id FROM %s WHERE name = ? AND value > CONCAT(UTC_TIMESTAMP(3)))""".formatted(values), UNDO_UNTIL);
+    }
+
     /** For a change that needed no runner. Call it in the transaction that adds the job. */
     public void finishAtOnce(long id, Duration undoable) throws SQLException {
         var unused = finish(id, 0, undoable);
@@ -356,7 +423,12 @@ public final class JobStore {
         Sql.transaction(home, () -> {
             // It waits for a decision under way, and the snapshot begins only after it.
             Sql.string(home, "SELECT 1 FROM " + jobs + " WHERE id = ? FOR UPDATE", id);
-            return isDecided(id) ? 0 : Sql.update(home, sql.formatted(jobs), id);
+            boolean begun = !isDecided(id) && Sql.update(home, sql.formatted(jobs), id) > 0;
+            if (begun && values(id).containsKey(TABLE + 0)) {
+                // For the shadows that this cancel, or a runner that has yet to hear of it, leaves behind.
+                endWayBack(id, Duration.ofMinutes(1));
+            }
+            return begun;
         });
         return get(id);
     }

@@ -31,7 +31,9 @@ public record Attachments(List<ForeignKey> keys, List<Program> triggers) {
     public static Attachments read(Connection home, Schema schema, Rewrite rewrite) throws SQLException {
         String table = rewrite.before().name();
         List<ForeignKey> keys = new ArrayList<>(rewrite.after().keys());
-        keys.removeIf(key -> rewrite.checks().foreignKeys().contains(key.name()));
+        // Kept rows have obeyed theirs once, and writers must not stop keeping them.
+        keys.removeIf(key -> !rewrite.has(Rewrite.Trait.RESTORES)
+                && rewrite.checks().foreignKeys().contains(key.name()));
         new TableReader(home, schema.database())
                 .foreignKeys(table).stream()
                         .filter(key -> !key.table().equals(table))
@@ -39,10 +41,12 @@ public record Attachments(List<ForeignKey> keys, List<Program> triggers) {
                         .forEach(keys::add);
         return new Attachments(
                 keys,
-                new ProgramReader(home, schema.database())
-                        .triggersOn(table).stream()
-                                .map(trigger -> on(rewrite.after().name(), trigger))
-                                .toList());
+                !rewrite.before().exists()
+                        ? rewrite.kept().triggers()
+                        : new ProgramReader(home, schema.database())
+                                .triggersOn(table).stream()
+                                        .map(trigger -> on(rewrite.after().name(), trigger))
+                                        .toList());
     }
 
     /** The trigger for a table of this name, in whichever schema is the connection's. */
@@ -82,21 +86,12 @@ public record Attachments(List<ForeignKey> keys, List<Program> triggers) {
     }
 
     public Map<String, String> stored() {
-        return Map.of(
-                KEYS,
-                StoredLists.ofKeys(keys),
-                TRIGGERS,
-                StoredLists.ofRows(triggers.stream()
-                        .map(it -> List.of(it.name(), it.create(), it.sqlMode(), it.collation()))
-                        .toList()));
+        return Map.of(KEYS, StoredLists.ofKeys(keys), TRIGGERS, StoredLists.ofTriggers(triggers));
     }
 
     public static Attachments of(Map<String, String> values) {
         return new Attachments(
                 StoredLists.keys(Objects.requireNonNull(values.get(KEYS))),
-                StoredLists.rows(Objects.requireNonNull(values.get(TRIGGERS))).stream()
-                        .map(row ->
-                                new Program(Program.Kind.TRIGGER, row.get(0), row.get(1), row.get(2), row.get(3), null))
-                        .toList());
+                StoredLists.triggers(Objects.requireNonNull(values.get(TRIGGERS))));
     }
 }

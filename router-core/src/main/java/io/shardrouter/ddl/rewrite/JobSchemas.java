@@ -44,11 +44,11 @@ public record JobSchemas(PhysicalNames names, long job, Rewrite rewrite, Layout 
     }
 
     boolean hasOld(Location location) {
-        return rewrite.before().rule() != null || location instanceof Location.Home;
+        return rewrite.before().exists() && (rewrite.before().rule() != null || location instanceof Location.Home);
     }
 
     boolean hasNew(Location location) {
-        return rewrite.after().rule() != null || location instanceof Location.Home;
+        return rewrite.after().exists() && (rewrite.after().rule() != null || location instanceof Location.Home);
     }
 
     String shadowTable(Location location) {
@@ -57,6 +57,9 @@ public record JobSchemas(PhysicalNames names, long job, Rewrite rewrite, Layout 
 
     /** The items of {@code LOCK TABLES} that keep everybody off both sides. */
     public List<String> locksAt(Location location) {
+        if (!rewrite.after().exists()) {
+            return List.of(Quote.name(location.schema(), rewrite.before().name()) + " WRITE");
+        }
         String shadow = Quote.name(shadowOf(location).schema(), shadowTable(location)) + " WRITE";
         return hasOld(location)
                 ? List.of(shadow, Quote.name(location.schema(), rewrite.before().name()) + " WRITE")
@@ -65,11 +68,20 @@ public record JobSchemas(PhysicalNames names, long job, Rewrite rewrite, Layout 
 
     /** Makes what is missing. */
     public void create(Primaries servers) throws SQLException {
+        create(servers, rewrite.locations(layout));
+    }
+
+    void create(Primaries servers, List<Location> locations) throws SQLException {
         String options = " COLLATE " + Quote.name(layout.schema().defaults().collation());
-        servers.forEach(rewrite.locations(layout), location -> {
+        servers.forEach(locations, location -> {
             Connection primary = servers.on(location.replicaSet());
             String shadow = shadowOf(location).schema();
-            if (!new TableReader(primary, shadow).exists(shadowTable(location))) {
+            if (!rewrite.after().exists()) {
+                Sql.execute(
+                        primary,
+                        "CREATE SCHEMA IF NOT EXISTS "
+                                + Quote.name(retiredOf(location).schema()) + options);
+            } else if (!new TableReader(primary, shadow).exists(shadowTable(location))) {
                 Sql.execute(
                         primary,
                         "CREATE SCHEMA IF NOT EXISTS "
@@ -84,6 +96,12 @@ public record JobSchemas(PhysicalNames names, long job, Rewrite rewrite, Layout 
                                 : "CREATE TABLE " + Quote.name(MARKER) + " (id INT PRIMARY KEY)");
             }
         });
+    }
+
+    /** Whether the job's schemas beside a location have been made, and not dropped since. */
+    boolean areThere(Connection primary, Location location) throws SQLException {
+        String schema = retiredOf(location).schema();
+        return Sql.string(primary, "SELECT 1 FROM information_schema.schemata WHERE schema_name = ?", schema) != null;
     }
 
     /** After the swap: only the old rows are left, and nobody can change them. */

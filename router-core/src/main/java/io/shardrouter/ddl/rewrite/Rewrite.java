@@ -28,6 +28,7 @@ import java.util.stream.Stream;
  * @param rules they have an edit for each of the table's names, also if its rule stays
  * @param keptKeys the global keys whose indexes stay right
  * @param checks the new keys that no one MySQL can check on its own rows
+ * @param kept where a {@code DROP} or {@code TRUNCATE} puts the rows, and its undo finds them
  */
 public record Rewrite(
         TableVersion before,
@@ -37,7 +38,19 @@ public record Rewrite(
         RuleEdits rules,
         List<String> keptKeys,
         KeyChecks checks,
-        Set<Trait> traits) {
+        Set<Trait> traits,
+        KeptRows kept) {
+    public Rewrite(
+            TableVersion before,
+            TableVersion after,
+            Map<String, String> sourceColumns,
+            String settings,
+            RuleEdits rules,
+            List<String> keptKeys,
+            KeyChecks checks,
+            Set<Trait> traits) {
+        this(before, after, sourceColumns, settings, rules, keptKeys, checks, traits, KeptRows.NONE);
+    }
 
     /** Stored by name. */
     public enum Trait {
@@ -50,7 +63,9 @@ public record Rewrite(
         /** MySQL itself would copy the table, and so check more, and answer with the number of rows. */
         COPIED_BY_MYSQL,
         /** It was made without a copy, so no old rows are kept. */
-        MADE_IN_PLACE
+        MADE_IN_PLACE,
+        /** The new table gets the kept rows, besides those of the old one. */
+        RESTORES
     }
 
     public boolean has(Trait trait) {
@@ -100,7 +115,7 @@ public record Rewrite(
 
     /** As the values of a job. */
     public Map<String, String> stored() {
-        Map<String, String> values = new HashMap<>();
+        Map<String, String> values = new HashMap<>(kept.stored());
         put(values, "before", before);
         put(values, "after", after);
         values.put(
@@ -140,7 +155,8 @@ public record Rewrite(
                 KeyChecks.of(value.apply("checks")),
                 StoredLists.items(value.apply("traits")).stream()
                         .map(Trait::valueOf)
-                        .collect(Collectors.toSet()));
+                        .collect(Collectors.toSet()),
+                KeptRows.of(values));
     }
 
     private static TableVersion version(UnaryOperator<String> value, String side) {
@@ -152,6 +168,6 @@ public record Rewrite(
     }
 
     public Rewrite checking(KeyChecks other) {
-        return new Rewrite(before, after, sourceColumns, settings, rules, keptKeys, other, traits);
+        return new Rewrite(before, after, sourceColumns, settings, rules, keptKeys, other, traits, kept);
     }
 }

@@ -1,6 +1,7 @@
 package io.shardrouter.ddl.rewrite;
 
 import io.shardrouter.schema.ForeignKey;
+import io.shardrouter.schema.Program;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
@@ -57,6 +58,18 @@ final class StoredLists {
                         items(row.get(4)),
                         row.get(5),
                         row.get(6)))
+                .toList();
+    }
+
+    static String ofTriggers(List<Program> triggers) {
+        return ofRows(triggers.stream()
+                .map(it -> List.of(it.name(), it.create(), it.sqlMode(), it.collation()))
+                .toList());
+    }
+
+    static List<Program> triggers(String stored) {
+        return rows(stored).stream()
+                .map(row -> new Program(Program.Kind.TRIGGER, row.get(0), row.get(1), row.get(2), row.get(3), null))
                 .toList();
     }
 }

@@ -74,7 +74,13 @@ public final class TableSwap {
             String shadow = schemas.shadowOf(location).schema();
             String retired = schemas.retiredOf(location).schema();
             String fresh = schemas.shadowTable(location);
-            if (!new TableReader(primary, shadow).exists(fresh)) {
+            boolean drops = !rewrite.after().exists();
+            boolean pending = drops
+                    ? schemas.areThere(primary, location)
+                            && !new TableReader(primary, retired).exists(old)
+                            && new TableReader(primary, location.schema()).exists(old)
+                    : new TableReader(primary, shadow).exists(fresh);
+            if (!pending) {
                 continue;
             }
             if (schemas.hasNew(location)) {
@@ -84,8 +90,10 @@ public final class TableSwap {
                 Attachments.dropTriggers(primary, location.schema(), old);
                 pairs.add(Quote.name(location.schema(), old) + " TO " + Quote.name(retired, old));
             }
-            pairs.add(Quote.name(shadow, fresh) + " TO "
-                    + Quote.name(schemas.hasNew(location) ? location.schema() : retired, fresh));
+            if (!drops) {
+                pairs.add(Quote.name(shadow, fresh) + " TO "
+                        + Quote.name(schemas.hasNew(location) ? location.schema() : retired, fresh));
+            }
         }
         if (!pairs.isEmpty()) {
             crashPoints.accept(CrashPoint.STEP_BEGUN);

@@ -46,6 +46,28 @@ public record TableVersion(
         return new TableVersion(table.name(), ShardText.without(text, table.foreignKeys()), table.foreignKeys(), rule);
     }
 
+    /** The same name and rule without a table: after a {@code DROP}, or before its undo. */
+    public TableVersion absent() {
+        return new TableVersion(name, "", List.of(), rule);
+    }
+
+    public boolean exists() {
+        return !create.isEmpty();
+    }
+
+    /** With {@code next} as the next id, if it has ids. */
+    public TableVersion countingFrom(long next) {
+        String text = TableReader.withoutCounter(create);
+        return new TableVersion(
+                name,
+                next == 1
+                        ? text
+                        : text.replaceFirst(
+                                "(?m)^\\).*? ENGINE=\\w+", "$0 AUTO_INCREMENT=" + Long.toUnsignedString(next)),
+                keys,
+                rule);
+    }
+
     public TableVersion under(@Nullable TableRule other) {
         return new TableVersion(name, create, keys, other);
     }
