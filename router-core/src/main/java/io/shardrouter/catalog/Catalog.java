@@ -430,12 +430,17 @@ public final class Catalog implements AutoCloseable {
 
     /** Raises the schema version, and returns when this router and all other live ones use it. */
     public void publishSchema(CatalogLock lock) throws SQLException {
-        Presence.awaitAll(lock.connection(), names, announceSchema(lock), poller.slot());
+        new CatalogStore(lock.connection(), names).raise("schema_version");
+        spreadSchema(lock);
     }
 
-    /** Raises the schema version and gives it, without waiting for the other routers. */
-    long announceSchema(CatalogLock lock) throws SQLException {
-        new CatalogStore(lock.connection(), names).raise("schema_version");
+    /** The rest of {@link #publishSchema}, for one who has raised the version together with its own records. */
+    public void spreadSchema(CatalogLock lock) throws SQLException {
+        Presence.awaitAll(lock.connection(), names, announceSchema(), poller.slot());
+    }
+
+    /** Takes up a version that has just been raised and gives it, without waiting for the other routers. */
+    long announceSchema() throws SQLException {
         Schema schema = reload().schema();
         witnesses.tell(evidence -> evidence.put(RuleCopies.of(schema.version(), schema.rules())));
         return schema.version();

@@ -10,15 +10,14 @@ import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Waits until no client of any router uses the tables of a hold that the journal has just got. One serves all attempts. */
+/** One wait until no client of any router uses the tables of a hold. */
 public final class TableDrain {
     private static final Duration PASS_OVER_WAIT = Presence.LEASE.multipliedBy(3);
     private static final Duration RECHECK = Duration.ofMillis(1);
 
     private final Catalog catalog;
-    private final CatalogLock lock;
+
     private final Set<String> passedOver = new HashSet<>();
-    private @Nullable Obstacle obstacle;
 
     /** Why the tables are still in use. */
     public enum Obstacle {
@@ -39,24 +38,23 @@ public final class TableDrain {
         }
     }
 
-    public TableDrain(Catalog catalog, CatalogLock lock) {
+    public TableDrain(Catalog catalog) {
         this.catalog = catalog;
-        this.lock = lock;
     }
 
-    /** Before each attempt, while nobody is held: it takes seconds to pass over a router that was silent in the last. */
+    /** While nobody is held yet: it takes seconds to pass over a router that was silent in the last wait. */
     public void prepare(HomeReplicas.Meanwhile meanwhile) throws SQLException {
-        passedOver.clear();
-        if (obstacle == Obstacle.SILENT_ROUTER) {
+        if (catalog.tableUsers().metSilentRouter.getAndSet(false)) {
             long version = catalog.reload().schema().version();
             var unused = new Acknowledgements(catalog, passedOver, (home, router) -> router.toVersion(home, version))
                     .await(PASS_OVER_WAIT, meanwhile);
         }
     }
 
-    /** Tells the routers of the hold. Null once the tables are unused; at the deadline, what is in the way. */
+    /** Tells the routers of the hold that the journal has just got. Null once the tables are unused; at the deadline, what is in the way. */
     public @Nullable Obstacle await(long deadline, HomeReplicas.Meanwhile meanwhile) throws SQLException {
-        long version = catalog.announceSchema(lock);
+        long version = catalog.announceSchema();
+        Obstacle obstacle;
         while ((obstacle = obstacleOf(catalog.tableUsers().look())) != null) {
             if (System.nanoTime() - deadline > 0) {
                 return obstacle;
@@ -76,6 +74,7 @@ public final class TableDrain {
         if (!others.await(Duration.ofNanos(deadline - System.nanoTime()), meanwhile)) {
             Obstacle user = obstacleOf(
                     users.values().stream().max(Comparator.naturalOrder()).orElse(TableUsers.User.NONE));
+            catalog.tableUsers().metSilentRouter.set(user == null);
             obstacle = user != null ? user : Obstacle.SILENT_ROUTER;
         }
         return obstacle;

@@ -115,15 +115,23 @@ public final class TableReader {
 
     /** Those of these names that a table or view has, as MySQL spells them. */
     public List<String> existing(Collection<String> tables) throws SQLException {
+        return List.copyOf(existingWithViews(tables).keySet());
+    }
+
+    /** The same, with whether each is a view. */
+    public Map<String, Boolean> existingWithViews(Collection<String> tables) throws SQLException {
         List<String> arguments = new ArrayList<>(tables);
         arguments.removeIf(TableReader::isImpossible);
-        if (arguments.isEmpty()) {
-            return List.of();
+        Map<String, Boolean> found = new LinkedHashMap<>();
+        if (!arguments.isEmpty()) {
+            String sql =
+                    "SELECT table_name, table_type = 'VIEW' FROM information_schema.tables WHERE table_schema = ? AND table_name IN (?"
+                            + ", ?".repeat(arguments.size() - 1) + ")";
+            arguments.add(0, schema);
+            Sql.list(connection, sql, row -> Map.entry(row.getString(1), row.getBoolean(2)), arguments.toArray())
+                    .forEach(table -> found.put(table.getKey(), table.getValue()));
         }
-        String sql = "SELECT table_name FROM information_schema.tables WHERE table_schema = ? AND table_name IN (?"
-                + ", ?".repeat(arguments.size() - 1) + ")";
-        arguments.add(0, schema);
-        return Sql.strings(connection, sql, arguments.toArray());
+        return found;
     }
 
     /** No table has such a name, but MySQL would fail on comparing the first kind and would pad the second. */

@@ -12,13 +12,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class TableUse {
     /** For how long a drain of all transactions waits for those on other tables, which may never end. */
-    private static final long GRACE = Duration.ofMillis(200).toNanos();
+    private static final long GRACE = Duration.ofMillis(250).toNanos();
 
     /** It does not wait for one on other tables that is older than this. */
     private static final long YOUNG = Duration.ofMillis(500).toNanos();
 
     /** After this, new transactions on other tables begin although the hold stands. */
-    private static final long LONGEST_PAUSE = Duration.ofMillis(800).toNanos();
+    private static final long LONGEST_PAUSE = Duration.ofSeconds(2).toNanos();
 
     private @Nullable TableUsers users;
     private boolean closed;

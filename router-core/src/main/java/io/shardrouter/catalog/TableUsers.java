@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 
@@ -19,6 +20,9 @@ public final class TableUsers {
 
     private final Catalog catalog;
     final Set<TableUse> all = ConcurrentHashMap.newKeySet();
+    /** Whether the last {@link TableDrain} of this router has. */
+    final AtomicBoolean metSilentRouter = new AtomicBoolean();
+
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition news = lock.newCondition();
 

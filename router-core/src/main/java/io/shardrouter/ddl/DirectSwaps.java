@@ -36,7 +36,6 @@ record DirectSwaps(Catalog catalog, LockedRun run, PrimaryConnections servers, I
                 WriterLockout locks = new WriterLockout(servers, DdlSettings.forShards(session))) {
             hold.take(
                     idle,
-                    change.settings(),
                     Duration.ofSeconds(DdlSettings.lockWaitSeconds(session)),
                     swap.kind() == Job.Kind.DROP ? TableHold.Extent.TABLES : TableHold.Extent.TRANSACTIONS);
             if (!lastCheck.run()) {

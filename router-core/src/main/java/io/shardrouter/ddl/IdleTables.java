@@ -4,15 +4,16 @@ import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.catalog.TimedStatement;
 import io.shardrouter.mysql.ErrorCode;
+import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.schema.ForeignKey;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
-import io.shardrouter.schema.Shard;
 import io.shardrouter.sql.Quote;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +27,9 @@ final class IdleTables {
     private final TableReader home;
     private final Set<String> tables = new LinkedHashSet<>();
 
+    /** Those that exist, as home spells them, with whether each is a view. */
+    private final Map<String, Boolean> existing = new HashMap<>();
+
     /** The items of {@code LOCK TABLES}, by replica set. */
     private final Map<String, List<String>> locks = new TreeMap<>();
 
@@ -37,6 +41,11 @@ final class IdleTables {
                 servers.on(layout.home().replicaSet()), layout.home().schema());
         Scratch.withRelatives(home, named)
                 .forEach(table -> tables.add(layout.schema().defaults().fold(table)));
+        existing.putAll(home.existingWithViews(tables));
+    }
+
+    boolean anyExists() {
+        return !existing.isEmpty();
     }
 
     /** With their relatives, by folded name. */
@@ -58,63 +67,53 @@ final class IdleTables {
         return all;
     }
 
-    /** Does what it can before anybody is held. A replica set that is down is left to the change, which may not need it. */
-    void prepare(String settings) throws SQLException {
+    /** Before anybody is held. A replica set that is down is left to the change, which may not need it. */
+    void connect() throws SQLException {
         locks.clear();
-        List<String> spread = tables.stream()
-                .filter(table -> layout.schema().rule(table) != null)
-                .toList();
-        for (Location location : spread.isEmpty() ? List.<Location>of(layout.home()) : layout.locations()) {
-            List<String> found = Sql.unlessOutage(
-                    () -> List.copyOf(new TableReader(servers.on(location.replicaSet()), location.schema())
-                            .existing(location instanceof Shard ? spread : tables)));
-            for (String table : found == null ? List.<String>of() : found) {
+        existing.forEach((table, isView) -> {
+            List<Location> locations =
+                    layout.schema().rule(table) == null ? List.of(layout.home()) : layout.locations();
+            // Locking a view would lock its tables too.
+            for (Location location : isView ? List.<Location>of() : locations) {
                 locks.computeIfAbsent(location.replicaSet(), set -> new ArrayList<>())
                         .add(Quote.name(location.schema(), table) + " WRITE");
             }
-        }
-        for (String set : locks.keySet()) {
-            // Bounds the wait of a router that freezes.
-            Sql.execute(servers.on(set), settings + ", lock_wait_timeout = 1");
+        });
+        for (String set : List.copyOf(locks.keySet())) {
+            if (Sql.unlessOutage(() -> servers.on(set)) == null) {
+                locks.remove(set);
+            }
         }
     }
 
-    /** Locks them for a moment, on one replica set after the other. True also if the account may not. */
+    /**
+     * Locks them for a moment, on one replica set after the other. True also where that cannot tell, so that the change itself
+     * must wait: if the account may not lock tables, or an earlier change has left a shard without one.
+     */
     boolean areUnlocked(long withinNanos) throws SQLException {
         long deadline = System.nanoTime() + withinNanos;
         for (Map.Entry<String, List<String>> set : locks.entrySet()) {
             Connection primary = servers.on(set.getKey());
+            // Bounds the wait if this router freezes.
+            Sql.execute(primary, "SET @table_wait = @@lock_wait_timeout, lock_wait_timeout = 1");
             try {
-                boolean locked = TimedStatement.execute(
-                        primary,
-                        "LOCK TABLES " + String.join(", ", set.getValue()),
-                        Math.max(deadline - System.nanoTime(), withinNanos / 2));
-                Sql.execute(primary, "UNLOCK TABLES");
-                if (!locked) {
+                String sql = "LOCK TABLES " + String.join(", ", set.getValue());
+                if (!TimedStatement.execute(primary, sql, Math.max(deadline - System.nanoTime(), withinNanos / 2))) {
                     return false;
                 }
             } catch (SQLException e) {
                 if (ErrorCode.DEADLOCK.is(e) || ErrorCode.LOCK_WAIT_TIMEOUT.is(e)) {
                     return false;
-                } else if (!ErrorCode.SCHEMA_ACCESS_DENIED.is(e)) {
+                } else if (!ErrorCode.SCHEMA_ACCESS_DENIED.is(e) && !ErrorKind.MISSING_TABLE.covers(e)) {
                     throw e;
+                }
+            } finally {
+                if (!primary.isClosed()) {
+                    Sql.execute(primary, "UNLOCK TABLES");
+                    Sql.execute(primary, "SET lock_wait_timeout = @table_wait");
                 }
             }
         }
         return true;
-    }
-
-    /** For a change that does not need them held afterwards. */
-    void await(String settings) throws SQLException {
-        prepare(settings);
-        for (Map.Entry<String, List<String>> set : locks.entrySet()) {
-            Location any = layout.locations().stream()
-                    .filter(it -> it.replicaSet().equals(set.getKey()))
-                    .findFirst()
-                    .orElseThrow();
-            try (WriterLockout lockout = new WriterLockout(servers, settings)) {
-                var unused = lockout.take(List.of(any), it -> set.getValue());
-            }
-        }
     }
 }

@@ -88,13 +88,30 @@ final class Journal {
         });
     }
 
-    /** After the change that they were taken for. */
-    synchronized void removeHolds() throws SQLException {
-        for (Entry entry : unfinished()) {
-            if (entry.change().kind() == Change.Kind.HOLD) {
-                remove(entry);
+    /** Routers keep off these names from a new schema version on. */
+    synchronized Entry recordHold(List<String> names) throws SQLException {
+        return record(Change.holding(names), this::raiseVersion);
+    }
+
+    /** Removes all holds, and with them the change that they were taken for, if it is given. It raises the schema version. */
+    synchronized void removeHolds(@Nullable Entry ended) throws SQLException {
+        var unused = Sql.transaction(connection, () -> {
+            for (long id : Sql.list(
+                    connection,
+                    "SELECT id FROM " + changes + " WHERE kind = ?",
+                    row -> row.getLong(1),
+                    stored(Change.Kind.HOLD))) {
+                delete(id);
             }
-        }
+            if (ended != null) {
+                delete(ended.id());
+            }
+            return raiseVersion();
+        });
+    }
+
+    private boolean raiseVersion() throws SQLException {
+        return Sql.update(connection, "UPDATE " + counter + " SET schema_version = schema_version + 1") > 0;
     }
 
     /** Oldest first. */
@@ -158,16 +175,14 @@ final class Journal {
 
     /** False if it was gone. The tables that it held are free from a new schema version on. */
     synchronized boolean remove(Entry entry) throws SQLException {
-        long id = entry.id();
-        return Sql.transaction(connection, () -> {
-            Sql.update(connection, "DELETE FROM " + steps + " WHERE change_id = ?", id);
-            Sql.update(connection, "DELETE FROM " + tables + " WHERE change_id = ?", id);
-            boolean found = Sql.update(connection, "DELETE FROM " + changes + " WHERE id = ?", id) > 0;
-            if (found && entry.change().holdsTables()) {
-                Sql.update(connection, "UPDATE " + counter + " SET schema_version = schema_version + 1");
-            }
-            return found;
-        });
+        return Sql.transaction(
+                connection, () -> delete(entry.id()) && (!entry.change().holdsTables() || raiseVersion()));
+    }
+
+    private boolean delete(long id) throws SQLException {
+        Sql.update(connection, "DELETE FROM " + steps + " WHERE change_id = ?", id);
+        Sql.update(connection, "DELETE FROM " + tables + " WHERE change_id = ?", id);
+        return Sql.update(connection, "DELETE FROM " + changes + " WHERE id = ?", id) > 0;
     }
 
     /** By physical schema. */

@@ -17,7 +17,6 @@ import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Program;
 import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.schema.Shard;
-import io.shardrouter.schema.Table;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.Tokens;
@@ -25,6 +24,7 @@ import io.shardrouter.sql.ast.Ddl;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -59,7 +59,10 @@ final class LockedRun {
 
     /** Throws if a change remains that is neither ended nor stuck. */
     void finishInterrupted(PrimaryConnections servers) throws SQLException {
-        for (Journal.Entry entry : journal.unfinished()) {
+        List<Journal.Entry> entries = new ArrayList<>(journal.unfinished());
+        // A hold stands until its change has ended.
+        entries.sort(Comparator.comparing(entry -> entry.change().kind() == Change.Kind.HOLD));
+        for (Journal.Entry entry : entries) {
             if (entry.state() == Journal.State.STUCK) {
                 continue;
             }
@@ -79,6 +82,12 @@ final class LockedRun {
                 layout = catalog.layout();
             }
         }
+    }
+
+    /** While a replica set is down, a dead router's change cannot be finished, and its hold would keep out the other sets' clients. */
+    void liftHolds() throws SQLException {
+        journal.removeHolds(null);
+        catalog.spreadSchema(lock);
     }
 
     /** Whether the statement must wait for interrupted changes. One for home alone need not, if a shard is down. */
@@ -204,10 +213,7 @@ final class LockedRun {
         Change change = plan.change();
         if (change == null) {
             try (TableHold hold = new TableHold(catalog, lock, servers)) {
-                List<String> views = viewsTakingShards(text);
-                if (!views.isEmpty()) {
-                    hold.takeNames(views);
-                }
+                hold.takeFor(text, session, extentOf(text));
                 return runOnHome(
                         text.forHome(),
                         plan.uncheckedInHome() ? session.with("foreign_key_checks", "0") : session,
@@ -219,12 +225,10 @@ final class LockedRun {
         for (Shard shard : layout.shards().shards()) {
             servers.on(shard.replicaSet());
         }
-        if (change.holdsTables()) {
-            catalog.requireReplica(lock, REPLICA_WAIT, servers::checkCancelled);
-        }
+        catalog.requireReplica(lock, REPLICA_WAIT, servers::checkCancelled);
         return new IndexWork(indexes, servers, journal, text, plan, change).around(() -> {
             try (TableHold hold = new TableHold(catalog, lock, servers)) {
-                awaitIdle(change, text, session, servers, hold);
+                hold.takeFor(text, session, extentOf(text));
                 if (plan.onlyIfEmpty() && new TableStock(servers, layout, text.target()).any("TRUE")) {
                     throw new TableBusy("Rows keep coming and going in %s. Try again.".formatted(text.target()));
                 }
@@ -233,41 +237,12 @@ final class LockedRun {
         });
     }
 
-    /** The names that may come to stand for sharded rows, while routers still send them to home's empty tables. */
-    private List<String> viewsTakingShards(DdlText text) throws SQLException {
-        Ddl.Kind kind = text.ddl().kind();
-        if (kind != Ddl.Kind.CREATE_VIEW && kind != Ddl.Kind.ALTER_VIEW && kind != Ddl.Kind.RENAME_TABLE) {
-            return List.of();
-        }
-        List<String> names = new ArrayList<>(text.tables(Ddl.Role.TARGET));
-        names.addAll(text.tables(Ddl.Role.RENAME_TO));
-        for (String name : names) {
-            Table table = layout.schema().loadTable(name);
-            if (table != null && table.isView()) {
-                return names.stream()
-                        .map(layout.schema().defaults()::fold)
-                        .distinct()
-                        .toList();
-            }
-        }
-        return List.of();
-    }
-
-    /** So that a forgotten transaction makes a change that cannot be undone time out, or be cancelled, before it has begun anywhere. */
-    private void awaitIdle(
-            Change change, DdlText text, SessionSettings session, PrimaryConnections servers, TableHold hold)
-            throws SQLException {
-        if (change.undoStatement() != null && !change.holdsTables()) {
-            return;
-        }
-        List<String> named = new ArrayList<>(change.tables());
-        named.addAll(text.tables(Ddl.Role.REFERENCES));
-        IdleTables idle = new IdleTables(servers, layout, named);
-        if (change.holdsTables()) {
-            hold.take(idle, change.settings(), Duration.ofSeconds(DdlSettings.lockWaitSeconds(session)));
-        } else {
-            idle.await(change.settings());
-        }
+    /** Even after an instant change of columns, MySQL lets no older snapshot read the table. */
+    private static TableHold.Extent extentOf(DdlText text) {
+        return switch (text.ddl().kind()) {
+            case ALTER_TABLE, CREATE_INDEX, TRUNCATE_TABLE, RENAME_TABLE -> TableHold.Extent.TRANSACTIONS;
+            default -> TableHold.Extent.TABLES;
+        };
     }
 
     private List<Journal.Entry> stuckOn(DdlText text) throws SQLException {
@@ -295,8 +270,8 @@ final class LockedRun {
             throw e;
         }
         crashPoints.accept(CrashPoint.HOME_CHANGED);
-        catalog.publishSchema(lock);
-        journal.remove(entry);
+        journal.removeHolds(entry);
+        catalog.spreadSchema(lock);
         return answer;
     }
 
@@ -305,7 +280,7 @@ final class LockedRun {
         revokeIds(change);
         servers.checkCancelled();
         Journal.Entry entry = journal.record(change);
-        awaitReplica(entry, servers, change.holdsTables());
+        awaitReplica(entry, servers, catalog.layout().schema().held().drains());
         return rollOut(entry, servers, indexes);
     }
 

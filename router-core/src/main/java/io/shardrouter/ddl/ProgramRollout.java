@@ -40,6 +40,7 @@ record ProgramRollout(
         Journal journal,
         Consumer<CrashPoint> crashPoints) {
     private static final Duration REPLICA_WAIT = Duration.ofSeconds(30);
+    private static final Duration REPLICA_WAIT_OF_WRITERS = Duration.ofMillis(750);
 
     /** The programs after a statement that makes or drops one; null for any other, and if home will make nothing. */
     static @Nullable Programs after(DdlText text, String sqlMode) throws SQLException {
@@ -94,12 +95,14 @@ record ProgramRollout(
                                         .name()
                                         .text()))
                 : null;
+        boolean isTrigger = Program.kindIn(ddl) == Program.Kind.TRIGGER;
         Journal.Entry entry;
         DdlOutcome answer;
         try (TableHold hold = new TableHold(catalog, lock, servers)) {
-            if (creates
-                    && Program.kindIn(ddl) != Program.Kind.TRIGGER
-                    && !present.needed().containsAll(wanted.needed())) {
+            if (isTrigger) {
+                catalog.requireReplica(lock, REPLICA_WAIT, servers::checkCancelled);
+                hold.takeFor(text, session, TableHold.Extent.TABLES);
+            } else if (creates && !present.needed().containsAll(wanted.needed())) {
                 // A router that has yet to hear of it would send its calls to home's empty tables.
                 hold.takeNames(List.of(HeldTables.ROUTINES));
             }
@@ -120,8 +123,13 @@ record ProgramRollout(
                 }
                 throw ErrorKind.OUTAGE.covers(e) ? unfinished(e) : restore(entry, e);
             }
+            if (isTrigger) {
+                finish(entry, true);
+            }
         }
-        finish(entry);
+        if (!isTrigger) {
+            finish(entry);
+        }
         for (String note : notes) {
             answer = answer.with(new Warning("Note", Refusal.CODE, note));
         }
@@ -141,12 +149,19 @@ record ProgramRollout(
 
     /** Makes the shards match home. If they cannot take a new program, home drops it again. */
     void finish(Journal.Entry entry) throws SQLException {
+        finish(entry, false);
+    }
+
+    /** {@code held}: no write can set the program off meanwhile, and writers wait. */
+    private void finish(Journal.Entry entry, boolean held) throws SQLException {
         // Connecting waits for the statement of a router that died.
         servers.on(catalog.layout().home().replicaSet());
         try {
             catalog.publishSchema(lock);
-            catalog.requireReplica(lock, REPLICA_WAIT, servers::checkCancelled);
-            catalog.awaitOlderWrites(lock, servers::checkCancelled);
+            catalog.requireReplica(lock, held ? REPLICA_WAIT_OF_WRITERS : REPLICA_WAIT, servers::checkCancelled);
+            if (!held) {
+                catalog.awaitOlderWrites(lock, servers::checkCancelled);
+            }
             putOnShards(ShardPrograms.of(catalog.layout().schema()), entry);
         } catch (SQLException e) {
             throw ErrorKind.OUTAGE.covers(e) ? unfinished(e) : restore(entry, e);

@@ -4,6 +4,7 @@ import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.CatalogLock;
 import io.shardrouter.catalog.CrashPoint;
 import io.shardrouter.catalog.RuleEdits;
+import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.ddl.keys.IndexLifecycle;
 import io.shardrouter.ddl.rewrite.Attachments;
@@ -18,6 +19,7 @@ import io.shardrouter.schema.Placement;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.sql.NotLoaded;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -86,6 +88,13 @@ final class Rollout {
     }
 
     DdlOutcome apply() throws SQLException {
+        try (TableHold hold = new TableHold(catalog, lock, servers)) {
+            holdAgain(hold);
+            return applyHeld();
+        }
+    }
+
+    private DdlOutcome applyHeld() throws SQLException {
         Map<Location, DdlOutcome> answers = new ConcurrentHashMap<>();
         if (change.undoStatement() == null) {
             servers.ignoreCancels();
@@ -201,7 +210,8 @@ final class Rollout {
     /** Writers keep the new keys from here on, so the rows need to be looked at only once. */
     private void checkRows() throws SQLException {
         if (!change.checks().isEmpty()) {
-            catalog.publishSchema(lock);
+            journal.removeHolds(null);
+            catalog.spreadSchema(lock);
             change.checks().run(indexes, change.tables().get(0), journal.checkpoint(entry.id()), reached -> {
                 journal.setCheckpoint(entry.id(), reached);
                 crashPoints.accept(CrashPoint.CHUNK_RECORDED);
@@ -241,7 +251,8 @@ final class Rollout {
 
     private void undo(SQLException cause) throws SQLException {
         String statement = change.undoStatement();
-        try {
+        try (TableHold hold = new TableHold(catalog, lock, servers)) {
+            holdAgain(hold);
             // Without one, the change had failed at its first step, and a promotion has brought its record back.
             if (statement != null) {
                 undoOnHome(statement);
@@ -335,13 +346,28 @@ final class Rollout {
     }
 
     private void end() throws SQLException {
-        if (change.holdsTables()) {
-            journal.remove(entry);
-            journal.removeHolds();
-            catalog.publishSchema(lock);
+        if (change.holdsTables() || isHeld()) {
+            journal.removeHolds(entry);
+            catalog.spreadSchema(lock);
         } else {
             catalog.publishSchema(lock);
             journal.remove(entry);
+        }
+    }
+
+    /** By this router, or by one that died. */
+    private boolean isHeld() {
+        return catalog.layout().schema().held().drains();
+    }
+
+    /** For an {@code ALTER} that is taken up again or undone, after its hold has ended. */
+    private void holdAgain(TableHold hold) throws SQLException {
+        if (change.kind() == Change.Kind.ALTER && !change.holdsTables() && !isHeld()) {
+            String seconds = Sql.string(servers.at(layout.home(), change.settings()), "SELECT @@lock_wait_timeout");
+            hold.take(
+                    new IdleTables(servers, layout, change.tables()),
+                    Duration.ofSeconds(Long.parseLong(Objects.requireNonNull(seconds))),
+                    TableHold.Extent.TRANSACTIONS);
         }
     }
 }

@@ -294,11 +294,19 @@ public final class SchemaChanges implements AutoCloseable {
     }
 
     private void recover() {
-        if (!catalog.hasUnfinishedChange() || !allSetsHavePrimaries() || !turn.tryAcquire()) {
+        boolean canFinish = allSetsHavePrimaries();
+        if (!catalog.hasUnfinishedChange()
+                || !(canFinish || catalog.layout().schema().held().drains())
+                || !turn.tryAcquire()) {
             return;
         }
         try (CatalogLock lock = catalog.lock(Duration.ZERO)) {
-            finishInterrupted(new LockedRun(database, lock, crashPoints));
+            LockedRun run = new LockedRun(database, lock, crashPoints);
+            if (canFinish) {
+                finishInterrupted(run);
+            } else {
+                run.liftHolds();
+            }
         } catch (SQLException | RuntimeException e) {
             LOG.debug("A change of tables is running elsewhere, or cannot be finished yet.", e);
         } finally {

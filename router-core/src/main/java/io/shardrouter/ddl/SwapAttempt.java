@@ -73,7 +73,7 @@ final class SwapAttempt {
         }
         String obstacle = catalog.changingOnly(change.tables(), () -> {
             try (TableHold hold = new TableHold(catalog, lock, servers)) {
-                TableDrain.Obstacle user = hold.attempt(idle, rewrite.settings(), TableHold.Extent.TRANSACTIONS);
+                TableDrain.Obstacle user = hold.attempt(idle, TableHold.Extent.TRANSACTIONS);
                 if (user != null) {
                     return user.reason();
                 }

@@ -6,6 +6,10 @@ import io.shardrouter.catalog.HoldStore;
 import io.shardrouter.catalog.TableDrain;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.Errors;
+import io.shardrouter.mysql.SessionSettings;
+import io.shardrouter.schema.Program;
+import io.shardrouter.sql.NotLoaded;
+import io.shardrouter.sql.ast.Ddl;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -33,7 +37,7 @@ final class TableHold implements AutoCloseable {
     private final CatalogLock lock;
     private final PrimaryConnections servers;
     private final Journal journal;
-    private final TableDrain drain;
+
     private Journal.@Nullable Entry entry;
 
     /** Who waits while the hold stands, besides the statements on its tables. */
@@ -49,18 +53,32 @@ final class TableHold implements AutoCloseable {
         this.lock = lock;
         this.servers = servers;
         this.journal = new Journal(lock, catalog.names());
-        this.drain = new TableDrain(catalog, lock);
     }
 
-    void take(IdleTables idle, String settings, Duration patience) throws SQLException {
-        take(idle, settings, patience, Extent.TRANSACTIONS);
+    /** Takes what MySQL locks for a statement, if there is any. It waits for as long as the session would for such a lock. */
+    void takeFor(DdlText text, SessionSettings session, Extent extent) throws SQLException {
+        Ddl ddl = text.ddl();
+        List<String> named = new ArrayList<>(text.affectedTables());
+        if (ddl.kind() == Ddl.Kind.CREATE_TABLE) {
+            named.remove(text.target());
+        } else if (ddl.kind() == Ddl.Kind.DROP_TRIGGER && ddl.name() != null) {
+            Program trigger = NotLoaded.loading(text.schema()::programs)
+                    .find(Program.Kind.TRIGGER, ddl.name().name().text());
+            if (trigger != null && trigger.table() != null) {
+                named.add(trigger.table());
+            }
+        }
+        IdleTables idle = new IdleTables(servers, catalog.layout(), named);
+        if (idle.anyExists()) {
+            take(idle, Duration.ofSeconds(DdlSettings.lockWaitSeconds(session)), extent);
+        }
     }
 
     /** Returns when no statement and no transaction uses the tables any more; error 1205 if that takes too long. */
-    void take(IdleTables idle, String settings, Duration patience, Extent least) throws SQLException {
+    void take(IdleTables idle, Duration patience, Extent least) throws SQLException {
         long deadline = System.nanoTime() + patience.toNanos();
         long pause = FIRST_PAUSE.toNanos();
-        TableDrain.Obstacle obstacle = attempt(idle, settings, least);
+        TableDrain.Obstacle obstacle = attempt(idle, least);
         while (obstacle != null) {
             long left = deadline - System.nanoTime();
             if (left <= 0) {
@@ -71,22 +89,24 @@ final class TableHold implements AutoCloseable {
             // Uneven, so that it does not keep meeting a client that has the same rhythm.
             pause(Math.min(left, ThreadLocalRandom.current().nextLong(pause / 2, pause)));
             pause = Math.min(2 * pause, LONGEST_PAUSE.toNanos());
-            // It may have been waiting for the rows of a transaction that the hold kept from ending.
-            obstacle = attempt(idle, settings, obstacle == TableDrain.Obstacle.STATEMENT ? Extent.TRANSACTIONS : least);
+            // These may have been waiting for the locks of a transaction that the hold kept from ending.
+            boolean waited = obstacle == TableDrain.Obstacle.STATEMENT || obstacle == TableDrain.Obstacle.METADATA_LOCK;
+            obstacle = attempt(idle, waited ? Extent.TRANSACTIONS : least);
         }
     }
 
     /** Null if the tables are held and unused. Otherwise clients have waited about 400 ms, and go on again. */
-    TableDrain.@Nullable Obstacle attempt(IdleTables idle, String settings, Extent extent) throws SQLException {
+    TableDrain.@Nullable Obstacle attempt(IdleTables idle, Extent extent) throws SQLException {
         servers.checkCancelled();
         List<String> names = new ArrayList<>(idle.withCascadingParents());
         names.add(HoldStore.DRAINS);
         if (extent == Extent.TRANSACTIONS) {
             names.add(HoldStore.DRAINS_TRANSACTIONS);
         }
-        idle.prepare(settings);
+        idle.connect();
+        TableDrain drain = new TableDrain(catalog);
         drain.prepare(servers::checkCancelled);
-        entry = journal.record(Change.holding(names));
+        entry = journal.recordHold(names);
         long deadline = System.nanoTime() + ATTEMPT.toNanos();
         TableDrain.Obstacle obstacle = drain.await(deadline, servers::checkCancelled);
         // Only now: a transaction that met the waiting lock would be ended as a deadlock.
@@ -99,10 +119,10 @@ final class TableHold implements AutoCloseable {
         return obstacle;
     }
 
-    /** For views and routines, whose own DDL waits for the transactions that use them. */
+    /** For routines, whose own DDL waits for the transactions that use them. */
     void takeNames(List<String> names) throws SQLException {
-        entry = journal.record(Change.holding(names));
-        catalog.publishSchema(lock);
+        entry = journal.recordHold(names);
+        catalog.spreadSchema(lock);
     }
 
     private void pause(long nanos) throws SQLException {
@@ -115,12 +135,11 @@ final class TableHold implements AutoCloseable {
         }
     }
 
-    /** Lets the statements go on. It can be taken again. */
-    void release() throws SQLException {
+    private void release() throws SQLException {
         Journal.Entry held = entry;
         entry = null;
         if (held != null && journal.remove(held)) {
-            catalog.publishSchema(lock);
+            catalog.spreadSchema(lock);
         }
     }
 

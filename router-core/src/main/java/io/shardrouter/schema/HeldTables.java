@@ -56,8 +56,12 @@ public final class HeldTables {
         return drain;
     }
 
+    public boolean drains() {
+        return !drain.tables.isEmpty();
+    }
+
     public boolean any() {
-        return !closed.isEmpty() || !drain.tables.isEmpty();
+        return !closed.isEmpty() || drains();
     }
 
     public boolean has(String name) {

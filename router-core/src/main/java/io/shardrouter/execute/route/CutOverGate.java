@@ -113,7 +113,7 @@ public final class CutOverGate {
     public static SQLException abortForTable(Transaction transaction) {
         transaction.rollback();
         return ErrorCode.DEADLOCK.error(
-                "A table was rebuilt or got a new index after this transaction first read; try restarting transaction");
+                "A table was altered after this transaction first read; try restarting transaction");
     }
 
     private static SQLException abort(Transaction transaction) {
