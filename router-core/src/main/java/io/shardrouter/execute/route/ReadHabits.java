@@ -42,8 +42,8 @@ public final class ReadHabits {
     private static final byte IS_MODERATE = -1;
     private static final byte IS_LONG = -2;
 
-/** One long run may only have loaded classes or met a pause, and must not make the next wait seconds for a replica. */
-private static final byte WAS_LONG_ONCE = -3;
+    /** One long run may only have loaded classes or met a pause, and must not make the next wait seconds for a replica. */
+    private static final byte WAS_LONG_ONCE = -3;
 
     ReadHabits() {
         Arrays.fill(runsAheadLeft, (short) FIRST_RUNS);
@@ -55,14 +55,16 @@ private static final byte WAS_LONG_ONCE = -3;
 
     public Pace pace(int shape) {
         byte pace = shape == 0 ? IS_MODERATE : paces[entry(shape)];
-        return pace > 0 ? Pace.QUICK : pace == 0 || pace == WAS_LONG_ONCE ? Pace.UNKNOWN : pace == IS_LONG ? Pace.LONG : Pace.MODERATE;
+        return pace > 0
+                ? Pace.QUICK
+                : pace == 0 || pace == WAS_LONG_ONCE ? Pace.UNKNOWN : pace == IS_LONG ? Pace.LONG : Pace.MODERATE;
     }
 
     /** {@code links}: the most that it had to one server. */
     public void ran(int shape, long nanos, int links) {
         byte old = paces[entry(shape)];
         byte slow = old == IS_LONG || old == WAS_LONG_ONCE ? IS_LONG : WAS_LONG_ONCE;
-int now = nanos >= LONG ? slow : nanos * links <= QUICK ? QUICK_CREDIT : old > 1 ? old - 1 : IS_MODERATE;
+        int now = nanos >= LONG ? slow : nanos * links <= QUICK ? QUICK_CREDIT : old > 1 ? old - 1 : IS_MODERATE;
         if (now != old) {
             paces[entry(shape)] = (byte) now;
         }

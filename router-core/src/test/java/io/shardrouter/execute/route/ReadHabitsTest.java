@@ -1,7 +1,10 @@
 package io.shardrouter.execute.route;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
+
 class ReadHabitsTest {
     private static final long SECOND = Duration.ofSeconds(1).toNanos();
 
