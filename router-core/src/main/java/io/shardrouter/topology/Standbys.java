@@ -18,7 +18,7 @@ public final class Standbys {
     private static final long STOPPED_FOR = Duration.ofSeconds(1).toNanos();
 
     /** A replica that keeps up has a commit by then; after that it is asked at the usual pace. */
-    private static final long HURRY_FOR = Duration.ofMillis(50).toNanos();
+    private static final long HURRY_FOR = Duration.ofMillis(250).toNanos();
 
     private final ReplicaSetState set;
 
