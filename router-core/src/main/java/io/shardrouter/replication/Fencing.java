@@ -1,11 +1,13 @@
 package io.shardrouter.replication;
 
 import io.shardrouter.catalog.Sql;
+import io.shardrouter.job.Waits;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.topology.Topology;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 
 /**
@@ -14,6 +16,7 @@ import java.util.Objects;
  */
 final class Fencing {
     private static final Duration LONGEST = Duration.ofSeconds(10);
+    private static final Duration LETTING_GO = Duration.ofSeconds(2);
     private static final Duration RECHECK = Duration.ofMillis(20);
 
     private Fencing() {}
@@ -42,6 +45,30 @@ final class Fencing {
             }
         }
         server.setWritable(false);
+        if (server.state().semiSync().enabled()) {
+            // Its applier must not wait for replicas, but switching that off would add up to a second to a switchover.
+            server.setTimeout(0);
+        } else {
+            server.stopWaiting();
+        }
+    }
+
+    /**
+     * Completes {@link #fence}, once no replica needs the server. MySQL takes up to a second to let go of a replica, and
+     * would stall all its connections meanwhile if the waiting were switched off first.
+     */
+    static void endWaiting(ManagedServer server, long timeoutMillis) throws SQLException {
+        hangUp(
+                server.connection(),
+                Sql.strings(
+                        server.connection(),
+                        "SELECT id FROM information_schema.processlist WHERE command LIKE 'Binlog Dump%'"));
+        long start = System.nanoTime();
+        while (server.lookAtVariables().acknowledgingConnections() > 0
+                && System.nanoTime() - start < LETTING_GO.toNanos()) {
+            Waits.pause(RECHECK);
+        }
+        server.setTimeout(timeoutMillis);
         server.stopWaiting();
     }
 
@@ -49,7 +76,11 @@ final class Fencing {
         String sql = """
                 SELECT id FROM information_schema.processlist
                 WHERE id NOT IN (CONNECTION_ID(), ?) AND command <> 'Daemon' AND user <> 'system user'""";
-        for (String id : Sql.strings(server, sql, spared)) {
+        hangUp(server, Sql.strings(server, sql, spared));
+    }
+
+    private static void hangUp(Connection server, List<String> ids) throws SQLException {
+        for (String id : ids) {
             try {
                 Sql.execute(server, "KILL " + id);
             } catch (SQLException e) {

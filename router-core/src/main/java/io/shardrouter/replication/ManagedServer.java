@@ -148,6 +148,10 @@ public final class ManagedServer implements AutoCloseable {
         }
     }
 
+    void setTimeout(long millis) throws SQLException {
+        persist(Map.of("rpl_semi_sync_source_timeout", Long.toString(millis)));
+    }
+
     /** For a server that {@link ServerState#canWait}. */
     public void waitAs(SemiSync settings) throws SQLException {
         persist(settings.assignments());

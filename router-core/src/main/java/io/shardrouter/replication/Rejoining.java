@@ -46,6 +46,23 @@ public final class Rejoining {
         return new Result(replicas, problems);
     }
 
+    /** Call it after {@link #all}, once the primary takes writes. Gives sentences on what failed. */
+    public static List<String> endWaiting(ManagedSet set, ManagedServer primary) throws SQLException {
+        long timeout = primary.lookAtVariables().semiSync().timeoutMillis();
+        List<String> problems = new ArrayList<>();
+        for (ManagedServer server : set.others(primary)) {
+            ServerState state = server.state();
+            try {
+                if (state.semiSync().enabled() && !state.writable() && !state.beingAdded()) {
+                    Fencing.endWaiting(server, timeout);
+                }
+            } catch (SQLException e) {
+                problems.add("%s may still wait for replicas of its own: %s".formatted(server, e.getMessage()));
+            }
+        }
+        return problems;
+    }
+
     /** Whether {@link #all} would do anything to a server that a promotion has left behind. */
     static boolean isDue(ServerState server, ServerState primary) {
         Channel channel = server.channel();

@@ -12,6 +12,7 @@ import io.shardrouter.topology.Topology;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -153,12 +154,14 @@ public final class ReplicationUpkeep implements AutoCloseable {
     public static Rejoining.Result tend(ManagedSet set, ManagedServer primary) throws SQLException {
         Rejoining.Result result =
                 Rejoining.all(set, primary, primary.state().semiSync().enabled());
+        List<String> problems = new ArrayList<>(result.problems());
+        problems.addAll(Rejoining.endWaiting(set, primary));
         WaitRecord record = primary.recordWaits();
         if (canWaitForMore(record)) {
             primary.waitAs(record.intended().fittedTo(record.replicaCount()));
             primary.recordWaits();
         }
-        return result;
+        return new Rejoining.Result(result.replicas(), problems);
     }
 
     @Override

@@ -88,6 +88,8 @@ final class Takeover {
         }
         heir.setWritable(true);
         steps.accept(Step.WRITABLE);
+        heir.recordWaits();
+        warnings.addAll(Rejoining.endWaiting(set, heir));
         return report(true, others.replicas(), warnings);
     }
 
