@@ -339,6 +339,7 @@ class PrimaryCommandsSoakTest {
         LocalServer restarted = rig.replicas().get(0);
         restarted.kill();
         restarted.start();
+        rig.awaitProtected();
         killAtRest(dead);
         Run.of("promote", "one", "--config", admin).succeeded();
         LocalServer heir = rig.primary();
