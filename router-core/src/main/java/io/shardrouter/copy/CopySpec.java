@@ -88,6 +88,10 @@ public record CopySpec(String job, long epoch, RowMapping mapping, Options optio
             return DEFAULT.withThreads(settings.threads()).withBytesPerSecond(settings.maxRate());
         }
 
+        Options withChunkBytes(long bytes) {
+            return new Options(threads, bytesPerSecond, bytes, maxReplicaLag, backlogBytes, patience);
+        }
+
         public Options withThreads(int count) {
             return new Options(count, bytesPerSecond, chunkBytes, maxReplicaLag, backlogBytes, patience);
         }

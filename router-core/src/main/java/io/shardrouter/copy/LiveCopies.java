@@ -16,6 +16,8 @@ import java.util.Map;
 public final class LiveCopies {
     private static final Duration LONGEST_SILENCE = Duration.ofSeconds(30);
 
+    private static final int CHUNKS_IN_A_LIMIT = 16;
+
     private final ChannelOpener sources;
     private final ChannelOpener targets;
     private final BinlogReaders readers;
@@ -53,11 +55,26 @@ public final class LiveCopies {
     public LiveCopy open(CopySpec spec) throws SQLException {
         CopyRun run;
         try {
-            run = new CopyRun(spec, sources, targets, stateSchema);
+            run = new CopyRun(fittedToGroups(spec), sources, targets, stateSchema);
         } catch (IllegalArgumentException e) {
             throw new CopyStopped(CopyStopped.Reason.NEEDS_REPAIR, String.valueOf(e.getMessage()), e);
         }
         return LiveCopy.open(run, readers);
+    }
+
+    /** A group refuses a transaction that is too large, and a copy's can have several chunks. */
+    private CopySpec fittedToGroups(CopySpec spec) throws SQLException {
+        long chunkBytes = spec.options().chunkBytes();
+        for (String set : spec.mapping().replicaSets) {
+            if (targets.topology().set(set).isGroup()) {
+                try (Channel primary = targets.connect(targets.primary(set), LONGEST_SILENCE)) {
+                    long limit = Long.parseLong(primary.string("SELECT @@group_replication_transaction_size_limit"));
+                    chunkBytes = limit == 0 ? chunkBytes : Math.min(chunkBytes, Math.max(1, limit / CHUNKS_IN_A_LIMIT));
+                }
+            }
+        }
+        return new CopySpec(
+                spec.job(), spec.epoch(), spec.mapping(), spec.options().withChunkBytes(chunkBytes));
     }
 
     /**

@@ -140,8 +140,8 @@ public enum ErrorCode {
     FK_DEPTH_EXCEEDED(3008, "HY000"),
     QUERY_TIMEOUT(3024, "HY000", CIRCUMSTANCE),
     TABLE_UNFIT_FOR_GROUP(3098, "HY000"),
-    /** Before the group has heard of the transaction. */
-    COMMIT_REFUSED_BY_GROUP(3100, "HY000", CIRCUMSTANCE),
+    /** Before the group has heard of the transaction: its server has left, or it is too large. */
+    COMMIT_REFUSED_BY_GROUP(3100, "HY000", PASSING, CIRCUMSTANCE),
     /** Also from a member that has lost its group, which may commit the transaction all the same. */
     COMMIT_UNDONE_BY_GROUP(3101, "40000", CONNECTION_FAILURE),
     UNRESOLVED_HINT_NAME(3128, "HY000", ABOUT_TEXT),

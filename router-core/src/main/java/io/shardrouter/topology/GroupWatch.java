@@ -86,7 +86,7 @@ final class GroupWatch {
                 }
             }
         }
-        // With group_replication_consistency = EVENTUAL, a new primary is writable before it has applied these.
+        // MySQL does not promise that a new primary has applied these when it becomes writable.
         if (!primary) {
             backlog = null;
         } else if (backlog == null && allCertified) {
