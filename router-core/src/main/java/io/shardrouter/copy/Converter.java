@@ -147,15 +147,22 @@ final class Converter {
     /** Returns the number of rows. Any of its errors may be one that the stage does not have. */
     long insertFromSource(Channel channel, String target, TableCopy.FeedingTable origin, String condition)
             throws SQLException {
-        List<TableColumn> named = written.stream()
-                .filter(column -> isInView(column) || !column.defaultIsExpression())
-                .toList();
+        List<TableColumn> named = withoutComputedDefaults();
         String values = named.stream()
                 .map(column -> isInView(column) ? Quote.name(column.name()) : implicitDefault(column))
                 .collect(Collectors.joining(", "));
         return Long.parseLong(
                 channel.string(columns.session.converting("INSERT INTO %s %s SELECT %s FROM %s; SELECT ROW_COUNT()"
                         .formatted(target, RowFormat.names(named), values, origin.where(condition)))));
+    }
+
+    /** The target works those out best, since MySQL cannot print every expression. */
+    private List<TableColumn> withoutComputedDefaults() {
+        return written.stream()
+                .filter(column -> isInView(column)
+                        || !column.defaultIsExpression()
+                        || (restoration != null && columns.restored().contains(column)))
+                .toList();
     }
 
     private boolean isInView(TableColumn column) {
@@ -173,14 +180,15 @@ final class Converter {
     /** Inserts some of the rows that {@link #toWrite} gave on the same channel. The ending may say what to do at a duplicate. */
     void insertFromStage(Channel channel, String target, String stage, String condition, String ending)
             throws SQLException {
+        List<TableColumn> named = withoutComputedDefaults();
         // Under other names, so that those in the ending can only mean the target's columns.
-        String items = IntStream.range(0, written.size())
-                .mapToObj(i -> Quote.name(written.get(i).name()) + " AS `~" + i + "`")
+        String items = IntStream.range(0, named.size())
+                .mapToObj(i -> Quote.name(named.get(i).name()) + " AS `~" + i + "`")
                 .collect(Collectors.joining(", "));
         try {
             channel.execute(columns.session.storing(
                     "INSERT INTO %s %s SELECT * FROM (SELECT %s FROM %s WHERE %s) AS `~staged`%s"
-                            .formatted(target, RowFormat.names(written), items, stage, condition, ending)));
+                            .formatted(target, RowFormat.names(named), items, stage, condition, ending)));
         } catch (SQLException e) {
             throw ErrorCode.DUPLICATE_KEY.is(e) ? e : Misfits.ofConversion(e, columns.session);
         }
