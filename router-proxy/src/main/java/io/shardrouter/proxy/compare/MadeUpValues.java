@@ -32,7 +32,7 @@ import java.util.Optional;
  */
 final class MadeUpValues {
     /** Begins such a read, since the source records it too. */
-    static final String MARK = "/* shard-router: values made up */ ";
+    static final String MARK = "/* import --compare, values made up */ ";
 
     private static final String ANY = "1";
     private static final int LONGEST = 1000;

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** What a read's text says about replaying it, and about how alike two right answers must be. Pure. */
 final class ReadShape {
     /** Begins a read that the application has never sent, since the source records it too. */
-    static final String REWRITTEN = "/* shard-router: in total order */ ";
+    static final String REWRITTEN = "/* import --compare, in total order */ ";
 
     private static final Set<String> ABOUT_THE_SESSION = Set.of(
             "CONNECTION_ID",

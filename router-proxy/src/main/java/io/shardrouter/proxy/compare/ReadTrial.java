@@ -102,11 +102,12 @@ final class ReadTrial {
             return "The source gives %d columns, and the router %d.".formatted(source.columns(), copy.columns());
         }
         if (source.rows() != copy.rows()) {
-            return "The source gives %d rows, and the router %d.".formatted(source.rows(), copy.rows());
+            return "The number of rows is %d on the source, and %d through the router."
+                    .formatted(source.rows(), copy.rows());
         }
         return source.matches(copy, false)
                 ? "Both give the same rows, in different orders."
-                : "Both give %d rows, with different values.".formatted(source.rows());
+                : "Both give as many rows, but with different values.";
     }
 
     /** For answers that are no fault, unless by their speed. */

@@ -138,6 +138,7 @@ class ImportRehearsalTest {
                     .hasSize(2)
                     .allMatch(finding -> finding.get("verdict").toString().matches("same|slower"));
             assertThat(run.err()).contains("1 refused, 1 differ");
+            assertThat(run.out()).doesNotContain("The answers differ");
             assertThat(Jdbc.number(source, "SELECT COUNT(*) FROM hits WHERE line = 'f!'"))
                     .isOne();
         }
