@@ -71,7 +71,9 @@ public final class LossWatch {
 
     private boolean mayTakeOver(Member candidate) {
         if (!admitted.equals(candidate.uuid)) {
-            if (!testimony.isCompleteSince(askedAt) && Ticks.now() - claimedAt < LONGEST_HEARING) {
+            // A switchover has seen to it that nothing is missing, and clients are waiting.
+            boolean vouchedFor = !admitted.isEmpty() && cameBySwitchover(candidate);
+            if (!vouchedFor && !testimony.isCompleteSince(askedAt) && Ticks.now() - claimedAt < LONGEST_HEARING) {
                 return false;
             }
             hearSurvivors(candidate);
