@@ -26,7 +26,8 @@ final class TargetState {
     /** Above that of any runner. */
     static final long SEALED = Long.MAX_VALUE;
 
-    private static final Duration LONGEST_COMMIT = Duration.ofSeconds(20);
+    /** A commit that has met a full disk tries again once a minute. */
+    private static final Duration LONGEST_COMMIT = Duration.ofSeconds(75);
 
     private final String schema;
     private final String jobs;

@@ -211,7 +211,12 @@ final class LockedRun {
             ChangePlan plan, DdlText text, SessionSettings session, PrimaryConnections servers, IndexLifecycle indexes)
             throws SQLException {
         Change change = plan.change();
+        RowKeeper keeper = new RowKeeper(database, this, servers, text, session);
         if (change == null) {
+            DdlOutcome kept = keeper.run(indexes);
+            if (kept != null) {
+                return kept;
+            }
             try (TableHold hold = new TableHold(catalog, lock, servers)) {
                 hold.takeFor(text, session, extentOf(text));
                 return runOnHome(
@@ -227,6 +232,10 @@ final class LockedRun {
         }
         catalog.requireReplica(lock, REPLICA_WAIT, servers::checkCancelled);
         return new IndexWork(indexes, servers, journal, text, plan, change).around(() -> {
+            DdlOutcome kept = keeper.run(indexes);
+            if (kept != null) {
+                return kept;
+            }
             try (TableHold hold = new TableHold(catalog, lock, servers)) {
                 hold.takeFor(text, session, extentOf(text));
                 if (plan.onlyIfEmpty() && new TableStock(servers, layout, text.target()).any("TRUE")) {

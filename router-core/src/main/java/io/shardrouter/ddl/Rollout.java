@@ -8,9 +8,11 @@ import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.ddl.keys.IndexLifecycle;
 import io.shardrouter.ddl.rewrite.Attachments;
+import io.shardrouter.ddl.rewrite.DirectSwap;
 import io.shardrouter.ddl.rewrite.JobSchemas;
 import io.shardrouter.ddl.rewrite.Rewrite;
 import io.shardrouter.ddl.rewrite.TableSwap;
+import io.shardrouter.job.Job;
 import io.shardrouter.job.JobStore;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.schema.Layout;
@@ -159,6 +161,35 @@ final class Rollout {
     }
 
     private void swap() throws SQLException {
+        DirectSwap direct =
+                DirectSwap.of(change.homeStatement(), layout.schema().defaults());
+        boolean triggers = direct == null ? swapCopies() : swapDirectly(direct);
+        catalog.replacedTables().record(lock, change.rules().tables());
+        boolean otherRules =
+                change.rules().edits().stream().anyMatch(edit -> !Objects.equals(edit.before(), edit.after()));
+        // A routine needs the shards once a sharded table that it names has come back.
+        boolean otherTables = direct != null && direct.kind() == Job.Kind.RESTORE;
+        programsFollow = !shards.isEmpty()
+                && (triggers
+                        || ((otherRules || otherTables)
+                                && !NotLoaded.loading(layout.schema()::programs)
+                                        .all()
+                                        .isEmpty()));
+    }
+
+    /** Whether the tables have triggers. */
+    private boolean swapDirectly(DirectSwap swap) throws SQLException {
+        swap.run(lock.connection(), catalog.names(), layout, servers, change.settings(), crashPoints);
+        // Where it is only being made again for home's set, the entries are those of later rows.
+        if (swap.kind() == Job.Kind.TRUNCATE && shards.stream().noneMatch(steps::endedBeforePromotion)) {
+            indexes.empty(change.rules().tables().get(0));
+        }
+        return swap.parts().stream()
+                .anyMatch(part -> !part.attachments().triggers().isEmpty());
+    }
+
+    /** Whether the table has triggers. */
+    private boolean swapCopies() throws SQLException {
         long job = Long.parseLong(change.homeStatement());
         JobStore store = new JobStore(lock.connection(), catalog.names());
         Map<String, String> values = store.values(job);
@@ -168,15 +199,7 @@ final class Rollout {
         Attachments attachments = Attachments.of(values);
         new TableSwap(servers, new JobSchemas(catalog.names(), job, rewrite, layout), attachments, crashPoints)
                 .run(change.settings());
-        catalog.replacedTables().record(lock, rewrite.rules().tables());
-        boolean otherRules =
-                change.rules().edits().stream().anyMatch(edit -> !Objects.equals(edit.before(), edit.after()));
-        programsFollow = !shards.isEmpty()
-                && (!attachments.triggers().isEmpty()
-                        || (otherRules
-                                && !NotLoaded.loading(layout.schema()::programs)
-                                        .all()
-                                        .isEmpty()));
+        return !attachments.triggers().isEmpty();
     }
 
     private Relocation relocation() {

@@ -9,6 +9,7 @@ import io.shardrouter.ddl.keys.Primaries;
 import io.shardrouter.job.Job;
 import io.shardrouter.job.JobStore;
 import io.shardrouter.schema.Layout;
+import io.shardrouter.schema.Location;
 import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.sql.Quote;
 import java.sql.Connection;
@@ -66,17 +67,9 @@ public record DirectSwap(
         JobStore store = new JobStore(catalog, names);
         List<JobSchemas> all = schemas(names, layout);
         if (!store.has(job)) {
-            // A promotion that has lost the job may have lost its schemas on home's set too.
-
-            for (JobSchemas schemas : kind == Job.Kind.RESTORE ? List.<JobSchemas>of() : all) {
-                schemas.create(
-                        servers,
-                        schemas.rewrite().locations(layout).stream()
-                                .filter(it ->
-                                        it.replicaSet().equals(layout.home().replicaSet()))
-                                .toList());
+            if (kind.keepsRows()) {
+                createLost(all, layout, servers);
             }
-
             Sql.transaction(catalog, () -> {
                 store.addFinished(job, kind, command, bytes, undoes, keep);
                 store.nameTables(job, rules().tables());
@@ -88,6 +81,20 @@ public record DirectSwap(
         }
         for (int i = 0; i < parts.size(); i++) {
             new TableSwap(servers, all.get(i), parts.get(i).attachments(), crashPoints).run(settings);
+        }
+    }
+
+    /** A promotion that has lost the job may have lost its schemas on home's set too. */
+    private static void createLost(List<JobSchemas> all, Layout layout, Primaries servers) throws SQLException {
+        String set = layout.home().replicaSet();
+        for (JobSchemas schemas : all) {
+            List<Location> lost = new ArrayList<>();
+            for (Location location : schemas.rewrite().locations(layout)) {
+                if (location.replicaSet().equals(set) && !schemas.areThere(servers.on(set), location)) {
+                    lost.add(location);
+                }
+            }
+            schemas.create(servers, lost);
         }
     }
 
