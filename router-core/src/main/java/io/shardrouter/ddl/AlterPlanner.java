@@ -15,7 +15,6 @@ import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.schema.ForeignKey;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Placement;
-import io.shardrouter.schema.Schema;
 import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableDefinition;
@@ -103,9 +102,6 @@ final class AlterPlanner {
             }
             Alteration alteration = new Alteration(planned, before.definition(), result);
             boolean moves = key.effect() == ShardKeyChange.Effect.RELOCATES;
-            if (moves && alteration.numbersRows(stock)) {
-                return relocation(scratch, before.definition(), result, rules).noting(key.note());
-            }
             KeyChanges keys = placement == Placement.SHARDED && planned.shardKey(text.newName()) != null
                     ? new KeyChanges(
                             alteration,
@@ -171,33 +167,6 @@ final class AlterPlanner {
         return new Renames(text, key.rule()).rules(new GlobalIndexStore(home(), catalog.names()));
     }
 
-    /** Home runs the statement on all the rows, but lacks those of their parents. */
-    private ChangePlan relocation(Scratch scratch, TableDefinition before, TableDefinition after, RuleEdits rules)
-            throws SQLException {
-        requireNoRowsFor(toCheck(new ShardStatement(text, rules, scratch, settings).added(before, after)));
-        String trigger = Sql.string(
-                home(),
-                "SELECT CONCAT('trigger ', trigger_name) FROM information_schema.triggers WHERE event_object_schema = ? AND event_object_table = ?",
-                layout.home().schema(),
-                before.name());
-        Object program =
-                trigger != null ? trigger : new ProgramCheck(text, catalog, servers, settings).namingAnywhere(table);
-        if (program != null) {
-            throw Refusal.of(
-                    "This change moves the rows of %s, which the %s uses. Drop that first, and create it again afterwards."
-                            .formatted(table, program));
-        }
-        tryBeside(scratch, scratch.tablesSharingConstraintNames());
-        var unused = Relocation.exactText(
-                servers.at(scratch.location(), TableReader.PLAIN_SESSION), scratch.schema(), after);
-        Schema planned = rules.appliedTo(text.schema());
-        List<String> tables = List.of(before.name());
-        Change change = new Change(
-                Change.Kind.RELOCATE, true, text.unqualified(), "", null, settings + CHECKS_OFF, tables, tables);
-        Table result = planned.rule(table) == null ? null : scratch.table(catalog, planned, after);
-        return new ChangePlan(change.with(rules), null, false, result, List.of(), false, List.of());
-    }
-
     /** Home comes first unless the table is sharded: it has all the rows, so what works there works everywhere. */
     private ChangePlan plan(Scratch scratch, ShardStatement shards, Tried tried, boolean hasRows) throws SQLException {
         Version before = tried.before();
@@ -210,9 +179,6 @@ final class AlterPlanner {
         boolean unchecked = failsInHome || (hasRows && !added.isEmpty());
         List<String> foreignKeys = toCheck(
                 added.stream().filter(key -> unchecked || planned.spans(key)).toList());
-        if (placement == Placement.BROADCAST) {
-            alteration.checkCopies(stock);
-        }
         KeyChecks checks = new KeyChecks(keys == null ? List.of() : keys.unproven(), foreignKeys);
         // The trials that follow change the copies.
         TableVersion result = hasRows ? resultIn(scratch, tried) : null;
@@ -285,6 +251,9 @@ final class AlterPlanner {
         Alteration alteration = tried.alteration();
         if (alteration.maintainsPartitions()) {
             return false;
+        }
+        if (placement == Placement.BROADCAST && alteration.inventsValues(stock)) {
+            return true;
         }
         return switch (tried.trial().method()) {
             case COPY, LOCKING -> true;
@@ -382,15 +351,6 @@ final class AlterPlanner {
                         || "0".equals(Sql.string(servers.at(layout.home(), settings), "SELECT @@foreign_key_checks"))
                 ? List.of()
                 : names;
-    }
-
-    private void requireNoRowsFor(List<String> foreignKeys) throws SQLException {
-        if (!foreignKeys.isEmpty() && stock.any("TRUE")) {
-            throw Refusal.of(
-                    ("The rows of %s can be checked against the foreign key %s only after the change, and the rest of "
-                                    + "that could then not be undone. Add the foreign key in a statement of its own.")
-                            .formatted(table, foreignKeys.get(0)));
-        }
     }
 
     /** Home may have a table, which the shards lack, whose constraint has a name that the statement gives. */

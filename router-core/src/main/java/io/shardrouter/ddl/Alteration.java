@@ -4,7 +4,6 @@ import io.shardrouter.schema.Index;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.sql.Quote;
-import io.shardrouter.sql.Refusal;
 import io.shardrouter.sql.TokenKind;
 import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.ast.Ddl;
@@ -32,25 +31,10 @@ record Alteration(DdlText text, TableDefinition before, TableDefinition after) {
         boolean any(String condition) throws SQLException;
     }
 
-    /** Refuses changes that would leave the copies of a broadcast table different. */
-    void checkCopies(RowFinder rows) throws SQLException {
-        if (numbersRows(rows)) {
-            throw Refusal.of(
-                    ("Each shard would number the rows of %s on its own. Give %s a distinct value above 0 in every "
-                                    + "row first, and then make it AUTO_INCREMENT.")
-                            .formatted(
-                                    before.name(),
-                                    Objects.requireNonNull(after.autoIncrement())
-                                            .name()));
-        }
-        for (TableColumn column : after.columns()) {
-            if (isAdded(column) && differsByServer(column) && rows.any("TRUE")) {
-                throw Refusal.of(
-                        ("The default of %s would give each copy of %s other values. Add the column without it, "
-                                        + "fill it with UPDATE, and then set the default.")
-                                .formatted(column.name(), before.name()));
-            }
-        }
+    /** Whether each server would give the rows other values. */
+    boolean inventsValues(RowFinder rows) throws SQLException {
+        return numbersRows(rows)
+                || after.columns().stream().anyMatch(column -> isAdded(column) && differsByServer(column));
     }
 
     private boolean isAdded(TableColumn column) {

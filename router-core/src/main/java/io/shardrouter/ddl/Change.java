@@ -82,8 +82,6 @@ record Change(
         HOLD,
         CREATE,
         ALTER,
-        /** An {@code ALTER} that is made by a {@link Relocation}. */
-        RELOCATE,
         /** Of a table for the copies that a job has made; its statement for home is that job's number, or a {@link DirectSwap}. */
         SWAP,
         DROP,

@@ -98,7 +98,6 @@ final class IndexWork {
         indexes.forgetOrphaned(tables);
         switch (change.kind()) {
             case CREATE -> indexes.createFor(Objects.requireNonNull(plan.result()));
-            case RELOCATE -> indexes.retire(indexes.indexesOf(tables));
             case ALTER -> {
                 indexes.retire(plan.outdated());
                 indexes.restartFills(tables);

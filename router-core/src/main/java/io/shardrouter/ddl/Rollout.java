@@ -106,9 +106,7 @@ final class Rollout {
                 catalog.changeCopies().begin(lock, entry.id(), layout);
             }
             earlyRules().store(lock, catalog.names());
-            if (change.kind() == Change.Kind.RELOCATE) {
-                answers.put(layout.home(), relocation().run());
-            } else if (change.kind() == Change.Kind.SWAP) {
+            if (change.kind() == Change.Kind.SWAP) {
                 swap();
             } else {
                 applyInPlace(answers);
@@ -202,10 +200,6 @@ final class Rollout {
         return !attachments.triggers().isEmpty();
     }
 
-    private Relocation relocation() {
-        return new Relocation(catalog, lock, layout, servers, steps, change, crashPoints);
-    }
-
     /** A name has its rule before home shows a table under it, or a router would take that for one of home's own. */
     private RuleEdits earlyRules() {
         return change.rules()
@@ -252,9 +246,6 @@ final class Rollout {
         }
         if (!steps.anyBegun()) {
             catalog.changeCopies().end(entry.id(), layout, false);
-            if (change.kind() == Change.Kind.RELOCATE) {
-                relocation().emptyHome();
-            }
             if (change.rules().isEmpty()) {
                 journal.remove(entry);
             } else {

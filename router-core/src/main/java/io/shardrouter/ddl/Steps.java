@@ -69,17 +69,6 @@ final class Steps {
         return step != null && step.digestBefore().isEmpty();
     }
 
-    /** Whether a stage has ended that is no location's. */
-    boolean isPassed(String stage) {
-        return steps.containsKey(stage);
-    }
-
-    void pass(String stage) throws SQLException {
-        Journal.Step step = new Journal.Step(stage, true);
-        journal.putStep(id, stage, step);
-        steps.put(stage, step);
-    }
-
     DdlOutcome apply(Location location) throws SQLException {
         Journal.Step earlier = steps.get(location.schema());
         if (earlier != null && earlier.done()) {

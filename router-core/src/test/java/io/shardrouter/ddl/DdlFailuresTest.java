@@ -17,7 +17,6 @@ import io.shardrouter.testing.TestDatabase;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -108,31 +107,6 @@ class DdlFailuresTest {
         crashAt(point, "DROP TABLE t, u");
         assertThat(router.copiesOf("u")).containsOnly("");
         assertThat(router.find("t")).isNull();
-    }
-
-    @Tag("soak")
-    @ParameterizedTest
-    @EnumSource(names = {"CHANGE_RECORDED", "STEP_BEGUN", "STEP_APPLIED", "SHARDS_CHANGED"})
-    void anotherRouterFinishesMovingTheRowsFromEveryOtherPoint(CrashPoint point) throws SQLException {
-        anotherRouterFinishesMovingTheRows(point);
-    }
-
-    @ParameterizedTest
-    @EnumSource(names = "TABLE_COPIED")
-    void anotherRouterFinishesMovingTheRows(CrashPoint point) throws SQLException {
-        List<Shard> shards = router.shards();
-        for (int i = 0; i < shards.size(); i++) {
-            router.execute(shards.get(i), "INSERT INTO t (id) VALUES (" + (i + 7) + ")");
-        }
-        crashAt(point, "ALTER TABLE t ADD serial INT AUTO_INCREMENT UNIQUE");
-        assertAlike("t");
-        List<String> rows = new ArrayList<>();
-        for (Shard shard : shards) {
-            rows.addAll(router.query(shard, "SELECT CONCAT(id, ':', serial) FROM t"));
-        }
-        assertThat(rows).containsExactlyInAnyOrder("7:1", "8:2", "9:3");
-        assertThat(router.query(router.home(), "SELECT id FROM t")).isEmpty();
-        assertThat(router.catalog().reload().schema().held().any()).isFalse();
     }
 
     @Test

@@ -58,9 +58,6 @@ class DdlRefusalsTest {
             CREATE TABLE fresh LIKE notes                                                  | must have its shard key
             ALTER TABLE users DROP id                                                      | cannot be dropped
             ALTER TABLE tags MODIFY name DATE                                              | cannot change
-            ALTER TABLE users MODIFY id VARCHAR(20)                                        | cannot change
-            ALTER TABLE lands ADD serial INT AUTO_INCREMENT UNIQUE                         | number the rows
-            ALTER TABLE lands ADD token CHAR(36) DEFAULT (DATABASE())                      | other values
             ALTER TABLE users RENAME TO fresh                                              | place the two differently
             RENAME TABLE notes TO fresh                                                    | place the two differently
             CREATE VIEW fresh AS SELECT 1                                                  | cannot be a view

@@ -207,8 +207,7 @@ class KeyChangesTest {
                 "CREATE TABLE lands (id INT PRIMARY KEY)",
                 CREATE.replaceFirst("\\)$", ", UNIQUE (k, n), FOREIGN KEY (k, old) REFERENCES posts (k, n))"));
         fill(20);
-        assertChangesNothing("ALTER TABLE posts DROP a, ADD FOREIGN KEY (old) REFERENCES lands (id)", Refusal.CODE)
-                .contains("a statement of its own");
+        assertChangesNothing("ALTER TABLE posts DROP a, ADD FOREIGN KEY (old) REFERENCES lands (id)", 1452);
     }
 
     @Test
