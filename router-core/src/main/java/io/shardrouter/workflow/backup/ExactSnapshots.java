@@ -45,12 +45,9 @@ record ExactSnapshots(Crew crew, Settings settings, List<Channel> readers) {
         boolean mayLock = true;
         try (Channel watcher = crew.connect(server)) {
             for (int round = 0; round < ROUNDS; round++) {
-                for (long start = System.nanoTime(); System.nanoTime() - start < LOOKING_FOR_A_GAP.toNanos(); ) {
-                    GtidSet position = inGap(watcher);
-                    if (position != null) {
-                        return position;
-                    }
-                    Crew.pause(Duration.ofMillis(1));
+                GtidSet gap = awaitGap(watcher);
+                if (gap != null) {
+                    return gap;
                 }
                 try {
                     GtidSet position = mayLock ? underLock(watcher) : null;
@@ -72,6 +69,28 @@ record ExactSnapshots(Crew crew, Settings settings, List<Channel> readers) {
                                 mayLock
                                         ? "run the backup while no long statement does"
                                         : "GRANT the router's account FLUSH_TABLES ON *.*"));
+    }
+
+    /** A group's applier would break a bookmark's lock rather than wait for it. */
+    GtidSet onSecondary() throws SQLException {
+        try (Channel watcher = crew.connect(readers.get(0).server())) {
+            GtidSet gap = awaitGap(watcher);
+            if (gap == null) {
+                throw new Disturbed(watcher.server() + " applied transactions without a pause");
+            }
+            return gap;
+        }
+    }
+
+    private @Nullable GtidSet awaitGap(Channel watcher) throws SQLException {
+        for (long start = System.nanoTime(); System.nanoTime() - start < LOOKING_FOR_A_GAP.toNanos(); ) {
+            GtidSet position = inGap(watcher);
+            if (position != null) {
+                return position;
+            }
+            Crew.pause(Duration.ofMillis(1));
+        }
+        return null;
     }
 
     /** Null if a commit came between. One that the snapshots hold is owned, or else executed. */

@@ -105,8 +105,11 @@ final class SetCopy {
         GtidSet start = sources.executed(server);
         awaitPrepared(server);
         ExactSnapshots snapshots = new ExactSnapshots(crew, sources.settings(), readers);
-        GtidSet position =
-                server.equals(sources.primary()) ? snapshots.onPrimary() : snapshots.onReplica(sources.primary());
+        GtidSet position = server.equals(sources.primary())
+                ? snapshots.onPrimary()
+                : topology.set(sources.set()).isGroup()
+                        ? snapshots.onSecondary()
+                        : snapshots.onReplica(sources.primary());
         LogCheck log = new LogCheck(crew, server, own, start, position);
 
         Definitions definitions =

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.shardrouter.catalog.BackupRecords;
 import io.shardrouter.config.SettingsLoader;
 import io.shardrouter.engine.Router;
 import io.shardrouter.proxy.frontend.EveryType;
@@ -188,8 +189,6 @@ class BackupCommandsTest {
                     .containsExactly(WALLETS + " 0 1");
         }
         restore(folder, fresh).failedWith(rig.newOne.address(), "is not empty");
-        assertThat(Run.of("status", "--json", "--config", live).json("replicaSets"))
-                .allSatisfy(set -> assertThat(set.get("lastBackup")).isNotNull());
     }
 
     @Test
@@ -218,7 +217,16 @@ class BackupCommandsTest {
         Run.of("split", "s2", "--to", "one,two", "--config", live).succeeded();
         Files.writeString(folder.resolve("999999.binlog"), "left by a run that was killed");
 
-        assertThat(backUp().get("copied")).isEqualTo(List.of());
+        Map<String, Object> second = backUp();
+        assertThat(second.get("copied")).isEqualTo(List.of());
+        try (Connection home = rig.one.connect()) {
+            new BackupRecords(home, proxy.router().catalog().names()).measured(1);
+        }
+        assertThat(Run.of("status", "--json", "--config", live).json("replicaSets"))
+                .hasSize(2)
+                .allSatisfy(set -> assertThat(set)
+                        .containsEntry("lastBackup", second.get("latest"))
+                        .containsEntry("restoreSeconds", set.get("bytes")));
         BackupRig.empty(rig.newOne, rig.newTwo);
         restore(folder, fresh).succeeded();
 

@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.shardrouter.catalog.BackupRecords;
+import io.shardrouter.catalog.PhysicalNames;
+import io.shardrouter.catalog.RestorePoint;
 import io.shardrouter.engine.Router;
 import io.shardrouter.jdbc.ShardRouterDataSource;
 import io.shardrouter.proxy.backend.TestCertificate;
@@ -11,6 +14,7 @@ import io.shardrouter.testing.Jdbc;
 import io.shardrouter.testing.TcpRelay;
 import io.shardrouter.testing.TestDatabase;
 import io.shardrouter.testing.TestServers;
+import io.shardrouter.topology.GtidSet;
 import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -24,8 +28,10 @@ import java.security.KeyStore;
 import java.security.cert.CertificateFactory;
 import java.sql.Connection;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 import org.junit.jupiter.api.Tag;
@@ -57,6 +63,16 @@ class WebServerTest {
             assertThat(scraped)
                     .contains("shardrouter_clients 5.0", "shardrouter_shards 4.0", "jvm_memory_used_bytes{")
                     .containsPattern("shardrouter_statements_seconds_count\\{.*tier=\"scatter\"} 1\n");
+            awaitText(web.url(), "no backup");
+            try (Connection home = TestServers.connect(TestServers.one())) {
+                BackupRecords records = new BackupRecords(home, new PhysicalNames(database.name()));
+                records.begin(List.of("one"));
+                records.backedUp(new RestorePoint(Instant.ofEpochSecond(86_400), Map.of("one", GtidSet.EMPTY)));
+            }
+            awaitText(web.url(), "backup of 1970-01-02 00:00:00 UTC");
+            assertThat(awaitText(
+                            web.url() + "metrics", "shardrouter_backup_last_timestamp_seconds{set=\"one\"} 86400.0"))
+                    .contains("shardrouter_backup_last_timestamp_seconds{set=\"two\"} 0.0");
             assertThat(page + scraped).doesNotContain(TestDatabase.PASSWORD, "private words");
 
             for (String path : List.of("", "metrics")) {
