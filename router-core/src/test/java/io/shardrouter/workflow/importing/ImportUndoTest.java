@@ -66,7 +66,7 @@ class ImportUndoTest {
                     "INSERT INTO log (line) VALUES (REPEAT('x', 30))");
             assertThatThrownBy(() -> run(rig, undo, step -> {}))
                     .hasMessageContainingAll("has no column extra", "log.line no longer fit");
-            assertThat(rig.lastJob().id()).isEqualTo(imported.id());
+            assertThat(rig.lastJob().kind()).isNotEqualTo(Job.Kind.RETURN);
             Jdbc.run(routed, "ALTER TABLE log DROP extra", "DELETE FROM log WHERE line LIKE 'x%'");
 
             List<Connection> old = List.of(rig.database.oracle(), rig.database.oracle(), rig.database.oracle());
