@@ -295,8 +295,8 @@ class PrimaryCommandsSoakTest {
         killAtRest(dead);
         rig.run("promote", "one").succeeded();
         assertThat(rig.primary()).isEqualTo(replicas.get(1));
-        rig.run("add-replica", "one", errant.address(), "--discard-data").succeeded();
         var unused = rig.bringBack(dead);
+        rig.run("add-replica", "one", errant.address(), "--discard-data").succeeded();
     }
 
     @Test
