@@ -6,6 +6,7 @@ import io.shardrouter.benchmarks.calls.PointLookup;
 import io.shardrouter.benchmarks.calls.StatementToShard;
 import io.shardrouter.benchmarks.calls.ZoneReads;
 import io.shardrouter.benchmarks.copy.ReshardCopy;
+import io.shardrouter.benchmarks.system.Alters;
 import io.shardrouter.benchmarks.system.BinlogFollowing;
 import io.shardrouter.benchmarks.system.DeadPrimary;
 import io.shardrouter.benchmarks.system.Everyday;
@@ -53,6 +54,7 @@ public final class Suite {
         all.add(new BinlogFollowing());
         all.add(new Instances());
         all.add(new SmallMemory());
+        all.add(new Alters());
         all.add(new Restores());
         all.add(new NewReplica());
         all.add(new DeadPrimary());

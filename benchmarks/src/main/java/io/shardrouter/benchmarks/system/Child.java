@@ -83,4 +83,16 @@ final class Child implements AutoCloseable {
                 .destroyForcibly();
         Runtime.getRuntime().removeShutdownHook(atExit);
     }
+
+    /** 0 once the process has ended. */
+    static long peakKilobytes(long id) {
+        try {
+            return Files.readAllLines(Path.of("/proc", Long.toString(id), "status")).stream()
+                    .filter(line -> line.startsWith("VmHWM"))
+                    .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
+                    .sum();
+        } catch (IOException ended) {
+            return 0;
+        }
+    }
 }

@@ -113,7 +113,7 @@ public final class Restores implements Benchmark {
         double peak = 0;
         try {
             while (!process.waitFor(20, TimeUnit.MILLISECONDS)) {
-                peak = Math.max(peak, peakKilobytes(process) / 1e3);
+                peak = Math.max(peak, Child.peakKilobytes(process.pid()) / 1e3);
             }
         } finally {
             process.destroyForcibly();
@@ -123,18 +123,6 @@ public final class Restores implements Benchmark {
         }
         return Figure.of(
                 group, "peak memory of " + command + ", " + HEAP, "MB", List.of(peak), "the same at both sizes");
-    }
-
-    /** 0 once the process has ended. */
-    private static long peakKilobytes(Process process) {
-        try {
-            return Files.readAllLines(Path.of("/proc", Long.toString(process.pid()), "status")).stream()
-                    .filter(line -> line.startsWith("VmHWM"))
-                    .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
-                    .sum();
-        } catch (IOException ended) {
-            return 0;
-        }
     }
 
     private static List<Figure> speeds(

@@ -64,7 +64,7 @@ final class Deployment implements AutoCloseable {
                       tables: {lists: {shard-key: id}, %s}
                       reads: {consistency: %s}
                       writes: {lock-wait: 2s}
-                      reshard: {keep-retired: 10s}
+                      reshard: {keep-retired: 2m}
                       replica-sets:
                         one: {servers: [%s]}
                         two: {servers: [%s]}
@@ -93,12 +93,16 @@ final class Deployment implements AutoCloseable {
 
     /** Runs a command in a process of its own, and gives what it printed. It must succeed. */
     String command(Object... words) throws IOException, InterruptedException {
-        try (Child command = Child.shardRouter(
-                folder,
-                Stream.concat(Stream.of(words), Stream.of("--config", configs.get(0)))
-                        .toArray())) {
+        try (Child command = begin(words)) {
             return command.exitsWith(0);
         }
+    }
+
+    Child begin(Object... words) throws IOException {
+        return Child.shardRouter(
+                folder,
+                Stream.concat(Stream.of(words), Stream.of("--config", configs.get(0)))
+                        .toArray());
     }
 
     List<String> urls() {

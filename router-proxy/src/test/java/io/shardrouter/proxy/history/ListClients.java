@@ -32,7 +32,7 @@ final class ListClients {
     private static final int WINDOW = 12;
 
     private static final int APPENDS_FOR_EACH_LIST = 40;
-    private static final int LISTS = 30_000;
+    static final int LISTS = 30_000;
 
     /** These leave no doubt that a commit has failed. */
     private static final Set<Integer> ROLLED_BACK = Set.of(1158, 1205, 1213, 1402);
