@@ -135,7 +135,7 @@ final class SetRestore {
             return;
         }
         target.clear(own);
-        long start = System.nanoTime();
+
         for (Definitions.SchemaCopy schema : copy.schemas) {
             target.primary.execute("CREATE SCHEMA %s COLLATE %s%s"
                     .formatted(
@@ -150,6 +150,7 @@ final class SetRestore {
                 ddl.setCatalog(table.schema());
                 Sql.execute(ddl, table.create());
             }
+            long start = System.nanoTime();
             loadRows(threads);
             long bytes = bytesOnDisk();
             state = new Marker.State(

@@ -204,6 +204,7 @@ class BackupCommandsTest {
                 "INSERT INTO notes (body) VALUES ('three')",
                 "UPDATE every_type SET doc = JSON_OBJECT('price', 19.90, 'on', DATE '2024-02-29'), single = 1.0000001 WHERE id = 1",
                 "CREATE TABLE copied SELECT * FROM words WHERE n < 3",
+                "ALTER TABLE wallets MODIFY balance BIGINT",
                 "ALTER EVENT nightly DISABLE",
                 "CREATE VIEW later AS SELECT 1 AS one",
                 "CREATE DATABASE extra2",
