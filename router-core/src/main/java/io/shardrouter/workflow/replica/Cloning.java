@@ -8,9 +8,11 @@ import io.shardrouter.mysql.DriverSettings;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.Errors;
+import io.shardrouter.sql.Quote;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
@@ -39,6 +41,11 @@ record Cloning(Recipient recipient, ReplicaListener listener) {
             return state.equals("In Progress");
         }
 
+        /** Part of the old data may be gone, although the GTIDs are all there. */
+        boolean hasFailed() {
+            return state.equals("Failed");
+        }
+
         boolean isCompleted() {
             return state.equals("Completed");
         }
@@ -59,6 +66,12 @@ record Cloning(Recipient recipient, ReplicaListener listener) {
         Sql.update(toRecipient, "SET GLOBAL clone_valid_donor_list = ?", donor.address());
         // CLONE could not drop the old data otherwise. read_only stays on, and the restart brings this back.
         Sql.execute(toRecipient, "SET GLOBAL super_read_only = OFF");
+        try {
+            releaseOldData(toRecipient);
+        } catch (SQLException e) {
+            Sql.execute(toRecipient, "SET GLOBAL super_read_only = ON");
+            throw e;
+        }
         toRecipient.setNetworkTimeout(Runnable::run, 0);
         String tls = DriverSettings.tlsMode(settings, donor) == Settings.TlsMode.DISABLED ? "" : " REQUIRE SSL";
         FutureTask<Long> statement = new FutureTask<>(() -> Sql.update(
@@ -89,6 +102,27 @@ record Cloning(Recipient recipient, ReplicaListener listener) {
         awaitEnd();
     }
 
+    /** CLONE would wait for ever for a prepared branch's locks, and fail halfway at a retired shard. */
+    private static void releaseOldData(Connection recipient) throws SQLException {
+        List<String> statements = Sql.list(recipient, "XA RECOVER", row -> {
+            byte[] id = row.getBytes("data");
+            int split = row.getInt("gtrid_length");
+            return "XA ROLLBACK X'%s', X'%s', %s"
+                    .formatted(
+                            HexFormat.of().formatHex(id, 0, split),
+                            HexFormat.of().formatHex(id, split, id.length),
+                            row.getLong("formatID"));
+        });
+        Sql.strings(
+                        recipient,
+                        "SELECT schema_name FROM information_schema.schemata_extensions WHERE options LIKE '%READ ONLY=1%'")
+                .forEach(schema -> statements.add("ALTER SCHEMA " + Quote.name(schema) + " READ ONLY = 0"));
+        // Logged, so that a server that is not cloned after all counts as diverged.
+        for (String sql : statements) {
+            Sql.execute(recipient, sql);
+        }
+    }
+
     private void judge(@Nullable Throwable failure, Server donor, Connection toRecipient) throws SQLException {
         if (!(failure instanceof SQLException error)) {
             throw new IllegalStateException(failure);
@@ -99,7 +133,7 @@ record Cloning(Recipient recipient, ReplicaListener listener) {
                             .formatted(recipient.server()));
         } else if (!ErrorKind.CONNECTION_FAILURE.covers(error) && !toRecipient.isClosed()) {
             Sql.execute(toRecipient, "SET GLOBAL super_read_only = ON");
-            throw JobErrors.failure("%s cannot clone %s: %s. Mend that, and run this command again."
+            throw JobErrors.failure("%s cannot clone %s (%s). Mend that, and run this command again."
                     .formatted(recipient.server(), donor, error.getMessage()));
         }
     }

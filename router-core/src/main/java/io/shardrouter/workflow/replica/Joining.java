@@ -56,7 +56,9 @@ final class Joining {
             boolean following = Peers.follows(connection);
             Peers peers = Peers.read(topology, set, server);
             Member member = Replicas.memberAt(topology.set(set), server);
-            boolean fits = own.schemas().contains(settings.database()) && own.canFollow(peers.primary());
+            Cloning.Status last = Cloning.Status.read(connection);
+            boolean fits =
+                    !last.hasFailed() && own.schemas().contains(settings.database()) && own.canFollow(peers.primary());
             if (member != null && fits && following && !request.discardData()) {
                 if (server.zone() != null
                         && !server.zone().equals(member.server().zone())) {
@@ -64,7 +66,7 @@ final class Joining {
                 }
                 return false;
             }
-            if (mustClone(own, peers, member != null, fits, Cloning.Status.read(connection))) {
+            if (mustClone(own, peers, member != null, fits, last)) {
                 copy(peers, own, member != null, connection);
             }
         }

@@ -124,6 +124,12 @@ class ReplicaCommandsTest {
                     .execute(
                             "SET GLOBAL super_read_only = OFF",
                             "CREATE DATABASE errant",
+                            "CREATE TABLE errant.t (id INT PRIMARY KEY)",
+                            "ALTER SCHEMA errant READ ONLY = 1",
+                            "XA START 'left'",
+                            "UPDATE app__s1.t SET n = -1",
+                            "XA END 'left'",
+                            "XA PREPARE 'left'",
                             "SET GLOBAL super_read_only = ON");
             sets.command("add-replica", "one", set.get(1).address()).failedWith("--discard-data");
             sets.command("add-replica", "one", set.get(1).address(), "--discard-data")
