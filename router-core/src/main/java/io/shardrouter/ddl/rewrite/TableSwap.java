@@ -102,6 +102,7 @@ public final class TableSwap {
             crashPoints.accept(CrashPoint.STEP_APPLIED);
         }
         Sql.execute(primary, "UNLOCK TABLES");
+        crashPoints.accept(CrashPoint.STEP_RECORDED);
     }
 
     /** The old table has taken its foreign keys along, and those of its children. */
