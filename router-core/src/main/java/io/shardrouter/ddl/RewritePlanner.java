@@ -1,6 +1,7 @@
 package io.shardrouter.ddl;
 
 import io.shardrouter.catalog.Catalog;
+import io.shardrouter.catalog.CreateText;
 import io.shardrouter.catalog.GlobalIndexStore;
 import io.shardrouter.catalog.RuleEdits;
 import io.shardrouter.catalog.RuleStore;

@@ -1,6 +1,7 @@
 package io.shardrouter.ddl;
 
 import io.shardrouter.catalog.Catalog;
+import io.shardrouter.catalog.CreateText;
 import io.shardrouter.catalog.ExactDefinition;
 import io.shardrouter.catalog.ExpressionReader;
 import io.shardrouter.catalog.PhysicalNames;

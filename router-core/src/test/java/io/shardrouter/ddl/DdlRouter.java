@@ -2,6 +2,7 @@ package io.shardrouter.ddl;
 
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.CrashPoint;
+import io.shardrouter.catalog.CreateText;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.config.Settings;

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.shardrouter.catalog.CreateText;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.job.Job;
 import io.shardrouter.job.JobHistory;

@@ -9,6 +9,7 @@ import static org.awaitility.Awaitility.await;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.shardrouter.catalog.Background;
 import io.shardrouter.catalog.CrashPoint;
+import io.shardrouter.catalog.CreateText;
 import io.shardrouter.catalog.GlobalIndexStore;
 import io.shardrouter.catalog.RepeatedIds;
 import io.shardrouter.catalog.ShardText;

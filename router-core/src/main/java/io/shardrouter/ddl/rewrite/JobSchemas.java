@@ -1,9 +1,9 @@
 package io.shardrouter.ddl.rewrite;
 
+import io.shardrouter.catalog.CreateText;
 import io.shardrouter.catalog.PhysicalNames;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
-import io.shardrouter.ddl.CreateText;
 import io.shardrouter.ddl.keys.Primaries;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;

@@ -1,8 +1,8 @@
 package io.shardrouter.workflow.importing;
 
+import io.shardrouter.catalog.CreateText;
 import io.shardrouter.catalog.PlannedTables;
 import io.shardrouter.config.Settings.TableRule;
-import io.shardrouter.ddl.CreateText;
 import io.shardrouter.schema.Constraints;
 import io.shardrouter.schema.DerivedRule;
 import io.shardrouter.schema.ForeignKey;

@@ -1,11 +1,11 @@
 package io.shardrouter.workflow.reshard;
 
+import io.shardrouter.catalog.CreateText;
 import io.shardrouter.catalog.CutOver;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.copy.CopySpec;
 import io.shardrouter.copy.LiveCopies;
-import io.shardrouter.ddl.CreateText;
 import io.shardrouter.job.Job;
 import io.shardrouter.job.JobClaim;
 import io.shardrouter.job.JobDatabase;

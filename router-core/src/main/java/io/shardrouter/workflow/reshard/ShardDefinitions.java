@@ -1,12 +1,12 @@
 package io.shardrouter.workflow.reshard;
 
+import io.shardrouter.catalog.CreateText;
 import io.shardrouter.catalog.ExactDefinition;
 import io.shardrouter.catalog.GlobalIndexStore;
 import io.shardrouter.catalog.LogicalNames;
 import io.shardrouter.catalog.ShardPrograms;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
-import io.shardrouter.ddl.CreateText;
 import io.shardrouter.job.JobDatabase;
 import io.shardrouter.schema.GlobalIndex;
 import io.shardrouter.schema.Layout;

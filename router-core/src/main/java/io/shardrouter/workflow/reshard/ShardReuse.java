@@ -1,10 +1,10 @@
 package io.shardrouter.workflow.reshard;
 
+import io.shardrouter.catalog.CreateText;
 import io.shardrouter.catalog.ExactDefinition;
 import io.shardrouter.catalog.RetiredShards;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
-import io.shardrouter.ddl.CreateText;
 import io.shardrouter.job.Job;
 import io.shardrouter.job.JobClaim;
 import io.shardrouter.job.JobDatabase;

@@ -1,6 +1,5 @@
-package io.shardrouter.ddl;
+package io.shardrouter.catalog;
 
-import io.shardrouter.catalog.TableReader;
 import io.shardrouter.sql.Quote;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -69,7 +68,7 @@ public record CreateText(List<String> columns, List<String> others) {
 
     /** An {@code ALTER TABLE} that should lead from this back to {@code before}, or null. It must be tried out. */
     @Nullable
-    String alterTo(CreateText before, String table) {
+    public String alterTo(CreateText before, String table) {
         List<String> actions = new ArrayList<>();
         for (String line : others) {
             if (!before.others.contains(line)) {
@@ -93,7 +92,7 @@ public record CreateText(List<String> columns, List<String> others) {
     }
 
     /** Whether rows can violate a key, constraint, expression or row size that this has and {@code before} lacks. */
-    boolean demandsMoreThan(CreateText before) {
+    public boolean demandsMoreThan(CreateText before) {
         boolean computes = columns.stream().anyMatch(line -> line.contains(" GENERATED "));
         return columns.stream().anyMatch(line -> line.contains(" GENERATED ") && !before.columns.contains(line))
                 || others.stream()
