@@ -4,6 +4,7 @@ import io.shardrouter.copy.wire.Channel;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.Quote;
+import java.math.BigInteger;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -126,7 +127,38 @@ final class Converter {
         return stage;
     }
 
-    /** The same, without using up any numbers. */
+    /** The same for all sources at once, in their order. Rows get their numbers by their keys, wherever they lie. */
+    List<String> toWrite(Chunks.ChannelChoice reading, List<TableCopy.FeedingTable> origins, String condition)
+            throws SQLException {
+        Numbering numbers = Objects.requireNonNull(numbering);
+        List<Renumbering.Part> parts = new ArrayList<>();
+        for (TableCopy.FeedingTable origin : origins) {
+            Channel channel = reading.from(origin.replicaSet());
+            parts.add(new Renumbering.Part(channel, origin, whole.fill(channel, origin, condition, numbers.next())));
+        }
+        TableColumn column = Objects.requireNonNull(columns.numbered());
+        TableColumn old = columns.carried.get(column);
+        String name = Quote.name(column.name());
+        String wasNumbered = old == null
+                ? "TRUE"
+                : "IFNULL(%s, 0) = 0 AND %s <> 0"
+                        .formatted(Quote.name(identity.tracked(old).name()), name);
+        new Renumbering(identity.keys().order(), name, wasNumbered, columns.session)
+                .run(parts, new BigInteger(numbers.next()));
+        for (Renumbering.Part part : parts) {
+            numbers.passOver(part.channel(), part.stage());
+        }
+        return parts.stream().map(Renumbering.Part::stage).toList();
+    }
+
+    /** Whether the rows of several sources must be numbered together. An undo gives most rows their old numbers. */
+    boolean numbersByKey() {
+        return numbering != null
+                && restoration == null
+                && !identity.keys().order().columns.isEmpty();
+    }
+
+    /** A source's rows as for writing them, without using up any numbers. */
     String toRead(Channel channel, TableCopy.FeedingTable origin, String condition) throws SQLException {
         return whole.fill(channel, origin, condition, numbering == null ? "1" : numbering.first());
     }

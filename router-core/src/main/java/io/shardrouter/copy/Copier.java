@@ -103,11 +103,15 @@ final class Copier {
             uncommitted = 0;
             writer.beginBulk(table);
             clear(table, condition);
-            for (TableCopy.FeedingTable origin : table.origins) {
+            List<String> numbered =
+                    table.origins.size() > 1 && table.converter != null && table.converter.numbersByKey()
+                            ? table.converter.toWrite(reading(), table.origins, condition)
+                            : null;
+            for (int i = 0; i < table.origins.size(); i++) {
+                TableCopy.FeedingTable origin = table.origins.get(i);
                 Channel source = reading().from(origin.replicaSet());
-                source.query(
-                        "SELECT " + table.format.values() + " FROM " + table.toWrite(source, origin, condition),
-                        row -> write(table, row));
+                String rowsToWrite = numbered != null ? numbered.get(i) : table.toWrite(source, origin, condition);
+                source.query("SELECT " + table.format.values() + " FROM " + rowsToWrite, row -> write(table, row));
             }
             writer.finish(table, condition);
             writer.commit();
