@@ -29,7 +29,9 @@ abstract sealed class ChunkComparison permits RowComparison, GroupComparison {
 
     static ChunkComparison of(CopyRun run, TableCopy table, String condition) {
         // Only a split or a merge can count on the targets' own keys to keep the rows of two sources apart.
-        return table.key.namesGroups || (run.targets.change != null && table.origins.size() > 1)
+        return table.key.namesGroups
+                        || table.inventsShardKey()
+                        || (run.targets.change != null && table.origins.size() > 1)
                 ? new GroupComparison(run, table, condition)
                 : new RowComparison(run, table, condition);
     }

@@ -113,6 +113,16 @@ final class Converter {
         return numbering;
     }
 
+    /** Whether converting a row again may give it another target. */
+    boolean inventsShardKey() {
+        if (!format.isSharded()) {
+            return false;
+        }
+        TableColumn key = columns.after.shardKey();
+        return key.equals(columns.numbered())
+                || (!columns.carried.containsKey(key) && columns.newTexts.defaultExpression(key) != null);
+    }
+
     boolean inventsValues() {
         return columns.inventsValues();
     }

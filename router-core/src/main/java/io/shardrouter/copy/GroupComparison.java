@@ -21,6 +21,7 @@ final class GroupComparison extends ChunkComparison {
     private static final int BUCKETS = 1 << 16;
 
     private final BitSet wanted;
+    private final boolean anyTarget;
     private final Map<List<String>, Long> groups = new HashMap<>();
     private long groupBytes;
 
@@ -37,6 +38,7 @@ final class GroupComparison extends ChunkComparison {
     private GroupComparison(CopyRun run, TableCopy table, String condition, BitSet wanted) {
         super(run, table, condition);
         this.wanted = wanted;
+        this.anyTarget = table.inventsShardKey();
     }
 
     @Override
@@ -58,7 +60,7 @@ final class GroupComparison extends ChunkComparison {
 
     /** Scrambled, since the plain checksums of different rows could well add up alike. */
     private long amountOf(PacketRow row, int target) {
-        return scrambled(table.format.checksum(row) + ((target + 1L) << Integer.SIZE));
+        return scrambled(table.format.checksum(row) + ((anyTarget ? 1L : target + 1L) << Integer.SIZE));
     }
 
     private static long scrambled(long value) {

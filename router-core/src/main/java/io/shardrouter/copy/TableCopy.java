@@ -129,6 +129,11 @@ final class TableCopy {
         return converter == null ? origin.where(condition) : converter.toCompare(channel, origin, condition);
     }
 
+    /** Whether no source decides on which of the targets a row belongs. */
+    boolean inventsShardKey() {
+        return converter != null && converter.inventsShardKey();
+    }
+
     /** Null unless its rows get numbers. */
     @Nullable
     Numbering numbering() {
