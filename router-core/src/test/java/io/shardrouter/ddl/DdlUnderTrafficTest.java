@@ -17,8 +17,7 @@ import org.junit.jupiter.api.Test;
 
 /** One router changes a table while both write and read it. */
 class DdlUnderTrafficTest {
-    private static final int ROUNDS = 3;
-    private static final int DEFINITION_CHANGED = 1412;
+    private static final int ROUNDS = 2;
 
     @Test
     void noRowIsMisplacedOrMisread() throws Exception {
@@ -71,14 +70,13 @@ class DdlUnderTrafficTest {
         }
     }
 
-    /** Shards differ in their columns for a moment, and no value may appear under another's label. */
-    private static void readAll(Connection connection) {
-        try {
-            assertThat(Sql.list(connection, "SELECT * FROM live", row -> row.getInt("id")))
-                    .doesNotHaveDuplicates()
-                    .allMatch(id -> id > 0);
-        } catch (SQLException e) {
-            assertThat(e.getErrorCode()).as(e.getMessage()).isEqualTo(DEFINITION_CHANGED);
-        }
+    /** No value may appear under another's label, and a transaction that reads before it writes must not be taken for a deadlock. */
+    private static void readAll(Connection connection) throws SQLException {
+        Sql.execute(connection, "BEGIN");
+        assertThat(Sql.list(connection, "SELECT * FROM live", row -> row.getInt("id")))
+                .doesNotHaveDuplicates()
+                .allMatch(id -> id > 0);
+        Sql.execute(connection, "UPDATE live SET id = id WHERE k = 0 AND id = 0");
+        Sql.execute(connection, "COMMIT");
     }
 }

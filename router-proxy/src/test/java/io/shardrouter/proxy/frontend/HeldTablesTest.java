@@ -13,6 +13,8 @@ import io.shardrouter.testing.Front;
 import io.shardrouter.testing.TestDatabase;
 import io.shardrouter.testing.TestServers;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -36,11 +38,11 @@ class HeldTablesTest {
         database = TestDatabase.create("tables: {items: {shard-key: id}}");
         library = Front.library(database.settings(), new SimpleMeterRegistry());
         library.run(
-                "CREATE TABLE items (id INT PRIMARY KEY, n INT)",
+                "CREATE TABLE items (id INT PRIMARY KEY, n INT, spare INT)",
                 "CREATE TABLE notes (id INT PRIMARY KEY, n INT)",
                 "CREATE TABLE other (id INT PRIMARY KEY, n INT)",
                 "CREATE VIEW item_list AS SELECT id, n FROM items",
-                "INSERT INTO items VALUES (1, 1), (2, 1), (3, 1), (4, 1), (5, 1), (6, 1)",
+                "INSERT INTO items (id, n) VALUES (1, 1), (2, 1), (3, 1), (4, 1), (5, 1), (6, 1)",
                 "INSERT INTO notes VALUES (1, 1), (2, 1), (3, 1), (4, 1), (5, 1), (6, 1)",
                 "INSERT INTO other VALUES (1, 0), (2, 0)");
         proxy = new ProxyFront(database.settings(), new SimpleMeterRegistry());
@@ -56,11 +58,15 @@ class HeldTablesTest {
     @Test
     void aTransactionThatHasUsedTheTableGoesOnAndTheChangeFollowsIt() throws Exception {
         try (Connection open = proxy.connect();
-                Connection unrelated = proxy.connect()) {
-            run(unrelated, "BEGIN", "SELECT * FROM other");
+                Connection unrelated = proxy.connect();
+                Connection preparing = proxy.connect();
+                PreparedStatement prepared = preparing.prepareStatement("SELECT * FROM items WHERE id > ?")) {
+            assertThat(labelsOf(prepared)).containsExactly("id", "n", "spare");
+            run(unrelated, "BEGIN", "SELECT * FROM other WHERE id = 1");
             run(open, "BEGIN", "SELECT * FROM item_list WHERE id = 1");
             FutureTask<Boolean> change = new FutureTask<>(() -> {
-                library.run("RENAME TABLE items TO aside, aside TO items");
+                // Connector/J cannot follow a change in the number of columns, even on one MySQL.
+                library.run("ALTER TABLE items DROP spare, ADD extra INT FIRST");
                 return true;
             });
             Background.start("test", change);
@@ -73,6 +79,7 @@ class HeldTablesTest {
             run(open, "COMMIT");
             change.get();
             assertThat(number(unrelated, "SELECT COUNT(*) FROM items")).isEqualTo(6);
+            assertThat(labelsOf(prepared)).containsExactly("extra", "id", "n");
         }
     }
 
@@ -81,8 +88,7 @@ class HeldTablesTest {
         try (Connection direct = TestServers.connect(TestServers.one(), database.name());
                 Connection admin = library.connect()) {
             run(direct, "BEGIN", "SELECT * FROM items");
-            SQLException error =
-                    error(admin, "SET lock_wait_timeout = 1", "RENAME TABLE items TO aside, aside TO items");
+            SQLException error = error(admin, "SET lock_wait_timeout = 1", "ALTER TABLE items ADD never INT");
             assertThat(error.getErrorCode()).isEqualTo(1205);
             assertThat(error.getMessage()).contains("a session that is no router's");
             assertThat(proxy.number("SELECT COUNT(*) FROM items")).isEqualTo(6);
@@ -98,6 +104,25 @@ class HeldTablesTest {
                     "SELECT id FROM " + from + " WHERE n = 1",
                     "UPDATE " + from + " SET n = 1 WHERE n = 1");
             library.run("DROP INDEX by_n ON " + table);
+        }
+    }
+
+    @Test
+    void soAreThoseThatAreOlderThanTheCopyOfATable() throws SQLException {
+        checkOlderSnapshots(
+                () -> library.run("ALTER TABLE items MODIFY n BIGINT"),
+                "SELECT id FROM item_list",
+                "UPDATE items SET n = 1 WHERE id = 1");
+    }
+
+    private static List<String> labelsOf(PreparedStatement query) throws SQLException {
+        query.setInt(1, 0);
+        try (ResultSet rows = query.executeQuery()) {
+            List<String> labels = new ArrayList<>();
+            for (int i = 1; i <= rows.getMetaData().getColumnCount(); i++) {
+                labels.add(rows.getMetaData().getColumnLabel(i));
+            }
+            return labels;
         }
     }
 
