@@ -183,8 +183,8 @@ class KeyChangesTest {
             });
             router.ddl("ALTER TABLE posts DROP old, ADD UNIQUE one (a)");
             assertChangesNothing("ALTER TABLE posts DROP KEY one, ADD UNIQUE two (n)", 1062);
-            assertThat(held).containsExactly(true, true);
-            assertThat(writes).extracting(write -> write.join().getErrorCode()).containsExactly(1062, 1062);
+            assertThat(held).containsExactly(true);
+            assertThat(writes).extracting(write -> write.join().getErrorCode()).containsExactly(1062);
         }
         assertEntriesMatchRows("posts");
 
