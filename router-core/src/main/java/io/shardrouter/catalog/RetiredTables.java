@@ -117,7 +117,8 @@ record RetiredTables(Topology topology, PhysicalNames names, String homeSet) {
                 Sql.update(home, "DELETE FROM " + values + " WHERE job_id = ? AND name = ?", job, JobTables.UNDO_UNTIL);
             }
             String forgotten = """
-     SELECT id FROM %1$s WHERE kind IN ('DROP', 'TRUNCATE') AND id <= (SELECT MAX(id) FROM %1$s) - ?
+     SELECT id FROM %1$s WHERE kind IN ('DROP', 'TRUNCATE', 'ALTER', 'PLACE', 'RESTORE', 'REFILL')
+                        AND ended_at IS NOT NULL AND id <= (SELECT MAX(id) FROM %1$s) - ?
      AND id NOT IN (SELECT job_id FROM %2$s WHERE name = ?) LIMIT 1000""".formatted(jobs, values);
             for (String job : Sql.strings(home, forgotten, MOST_LISTED, JobTables.UNDO_UNTIL)) {
                 Sql.transaction(

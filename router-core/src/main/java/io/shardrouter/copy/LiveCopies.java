@@ -95,6 +95,16 @@ public final class LiveCopies {
         }
     }
 
+    /** Lets a job on whole shards go on with the tables that its sources have now. The caller has compared the targets' with them. */
+    public void acceptNewTables(CopySpec spec) throws SQLException {
+        TargetState state = new TargetState(stateSchema, spec.job(), spec.epoch());
+        try (Channel channel =
+                targets.connect(targets.primary(spec.mapping().replicaSets.get(0)), LONGEST_SILENCE)) {
+            state.claim(targets, channel);
+            state.forgetDefinitions(channel);
+        }
+    }
+
     /** Shuts all runners of a job out for good. Call it after the swap, or before the targets are dropped. */
     public void seal(String job, List<? extends Location> locations) throws SQLException {
         TargetState state = new TargetState(stateSchema, job, TargetState.SEALED);

@@ -145,6 +145,11 @@ final class TargetState {
                 SELECT definitions FROM %1$s WHERE job = %2$s; COMMIT""".formatted(jobs, job, text(digest)));
     }
 
+    void forgetDefinitions(Channel target) throws SQLException {
+        begin(target);
+        target.execute("UPDATE %s SET definitions = NULL WHERE job = %s; COMMIT".formatted(jobs, job));
+    }
+
     Map<String, Checkpoint> checkpoints(Channel target) throws SQLException {
         Map<String, Checkpoint> found = new HashMap<>();
         target.query(

@@ -8,9 +8,11 @@ import io.shardrouter.catalog.ShardText;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.config.Settings.TableRule;
+import io.shardrouter.copy.CopyChecks;
 import io.shardrouter.ddl.keys.KeyChecks;
 import io.shardrouter.ddl.rewrite.Rewrite;
 import io.shardrouter.ddl.rewrite.TableVersion;
+import io.shardrouter.job.JobDatabase;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.schema.ForeignKey;
@@ -35,6 +37,7 @@ final class AlterPlanner {
     private static final String CHECKS_OFF = ", foreign_key_checks = 0";
 
     private final DdlText text;
+    private final JobDatabase database;
     private final Catalog catalog;
     private final Layout layout;
     private final PrimaryConnections servers;
@@ -69,9 +72,11 @@ final class AlterPlanner {
             List<ForeignKey> added,
             @Nullable KeyChanges keys) {}
 
-    AlterPlanner(DdlText text, Catalog catalog, Layout layout, PrimaryConnections servers, SessionSettings session) {
+    AlterPlanner(
+            DdlText text, JobDatabase database, Layout layout, PrimaryConnections servers, SessionSettings session) {
         this.text = text;
-        this.catalog = catalog;
+        this.database = database;
+        this.catalog = database.catalog();
         this.layout = layout;
         this.servers = servers;
         this.table = text.target();
@@ -182,7 +187,13 @@ final class AlterPlanner {
                 added.stream().filter(key -> unchecked || planned.spans(key)).toList());
         KeyChecks checks = new KeyChecks(keys == null ? List.of() : keys.unproven(), foreignKeys);
         // The trials that follow change the copies.
-        TableVersion result = hasRows ? resultIn(scratch, tried) : null;
+        TableVersion result = null;
+        Refusal unprintable = null;
+        try {
+            result = hasRows ? resultIn(scratch, tried) : null;
+        } catch (Refusal refusal) {
+            unprintable = refusal;
+        }
         List<String> namesakes = namesakes(scratch, tried);
         String undo = alteration.keepsValues(strict) && !renames()
                 ? provenUndo(scratch, before.inHome(), after.inHome())
@@ -190,16 +201,21 @@ final class AlterPlanner {
         // Otherwise a write could pass a check that is over, or break a key that the undoing brings back.
         boolean checksNeedStillness =
                 !checks.isEmpty() && (undo == null || before.inHome().demandsMoreThan(after.inHome()));
-        boolean needsCopy = checksNeedStillness || needsCopy(tried, undo != null, hasRows);
+        // A long check of the rows would keep the catalog's lock.
+        boolean checksLong = hasRows && !foreignKeys.isEmpty() && !alteration.maintainsPartitions() && stock.isLarge();
+        boolean needsCopy = checksNeedStillness
+                || checksLong
+                || (needsCopy(tried, undo != null, hasRows)
+                        && !(hasRows && mustDoWithoutJob(alteration, undo != null)));
         if (undo == null || (needsCopy && hasRows)) {
             tryBeside(scratch, namesakes);
         }
-        if (needsCopy && result != null) {
+        if (needsCopy && unprintable != null) {
+            throw unprintable;
+        } else if (needsCopy && result != null) {
             return byJob(tried, result, false);
         }
-        Rewrite made = result == null || alteration.maintainsPartitions()
-                ? null
-                : rewrite(tried, result, KeyChecks.NONE, EnumSet.of(Rewrite.Trait.MADE_IN_PLACE));
+        Rewrite made = result == null || alteration.maintainsPartitions() ? null : wayBack(tried, result);
         if (placement == Placement.HOME && foreignKeys.isEmpty()) {
             return ChangePlan.onHome(unchecked).recording(made);
         }
@@ -264,6 +280,13 @@ final class AlterPlanner {
         };
     }
 
+    /** Where no job can follow the binary log, writers wait a moment while MySQL changes a small table, if that is safe. */
+    private boolean mustDoWithoutJob(Alteration alteration, boolean undoable) throws SQLException {
+        return (placement == Placement.HOME || (undoable && !alteration.inventsValues(stock)))
+                && !stock.isLarge()
+                && !new CopyChecks(database).ofSources(stock.replicaSets()).isEmpty();
+    }
+
     private ChangePlan byJob(Scratch scratch, Tried tried, TableVersion result, boolean moves) throws SQLException {
         tryBeside(scratch, namesakes(scratch, tried));
         return byJob(tried, result, moves);
@@ -274,11 +297,12 @@ final class AlterPlanner {
         if (moves) {
             traits.addAll(Set.of(Rewrite.Trait.MOVES_ROWS, Rewrite.Trait.AFFECTS_IDS));
         }
-        if (tried.trial().method() == AlterMethod.COPY) {
-            traits.add(Rewrite.Trait.COPIED_BY_MYSQL);
-        }
+
         KeyChanges keys = tried.keys();
         KeyChecks checks = new KeyChecks(keys == null ? List.of() : keys.unproven(), toCheck(tried.added()));
+        if (tried.trial().method() == AlterMethod.COPY || !checks.foreignKeys().isEmpty()) {
+            traits.add(Rewrite.Trait.COPIED_BY_MYSQL);
+        }
         stock.requireNoOutsideChild();
         return ChangePlan.byJob(
                 rewrite(tried, result, checks, traits), tried.trial().answer().warnings());
@@ -290,6 +314,15 @@ final class AlterPlanner {
                 scratch.schema(),
                 tried.after().definition(),
                 tried.alteration().text().schema().rule(text.newName()));
+    }
+
+    /** Of a change in place. Null if no job could make the old table again, which is no reason to refuse the change. */
+    private @Nullable Rewrite wayBack(Tried tried, TableVersion result) throws SQLException {
+        try {
+            return rewrite(tried, result, KeyChecks.NONE, EnumSet.of(Rewrite.Trait.MADE_IN_PLACE));
+        } catch (Refusal unprintable) {
+            return null;
+        }
     }
 
     private Rewrite rewrite(Tried tried, TableVersion result, KeyChecks checks, Set<Rewrite.Trait> traits)

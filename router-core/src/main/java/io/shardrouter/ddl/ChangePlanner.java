@@ -4,6 +4,7 @@ import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.GlobalIndexStore;
 import io.shardrouter.catalog.RuleEdits;
 import io.shardrouter.catalog.TableReader;
+import io.shardrouter.job.JobDatabase;
 import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.TableDefinition;
@@ -16,15 +17,18 @@ import org.jspecify.annotations.Nullable;
 /** Works out what a statement does on the shards, and refuses it if it must. Nothing of the user's changes here. */
 final class ChangePlanner {
     private final DdlText text;
+    private final JobDatabase database;
     private final Catalog catalog;
     private final Layout layout;
     private final PrimaryConnections servers;
     private final SessionSettings session;
     private final String settings;
 
-    ChangePlanner(DdlText text, Catalog catalog, Layout layout, PrimaryConnections servers, SessionSettings session) {
+    ChangePlanner(
+            DdlText text, JobDatabase database, Layout layout, PrimaryConnections servers, SessionSettings session) {
         this.text = text;
-        this.catalog = catalog;
+        this.database = database;
+        this.catalog = database.catalog();
         this.layout = layout;
         this.servers = servers;
         this.session = session;
@@ -39,7 +43,7 @@ final class ChangePlanner {
                         : ChangePlan.of(null);
             case ALTER_TABLE, CREATE_INDEX, DROP_INDEX ->
                 home().exists(text.target()) && (new Renames(text).touchShards() || needsPlanInHome())
-                        ? new AlterPlanner(text, catalog, layout, servers, session).plan()
+                        ? new AlterPlanner(text, database, layout, servers, session).plan()
                         : ChangePlan.of(null);
             case RENAME_TABLE -> ChangePlan.of(rename());
             case DROP_TABLE -> ChangePlan.of(drop());

@@ -10,6 +10,7 @@ import io.shardrouter.ddl.keys.IndexLifecycle;
 import io.shardrouter.ddl.rewrite.Rewrite;
 import io.shardrouter.job.Job;
 import io.shardrouter.job.JobDatabase;
+import io.shardrouter.job.JobStore;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.mysql.Warning;
@@ -149,7 +150,7 @@ final class LockedRun {
                                         entry.change().homeStatement()));
             }
         }
-        ChangePlan plan = new ChangePlanner(text, catalog, layout, servers, session).plan();
+        ChangePlan plan = new ChangePlanner(text, database, layout, servers, session).plan();
         new ProgramCheck(
                         ddl.kind() == Ddl.Kind.CREATE_TABLE || movesRows(plan) ? text.under(plan.rules()) : text,
                         catalog,
@@ -225,7 +226,7 @@ final class LockedRun {
                         servers);
             }
         }
-        JobTables.requireNoneOnShards(lock.connection(), catalog.names(), "A change of sharded or broadcast tables");
+        admitBesideJobs(change, text);
         // A replica set that is down fails the statement here, while nothing has changed.
         for (Shard shard : layout.shards().shards()) {
             servers.on(shard.replicaSet());
@@ -244,6 +245,23 @@ final class LockedRun {
                 return runEverywhere(change, servers, indexes);
             }
         });
+    }
+
+    /** A split, merge or move takes a new table along. Any other change of the shards' tables must wait for it. */
+    private void admitBesideJobs(Change change, DdlText text) throws SQLException {
+        JobStore store = new JobStore(lock.connection(), catalog.names());
+        // Such a table would be renamed or dropped next.
+        boolean joins = change.kind() == Change.Kind.CREATE && !UnfinishedTables.isUnfinished(text.target());
+        if (!joins || store.open().stream().noneMatch(job -> job.kind().replacesShards())) {
+            JobTables.requireNoneOnShards(
+                    lock.connection(), catalog.names(), "A change of sharded or broadcast tables");
+        } else if (!store.restartForNewTable()) {
+            throw new TableBusy("A job is cutting over to new shards. Try again.");
+        }
+        // A cut-over needs no lock.
+        if (!catalog.reload().shards().shards().equals(layout.shards().shards())) {
+            throw new TableBusy("A job has just cut over to new shards. Try again.");
+        }
     }
 
     /** Even after an instant change of columns, MySQL lets no older snapshot read the table. */

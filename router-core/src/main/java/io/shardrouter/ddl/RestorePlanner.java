@@ -7,6 +7,7 @@ import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.catalog.Unsigned;
 import io.shardrouter.config.Settings.TableRule;
+import io.shardrouter.ddl.keys.Attempts;
 import io.shardrouter.ddl.keys.KeyChecks;
 import io.shardrouter.ddl.rewrite.Attachments;
 import io.shardrouter.ddl.rewrite.KeptKeys;
@@ -150,13 +151,15 @@ record RestorePlanner(Catalog catalog, Layout layout, PrimaryConnections servers
 
     /** Error 1452 if a kept row has lost its parent. Only if {@linkplain #needsNoCopy no copy} is needed. */
     void requireParents(Rewrite back) throws SQLException {
-        back.checks()
-                .requireParents(
-                        servers,
-                        layout,
-                        kept(back, back.after()),
-                        back.after().keys(),
-                        location -> Objects.requireNonNull(back.kept().matching(location)));
+        try (Attempts attempts = Attempts.withoutWriters(servers)) {
+            back.checks()
+                    .requireParents(
+                            attempts,
+                            layout,
+                            kept(back, back.after()),
+                            back.after().keys(),
+                            location -> Objects.requireNonNull(back.kept().matching(location)));
+        }
     }
 
     /** On empty copies, since nothing may fail once the swap is decided. */

@@ -197,11 +197,16 @@ public final class SchemaChanges implements AutoCloseable {
         return new DdlOutcome(tableJobs.await(job, client), result.answer().warnings(), List.of());
     }
 
-    /** A statement of a job's own, on the table that it has. */
+    /** A statement of a job's own, on the table that it has. No row is checked against a foreign key. */
     void runForJob(String sql) throws SQLException {
         Tokens tokens = Lexer.lex(sql, SqlMode.DEFAULT);
         try (PrimaryConnections servers = watchedConnections()) {
-            var unused = runWhenFree((Ddl) Parser.parse(tokens), tokens, SessionSettings.DEFAULT, servers, true);
+            var unused = runWhenFree(
+                    (Ddl) Parser.parse(tokens),
+                    tokens,
+                    SessionSettings.DEFAULT.with("foreign_key_checks", "0"),
+                    servers,
+                    true);
         } catch (Refusal refusal) {
             throw refusal.toSqlException();
         }

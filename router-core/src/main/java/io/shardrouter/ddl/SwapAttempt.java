@@ -10,11 +10,13 @@ import io.shardrouter.ddl.rewrite.Attachments;
 import io.shardrouter.ddl.rewrite.JobSchemas;
 import io.shardrouter.ddl.rewrite.Rewrite;
 import io.shardrouter.job.ClaimLost;
+import io.shardrouter.job.Job;
 import io.shardrouter.job.JobClaim;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Placement;
+import io.shardrouter.schema.Table;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -37,6 +39,7 @@ final class SwapAttempt {
     private final JobClaim claim;
     private final LiveCopy copy;
     private final JobSchemas schemas;
+    private final Table table;
     private final Rewrite rewrite;
     private final Layout layout;
 
@@ -53,12 +56,18 @@ final class SwapAttempt {
         this.claim = claim;
         this.copy = prepared.copy();
         this.schemas = prepared.schemas();
+        this.table = prepared.table();
         this.rewrite = schemas.rewrite();
         this.layout = catalog.layout();
     }
 
     /** What was in the way; empty once the table is swapped. */
     String make() throws SQLException {
+        schemas.requireFreeNames(lock.connection());
+        if (claim.job().kind() == Job.Kind.PLACE) {
+            // A routine may have been made while the rows were copied.
+            ProgramCheck.requireRunnable(catalog, rewrite.rules().appliedTo(layout.schema()), table);
+        }
         Attachments attachments = Attachments.read(lock.connection(), layout.schema(), rewrite);
         tryTriggers(attachments);
         claim.keep(attachments.stored());
@@ -147,11 +156,11 @@ final class SwapAttempt {
     }
 
     private void retireOutdated(IndexLifecycle indexes) throws SQLException {
-        List<String> table = List.of(rewrite.before().name());
-        indexes.forgetOrphaned(table);
-        indexes.retire(indexes.indexesOf(table).stream()
+        List<String> old = List.of(rewrite.before().name());
+        indexes.forgetOrphaned(old);
+        indexes.retire(indexes.indexesOf(old).stream()
                 .filter(index -> !rewrite.keptKeys().contains(index.index()))
                 .toList());
-        indexes.restartFills(table);
+        indexes.restartFills(old);
     }
 }

@@ -2,10 +2,12 @@ package io.shardrouter.ddl;
 
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.CatalogLock;
+import io.shardrouter.catalog.ImportSupport;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.copy.CopyChecks;
 import io.shardrouter.ddl.rewrite.Rewrite;
+import io.shardrouter.ddl.rewrite.TableVersion;
 import io.shardrouter.job.DiskSpace;
 import io.shardrouter.job.Job;
 import io.shardrouter.job.JobDatabase;
@@ -17,8 +19,11 @@ import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Placement;
 import io.shardrouter.schema.Shard;
+import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
+import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -26,6 +31,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Checks and records the jobs that copy one table, for the holder of the catalog's lock. */
@@ -48,14 +54,17 @@ final class TableAdmission {
         this.layout = catalog.layout();
     }
 
-    /** The open job that copies one of these tables, or a parent or child of one. */
+    /** The open job that copies one of these tables, or a parent or child of one, also a parent that it is to get. */
     @Nullable
     Job openOn(Collection<String> tables) throws SQLException {
         TableReader home = new TableReader(lock.connection(), layout.home().schema());
         for (Job job : store.open()) {
-            if (job.kind().copiesTable()
-                    && !Collections.disjoint(folded(Scratch.withRelatives(home, job.tables())), folded(tables))) {
-                return job;
+            if (job.kind().copiesTable()) {
+                Set<String> tied = Scratch.withRelatives(home, job.tables());
+                rewriteOf(job).after().keys().forEach(key -> tied.add(key.parentTable()));
+                if (!Collections.disjoint(folded(tied), folded(tables))) {
+                    return job;
+                }
             }
         }
         return null;
@@ -184,6 +193,39 @@ final class TableAdmission {
         if (!problems.isEmpty()) {
             throw Refusal.of("This change copies %s while writers go on, and follows the binary log for that. %s"
                     .formatted(rewrite.before().name(), String.join(" ", problems)));
+        }
+        requireNoHiddenTrigger(rewrite.before());
+    }
+
+    /** One that the account may not see would stop the swap when it is too late. This statement tells, and changes nothing. */
+    private void requireNoHiddenTrigger(TableVersion table) throws SQLException {
+        Connection home = servers.on(layout.home().replicaSet());
+        if (!table.exists()
+                || ImportSupport.missingGrants(home, catalog.names(), List.of("TRIGGER"), List.of())
+                        .isEmpty()) {
+            return;
+        }
+        try (Scratch scratch =
+                        new Scratch(servers, layout, catalog.names(), DdlSettings.forShards(SessionSettings.DEFAULT));
+                TableHold hold = new TableHold(catalog, lock, servers)) {
+            scratch.clear();
+            hold.take(
+                    new IdleTables(servers, layout, List.of(table.name())),
+                    Duration.ofSeconds(PrimaryConnections.LOCK_WAIT_SECONDS),
+                    TableHold.Extent.TABLES);
+            Sql.execute(
+                    home,
+                    "RENAME TABLE %1$s TO %2$s, %2$s TO %1$s"
+                            .formatted(
+                                    Quote.name(layout.home().schema(), table.name()),
+                                    Quote.name(scratch.schema(), table.name())));
+        } catch (SQLException e) {
+            if (!ErrorCode.TRG_IN_WRONG_SCHEMA.is(e)) {
+                throw e;
+            }
+            throw Refusal.of(
+                    "This change copies %s, which has a trigger that the router's account may not see. Grant it TRIGGER."
+                            .formatted(table.name()));
         }
     }
 

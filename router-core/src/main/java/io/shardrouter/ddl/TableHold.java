@@ -31,6 +31,7 @@ final class TableHold implements AutoCloseable {
     private static final Duration LEAST_FOR_LOCKS = Duration.ofMillis(100);
     private static final Duration FIRST_PAUSE = Duration.ofMillis(200);
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(2);
+    private static final Duration LONGEST_TURN = Duration.ofSeconds(10);
     private static final Duration CANCEL_RECHECK = Duration.ofMillis(20);
 
     private final Catalog catalog;
@@ -55,7 +56,7 @@ final class TableHold implements AutoCloseable {
         this.journal = new Journal(lock, catalog.names());
     }
 
-    /** Takes what MySQL locks for a statement, if there is any. It waits for as long as the session would for such a lock. */
+    /** Takes what MySQL locks for a statement, if there is any. It waits as long as the session would for such a lock; a long wait is cut by {@link TableBusy}, so that others get the catalog's lock. */
     void takeFor(DdlText text, SessionSettings session, Extent extent) throws SQLException {
         Ddl ddl = text.ddl();
         List<String> named = new ArrayList<>(text.affectedTables());
@@ -69,22 +70,40 @@ final class TableHold implements AutoCloseable {
             }
         }
         IdleTables idle = new IdleTables(servers, catalog.layout(), named);
-        if (idle.anyExists()) {
-            take(idle, Duration.ofSeconds(DdlSettings.lockWaitSeconds(session)), extent);
+        if (!idle.anyExists()) {
+            return;
+        }
+        Duration patience = Duration.ofSeconds(DdlSettings.lockWaitSeconds(session));
+        boolean inTurns = patience.compareTo(LONGEST_TURN) > 0;
+        TableDrain.Obstacle obstacle = keepTrying(idle, inTurns ? LONGEST_TURN : patience, extent);
+        if (obstacle != null) {
+            String timeout = timeout(idle, obstacle);
+            throw inTurns ? new TableBusy(timeout) : ErrorCode.LOCK_WAIT_TIMEOUT.error(timeout);
         }
     }
 
     /** Returns when no statement and no transaction uses the tables any more; error 1205 if that takes too long. */
     void take(IdleTables idle, Duration patience, Extent least) throws SQLException {
+        TableDrain.Obstacle obstacle = keepTrying(idle, patience, least);
+        if (obstacle != null) {
+            throw ErrorCode.LOCK_WAIT_TIMEOUT.error(timeout(idle, obstacle));
+        }
+    }
+
+    private static String timeout(IdleTables idle, TableDrain.Obstacle obstacle) {
+        return "Lock wait timeout exceeded; try restarting transaction. The change needs %s for a moment, but %s."
+                .formatted(String.join(", ", idle.tables()), obstacle.reason());
+    }
+
+    private TableDrain.@Nullable Obstacle keepTrying(IdleTables idle, Duration patience, Extent least)
+            throws SQLException {
         long deadline = System.nanoTime() + patience.toNanos();
         long pause = FIRST_PAUSE.toNanos();
         TableDrain.Obstacle obstacle = attempt(idle, least);
         while (obstacle != null) {
             long left = deadline - System.nanoTime();
             if (left <= 0) {
-                throw ErrorCode.LOCK_WAIT_TIMEOUT.error(
-                        "Lock wait timeout exceeded; try restarting transaction. The change needs %s for a moment, but %s."
-                                .formatted(String.join(", ", idle.tables()), obstacle.reason()));
+                return obstacle;
             }
             // Uneven, so that it does not keep meeting a client that has the same rhythm.
             pause(Math.min(left, ThreadLocalRandom.current().nextLong(pause / 2, pause)));
@@ -93,6 +112,7 @@ final class TableHold implements AutoCloseable {
             boolean waited = obstacle == TableDrain.Obstacle.STATEMENT || obstacle == TableDrain.Obstacle.METADATA_LOCK;
             obstacle = attempt(idle, waited ? Extent.TRANSACTIONS : least);
         }
+        return null;
     }
 
     /** Null if the tables are held and unused. Otherwise clients have waited about 400 ms, and go on again. */

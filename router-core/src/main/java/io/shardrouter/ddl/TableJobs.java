@@ -126,7 +126,7 @@ public final class TableJobs {
         if (late == null) {
             return job;
         }
-        // A row that was written in the last moment breaks a new foreign key.
+        // A new foreign key did not hold, as when a row that was written in the last moment breaks it.
         if (job.undoes() == null) {
             run(submitUndo(job).id(), pace, listener);
         }
@@ -154,7 +154,9 @@ public final class TableJobs {
 
     /** Whether running the job again would not help. What somebody can mend keeps a command's job open. */
     private boolean isFinal(SQLException error, long id) throws SQLException {
-        if (Thread.currentThread().isInterrupted() || ErrorKind.OUTAGE.covers(error)) {
+        if (Thread.currentThread().isInterrupted()
+                || ErrorKind.OUTAGE.covers(error)
+                || database.storePatiently(store -> store.isDecided(id))) {
             return false;
         }
         if (error instanceof CopyStopped stopped) {
@@ -164,7 +166,7 @@ public final class TableJobs {
                 default -> false;
             };
         }
-        return !database.storePatiently(store -> store.isDecided(id));
+        return true;
     }
 
     private SQLException giveUp(long id, SQLException failure) throws SQLException {
@@ -208,14 +210,15 @@ public final class TableJobs {
     /** The rows that the client of an {@code ALTER} is told of. The job goes on if the client leaves. */
     long await(long id, DdlClient client) throws SQLException {
         AtomicBoolean killed = new AtomicBoolean();
-        client.onCancel(() -> killed.set(true));
+        // A client's leaving cancels its statement too.
+        client.onCancel(() -> killed.compareAndSet(false, !client.hasLeft()));
         CompletableFuture<Job> done = start(id);
         while (true) {
             try {
                 done.get(CLIENT_POLL.toMillis(), TimeUnit.MILLISECONDS);
                 return TableJobValues.rows(database.storePatiently(store -> store.values(id)));
             } catch (TimeoutException e) {
-                if (client.hasLeft() || (killed.getAndSet(false) && cancelUnlessDecided(id))) {
+                if ((killed.getAndSet(false) && cancelUnlessDecided(id)) || client.hasLeft()) {
                     throw Errors.interrupted();
                 }
             } catch (ExecutionException e) {

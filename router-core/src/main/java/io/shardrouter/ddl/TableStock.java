@@ -34,6 +34,10 @@ record TableStock(PrimaryConnections servers, Layout layout, String table) imple
         return false;
     }
 
+    List<String> replicaSets() {
+        return locations().stream().map(Location::replicaSet).distinct().toList();
+    }
+
     boolean isLarge() throws SQLException {
         return bytesBySet(locations()).values().stream().anyMatch(bytes -> bytes > LARGE);
     }

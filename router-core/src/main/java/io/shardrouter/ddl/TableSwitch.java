@@ -1,7 +1,7 @@
 package io.shardrouter.ddl;
 
-import io.shardrouter.catalog.ShardText;
 import io.shardrouter.catalog.Sql;
+import io.shardrouter.ddl.keys.Attempts;
 import io.shardrouter.ddl.rewrite.JobSchemas;
 import io.shardrouter.ddl.rewrite.Rewrite;
 import io.shardrouter.job.Job;
@@ -14,13 +14,10 @@ import io.shardrouter.job.Waits;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.schema.ForeignKey;
-import io.shardrouter.schema.Table;
-import io.shardrouter.sql.Quote;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Swaps a table for its shadows, and then sees to what could not be copied: new foreign keys, and global indexes. */
@@ -82,12 +79,13 @@ final class TableSwitch implements Switch {
             prepared.copy().verify();
         }
         for (int looks = 1; !parentsChecked; looks++) {
-            try (PrimaryConnections servers = changes.sharedConnections()) {
+            try (PrimaryConnections servers = changes.sharedConnections();
+                    Attempts attempts = Attempts.withoutWriters(servers)) {
                 JobSchemas schemas = prepared.schemas();
                 Rewrite rewrite = schemas.rewrite();
                 rewrite.checks()
                         .requireParents(
-                                servers,
+                                attempts,
                                 schemas.layout(),
                                 prepared.table(),
                                 rewrite.after().keys(),
@@ -189,29 +187,19 @@ final class TableSwitch implements Switch {
 
     /** Writers did not keep these before the swap, so the rows are checked again once they do. */
     private void addForeignKeys(Rewrite rewrite) throws SQLException {
-        try {
-            Waits.patiently(() -> {
-                Table table = database.catalog()
-                        .reload()
-                        .schema()
-                        .loadTable(rewrite.after().name());
-                List<String> present = Objects.requireNonNull(table).foreignKeys().stream()
-                        .map(ForeignKey::name)
-                        .toList();
-                List<String> additions = rewrite.after().keys().stream()
-                        .filter(key -> !present.contains(key.name()))
-                        .map(key -> "ADD " + ShardText.clauseOf(key))
-                        .toList();
-                if (!additions.isEmpty()) {
-                    changes.runForJob("ALTER TABLE " + Quote.name(table.name()) + " " + String.join(", ", additions));
-                }
-                return true;
-            });
-        } catch (SQLException e) {
-            if (!ErrorCode.NO_REFERENCED_ROW_2.is(e)) {
-                throw e;
-            }
-            claim.keep(TableJobValues.ofError(e));
+        List<ForeignKey> keys = rewrite.after().keys().stream()
+                .filter(key -> !rewrite.has(Rewrite.Trait.RESTORES)
+                        && rewrite.checks().foreignKeys().contains(key.name()))
+                .toList();
+        if (keys.isEmpty()) {
+            return;
+        }
+        NewForeignKeys added =
+                new NewForeignKeys(changes, database.catalog(), rewrite.after().name(), keys);
+        SQLException failure = Waits.patiently(() -> added.addAndCheck(claim)).orElse(null);
+        if (failure != null) {
+            claim.keep(TableJobValues.ofError(failure));
+            Waits.patiently(added::drop);
         }
     }
 }

@@ -18,9 +18,13 @@ public final class UnfinishedTables {
                 : "%s~%08x~unfinished".formatted(folded.substring(0, KEPT_CHARACTERS), folded.hashCode());
     }
 
+    static boolean isUnfinished(String table) {
+        return table.endsWith("~unfinished");
+    }
+
     /** The rule that a new table must start with, since it is to get a name that has it; or null. */
     static @Nullable TableRule ruleOf(String table, Schema schema) {
-        return !table.endsWith("~unfinished")
+        return !isUnfinished(table)
                 ? null
                 : schema.rules().entrySet().stream()
                         .filter(rule -> nameFor(rule.getKey(), schema).equals(table))

@@ -248,6 +248,11 @@ public final class Session implements AutoCloseable {
         }
     }
 
+    /** Says that the client has gone away, so that a {@link #cancel} after this leaves a job that it waits for running. */
+    public void abandon() {
+        state.abandoned = true;
+    }
+
     /** Rolls back, and returns to the state after login. Never blocks. */
     public void reset() {
         state.reset();

@@ -40,6 +40,7 @@ public final class JobStore {
     private static final String UNDOES = JobTables.UNDOES;
     private static final String UNDO_UNTIL = JobTables.UNDO_UNTIL;
     private static final String TABLE = "table #";
+    private static final String NEW_TABLES = "new tables";
     private static final String DISK = "disk on ";
 
     private final Connection home;
@@ -127,6 +128,14 @@ public final class JobStore {
         return Sql.string(home, "SELECT 1 FROM " + names.table("schema_changes") + " LIMIT 1") != null;
     }
 
+    public boolean hasChangeOfShards() throws SQLException {
+        return Sql.string(
+                        home,
+                        "SELECT 1 FROM " + names.table("schema_changes")
+                                + " WHERE kind IN ('create', 'programs') LIMIT 1")
+                != null;
+    }
+
     /** As the undo of an import leaves it. */
     public boolean isReadOnly() throws SQLException {
         String sql = "SELECT options FROM information_schema.schemata_extensions WHERE schema_name = ?";
@@ -146,6 +155,38 @@ public final class JobStore {
     public boolean isCuttingOver(Shard source) throws SQLException {
         return Sql.string(home, "SELECT 1 FROM " + names.table("cut_overs") + " WHERE shard = ?", source.name())
                 != null;
+    }
+
+    /**
+     * Ends the claims on all open splits, merges and moves, so that none can cut over without a table that the caller is about
+     * to create under the catalog's lock. Their runners claim them again. False, and nothing is done, during a cut-over, which
+     * may be decided whatever its epoch.
+     */
+    public boolean restartForNewTable() throws SQLException {
+        return Sql.transaction(home, () -> {
+            // It waits for a swap under way, and the snapshot begins only after it.
+            List<String> ids = Sql.strings(
+                    home,
+                    "SELECT id FROM %s WHERE ended_at IS NULL AND kind IN ('SPLIT', 'MERGE', 'MOVE') FOR UPDATE"
+                            .formatted(jobs));
+            String cutting = "SELECT 1 FROM %s JOIN %s ON name = shard WHERE job_id = ?"
+                    .formatted(names.table("cut_overs"), jobShards);
+            for (String id : ids) {
+                if (Sql.string(home, cutting, id) != null) {
+                    return false;
+                }
+            }
+            for (String id : ids) {
+                Sql.update(home, "UPDATE " + jobs + " SET epoch = epoch + 1 WHERE id = ?", id);
+                put(Long.parseLong(id), NEW_TABLES, "");
+            }
+            return true;
+        });
+    }
+
+    /** Whether the job was ever {@linkplain #restartForNewTable restarted for one}. */
+    public boolean hasNewTables(long id) throws SQLException {
+        return values(id).containsKey(NEW_TABLES);
     }
 
     /** Call it in a transaction. */

@@ -71,6 +71,9 @@ public final class SessionState {
 
     public volatile boolean closed;
 
+    /** Whether the client has gone away, though its statement may still run. */
+    public volatile boolean abandoned;
+
     private final Kept variableMemory;
 
     SessionState(Sessions sessions, ClusterView cluster, Client client, Links links, Account memory) {

@@ -166,6 +166,53 @@ class TableJobsTest {
         assertNothingLeft();
     }
 
+    @Test
+    void itOutlivesItsClient() throws Exception {
+        try (Connection blocker = openTransaction();
+                Connection client = application.getConnection()) {
+            CompletableFuture<SQLException> altering = CompletableFuture.supplyAsync(
+                    () -> catchThrowableOfType(SQLException.class, () -> Sql.execute(client, ALTER)),
+                    work -> Background.start("test", work));
+            awaitPutOff();
+            client.abort(work -> Background.start("test", work));
+            assertThat((Throwable) altering.join()).isNotNull();
+            blocker.rollback();
+        }
+        awaitPhase(Job.Phase.DONE);
+        assertAltered("10");
+    }
+
+    @Test
+    void aNameThatIsTakenMeanwhileFailsItBeforeTheSwap() throws Exception {
+        try (Connection blocker = openTransaction()) {
+            CompletableFuture<SQLException> altering =
+                    inBackground(router, ALTER + ", ADD CONSTRAINT positive CHECK (n > 0)");
+            awaitPutOff();
+            router.ddl("CREATE TABLE other (id INT PRIMARY KEY, CONSTRAINT positive CHECK (id > 0))");
+            blocker.rollback();
+            assertThat(altering.join().getErrorCode()).isEqualTo(ErrorCode.CHECK_CONSTRAINT_DUP_NAME.number());
+        }
+        assertNothingLeft();
+    }
+
+    @Test
+    void anOrphanThatIsWrittenAfterTheFirstCheckUndoesIt() throws Exception {
+        router.ddl("CREATE TABLE other (id INT PRIMARY KEY)");
+        execute("INSERT INTO other VALUES (1), (2), (3), (4)");
+        try (Connection blocker = openTransaction()) {
+            CompletableFuture<SQLException> altering = inBackground(
+                    router, "ALTER TABLE t MODIFY id INT, ADD FOREIGN KEY (n) REFERENCES other (id), ALGORITHM = COPY");
+            awaitPutOff();
+            assertThatThrownBy(() ->
+                            router.run(SessionSettings.DEFAULT.with("lock_wait_timeout", "0"), "DROP TABLE other"))
+                    .hasMessageContaining("is being changed");
+            Sql.execute(blocker, "UPDATE t SET n = 9 WHERE id = 2");
+            blocker.commit();
+            assertThat(altering.join().getErrorCode()).isEqualTo(ErrorCode.NO_REFERENCED_ROW_2.number());
+        }
+        assertThat(router.copiesOf("t")).noneMatch(copy -> copy.contains("KEY `"));
+    }
+
     private static void assertAltered(String sum) throws SQLException {
         router.catalog().reload();
         assertThat(router.copiesOf("t")).allMatch(copy -> copy.contains("bigint"));

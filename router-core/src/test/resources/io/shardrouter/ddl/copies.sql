@@ -104,3 +104,9 @@ CREATE TABLE b (id INT PRIMARY KEY, n INT);
 INSERT INTO b VALUES (1, NULL), (2, 0), (3, 7), (4, NULL), (5, 4), (6, NULL);
 ALTER TABLE b MODIFY n INT AUTO_INCREMENT UNIQUE;
 RULES a:name b:id;
+
+-- case: a-definition-that-no-job-could-copy-is-changed-in-place
+CREATE TABLE c (day DATE PRIMARY KEY, mood VARCHAR(9), CHECK (mood <> '😀'));
+INSERT INTO c VALUES ('2030-01-01', 'a');
+ALTER TABLE c ADD n INT;
+SELECT * FROM c;

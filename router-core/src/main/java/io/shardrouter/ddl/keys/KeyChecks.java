@@ -89,22 +89,19 @@ public record KeyChecks(List<String> uniqueKeys, List<String> foreignKeys) {
     }
 
     /**
-     * Checks the foreign keys on a job's shadows, without locks. Throws error 1452.
+     * Checks the foreign keys of a job's table. Throws error 1452.
      *
      * @param shadowOf gives the schema that has the child in place of a location
      */
     public void requireParents(
-            Primaries primaries, Layout layout, Table child, List<ForeignKey> keys, UnaryOperator<Location> shadowOf)
+            Attempts attempts, Layout layout, Table child, List<ForeignKey> keys, UnaryOperator<Location> shadowOf)
             throws SQLException {
-        try (Attempts attempts = Attempts.withoutWriters(primaries)) {
-            for (ForeignKey key : keys) {
-                if (foreignKeys.contains(key.name())) {
-                    Table parent = key.parentTable().equals(child.name())
-                            ? child
-                            : Objects.requireNonNull(layout.schema().loadTable(key.parentTable()));
-                    new OrphanSearch(attempts, layout, key, child, parent, shadowOf)
-                            .run(Progress.START, Progress.UNSAVED);
-                }
+        for (ForeignKey key : keys) {
+            if (foreignKeys.contains(key.name())) {
+                Table parent = key.parentTable().equals(child.name())
+                        ? child
+                        : Objects.requireNonNull(layout.schema().loadTable(key.parentTable()));
+                new OrphanSearch(attempts, layout, key, child, parent, shadowOf).run(Progress.START, Progress.UNSAVED);
             }
         }
     }

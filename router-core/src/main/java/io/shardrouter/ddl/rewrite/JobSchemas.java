@@ -5,15 +5,21 @@ import io.shardrouter.catalog.PhysicalNames;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.ddl.keys.Primaries;
+import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
+import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.sql.Quote;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A table job's two schemas beside each location. The <i>shadow</i> has the new table until the swap, and the
@@ -102,6 +108,51 @@ public record JobSchemas(PhysicalNames names, long job, Rewrite rewrite, Layout 
     boolean areThere(Connection primary, Location location) throws SQLException {
         String schema = retiredOf(location).schema();
         return Sql.string(primary, "SELECT 1 FROM information_schema.schemata WHERE schema_name = ?", schema) != null;
+    }
+
+    /** Throws MySQL's error if another table has taken a name that the new one needs, which would stop the swap halfway. */
+    public void requireFreeNames(Connection home) throws SQLException {
+        String live = layout.home().schema();
+        ServerDefaults defaults = layout.schema().defaults();
+        String table = rewrite.after().name();
+        String old = rewrite.before().exists() ? defaults.fold(rewrite.before().name()) : "";
+        if (!defaults.fold(table).equals(old) && new TableReader(home, live).exists(table)) {
+            throw ErrorCode.TABLE_EXISTS.error("Table '%s' already exists".formatted(table));
+        }
+        Set<String> keys = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        rewrite.after().keys().forEach(key -> keys.add(key.name()));
+        Set<String> checks = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        constraints(home, shadowOf(layout.home()).schema(), "CHECK").forEach(check -> checks.add(check.getKey()));
+        String key = taken(home, "FOREIGN KEY", keys, old);
+        if (key != null) {
+            throw ErrorCode.FK_DUP_NAME.error("Duplicate foreign key constraint name '%s'".formatted(key));
+        }
+        String check = taken(home, "CHECK", checks, old);
+        if (check != null) {
+            throw ErrorCode.CHECK_CONSTRAINT_DUP_NAME.error("Duplicate check constraint name '%s'.".formatted(check));
+        }
+    }
+
+    /** One of the names that a constraint has in home, other than on the table of this folded name. */
+    private @Nullable String taken(Connection home, String type, Set<String> wanted, String except)
+            throws SQLException {
+        return wanted.isEmpty()
+                ? null
+                : constraints(home, layout.home().schema(), type).stream()
+                        .filter(it ->
+                                !layout.schema().defaults().fold(it.getValue()).equals(except))
+                        .map(Map.Entry::getKey)
+                        .filter(wanted::contains)
+                        .findFirst()
+                        .orElse(null);
+    }
+
+    /** Each with its table. */
+    private static List<Map.Entry<String, String>> constraints(Connection home, String schema, String type)
+            throws SQLException {
+        String sql =
+                "SELECT constraint_name, table_name FROM information_schema.table_constraints WHERE table_schema = ? AND constraint_type = ?";
+        return Sql.list(home, sql, row -> Map.entry(row.getString(1), row.getString(2)), schema, type);
     }
 
     /** After the swap: only the old rows are left, and nobody can change them. */

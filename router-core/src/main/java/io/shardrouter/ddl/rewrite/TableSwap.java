@@ -79,7 +79,7 @@ public final class TableSwap {
                     ? schemas.areThere(primary, location)
                             && !new TableReader(primary, retired).exists(old)
                             && new TableReader(primary, location.schema()).exists(old)
-                    : new TableReader(primary, shadow).exists(fresh);
+                    : new TableReader(primary, shadow).exists(fresh) && !hasSwapped(primary, location);
             if (!pending) {
                 continue;
             }
@@ -103,6 +103,15 @@ public final class TableSwap {
         }
         Sql.execute(primary, "UNLOCK TABLES");
         crashPoints.accept(CrashPoint.STEP_RECORDED);
+    }
+
+    /** A runner that had frozen can make a shadow again after the swap. */
+    private boolean hasSwapped(Connection primary, Location location) throws SQLException {
+        return schemas.hasOld(location)
+                ? new TableReader(primary, schemas.retiredOf(location).schema())
+                        .exists(rewrite.before().name())
+                : new TableReader(primary, (schemas.hasNew(location) ? location : schemas.retiredOf(location)).schema())
+                        .exists(schemas.shadowTable(location));
     }
 
     /** The old table has taken its foreign keys along, and those of its children. */

@@ -155,6 +155,7 @@ final class Conversation {
     /** Never blocks. */
     void abort(Executor executor) {
         closed = true;
+        session.abandon();
         synchronized (this) {
             if (current != null) {
                 interrupt(current, Conversation::aborted);

@@ -100,7 +100,7 @@ final class SchemaStatement implements DdlClient {
 
     @Override
     public boolean hasLeft() {
-        return session.closed;
+        return session.closed || session.abandoned;
     }
 
     @Override

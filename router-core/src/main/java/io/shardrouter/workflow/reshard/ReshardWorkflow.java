@@ -1,5 +1,6 @@
 package io.shardrouter.workflow.reshard;
 
+import io.shardrouter.catalog.CatalogLock;
 import io.shardrouter.catalog.CreateText;
 import io.shardrouter.catalog.CutOver;
 import io.shardrouter.catalog.Sql;
@@ -11,6 +12,7 @@ import io.shardrouter.job.JobClaim;
 import io.shardrouter.job.JobDatabase;
 import io.shardrouter.job.JobErrors;
 import io.shardrouter.job.JobListener;
+import io.shardrouter.job.JobStore;
 import io.shardrouter.job.RowTransfer;
 import io.shardrouter.job.Switch;
 import io.shardrouter.job.Waits;
@@ -37,6 +39,10 @@ record ReshardWorkflow(JobDatabase database, LiveCopies copies, CopySpec.Options
     @Override
     public RowTransfer prepare(JobClaim claim) throws SQLException {
         Job job = claim.job();
+        boolean newTables = database.storePatiently(store -> store.hasNewTables(job.id()));
+        if (newTables) {
+            Waits.patiently(this::awaitNewTable);
+        }
         ShardDefinitions definitions = Waits.patiently(
                 () -> ShardDefinitions.read(database, database.catalog().reload(), job.sources()));
         JobErrors.stopOn("The sources cannot be copied", definitions.problems());
@@ -51,8 +57,22 @@ record ReshardWorkflow(JobDatabase database, LiveCopies copies, CopySpec.Options
                 database.copyName(job.id()), claim.epoch(), job.sources(), job.targets(), tables, pace);
         return Waits.patiently(() -> {
             copies.markAsCopied(spec, reused);
+            if (newTables) {
+                copies.acceptNewTables(spec);
+            }
             return copies.open(spec);
         });
+    }
+
+    /** A table that is begun after this ends the claim again. */
+    private boolean awaitNewTable() throws SQLException {
+        try (CatalogLock lock = database.lock(JobDatabase.SILENCE, JobDatabase.SILENCE)) {
+            if (new JobStore(lock.connection(), database.catalog().names()).hasChangeOfShards()) {
+                throw ErrorCode.LOCK_WAIT_TIMEOUT.error(
+                        "A CREATE TABLE is unfinished. A running router finishes it by itself.");
+            }
+            return true;
+        }
     }
 
     @Override

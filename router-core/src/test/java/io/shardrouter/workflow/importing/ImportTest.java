@@ -283,7 +283,7 @@ class ImportTest {
                 Connection routed = rig.router().getConnection();
                 Connection home = TestServers.connect(TestServers.one(), rig.database.name() + "__catalog")) {
             FutureTask<Job> running = follow(rig);
-            assertThat(Jdbc.error(routed, TWO_NOTES[0]).getMessage()).contains("must wait for resharding job 1");
+            assertThat(Jdbc.error(routed, TWO_NOTES[0]).getMessage()).contains("must wait for job 1");
             ImportRequest elsewhere = new ImportRequest(
                     rig.request().login(),
                     List.of(new Origin(TestServers.one(), rig.database.name())),

@@ -95,6 +95,25 @@ class JobServersTest {
     }
 
     @Test
+    void aSmallTableIsAlteredInPlaceWhereNoJobCouldFollowIt() throws SQLException {
+        front.run("CREATE TABLE notes (id INT PRIMARY KEY, n INT)", "INSERT INTO notes VALUES (1, 1)");
+        one.execute("REVOKE REPLICATION SLAVE ON *.* FROM router@'%'");
+        try {
+            front.run("ALTER TABLE notes MODIFY n BIGINT", "INSERT INTO notes VALUES (2, 5000000000)");
+        } finally {
+            one.execute("GRANT REPLICATION SLAVE ON *.* TO router@'%'");
+        }
+        one.execute("CREATE TRIGGER shop.negates BEFORE INSERT ON shop.notes FOR EACH ROW SET NEW.n = -NEW.n");
+        try {
+            assertThatThrownBy(() -> front.run("ALTER TABLE notes MODIFY n DOUBLE"))
+                    .hasMessageContaining("Grant it TRIGGER");
+        } finally {
+            one.execute("DROP TRIGGER shop.negates");
+        }
+        front.run("ALTER TABLE notes MODIFY n DOUBLE", "DROP TABLE notes");
+    }
+
+    @Test
     @Tag("soak")
     void theCutOverWaitsForTheTargetsReplica() throws Exception {
         int key = front.keysOn("one", "items", 1)[0];

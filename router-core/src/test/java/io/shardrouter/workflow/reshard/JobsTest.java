@@ -34,6 +34,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
@@ -288,12 +289,8 @@ class JobsTest {
     void aJobWithoutARunnerStillExcludesDdlAndOtherJobs() throws SQLException {
         Job job = jobs.submit(ReshardRequest.split(shard(0).name()));
         try (Connection client = front.connect()) {
-            for (String ddl : List.of(
-                    "ALTER TABLE items ADD c INT",
-                    "TRUNCATE items",
-                    "DROP TABLE items",
-                    "CREATE TABLE odd (k INT PRIMARY KEY)")) {
-                assertThat(error(client, ddl).getMessage()).contains("must wait for resharding " + job.title());
+            for (String ddl : List.of("ALTER TABLE items ADD c INT", "TRUNCATE items", "DROP TABLE items")) {
+                assertThat(error(client, ddl).getMessage()).contains("must wait for " + job.title());
             }
             run(
                     client,
@@ -306,7 +303,7 @@ class JobsTest {
                         replica-sets: {one: {servers: [{address: "%s"}]}}
                         tables: {plain: {type: broadcast}}
                         """.formatted(database.name(), TestServers.one())), new SimpleMeterRegistry()))
-                .hasMessageContaining("must wait for resharding " + job.title());
+                .hasMessageContaining("must wait for " + job.title());
         assertThatThrownBy(() -> jobs.submit(ReshardRequest.merge(List.of(shard(0).name(), shard(1).name()))))
                 .hasMessageContaining("belongs to the unfinished " + job.title());
         Router router = front.router();
@@ -317,6 +314,29 @@ class JobsTest {
                 .hasMessageContaining("An import runs alone");
         jobs.cancel(job.id());
         front.run("CREATE TABLE odd (k INT PRIMARY KEY)");
+    }
+
+    @Test
+    void aTableThatIsCreatedMeanwhileIsTakenAlong() throws SQLException {
+        Job job = jobs.submit(ReshardRequest.split(shard(0).name()));
+        AtomicBoolean created = new AtomicBoolean();
+        Job done = jobs.run(job.id(), jobs.pace(), new JobListener() {
+            @Override
+            public void progress(Job now) {}
+
+            @Override
+            public void verified() {
+                try {
+                    if (!created.getAndSet(true)) {
+                        createKeyed();
+                    }
+                } catch (SQLException e) {
+                    throw new AssertionError(e);
+                }
+            }
+        });
+        assertThat(shards()).containsAll(done.targets());
+        assertKeyedIsWhole(200);
     }
 
     @Test

@@ -110,7 +110,8 @@ final class JobsCommand extends ReportCommand<JobsCommand.Report> {
             return JobDisplay.line(job);
         }
         if (job.isOpen()) {
-            return "stopped while " + job.phase().words() + "; its command resumes it"
+            return "stopped while " + job.phase().words()
+                    + (job.kind() == Job.Kind.ALTER ? "; a running router resumes it" : "; its command resumes it")
                     + (job.failure() == null ? "" : ". " + job.failure());
         }
         if (job.phase() == Job.Phase.CANCELLING) {

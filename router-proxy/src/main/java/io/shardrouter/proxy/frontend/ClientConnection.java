@@ -407,6 +407,7 @@ final class ClientConnection extends ChannelInboundHandlerAdapter {
     private void interruptUntilEnded() {
         ClientSession current = client;
         if (busy && current != null) {
+            current.session.abandon();
             current.interrupt();
             loop().schedule(this::interruptUntilEnded, INTERRUPT_AGAIN_MILLIS, TimeUnit.MILLISECONDS);
         }

@@ -87,6 +87,8 @@ final class Clients {
             throw Errors.interrupted();
         }
         if (!queryOnly) {
+            // First, or it would look as if the client had only gone away.
+            target.session.cancel();
             connection.close();
         }
         target.interrupt();
