@@ -132,7 +132,7 @@ public final class Backup {
     }
 
     private Connection home() throws SQLException {
-        return topology.dedicated(topology.primary(homeSet));
+        return crew.jdbc(topology.primary(homeSet));
     }
 
     private List<String> copyMissingSets(Manifest manifest, int threads) throws SQLException, IOException {

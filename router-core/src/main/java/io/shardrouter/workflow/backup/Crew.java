@@ -8,6 +8,7 @@ import io.shardrouter.copy.wire.ChannelOpener;
 import io.shardrouter.mysql.Errors;
 import io.shardrouter.topology.Topology;
 import java.io.IOException;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collection;
@@ -68,6 +69,13 @@ final class Crew implements AutoCloseable {
         }
         channel.execute(SESSION);
         return channel;
+    }
+
+    /** For the driver's own statements. The caller closes it. */
+    Connection jdbc(Server server) throws SQLException {
+        Connection connection = topology().dedicated(server);
+        connection.setNetworkTimeout(Runnable::run, (int) longestSilence.toMillis());
+        return connection;
     }
 
     /** All at once, as far as the heap has room for so many bytes each. */

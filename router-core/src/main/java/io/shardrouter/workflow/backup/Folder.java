@@ -12,6 +12,7 @@ import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.SQLException;
@@ -64,15 +65,16 @@ final class Folder implements AutoCloseable {
         }
         Folder folder = new Folder(path.toRealPath());
         List<String> names = folder.names();
-        boolean begun = names.contains(LOCK) || names.contains(MANIFEST);
-        for (String name : names) {
+        boolean begun = names.contains(LOCK);
+        // Beside a manifest, what people and their tools have put there must not stop the next run.
+        for (String name : folder.manifest() == null ? names : List.<String>of()) {
             Matcher numbered = StoredFile.NAME.matcher(name);
             if (!name.equals("lost+found") && !(begun && (numbered.matches() || FIXED_NAMES.contains(name)))) {
                 throw new SQLException(
                         "%s holds %s, which is no part of a backup. Name a new or empty folder.".formatted(path, name));
             }
         }
-        var unused = folder.manifest();
+
         try {
             folder.lock();
             return folder;
@@ -121,11 +123,17 @@ final class Folder implements AutoCloseable {
         }
     }
 
-    /** Before the first new file: deletes what a run that was killed has left, and sees that the rest is there. */
+    /**
+     * Before the first new file: deletes what a run that was killed has left, and sees that the rest is there. It reads only
+     * the files that were written to after the manifest.
+     */
     void keepOnly(Collection<StoredFile> files) throws SQLException, IOException {
         Set<String> kept = new HashSet<>();
         for (StoredFile file : files) {
             requireLength(file);
+            if (modified(file.name()).compareTo(modified(MANIFEST)) > 0) {
+                verify(file, bytes -> {});
+            }
             kept.add(file.name());
         }
         Files.setPosixFilePermissions(path, OWNER_ONLY);
@@ -138,6 +146,10 @@ final class Folder implements AutoCloseable {
                 }
             }
         }
+    }
+
+    private FileTime modified(String name) throws IOException {
+        return Files.getLastModifiedTime(path.resolve(name));
     }
 
     /** Atomically, and for good. */

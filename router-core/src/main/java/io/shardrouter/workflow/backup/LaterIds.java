@@ -8,10 +8,13 @@ import io.shardrouter.copy.wire.Channel;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the ids in rows that were inserted after the restore point. They count even if their table was emptied or dropped later. */
 final class LaterIds implements LogReplay.Later {
+    private static final Pattern SHARD = Pattern.compile("s\\d+");
+
     private final Channel server;
     private final OwnSchemas own;
     private final Map<String, Map<String, Long>> highest = new HashMap<>();
@@ -45,12 +48,15 @@ final class LaterIds implements LogReplay.Later {
         }
     }
 
-    /** The catalog's own tables keep their schema, and so are no client's. */
+    /** Tables of the catalog, of commits and of jobs keep their schema: they may have a client's table's name, with other columns. */
     private LogEvent.TableName logical(String schema, String table) {
         String database = own.databaseOf(schema);
-        return new LogEvent.TableName(
-                database == null || schema.equalsIgnoreCase(new PhysicalNames(database).catalog()) ? schema : database,
-                table);
+        boolean clients = database != null
+                && (schema.equalsIgnoreCase(database)
+                        || SHARD.matcher(schema.substring(
+                                        new PhysicalNames(database).prefix().length()))
+                                .matches());
+        return new LogEvent.TableName(database != null && clients ? database : schema, table);
     }
 
     private Map<LogEvent.TableName, Counter> counters() throws SQLException {

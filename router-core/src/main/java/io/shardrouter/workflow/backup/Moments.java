@@ -19,6 +19,12 @@ record Moments(Folder folder, Manifest manifest) {
         return best(found -> !found.isAfter(time), Comparator.naturalOrder());
     }
 
+    /** The first one after this time; null if there is none. */
+    @Nullable
+    RestorePoint after(Instant time) throws IOException {
+        return best(found -> found.isAfter(time), Comparator.reverseOrder());
+    }
+
     Instant earliest() throws IOException {
         return Objects.requireNonNull(best(found -> true, Comparator.reverseOrder()))
                 .time();

@@ -50,6 +50,8 @@ public final class Restore {
     /** Routers that watch these addresses have seen the markers by then. */
     private static final Duration NOTICE = Duration.ofMillis(600);
 
+    private static final Duration CLOCK_SLACK = Duration.ofMinutes(5);
+
     /** DDL that is replayed answers only when it has ended. */
     private static final Duration LONGEST_SILENCE = Duration.ofDays(1);
 
@@ -107,7 +109,7 @@ public final class Restore {
         this.topology = crew.topology();
         this.progress = progress;
         this.names = new PhysicalNames(settings.database());
-        this.survivors = request.set == null ? null : new Survivors(topology, manifest, request.set);
+        this.survivors = request.set == null ? null : new Survivors(crew, topology, manifest, request.set);
     }
 
     public static Report run(Settings settings, Request request, Progress progress) throws SQLException {
@@ -140,15 +142,19 @@ public final class Restore {
             throw new SQLException("The backup has no moment at or before %s. It reaches from %s to %s."
                     .formatted(request.at, earliest, last.time()));
         }
+        List<String> warnings = request.at == null ? List.of() : shortfall(moments, point, request.at);
         List<Settings.ReplicaSet> sets = setsOf(point);
         progress.note("Restoring the moment %s. The backup reaches from %s to %s."
                 .formatted(point.time(), earliest, last.time()));
 
         List<SetRestore> restores = check(sets, point);
         long bytes = verify(restores);
+        for (SetRestore restore : restores) {
+            restore.requireMayReplay();
+        }
         fill(restores);
         List<String> losses = new ArrayList<>();
-        try (Connection home = topology.dedicated(primary(restores, manifest.homeSet))) {
+        try (Connection home = crew.jdbc(primary(restores, manifest.homeSet))) {
             losses.addAll(settle(restores, home));
             progress.begin("Waiting for replicas", 0);
             crew.forEach(restores, restore -> restore.target.awaitReplicas());
@@ -163,10 +169,32 @@ public final class Restore {
                 last.time().toString(),
                 bytes,
                 losses,
-                restores.stream()
-                        .flatMap(restore -> restore.warnings().stream())
+                Stream.concat(warnings.stream(), restores.stream().flatMap(restore -> restore.warnings().stream()))
                         .distinct()
                         .toList());
+    }
+
+    /** Says if the point may be long before the time that was asked for. */
+    private static List<String> shortfall(Moments moments, RestorePoint point, Instant asked)
+            throws SQLException, IOException {
+        RestorePoint next = moments.after(asked);
+        if (next != null) {
+            return point.positions().keySet().containsAll(next.positions().keySet())
+                    ? List.of()
+                    : List.of(
+                            "The backup has no moment between %s and %s, when it first copied a replica set that was added."
+                                    .formatted(point.time(), next.time()));
+        } else if (!asked.isAfter(point.time())) {
+            return List.of();
+        } else if (asked.isAfter(Instant.now().plus(CLOCK_SLACK))) {
+            // The backup's end would have the very accident that the time was to come before.
+            throw new SQLException(
+                    "%s is yet to come. Check its date and zone, or leave out --at for the backup's end, %s."
+                            .formatted(asked, point.time()));
+        }
+        return List.of(
+                "The backup ends before %s. If the old servers still run, another backup into the folder adds what came since."
+                        .formatted(asked));
     }
 
     /** Home's first. */

@@ -116,7 +116,7 @@ final class SetCopy {
                 new Definitions(position, Instant.now(), readers.get(0).string("SELECT @@lower_case_table_names"));
         var unused = createdDatabases();
         List<DefinitionReader.Source> tables = new ArrayList<>();
-        try (Connection connection = topology.dedicated(server);
+        try (Connection connection = crew.jdbc(server);
                 Channel channel = crew.connect(server)) {
             DefinitionReader reader = new DefinitionReader(connection, sources, definitions);
             for (Map.Entry<String, Boolean> schema : own.on(channel).entrySet()) {

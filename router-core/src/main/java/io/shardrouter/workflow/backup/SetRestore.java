@@ -61,7 +61,7 @@ final class SetRestore {
             Target target,
             GtidSet upTo,
             Progress progress)
-            throws SQLException, IOException {
+            throws SQLException {
         this.crew = crew;
         this.folder = folder;
         this.backup = manifest.set(target.set.name());
@@ -74,6 +74,10 @@ final class SetRestore {
         this.laterIds = new LaterIds(target.primary, own);
         warnings.addAll(copy.warnings);
         target.requireFit(backup, copy);
+    }
+
+    /** Once the files are verified, since it sends the start of one. Changes nothing. */
+    void requireMayReplay() throws SQLException, IOException {
         try {
             applier.format(LogReplay.format(folder, backup.logs().get(0)));
         } catch (SQLException e) {
@@ -143,7 +147,7 @@ final class SetRestore {
                             Quote.name(schema.collation()),
                             schema.encryption().equals("YES") ? " ENCRYPTION 'Y'" : ""));
         }
-        try (Connection ddl = crew.topology().dedicated(server())) {
+        try (Connection ddl = crew.jdbc(server())) {
             // The defaults of a table that exists need not be valid in a strict mode.
             Sql.execute(ddl, TableReader.PLAIN_SESSION + ", sql_mode = 'ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION'");
             for (Definitions.TableCopy table : copy.tables) {
@@ -253,7 +257,7 @@ final class SetRestore {
     }
 
     private void createEvent(Definitions.ProgramCopy event) throws SQLException {
-        try (Connection ddl = crew.topology().dedicated(server())) {
+        try (Connection ddl = crew.jdbc(server())) {
             // MySQL would drop one that has come due since.
             Sql.execute(ddl, "SET timestamp = " + copy.takenAt.getEpochSecond());
             create(ddl, event);

@@ -27,7 +27,7 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /** What has happened on the other replica sets since the backup of one that was lost, and so is missing on that one. */
-record Survivors(Topology topology, Manifest manifest, String lost) {
+record Survivors(Crew crew, Topology topology, Manifest manifest, String lost) {
     private static final String WHOLE_RESTORE =
             "restore all replica sets, without --set, which takes the whole database back to the backup";
 
@@ -36,7 +36,7 @@ record Survivors(Topology topology, Manifest manifest, String lost) {
     }
 
     private Connection home() throws SQLException {
-        return topology.dedicated(topology.primary(manifest.homeSet));
+        return crew.jdbc(topology.primary(manifest.homeSet));
     }
 
     /** Before anything is changed. A lost catalog is compared with the other sets afterwards, as after a promotion. */
@@ -90,7 +90,7 @@ record Survivors(Topology topology, Manifest manifest, String lost) {
     void requireGone(RestoredCatalog catalog, Settings.ReplicaSet replacement) throws SQLException {
         for (Server old : oldServers(catalog, replacement)) {
             boolean alive;
-            try (Connection server = topology.dedicated(old)) {
+            try (Connection server = crew.jdbc(old)) {
                 alive = new TableReader(server, catalog.names().commits()).exists("marks");
             } catch (SQLException e) {
                 if (!ErrorKind.OUTAGE.covers(e)) {
@@ -206,7 +206,7 @@ record Survivors(Topology topology, Manifest manifest, String lost) {
 
     private Map<String, String> tables(String set, String schema) throws SQLException {
         Map<String, String> tables = new HashMap<>();
-        try (Connection server = topology.dedicated(topology.primary(set))) {
+        try (Connection server = crew.jdbc(topology.primary(set))) {
             server.setCatalog(schema);
             TableReader reader = new TableReader(server, schema);
             for (String table : reader.names()) {
@@ -222,7 +222,7 @@ record Survivors(Topology topology, Manifest manifest, String lost) {
         Map<String, Long> ids = new HashMap<>();
         for (Map.Entry<String, String> shard : catalog.outline().shards().entrySet()) {
             if (isHome() && !shard.getValue().equals(lost)) {
-                try (Connection server = topology.dedicated(topology.primary(shard.getValue()))) {
+                try (Connection server = crew.jdbc(topology.primary(shard.getValue()))) {
                     RestoredCatalog.counters(server, shard.getKey())
                             .forEach((table, id) -> ids.merge(table, id, Unsigned::max));
                 }

@@ -7,7 +7,9 @@ import ch.qos.logback.classic.spi.Configurator;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.ConsoleAppender;
 import ch.qos.logback.core.spi.ContextAwareBase;
+import io.shardrouter.topology.Topology;
 import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Logs warnings and errors to standard error, which leaves standard output to results. {@code SHARD_ROUTER_LOG} names
@@ -18,6 +20,15 @@ public final class Logging extends ContextAwareBase implements Configurator {
 
     static boolean isVerbose() {
         return !LEVEL.isGreaterOrEqual(Level.INFO);
+    }
+
+    /** For a command that changes servers' roles itself, where a router's warnings about them would mislead. */
+    static void muteTopology() {
+        if (!isVerbose()
+                && LoggerFactory.getLogger(Topology.class.getPackageName())
+                        instanceof ch.qos.logback.classic.Logger logger) {
+            logger.setLevel(Level.ERROR);
+        }
     }
 
     @Override

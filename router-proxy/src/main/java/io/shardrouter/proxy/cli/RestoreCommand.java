@@ -49,6 +49,7 @@ final class RestoreCommand extends ReportCommand<Restore.Report> {
             throw new CommandFailure(
                     "One replica set cannot go back in time without the others. Leave out --at or --set.");
         }
+        Logging.muteTopology();
         return Restore.run(
                 config.load(),
                 new Restore.Request(folder, at, set, acceptLoss, threads.count()),

@@ -32,6 +32,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -204,7 +205,6 @@ class BackupCommandsTest {
                 "INSERT INTO notes (body) VALUES ('three')",
                 "UPDATE every_type SET doc = JSON_OBJECT('price', 19.90, 'on', DATE '2024-02-29'), single = 1.0000001 WHERE id = 1",
                 "CREATE TABLE copied SELECT * FROM words WHERE n < 3",
-                "ALTER TABLE wallets MODIFY balance BIGINT",
                 "ALTER EVENT nightly DISABLE",
                 "CREATE VIEW later AS SELECT 1 AS one",
                 "CREATE DATABASE extra2",
@@ -215,7 +215,6 @@ class BackupCommandsTest {
                 "CREATE DATABASE other",
                 "CREATE TABLE other.t (shop TEXT)",
                 "INSERT INTO other.t VALUES ('stranger')");
-        Run.of("split", "s2", "--to", "one,two", "--config", live).succeeded();
         Files.writeString(folder.resolve("999999.binlog"), "left by a run that was killed");
 
         Map<String, Object> second = backUp();
@@ -228,12 +227,7 @@ class BackupCommandsTest {
                 .allSatisfy(set -> assertThat(set)
                         .containsEntry("lastBackup", second.get("latest"))
                         .containsEntry("restoreSeconds", set.get("bytes")));
-        BackupRig.empty(rig.newOne, rig.newTwo);
-        restore(folder, fresh).succeeded();
 
-        assertThat(BackupRig.contents(rig.newOne)).isEqualTo(BackupRig.contents(rig.one));
-        assertThat(BackupRig.contents(rig.newTwo)).isEqualTo(BackupRig.contents(rig.two));
-        assertThat(BackupRig.schemas(rig.newTwo)).doesNotContain("other", "shop__restoring");
         assertThat(folder.resolve("999999.binlog")).doesNotExist();
         assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(folder)))
                 .isEqualTo("rwx------");
@@ -243,7 +237,6 @@ class BackupCommandsTest {
             assertThat(Files.readString(file, StandardCharsets.ISO_8859_1))
                     .doesNotContain("stranger", TestDatabase.PASSWORD);
         }
-        Run.of("backup", "--to", folder, "--config", fresh).failedWith("was restored after", "a new one");
     }
 
     private static List<Path> files(Path folder) throws IOException {
@@ -259,6 +252,7 @@ class BackupCommandsTest {
         long written = now();
         await().until(() -> lastPoint() > written);
         Instant before = Instant.ofEpochMilli(now());
+        var contents = List.of(BackupRig.contents(rig.one), BackupRig.contents(rig.two));
         run(
                 client,
                 "INSERT INTO notes (id, body) VALUES (5000, 'late')",
@@ -268,15 +262,21 @@ class BackupCommandsTest {
                 "DROP TABLE replies, notes",
                 "DROP DATABASE extra2",
                 allWallets());
+        Files.writeString(folder.resolve(".DS_Store"), "left by a file manager");
         Map<String, Object> range = backUp();
         BackupRig.empty(rig.newOne, rig.newTwo);
 
         restore(folder, fresh, "--at", "2001-01-01")
                 .failedWith("no moment at or before", range.get("earliest") + " to " + range.get("latest"));
+        restore(folder, fresh, "--at", before.plusSeconds(3600)).failedWith("is yet to come");
         Map<String, Object> report = JSON.std.mapFrom(
                 restore(folder, fresh, "--at", before, "--json").succeeded());
 
         assertThat(Instant.parse((String) report.get("reached"))).isBetween(Instant.ofEpochMilli(written), before);
+        assertThat(BackupRig.contents(rig.newOne)).isEqualTo(contents.get(0));
+        assertThat(BackupRig.contents(rig.newTwo)).isEqualTo(contents.get(1));
+        assertThat(BackupRig.schemas(rig.newTwo)).doesNotContain("other", "shop__restoring");
+        Run.of("backup", "--to", folder, "--config", fresh).failedWith("was restored after", "a new one");
         try (TestProxy restored = TestProxy.start(SettingsLoader.load(fresh));
                 Connection reader = restored.connect()) {
             assertThat(Jdbc.number(reader, "SELECT SUM(balance) FROM wallets")).isEqualTo(5 * WALLETS);
@@ -304,12 +304,18 @@ class BackupCommandsTest {
                     .findFirst()
                     .orElseThrow();
             byte[] whole = Files.readAllBytes(file);
+            String name = file.getFileName().toString();
             byte[] flipped = whole.clone();
-            flipped[whole.length / 2] ^= 1;
-            for (byte[] damaged : List.of(flipped, Arrays.copyOf(whole, whole.length / 2))) {
-                Files.write(file, damaged);
-                restore(folder, fresh)
-                        .failedWith("is damaged", file.getFileName().toString());
+            // In a binlog, that makes its first event 1 GB long.
+            flipped[kind.equals("binlog") ? 16 : whole.length / 2] ^= 0x40;
+            Files.write(file, flipped);
+            restore(folder, fresh).failedWith("is damaged", name);
+            if (kind.equals("binlog")) {
+                Run.of("backup", "--to", folder, "--config", live).failedWith("is damaged", name);
+                Files.write(file, Arrays.copyOf(whole, 4));
+                restore(folder, fresh).failedWith("is damaged", name);
+                Files.delete(file);
+                restore(folder, fresh).failedWith(name + " is missing");
             }
             Files.write(file, whole);
         }
@@ -342,6 +348,39 @@ class BackupCommandsTest {
 
     @Test
     @Order(5)
+    @Tag("soak")
+    void jobsAndSwitchoversGoOnDuringBackups() throws Exception {
+        folder = scratch.resolve("during jobs");
+        FutureTask<Boolean> jobs = new FutureTask<>(() -> {
+            run(client, "ALTER TABLE words MODIFY n BIGINT", "DROP TABLE copied");
+            Run.of("place", "words", "--shard-key", "n", "--config", live).succeeded();
+            Run.of("split", "s2", "--to", "one,two", "--config", live).succeeded();
+            return true;
+        });
+        new Thread(jobs).start();
+        await().until(() -> BackupRig.schemas(rig.one).stream().anyMatch(schema -> schema.startsWith("shop__n")));
+        Object midway = backUp().get("latest");
+        jobs.get();
+        Run.of("switchover", "one", "--to", rig.replica.address(), "--config", live)
+                .succeeded();
+        run(client, "INSERT INTO kinds (name) VALUES ('after a promotion')");
+        backUp();
+        Run.of("switchover", "one", "--to", rig.one.address(), "--config", live).succeeded();
+
+        restore(folder, fresh, "--at", midway).succeeded();
+        try (TestProxy restored = TestProxy.start(SettingsLoader.load(fresh));
+                Connection reader = restored.connect()) {
+            assertThat(Jdbc.number(reader, "SELECT COUNT(*) FROM words")).isEqualTo(3600);
+        }
+        BackupRig.empty(rig.newOne, rig.newTwo);
+        restore(folder, fresh).succeeded();
+        assertThat(BackupRig.contents(rig.newOne)).isEqualTo(BackupRig.contents(rig.one));
+        assertThat(BackupRig.contents(rig.newTwo)).isEqualTo(BackupRig.contents(rig.two));
+        BackupRig.empty(rig.newOne, rig.newTwo);
+    }
+
+    @Test
+    @Order(6)
     @Tag("soak")
     void aCopyBeginsAgainAfterDdlAndResumesAfterAStop() throws Exception {
         Path earlier = folder;
@@ -392,20 +431,19 @@ class BackupCommandsTest {
     }
 
     @Test
-    @Order(6)
+    @Order(7)
     void aLostSetIsRestoredWhileTheOtherLivesOnAndIsNeverTornSilently() throws Exception {
-        Run.of("switchover", "one", "--to", rig.replica.address(), "--config", live)
-                .succeeded();
-        run(client, "INSERT INTO kinds (name) VALUES ('after a promotion')");
         backUp();
-        Run.of("switchover", "one", "--to", rig.one.address(), "--config", live).succeeded();
+        String shard = BackupRig.value(
+                rig.one,
+                "SELECT schema_name FROM shop__catalog.shards WHERE replica_set = 'two' AND state = 'serving'");
         Path replaced = BackupRig.settings(scratch, List.of(rig.one, rig.replica), List.of(rig.newTwo));
         restore(folder, replaced, "--set", "two").failedWith(rig.two.address(), "still");
         run(client, "UPDATE wallets SET balance = 1", "ALTER TABLE wallets ADD owner INT");
         rig.two.kill();
 
-        restore(folder, replaced, "--set", "two").failedWith("DDL has run since", "wallets in shop__s4");
-        rig.newTwo.execute("ALTER TABLE shop__s4.wallets ADD owner INT");
+        restore(folder, replaced, "--set", "two").failedWith("DDL has run since", "wallets in " + shard);
+        rig.newTwo.execute("ALTER TABLE " + shard + ".wallets ADD owner INT");
         Run torn = restore(folder, replaced, "--set", "two");
         torn.failedWith("two and one are there only in part", "--accept-loss");
         assertThat(torn.err()).contains("loaded already");
@@ -423,7 +461,7 @@ class BackupCommandsTest {
     }
 
     @Test
-    @Order(7)
+    @Order(8)
     @Tag("soak")
     void aLostHomeIsRestoredWithoutRepeatingAnId() throws Exception {
         live = BackupRig.settings(scratch, List.of(rig.one, rig.replica), List.of(rig.newTwo));

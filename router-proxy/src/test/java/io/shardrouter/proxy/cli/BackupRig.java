@@ -98,7 +98,7 @@ final class BackupRig implements AutoCloseable {
         try (Connection connection = server.connect()) {
             Jdbc.run(connection, "SET time_zone = '+00:00'");
             for (String schema : schemas(server)) {
-                if (!schema.matches("(shop|extra\\d)(__s\\d+)?")) {
+                if (!schema.matches("(shop|extra\\d)(__s\\d+|__o\\d+_\\w+)?")) {
                     continue;
                 }
                 connection.setCatalog(schema);

@@ -25,6 +25,14 @@ class TimeConverterTest {
             2030-01-31                    | 2030-01-30T23:00:00Z
             9:05                          | 2030-01-31T08:05:00Z
             9:05 America/New_York         | 2030-01-31T14:05:00Z
+            2030/1/31 2:05 pm             | 2030-01-31T13:05:00Z
+            12:05:30AM UTC                | 2030-01-31T00:05:30Z
+            yesterday 23:50               | 2030-01-30T22:50:00Z
+            @1896098730.25                | 2030-01-31T14:05:30.25Z
+            Thu Jan 31 14:05:30 UTC 2030  | 2030-01-31T14:05:30Z
+            31 Jan 2030 14:05:30 +0100    | 2030-01-31T13:05:30Z
+            '#300131  9:05:30'            | 2030-01-31T08:05:30Z
+            20300131T140530Z              | 2030-01-31T14:05:30Z
             10 minutes ago                | 2030-01-31T14:50:00Z
             2029-10-28 02:30              | 2029-10-28T00:30:00Z
             """)
@@ -33,7 +41,17 @@ class TimeConverterTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"", "noon", "2030-02-30 10:00", "25:00", "10:00 Nowhere", "01/02/2030"})
+    @ValueSource(
+            strings = {
+                "",
+                "noon",
+                "2030-02-30 10:00",
+                "25:00",
+                "13:00 pm",
+                "20300230T100000",
+                "10:00 Nowhere",
+                "01/02/2030"
+            })
     void namesTheFormsForAnyOther(String typed) {
         assertThatThrownBy(() -> times.convert(typed)).hasMessageContaining("Write it as");
     }
