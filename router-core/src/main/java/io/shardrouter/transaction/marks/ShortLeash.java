@@ -16,11 +16,13 @@ final class ShortLeash implements AutoCloseable {
 
     private final Connection connection;
     private volatile boolean failed;
+    private int usualTimeoutMillis;
 
     ShortLeash(Topology topology, Member member) throws SQLException {
         connection = topology.control(member.server());
         try {
-            connection.setNetworkTimeout(Runnable::run, READ_TIMEOUT_MILLIS);
+            usualTimeoutMillis = connection.getNetworkTimeout();
+            setTimeout(READ_TIMEOUT_MILLIS);
             Sql.execute(
                     connection,
                     "SET @usual = @@wait_timeout, wait_timeout = 1, transaction_isolation = 'READ-COMMITTED', autocommit = 0");
@@ -28,6 +30,11 @@ final class ShortLeash implements AutoCloseable {
             abort();
             throw e;
         }
+    }
+
+    /** Past the pool, which would try to put it back even after it has been closed and has dropped the connection. */
+    private void setTimeout(int millis) throws SQLException {
+        connection.unwrap(Connection.class).setNetworkTimeout(Runnable::run, millis);
     }
 
     /** The first row of a query. */
@@ -63,6 +70,7 @@ final class ShortLeash implements AutoCloseable {
             Sql.execute(
                     connection,
                     "SET autocommit = 1, transaction_isolation = 'REPEATABLE-READ', wait_timeout = @usual, @freed = RELEASE_ALL_LOCKS()");
+            setTimeout(usualTimeoutMillis);
             connection.close();
         } catch (SQLException e) {
             abort();
