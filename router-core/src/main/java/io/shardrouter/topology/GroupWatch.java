@@ -1,5 +1,6 @@
 package io.shardrouter.topology;
 
+import io.shardrouter.config.Server;
 import io.shardrouter.mysql.ErrorKind;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -9,9 +10,12 @@ import java.util.HashSet;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Asks one server about its replication group, on its monitor's connection. */
 final class GroupWatch {
+    private static final Logger LOG = LoggerFactory.getLogger(GroupWatch.class);
     /** For whether it is in one at all. */
     private static final Duration RECHECK_INTERVAL = Duration.ofSeconds(5);
 
@@ -24,13 +28,19 @@ final class GroupWatch {
             SELECT received_transaction_set FROM performance_schema.replication_connection_status
             WHERE channel_name = 'group_replication_applier'""";
 
+    private final Server server;
+    private boolean warned;
     private long checkedAt;
     private boolean named;
     private boolean grouped;
     /** All that it had received when it was first seen as the primary. */
     private @Nullable GtidSet backlog;
 
-    /** Null unless the server is in a group, or was and has not been reset. {@code executed} was read just before. */
+    GroupWatch(Server server) {
+        this.server = server;
+    }
+
+    /** Null unless the server is in a group, or was and has not been reset, and the account may see that. {@code executed} was read just before. */
     @Nullable
     GroupStanding read(Statement statement, GtidSet executed) throws SQLException {
         try {
@@ -42,11 +52,18 @@ final class GroupWatch {
             grouped = grouped || (named && received(statement) != null);
             return grouped ? standing(statement, executed) : null;
         } catch (SQLException e) {
-            if (ErrorKind.DENIED.covers(e)) {
-                throw new SQLException(
-                        "the router's account cannot see its group. GRANT it SELECT ON performance_schema.*");
+            if (!ErrorKind.DENIED.covers(e)) {
+                throw e;
             }
-            throw e;
+            if (!warned) {
+                LOG.warn(
+                        "The router's account cannot see the group of {}, and judges it by read_only and GTIDs alone. GRANT it SELECT ON performance_schema.*",
+                        server);
+            }
+            warned = true;
+            named = false;
+            grouped = false;
+            return null;
         }
     }
 

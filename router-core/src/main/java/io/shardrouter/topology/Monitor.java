@@ -51,7 +51,7 @@ final class Monitor implements AutoCloseable {
     private volatile boolean hurried;
 
     private @Nullable Connection connection;
-    private GroupWatch groupWatch = new GroupWatch();
+    private GroupWatch groupWatch;
     private long probes;
     private long probedFullyAt;
     private long occupancyReadAt;
@@ -66,6 +66,7 @@ final class Monitor implements AutoCloseable {
         this.member = member;
         this.connections = connections;
         this.replication = new ReplicationReader(member);
+        this.groupWatch = new GroupWatch(member.server());
 
         this.thread = new Thread(this::run, "shard-router-monitor-" + member.server());
         thread.setDaemon(true);
@@ -225,7 +226,7 @@ final class Monitor implements AutoCloseable {
     private void disconnect() {
         Connection open = connection;
         connection = null;
-        groupWatch = new GroupWatch();
+        groupWatch = new GroupWatch(member.server());
         told = "";
         if (open != null) {
             try {
