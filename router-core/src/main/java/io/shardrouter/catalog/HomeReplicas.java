@@ -14,7 +14,6 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,7 +59,7 @@ public final class HomeReplicas {
         if (set.members().size() == 1) {
             return null;
         }
-        GtidSet position = GtidSet.parse(Objects.requireNonNull(Sql.string(home, "SELECT @@GLOBAL.gtid_executed")));
+        GtidSet position = Sql.executed(home);
         long start = System.nanoTime();
         while (true) {
             List<Topology.ServerStatus> replicas = answering();
@@ -92,10 +91,7 @@ public final class HomeReplicas {
                 shards.shards().stream().map(Shard::replicaSet).distinct().toList()) {
             if (topology.set(name).members().size() > 1) {
                 try (Connection primary = topology.control(topology.primary(name))) {
-                    positions.put(
-                            topology.set(name),
-                            GtidSet.parse(
-                                    Objects.requireNonNull(Sql.string(primary, "SELECT @@GLOBAL.gtid_executed"))));
+                    positions.put(topology.set(name), Sql.executed(primary));
                 }
             }
         }

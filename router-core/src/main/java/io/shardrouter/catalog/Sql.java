@@ -1,6 +1,7 @@
 package io.shardrouter.catalog;
 
 import io.shardrouter.mysql.ErrorKind;
+import io.shardrouter.topology.GtidSet;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -112,5 +113,10 @@ public final class Sql {
             statement.setObject(i + 1, arguments[i]);
         }
         return statement;
+    }
+
+    /** The transactions that the server has now. */
+    public static GtidSet executed(Connection server) throws SQLException {
+        return GtidSet.parse(strings(server, "SELECT @@GLOBAL.gtid_executed").get(0));
     }
 }

@@ -58,6 +58,13 @@ final class Fencing {
      * would stall all its connections meanwhile if the waiting were switched off first.
      */
     static void endWaiting(ManagedServer server, long timeoutMillis) throws SQLException {
+        letGoOfReplicas(server);
+        server.setTimeout(timeoutMillis);
+        server.stopWaiting();
+    }
+
+    /** Those that live connect again by themselves. */
+    static void letGoOfReplicas(ManagedServer server) throws SQLException {
         hangUp(
                 server.connection(),
                 Sql.strings(
@@ -68,8 +75,6 @@ final class Fencing {
                 && System.nanoTime() - start < LETTING_GO.toNanos()) {
             Waits.pause(RECHECK);
         }
-        server.setTimeout(timeoutMillis);
-        server.stopWaiting();
     }
 
     private static void hangUpAllBut(Connection server, String spared) throws SQLException {

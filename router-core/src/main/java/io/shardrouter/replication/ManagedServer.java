@@ -160,6 +160,10 @@ public final class ManagedServer implements AutoCloseable {
     /** For the primary. Its record keeps what it waited for, which routers restore once it has the replicas. */
     public void waitForAtMost(int replicas) throws SQLException {
         WaitRecord before = WaitRecord.of(connection, lookAtVariables(), waitRecord());
+        if (replicas == 0 && state.acknowledgingConnections() > 0) {
+            // MySQL goes on waiting for one that froze, or whose host died without closing its connection.
+            Fencing.letGoOfReplicas(this);
+        }
         waitAs(before.intended().fittedTo(replicas));
         WaitRecord now = WaitRecord.of(connection, lookAtVariables(), null);
         now.intending(before.intended()).write(connection, database);

@@ -5,6 +5,7 @@ import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.config.Settings.TlsMode;
 import io.shardrouter.mysql.DriverSettings;
+import io.shardrouter.sql.Quote;
 import java.math.BigDecimal;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -81,6 +82,17 @@ public final class SourceLogin {
                 Integer.MAX_VALUE,
                 tls ? "SOURCE_SSL" : "GET_SOURCE_PUBLIC_KEY",
                 1));
+    }
+
+    /** The router's account alone, since the channel by which a group's member catches up takes no options. */
+    public static void giveRoutersForRecovery(Settings settings, Connection member, String channel)
+            throws SQLException {
+        new SourceLogin(Map.of(
+                        "SOURCE_USER",
+                        settings.username(),
+                        "SOURCE_PASSWORD",
+                        settings.password().reveal()))
+                .giveTo(member, " FOR CHANNEL " + Quote.text(channel, false));
     }
 
     void giveTo(Connection replica, String channelClause) throws SQLException {

@@ -193,7 +193,7 @@ public final class LostWrites {
 
     private static GtidSet executed(Topology topology, Server server) throws SQLException {
         try (Connection connection = topology.control(server)) {
-            return GtidSet.parse(Objects.requireNonNull(Sql.string(connection, "SELECT @@GLOBAL.gtid_executed")));
+            return Sql.executed(connection);
         }
     }
 

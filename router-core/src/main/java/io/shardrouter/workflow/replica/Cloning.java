@@ -4,6 +4,7 @@ import io.shardrouter.catalog.Sql;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.job.JobErrors;
+import io.shardrouter.job.Waits;
 import io.shardrouter.mysql.DriverSettings;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.ErrorKind;
@@ -24,6 +25,8 @@ record Cloning(Recipient recipient, ReplicaListener listener) {
     private static final Map<String, String> PLUGIN = Map.of("clone", "mysql_clone.so");
     /** It applies the redo log of the whole copy first. */
     private static final Duration RESTART_WAIT = Duration.ofMinutes(30);
+
+    private static final Duration RECHECK = Duration.ofMillis(100);
 
     /** The last clone that a server has received. */
     record Status(String state, String donor, String error) {
@@ -86,7 +89,7 @@ record Cloning(Recipient recipient, ReplicaListener listener) {
             thread.start();
             while (!statement.isDone()) {
                 reportProgress(watching);
-                Polling.pause();
+                Waits.pause(RECHECK);
             }
             statement.get();
         } catch (ExecutionException e) {
@@ -162,7 +165,7 @@ record Cloning(Recipient recipient, ReplicaListener listener) {
                             .formatted(recipient.server()));
                 }
             }
-            Polling.pause();
+            Waits.pause(RECHECK);
         }
     }
 

@@ -4,6 +4,7 @@ import io.shardrouter.catalog.Sql;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.job.JobErrors;
+import io.shardrouter.replication.SourceLogin;
 import io.shardrouter.topology.Topology;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -52,12 +53,7 @@ record GroupJoin(Topology topology, Settings settings, Peers peers, Reconfigurat
         own.persist(variables);
         String user = "SELECT user FROM performance_schema.replication_connection_configuration WHERE channel_name = ?";
         if (Objects.toString(Sql.string(connection, user, RECOVERY), "").isEmpty()) {
-            Sql.update(
-                    connection,
-                    "CHANGE REPLICATION SOURCE TO SOURCE_USER = ?, SOURCE_PASSWORD = ? FOR CHANNEL ?",
-                    settings.username(),
-                    settings.password().reveal(),
-                    RECOVERY);
+            SourceLogin.giveRoutersForRecovery(settings, connection, RECOVERY);
         }
         try {
             Sql.execute(connection, "START GROUP_REPLICATION");

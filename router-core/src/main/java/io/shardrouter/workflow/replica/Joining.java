@@ -5,7 +5,8 @@ import io.shardrouter.catalog.Sql;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.job.JobErrors;
-import io.shardrouter.sql.LockNames;
+import io.shardrouter.job.Waits;
+import io.shardrouter.replication.ServerState;
 import io.shardrouter.topology.GtidSet;
 import io.shardrouter.topology.Member;
 import io.shardrouter.topology.Topology;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 /** One run of {@code add-replica}. Each step can be repeated, and the servers alone say which are left. */
 final class Joining {
     private static final Duration LONGEST_STANDSTILL = Duration.ofMinutes(10);
+    private static final Duration RECHECK = Duration.ofMillis(100);
 
     private final Settings settings;
     private final Topology topology;
@@ -82,7 +84,7 @@ final class Joining {
 
     private Connection locked() throws SQLException {
         Connection connection = recipient.connect();
-        if (!"1".equals(Sql.string(connection, "SELECT GET_LOCK(?, 2)", LockNames.OWN + "add-replica"))) {
+        if (!"1".equals(Sql.string(connection, "SELECT GET_LOCK(?, 2)", ServerState.ADDING_LOCK))) {
             connection.close();
             throw JobErrors.failure("Another add-replica is working on %s. Let it finish.".formatted(server));
         }
@@ -170,11 +172,11 @@ final class Joining {
     private void awaitCurrent(Connection connection) throws SQLException {
         GtidSet wanted;
         try (Connection primary = topology.control(topology.primary(set))) {
-            wanted = ServerSurvey.executed(primary);
+            wanted = Sql.executed(primary);
         }
         GtidSet before = GtidSet.EMPTY;
-        for (long movedAt = System.nanoTime(); ; Polling.pause()) {
-            GtidSet has = ServerSurvey.executed(connection);
+        for (long movedAt = System.nanoTime(); ; Waits.pause(RECHECK)) {
+            GtidSet has = Sql.executed(connection);
             if (has.containsAll(wanted) && Peers.follows(connection)) {
                 return;
             }

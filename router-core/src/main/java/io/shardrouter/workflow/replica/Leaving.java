@@ -27,7 +27,12 @@ record Leaving(Settings settings, Topology topology, String set, Server server) 
         }
         List<String> remarks = new ArrayList<>();
         Peers peers = Peers.read(topology, set, server);
-        if (!peers.wouldHang()) {
+        if (!peers.isGroup() && !peers.primary().state().waitsForReplicas()) {
+            // In this order, since routers refuse commits across sets while the only replica that they know is stopped.
+            changes.record(set, member.server(), false);
+            stop(member, remarks);
+            return remarks;
+        } else if (!peers.wouldHang()) {
             stop(member, remarks);
         } else if (stopWaiting) {
             // Under the lock, so that no router has the primary wait for it again.
@@ -50,7 +55,7 @@ record Leaving(Settings settings, Topology topology, String set, Server server) 
         return remarks;
     }
 
-    /** First, since no commit may count on a server that a promotion would not ask. */
+    /** Where commits wait for replicas this comes first, since none may count on a server that a promotion would not ask. */
     private void stop(Member member, List<String> remarks) throws SQLException {
         if (!member.isHealthy()) {
             remarks.add("It does not answer. If it comes back, stop its replication.");

@@ -25,7 +25,7 @@ import java.util.TreeMap;
 record ServerSurvey(
         ServerState state,
         Map<String, String> variables,
-        GtidSet purged,
+
         Map<String, String> plugins,
         List<String> schemas,
         List<String> channels,
@@ -38,8 +38,6 @@ record ServerSurvey(
         return new ServerSurvey(
                 ServerState.read(server, connection),
                 pairs(connection, "SHOW GLOBAL VARIABLES"),
-                GtidSet.parse(
-                        Sql.strings(connection, "SELECT @@GLOBAL.gtid_purged").get(0)),
                 plugins(connection),
                 Sql.strings(connection, "SHOW DATABASES").stream()
                         .filter(name -> !SYSTEM_SCHEMAS.contains(name))
@@ -48,11 +46,6 @@ record ServerSurvey(
                         connection, "SELECT channel_name FROM performance_schema.replication_connection_configuration"),
                 groupState(connection),
                 Sql.strings(connection, "SHOW REPLICAS").size());
-    }
-
-    static GtidSet executed(Connection connection) throws SQLException {
-        return GtidSet.parse(
-                Sql.strings(connection, "SELECT @@GLOBAL.gtid_executed").get(0));
     }
 
     static String groupState(Connection connection) throws SQLException {
@@ -94,7 +87,7 @@ record ServerSurvey(
     /** Whether it has nothing that the primary lacks, and can get all the rest from the primary's binary log. */
     boolean canFollow(ServerSurvey primary) {
         return primary.executed().containsAll(Term.without(executed()))
-                && executed().containsAll(primary.purged);
+                && executed().containsAll(primary.state.purged());
     }
 
     /** Its variables can hold paths and addresses. */
