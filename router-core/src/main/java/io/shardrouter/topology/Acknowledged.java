@@ -36,8 +36,11 @@ final class Acknowledged {
         final AtomicLong ours = new AtomicLong();
         final AtomicLong promised = new AtomicLong();
 
-        /** When a server was last told of it, in seconds. */
+        /** When the first server was told of {@link #noted}, in seconds. Others may be told long after. */
         volatile double notedAt;
+
+        /** The highest number in any server's notes. */
+        long noted;
     }
 
     /** The last transaction of each source that a client was told of. */
@@ -111,7 +114,11 @@ final class Acknowledged {
             if (note.series().era() == era && note.number() > 0) {
                 promise(note.series().source(), note.number());
                 Numbers numbers = of(note.series().source());
-                numbers.notedAt = Math.max(numbers.notedAt, note.notedAt());
+                if (note.number() > numbers.noted
+                        || (note.number() == numbers.noted && note.notedAt() < numbers.notedAt)) {
+                    numbers.noted = note.number();
+                    numbers.notedAt = note.notedAt();
+                }
             }
         }
     }

@@ -90,7 +90,8 @@ public final class LossWatch {
 
     /**
      * What another replica has from an old primary may have been acknowledged in the last moment, and clients could read
-     * it. Not so what an old primary alone holds: under lossless replication nobody was told of that.
+     * it. Not so what an old primary alone holds, or a server that an earlier promotion has left behind: under lossless
+     * replication nobody was told of that.
      */
     private void hearSurvivors(Member candidate) {
         Set<String> sources = set.acknowledged().promises().numbers().keySet();
@@ -98,7 +99,7 @@ public final class LossWatch {
             return;
         }
         for (Member other : set.members()) {
-            if (other.healthy && !other.writable) {
+            if (other.healthy && !other.writable && !other.isOutdated()) {
                 sources.stream()
                         .filter(source -> !source.equals(other.uuid))
                         .forEach(source -> set.acknowledged().promise(source, other.executed.last(source)));
@@ -124,6 +125,11 @@ public final class LossWatch {
                         .before(current.uuid)
                         .map(Map.Entry::getValue)
                         .orElse(0.0);
+    }
+
+    /** When a loss was last accepted, in seconds; 0 if never. */
+    public double acceptedAt() {
+        return set.acknowledged().promises().era() / 1000.0;
     }
 
     private static boolean cameBySwitchover(Member primary) {

@@ -6,12 +6,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.shardrouter.catalog.PhysicalNames;
 import io.shardrouter.catalog.PreparedBranches;
+import io.shardrouter.catalog.SnapshotTables;
 import io.shardrouter.config.Settings;
+import io.shardrouter.config.SettingsLoader;
 import io.shardrouter.local.LocalServer;
 import io.shardrouter.operate.Overview;
 import io.shardrouter.operate.Steward;
 import io.shardrouter.operate.advise.Advice;
+import io.shardrouter.schema.TableGroups;
 import io.shardrouter.testing.Front;
 import io.shardrouter.testing.Jdbc;
 import io.shardrouter.testing.Load;
@@ -22,6 +26,9 @@ import io.shardrouter.testing.TestServers;
 import io.shardrouter.topology.GtidSet;
 import io.shardrouter.topology.Topology;
 import io.shardrouter.workflow.loss.LostWrites;
+import io.shardrouter.workflow.promotion.PrimaryChange;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -33,6 +40,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -60,6 +69,7 @@ class LossyPromotionTest {
     private final Deque<AutoCloseable> open = new ArrayDeque<>();
     private final Map<LocalServer, TcpRelay> relays = new HashMap<>();
     private Settings settings;
+    private Path config;
     private Front first;
     private int onOne;
     private int onTwo;
@@ -88,10 +98,7 @@ class LossyPromotionTest {
     @Test
     void everyRouterStopsUntilTheNewPrimaryIsGivenWhatItLacks() throws Exception {
         begin(true, heir);
-        heir.execute("STOP REPLICA");
-        first.run(raise(onOne));
-        awaitNoted();
-        promote();
+        promoteWithoutAWrite();
 
         Front later = router();
         for (Front front : List.of(first, later)) {
@@ -144,6 +151,81 @@ class LossyPromotionTest {
         assertThat(router().number(SUM)).isEqualTo(-1);
         assertThat(problems()).noneMatch(it -> it.contains(LOST));
         assertThat(LostWrites.accept(settings, "one").lines()).contains("No transaction is in part.");
+    }
+
+    @Test
+    void theRoutersOwnPrivilegesSufficeToAcceptALoss() throws Exception {
+        begin(false, heir);
+        old.execute(
+                "CREATE USER plain",
+                "GRANT REPLICATION CLIENT, REPLICATION SLAVE, XA_RECOVER_ADMIN ON *.* TO plain",
+                "GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, ALTER, INDEX, REFERENCES, CREATE TEMPORARY TABLES ON `"
+                        + settings.database() + "%`.* TO plain");
+        awaitCaughtUp(heir);
+        heir.execute("STOP REPLICA");
+        first.run(raise(onOne));
+        promote();
+        await().atMost(PATIENCE)
+                .until(() -> first.router().topology().set("one").loss() != null);
+
+        Files.writeString(config, Files.readString(config).replace("username: root", "username: plain"));
+        PrimaryChange change = new PrimaryChange(SettingsLoader.load(config), "one", step -> {});
+        assertThatThrownBy(() -> change.promote(false)).hasMessageContaining("lacks privileges");
+        assertThat(Objects.requireNonNull(change.promote(true).loss()).remarks())
+                .isEmpty();
+        awaitPrimary(first);
+        first.run(raise(onOne));
+    }
+
+    @Test
+    @Tag("soak")
+    void acceptingAnotherToolsPromotionFencesTheOldPrimary() throws Exception {
+        begin(true, heir);
+        promoteWithoutAWrite();
+        PrimaryChange change = new PrimaryChange(settings, "one", step -> {});
+        assertThatThrownBy(() -> change.promote(false)).hasMessageContainingAll("Nothing was changed", LOST);
+        assertThat(change.promote(true).changed()).isFalse();
+
+        old.promote();
+        relay(old).heal();
+        try (Connection returned = old.connect()) {
+            await().atMost(PATIENCE).until(() -> Jdbc.number(returned, "SELECT @@super_read_only") == 1);
+        }
+        awaitPrimary(first);
+        first.run(raise(onOne));
+    }
+
+    @Test
+    @Tag("soak")
+    void aSetThatLostNothingIsNotStoppedForWhatAnotherHasGivenUp() throws Exception {
+        begin(true, heir);
+
+        try (Connection two = TestServers.connect(TestServers.two())) {
+            first.run(Bank.transfer(onOne, onTwo));
+            awaitNoted();
+            first.close();
+            awaitCaughtUp(heir);
+            promote();
+            Jdbc.run(
+                    two,
+                    "UPDATE %s SET %s"
+                            .formatted(
+                                    SnapshotTables.marks(new PhysicalNames(settings.database())),
+                                    IntStream.range(0, TableGroups.COUNT)
+                                            .mapToObj(group -> SnapshotTables.column(group) + " = ''")
+                                            .collect(Collectors.joining(", "))));
+        }
+        try (Topology topology = new Topology(settings)) {
+            var unused = topology.forgetAcknowledged("two");
+        }
+
+        Front later = router();
+        later.router().tears().watch();
+        assertThat(later.router().topology().set("one").losses().promotedAfter())
+                .isPositive();
+        assertThat(later.router().topology().set("one").missingFrom(GtidSet.parse(executed(heir))))
+                .isEqualTo(GtidSet.EMPTY);
+        assertThat(later.router().tears().mend("two", List.of("one"))).isNotEmpty();
     }
 
     @Test
@@ -365,13 +447,14 @@ class LossyPromotionTest {
                 ? ", two: {servers: [{address: \"%s\"}]}"
                         .formatted(TestServers.two().address())
                 : "";
-        settings = opened(TestDatabase.create("""
+        TestDatabase database = opened(TestDatabase.create("""
                 initial-shards: %d
                 replica-sets: {one: {servers: %s}%s}
                 tables: {wallets: {shard-key: id}}
                 writes: {durability-timeout: 1500ms}
-                """.formatted(secondSet ? 2 : 1, one, two)))
-                .settings();
+                """.formatted(secondSet ? 2 : 1, one, two)));
+        settings = database.settings();
+        config = database.configFile();
         first = router();
         first.run("CREATE TABLE wallets (id INT PRIMARY KEY, balance INT)");
         onOne = first.keysOn("one", "wallets", 1)[0];
@@ -387,6 +470,13 @@ class LossyPromotionTest {
         await().atMost(PATIENCE)
                 .until(() ->
                         !first.router().topology().set("one").members().get(1).isHealthy());
+    }
+
+    private void promoteWithoutAWrite() throws SQLException {
+        heir.execute("STOP REPLICA");
+        first.run(raise(onOne));
+        awaitNoted();
+        promote();
     }
 
     private void promote() throws SQLException {

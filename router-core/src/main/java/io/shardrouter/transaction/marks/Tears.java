@@ -14,6 +14,8 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -77,14 +79,26 @@ public final class Tears {
                 notBefore = Ticks.now() + PAUSE_AFTER_FAILURE;
                 return;
             }
-            checked = returns;
             promoted.stream()
-                    .filter(set -> found.keySet().stream().anyMatch(pair -> pair.has(table.numberOf(set.name()))))
+                    .filter(set -> returns.keySet().stream().anyMatch(peer -> mayHaveTorn(set, peer, found.keySet())))
                     .findFirst()
                     .ifPresent(set -> set.losses().lacksOldPrimarysNext());
+            checked = returns;
         } catch (SQLException e) {
+            notBefore = Ticks.now() + PAUSE_AFTER_FAILURE;
             LOG.debug("Cannot compare the marks yet: {}", e.getMessage());
         }
+    }
+
+    /** Not if the two have been compared since its promotion, or the peer has given up writes since. */
+    private boolean mayHaveTorn(ReplicaSetState promoted, String peer, Set<Agreement.Pair> differing) {
+        boolean compared =
+                checked.containsKey(peer) && Objects.equals(checked.get(promoted.name()), promoted.returns());
+        return !peer.equals(promoted.name())
+                && !compared
+                && topology.set(peer).losses().acceptedAt() < promoted.losses().promotedAfter()
+                && differing.stream()
+                        .anyMatch(pair -> pair.has(table.numberOf(promoted.name())) && pair.has(table.numberOf(peer)));
     }
 
     /** What is left when all decided commits have landed; null if that could not be told of all these sets. */

@@ -9,6 +9,8 @@ import io.shardrouter.job.JobErrors;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.replication.ManagedServer;
 import io.shardrouter.replication.ManagedSet;
+import io.shardrouter.topology.Loss;
+import io.shardrouter.topology.Member;
 import io.shardrouter.topology.Topology;
 import io.shardrouter.workflow.loss.LostWrites;
 import java.sql.SQLException;
@@ -24,6 +26,8 @@ public final class PrimaryChange {
 
     private static final List<String> PRIVILEGES =
             List.of("SYSTEM_VARIABLES_ADMIN", "REPLICATION_SLAVE_ADMIN", "CONNECTION_ADMIN", "RELOAD", "PROCESS");
+
+    private static final String UNPRIVILEGED = "Nothing was changed, because the account lacks privileges";
 
     private final Settings settings;
     private final String setName;
@@ -41,14 +45,36 @@ public final class PrimaryChange {
 
     /** Gives up, and changes nothing, if no moment for it comes within {@code patience}. An attempt holds transactions back for {@code longestHold}, and the handover for a moment more. */
     public NewPrimary switchOver(String address, Duration patience, Duration longestHold) throws SQLException {
-        return run(set -> new Switchover(set, serverAt(set, address), patience, longestHold, steps).run());
+        return run(set -> {
+            JobErrors.stopOn(UNPRIVILEGED, missingPrivileges(set));
+            return new Switchover(set, serverAt(set, address), patience, longestHold, steps).run();
+        });
     }
 
     /** Without {@code acceptLoss}, it fails and changes nothing unless it can show that no acknowledged write is lost. */
     public NewPrimary promote(boolean acceptLoss) throws SQLException {
-        NewPrimary result = run(set -> set.watched().isGroup()
-                ? new GroupChange(set).promote(acceptLoss)
-                : new Promotion(set, acceptLoss, steps).run());
+        NewPrimary result = run(set -> {
+            List<String> missing = missingPrivileges(set);
+            Loss loss = set.watched().loss();
+            Member writable = loss != null ? loss.server() : set.watched().primary();
+            if (acceptLoss && writable != null && !missing.isEmpty()) {
+                // As on a managed service, which promotes by itself and grants nobody these.
+                String warning = "The servers' roles are left as they are, because the account may not change them.";
+                return new NewPrimary(
+                        setName,
+                        writable.server().address(),
+                        false,
+                        set.term().number(),
+                        null,
+                        List.of(),
+                        List.of(warning),
+                        null);
+            }
+            JobErrors.stopOn(UNPRIVILEGED, missing);
+            return set.watched().isGroup()
+                    ? new GroupChange(set).promote(acceptLoss)
+                    : new Promotion(set, acceptLoss, steps).run();
+        });
         return acceptLoss ? result.withLoss(LostWrites.accept(settings, setName)) : result;
     }
 
@@ -73,14 +99,13 @@ public final class PrimaryChange {
                             "No server of replica set %s answers. Start one, or restore the set from a backup. %s"
                                     .formatted(setName, set.watched().problem()));
                 }
-                requirePrivileges(set);
                 return change.apply(set);
             }
         }
     }
 
-    /** Now, since a step that is denied halfway would leave the set without a primary. */
-    private static void requirePrivileges(ManagedSet set) throws SQLException {
+    /** To be asked first, since a step that is denied halfway would leave the set without a primary. */
+    private static List<String> missingPrivileges(ManagedSet set) throws SQLException {
         List<String> problems = new ArrayList<>();
         for (ManagedServer server : set.servers()) {
             Grants grants = new Grants(Sql.strings(server.connection(), "SHOW GRANTS"));
@@ -96,7 +121,7 @@ public final class PrimaryChange {
             }
             missing.forEach(grant -> problems.add("On %s, GRANT it %s.".formatted(server, grant)));
         }
-        JobErrors.stopOn("Nothing was changed, because the account lacks privileges", problems);
+        return problems;
     }
 
     private static ManagedServer serverAt(ManagedSet set, String address) throws SQLException {

@@ -81,6 +81,15 @@ final class Promotion {
 
     /** An earlier run may have been stopped just before its end, or another tool may have promoted it with a loss. */
     private NewPrimary keep(ManagedServer primary) throws SQLException {
+        if (set.watched().loss() != null && !acceptLoss) {
+            throw JobErrors.failure("Nothing was changed. " + set.watched().problem());
+        } else if (acceptLoss
+                && !set.absent().isEmpty()
+                && (set.watched().loss() != null || !RouterWord.lastSeen(set).isEmpty())) {
+            // Routers shun it. Only a new term outranks a server that is away, and fences that one when it returns.
+            return new Takeover(set, primary, steps)
+                    .run(false, true, primary.state().semiSync());
+        }
         Term term = primary.state().term();
         boolean hasReplaced = term.belongsTo(primary.state().uuid())
                 && !term.beganBySwitchover()

@@ -69,6 +69,7 @@ final class Takeover {
     }
 
     private NewPrimary complete(SemiSync intended) throws SQLException {
+        boolean changed = !heir.state().writable();
         heir.onChannel("STOP REPLICA");
         if (set.others(heir).stream().anyMatch(other -> other.state().writable())) {
             Waits.pause(ROUTERS_NOTICE);
@@ -90,7 +91,7 @@ final class Takeover {
         steps.accept(Step.WRITABLE);
         heir.recordWaits();
         warnings.addAll(Rejoining.endWaiting(set, heir));
-        return report(true, others.replicas(), warnings);
+        return report(changed, others.replicas(), warnings);
     }
 
     /** For a set whose primary the server is already. It does what an earlier command could not. */
