@@ -115,11 +115,11 @@ final class LogApplier {
     void ddl(StatementEvent statement, LoggedText text) throws SQLException {
         LoggedText.OfEvent event = text.event();
         if (event != null) {
-            events.add(event, () -> run(statement, text));
+            events.add(event, () -> runIn(statement.defaultSchema(), statement, text));
             return;
         }
         commit();
-        run(statement, text);
+        runIn(statement.defaultSchema(), statement, text);
         untransactional = null;
         String dropped = text.droppedSchema();
         if (dropped != null) {
@@ -127,11 +127,12 @@ final class LogApplier {
         }
     }
 
-    private void run(StatementEvent statement, LoggedText text) throws SQLException {
+    /** With this default schema. */
+    void runIn(String schema, StatementEvent statement, LoggedText text) throws SQLException {
         ddl.execute("SET character_set_client = utf8mb4");
-        if (own.has(statement.defaultSchema())) {
+        if (own.has(schema)) {
             try {
-                ddl.execute("USE " + Quote.name(statement.defaultSchema()));
+                ddl.execute("USE " + Quote.name(schema));
             } catch (SQLException e) {
                 // A statement that makes a schema is logged under its name.
                 if (!ErrorCode.UNKNOWN_SCHEMA.is(e)) {

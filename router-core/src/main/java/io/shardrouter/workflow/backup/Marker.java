@@ -19,7 +19,13 @@ record Marker(Channel primary, RestoreWatch watch) {
         LOADING,
         /** All is there but the branches that were prepared at the point. */
         REPLAYED,
-        SETTLED
+        SETTLED,
+        /** A lost set's shards have also run all the DDL that the others have since. */
+        CAUGHT_UP;
+
+        boolean isSettled() {
+            return compareTo(SETTLED) >= 0;
+        }
     }
 
     /**

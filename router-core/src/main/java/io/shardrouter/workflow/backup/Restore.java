@@ -10,6 +10,7 @@ import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.Unsigned;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
+import io.shardrouter.copy.binlog.StatementEvent;
 import io.shardrouter.copy.wire.Channel;
 import io.shardrouter.schema.TableGroups;
 import io.shardrouter.sql.Quote;
@@ -234,7 +235,7 @@ public final class Restore {
                 .toString();
         // The first set's marker is the last to go.
         Marker.State first = restores.get(0).target.marker.read();
-        ending = first != null && first.plan().equals(plan) && first.stage() == Marker.Stage.SETTLED;
+        ending = first != null && first.plan().equals(plan) && first.stage().isSettled();
         for (SetRestore restore : restores) {
             restore.target.requireEmpty(new OwnSchemas(manifest.databases), ending || restore.target.marker.exists());
         }
@@ -301,6 +302,8 @@ public final class Restore {
                     PreparedBranches.idPrefix(Objects.requireNonNull(new RestoredCatalog(home, database).id())),
                     database);
         }
+        // Only once: after a run that got this far, somebody may have changed the tables by hand.
+        boolean mayRepeatDdl = !restores.get(0).isSettled();
         // The first set last: once it is settled, all are.
         for (int i = restores.size() - 1; i >= 0; i--) {
             restores.get(i).settle((id, coordinator) -> {
@@ -316,6 +319,12 @@ public final class Restore {
                 }
             });
         }
+        if (survivors != null && mayRepeatDdl) {
+            Map<String, List<StatementEvent>> ddl = survivors.ddlSince(home, databases);
+            if (ddl != null) {
+                restores.get(0).catchUp(ddl);
+            }
+        }
         List<String> losses = new ArrayList<>();
         // Routers repair these, or refuse the statements concerned.
         List<String> outOfService = new ArrayList<>();
@@ -324,7 +333,8 @@ public final class Restore {
             if (survivors != null) {
                 catalog.replicaSets().values().forEach(topology::add);
                 survivors.requireGone(catalog, restores.get(0).target.set);
-                losses.addAll(survivors.missedDdl(home, database));
+                losses.addAll(
+                        survivors.missedDdl(home, database, restores.get(0).hasCaughtUp()));
             } else {
                 // First, so that no old server is asked anything.
                 catalog.moveTo(settings.replicaSets(), true);

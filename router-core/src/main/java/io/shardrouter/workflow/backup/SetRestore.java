@@ -4,6 +4,7 @@ import io.shardrouter.catalog.PreparedBranches;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.config.Server;
+import io.shardrouter.copy.binlog.StatementEvent;
 import io.shardrouter.copy.wire.Channel;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.ErrorKind;
@@ -106,6 +107,14 @@ final class SetRestore {
 
     private boolean isLoading() {
         return state.stage() == Marker.Stage.LOADING;
+    }
+
+    boolean isSettled() {
+        return state.stage().isSettled();
+    }
+
+    boolean hasCaughtUp() {
+        return state.stage() == Marker.Stage.CAUGHT_UP;
     }
 
     List<StoredFile> files() {
@@ -275,7 +284,7 @@ final class SetRestore {
 
     /** Once all sets are replayed: commits the prepared branches whose transactions were decided. */
     void settle(Decisions decisions) throws SQLException, IOException {
-        if (state.stage() == Marker.Stage.SETTLED) {
+        if (isSettled()) {
             return;
         }
         for (String xid : replay.prepared()) {
@@ -287,6 +296,26 @@ final class SetRestore {
         state = new Marker.State(state.plan(), Marker.Stage.SETTLED, state.speed());
         applier.execute(target.marker.writeSql(state).getBytes(StandardCharsets.UTF_8));
         applier.commit();
+    }
+
+    /** Once it is settled: runs the statements of each shard's schema. It stops at one that the restored rows do not allow. */
+    void catchUp(Map<String, List<StatementEvent>> ddl) throws SQLException {
+        for (Map.Entry<String, List<StatementEvent>> shard : ddl.entrySet()) {
+            for (StatementEvent statement : shard.getValue()) {
+                try {
+                    applier.runIn(shard.getKey(), statement, new LoggedText(statement));
+                } catch (SQLException e) {
+                    if (ErrorKind.OUTAGE.covers(e)) {
+                        throw e;
+                    }
+                    progress.note(
+                            "%s cannot repeat the DDL since the backup: %s".formatted(shard.getKey(), e.getMessage()));
+                    return;
+                }
+            }
+        }
+        state = new Marker.State(state.plan(), Marker.Stage.CAUGHT_UP, state.speed());
+        target.primary.execute(target.marker.writeSql(state));
     }
 
     private static String text(String hex) {

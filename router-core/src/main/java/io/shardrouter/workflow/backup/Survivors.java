@@ -8,11 +8,14 @@ import io.shardrouter.catalog.TableReader;
 import io.shardrouter.catalog.Unsigned;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
+import io.shardrouter.copy.binlog.StatementEvent;
+import io.shardrouter.job.JobStore;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.topology.ServerChange;
 import io.shardrouter.topology.Topology;
 import io.shardrouter.workflow.importing.StoredProgram;
+import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -25,6 +28,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** What has happened on the other replica sets since the backup of one that was lost, and so is missing on that one. */
 record Survivors(Crew crew, Topology topology, Manifest manifest, String lost) {
@@ -157,17 +161,52 @@ record Survivors(Crew crew, Topology topology, Manifest manifest, String lost) {
         }
     }
 
+    /** By schema, the DDL that brings each restored shard up to the others. Null if some of it cannot be repeated. */
+    @Nullable
+    Map<String, List<StatementEvent>> ddlSince(Connection home, List<PhysicalNames> databases)
+            throws SQLException, IOException {
+        Map<String, List<StatementEvent>> ddl = new TreeMap<>();
+        for (PhysicalNames database : databases) {
+            RestoredCatalog catalog = new RestoredCatalog(home, database);
+            RestoredCatalog.Outline then = manifest.outlines.get(database.database());
+            RestoredCatalog.Outline now = catalog.outline();
+            if (then == null || !hasChanged(then, now)) {
+                continue;
+            }
+            Map.Entry<String, String> other = now.shards().entrySet().stream()
+                    .filter(shard ->
+                            !shard.getValue().equals(lost) && then.shards().containsKey(shard.getKey()))
+                    .findFirst()
+                    .orElse(null);
+            // Routers go on with an unfinished change from the step that they have recorded.
+            if (other == null || new JobStore(home, database).hasSchemaChange()) {
+                return null;
+            }
+            catalog.replicaSets().values().forEach(topology::add);
+            List<StatementEvent> statements = new ShardHistory(crew, database, other.getValue(), other.getKey())
+                    .since(Objects.requireNonNull(manifest.last).of(other.getValue()));
+            if (statements == null) {
+                return null;
+            }
+            shards(now).forEach(shard -> ddl.put(shard, statements));
+        }
+        return ddl;
+    }
+
+    private boolean hasChanged(RestoredCatalog.Outline then, RestoredCatalog.Outline now) {
+        return !isHome()
+                && !shards(now).isEmpty()
+                && (now.schemaVersion() != then.schemaVersion() || now.lastChange() != then.lastChange());
+    }
+
     /**
      * Throws if the restored shards' tables differ from the others'. Gives, in a sentence, that DDL has run since all the same;
-     * a {@code TRUNCATE} leaves no difference.
+     * a {@code TRUNCATE} leaves no difference. With {@code caughtUp}, they have run it too.
      */
-    List<String> missedDdl(Connection home, PhysicalNames database) throws SQLException {
+    List<String> missedDdl(Connection home, PhysicalNames database, boolean caughtUp) throws SQLException {
         RestoredCatalog.Outline then = manifest.outlines.get(database.database());
         RestoredCatalog.Outline now = new RestoredCatalog(home, database).outline();
-        if (isHome()
-                || then == null
-                || shards(now).isEmpty()
-                || (now.schemaVersion() == then.schemaVersion() && now.lastChange() == then.lastChange())) {
+        if (then == null || !hasChanged(then, now)) {
             return List.of();
         }
         Optional<Map.Entry<String, String>> other = now.shards().entrySet().stream()
@@ -197,7 +236,7 @@ record Survivors(Crew crew, Topology topology, Manifest manifest, String lost) {
                 }
             }
         }
-        return now.lastChange() == then.lastChange() && other.isPresent()
+        return caughtUp || (now.lastChange() == then.lastChange() && other.isPresent())
                 ? List.of()
                 : List.of(
                         "Tables of %s were changed since the backup, and replica set %s lacks what that did to their rows, as by TRUNCATE or a new global index."

@@ -439,23 +439,30 @@ class BackupCommandsTest {
                 "SELECT schema_name FROM shop__catalog.shards WHERE replica_set = 'two' AND state = 'serving'");
         Path replaced = BackupRig.settings(scratch, List.of(rig.one, rig.replica), List.of(rig.newTwo));
         restore(folder, replaced, "--set", "two").failedWith(rig.two.address(), "still");
-        run(client, "UPDATE wallets SET balance = 1", "ALTER TABLE wallets ADD owner INT");
+        run(
+                client,
+                "UPDATE wallets SET balance = 1",
+                "ALTER TABLE wallets ADD owner INT DEFAULT 3",
+                "CREATE INDEX by_owner ON wallets (owner)",
+                "CREATE TABLE memos (id INT PRIMARY KEY)");
         rig.two.kill();
 
-        restore(folder, replaced, "--set", "two").failedWith("DDL has run since", "wallets in " + shard);
-        rig.newTwo.execute("ALTER TABLE " + shard + ".wallets ADD owner INT");
-        Run torn = restore(folder, replaced, "--set", "two");
-        torn.failedWith("two and one are there only in part", "--accept-loss");
-        assertThat(torn.err()).contains("loaded already");
+        restore(folder, replaced, "--set", "two").failedWith("two and one are there only in part", "--accept-loss");
+        rig.newTwo.execute("ALTER TABLE " + shard + ".wallets ADD stray INT");
+        Run unlike = restore(folder, replaced, "--set", "two");
+        unlike.failedWith("DDL has run since", "wallets in " + shard);
+        assertThat(unlike.err()).contains("loaded already");
+        rig.newTwo.execute("ALTER TABLE " + shard + ".wallets DROP stray");
         assertThat(Run.of("status", "--config", replaced).out()).contains("a restore onto it has not ended");
         assertThat(restore(folder, replaced, "--set", "two", "--accept-loss").succeeded())
-                .contains("only in part");
+                .contains("only in part")
+                .doesNotContain("were changed since");
 
         // The router that has run all along finds the new server.
         await().ignoreExceptions().until(() -> {
             try (Connection connection = proxy.connect()) {
                 run(connection, "UPDATE wallets SET balance = 7");
-                return Jdbc.number(connection, "SELECT SUM(balance) FROM wallets") == 7 * WALLETS;
+                return Jdbc.number(connection, "SELECT SUM(balance) FROM wallets WHERE owner = 3") == 7 * WALLETS;
             }
         });
     }
