@@ -34,10 +34,13 @@ record DirectSwaps(Catalog catalog, LockedRun run, PrimaryConnections servers, I
         Change change = Change.swap(swap, List.copyOf(idle.tables()));
         try (TableHold hold = new TableHold(catalog, run.lock(), servers);
                 WriterLockout locks = new WriterLockout(servers, DdlSettings.forShards(session))) {
-            hold.take(
-                    idle,
-                    Duration.ofSeconds(DdlSettings.lockWaitSeconds(session)),
-                    swap.kind() == Job.Kind.DROP ? TableHold.Extent.TABLES : TableHold.Extent.TRANSACTIONS);
+            TableHold.Extent extent =
+                    swap.kind() == Job.Kind.DROP ? TableHold.Extent.TABLES : TableHold.Extent.TRANSACTIONS;
+            if (swap.kind().keepsRows()) {
+                hold.takeInTurns(idle, session, extent);
+            } else {
+                hold.take(idle, Duration.ofSeconds(DdlSettings.lockWaitSeconds(session)), extent);
+            }
             if (!lastCheck.run()) {
                 return false;
             }

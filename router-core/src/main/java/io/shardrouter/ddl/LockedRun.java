@@ -178,6 +178,12 @@ final class LockedRun {
                 journal.remove(entry);
             }
         }
+        Change change = plan.change();
+        if (change != null && !change.checks().foreignKeys().isEmpty()) {
+            // MySQL would have copied the rows to check them.
+            long rows = new TableStock(servers, catalog.layout(), text.newName()).rows();
+            answer = new DdlOutcome(rows, answer.warnings(), answer.report());
+        }
         if (rewrite != null && !ofJob) {
             var unused = jobs.alter(text, rewrite, session);
         }

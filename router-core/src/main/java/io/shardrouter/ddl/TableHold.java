@@ -56,7 +56,7 @@ final class TableHold implements AutoCloseable {
         this.journal = new Journal(lock, catalog.names());
     }
 
-    /** Takes what MySQL locks for a statement, if there is any. It waits as long as the session would for such a lock; a long wait is cut by {@link TableBusy}, so that others get the catalog's lock. */
+    /** Takes what MySQL locks for a statement, if there is any. */
     void takeFor(DdlText text, SessionSettings session, Extent extent) throws SQLException {
         Ddl ddl = text.ddl();
         List<String> named = new ArrayList<>(text.affectedTables());
@@ -70,9 +70,13 @@ final class TableHold implements AutoCloseable {
             }
         }
         IdleTables idle = new IdleTables(servers, catalog.layout(), named);
-        if (!idle.anyExists()) {
-            return;
+        if (idle.anyExists()) {
+            takeInTurns(idle, session, extent);
         }
+    }
+
+    /** Waits as long as the session would for a lock. {@link TableBusy} cuts a long wait, so that others get the catalog's lock. */
+    void takeInTurns(IdleTables idle, SessionSettings session, Extent extent) throws SQLException {
         Duration patience = Duration.ofSeconds(DdlSettings.lockWaitSeconds(session));
         boolean inTurns = patience.compareTo(LONGEST_TURN) > 0;
         TableDrain.Obstacle obstacle = keepTrying(idle, inTurns ? LONGEST_TURN : patience, extent);

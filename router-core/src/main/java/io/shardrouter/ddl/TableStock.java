@@ -7,6 +7,7 @@ import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Placement;
 import io.shardrouter.schema.TableDefinition;
+import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -20,13 +21,14 @@ record TableStock(PrimaryConnections servers, Layout layout, String table) imple
     /** On one replica set. MySQL builds an index for so many bytes in about 200 ms, for which writers wait. */
     private static final long LARGE = 2 << 20;
 
+    private static final long MANY_ROWS = 50_000;
+
     /** InnoDB's limit, which MySQL 9.1 has raised. */
     private static final int ROW_VERSIONS = 64;
 
     @Override
     public boolean any(String condition) throws SQLException {
-        boolean sharded = Placement.of(layout.schema().rule(table)) == Placement.SHARDED;
-        for (Location location : sharded ? layout.shards().shards() : List.of(layout.home())) {
+        for (Location location : owners()) {
             if (new TableReader(servers.on(location.replicaSet()), location.schema()).hasRow(table, condition)) {
                 return true;
             }
@@ -38,8 +40,40 @@ record TableStock(PrimaryConnections servers, Layout layout, String table) imple
         return locations().stream().map(Location::replicaSet).distinct().toList();
     }
 
+    /** Rows are counted too, since the statistics miss those of the last seconds. */
     boolean isLarge() throws SQLException {
-        return bytesBySet(locations()).values().stream().anyMatch(bytes -> bytes > LARGE);
+        if (bytesBySet(locations()).values().stream().anyMatch(bytes -> bytes > LARGE)) {
+            return true;
+        }
+        Map<String, Long> rows = new HashMap<>();
+        for (Location location : locations()) {
+            if (rows.merge(location.replicaSet(), rowsAt(location, MANY_ROWS), Long::sum) >= MANY_ROWS) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Of a table that is not large. */
+    long rows() throws SQLException {
+        long rows = 0;
+        for (Location location : owners()) {
+            rows += rowsAt(location, Long.MAX_VALUE);
+        }
+        return rows;
+    }
+
+    private long rowsAt(Location location, long most) throws SQLException {
+        String sql = "SELECT COUNT(*) FROM (SELECT 1 FROM %s LIMIT %s) AS counted"
+                .formatted(Quote.name(location.schema(), table), most);
+        return Long.parseLong(
+                Sql.strings(servers.on(location.replicaSet()), sql).get(0));
+    }
+
+    private List<? extends Location> owners() {
+        return Placement.of(layout.schema().rule(table)) == Placement.SHARDED
+                ? layout.shards().shards()
+                : List.of(layout.home());
     }
 
     /** By InnoDB's statistics, with the indexes. */

@@ -52,6 +52,7 @@ ALTER TABLE b MODIFY n INT, MODIFY v BIGINT, ADD UNIQUE (v), ADD FOREIGN KEY (n)
 INSERT INTO b VALUES (7, 7, 7);
 -- error: 1062
 INSERT INTO b VALUES (7, 1, 6);
+ALTER TABLE b ADD FOREIGN KEY (id) REFERENCES a (id);
 RULES a:id b:id;
 
 -- case: every-placement-and-back
