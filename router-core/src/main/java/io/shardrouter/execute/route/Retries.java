@@ -28,6 +28,14 @@ public final class Retries {
     private boolean inCutOver;
     private long firstFailure;
 
+    enum Reason {
+        SERVER_LOST,
+        PRIMARY_CHANGED,
+        LAYOUT_CHANGED,
+        FENCED,
+        DEADLOCK
+    }
+
     public Retries(ClientHoldings client) {
         this.client = client;
     }
@@ -39,23 +47,23 @@ public final class Retries {
     /** After a {@link ErrorKind#SERVER_FAILURE}; the caller then waits for a new look at the server. */
     public boolean elsewhere(SQLException error) {
         return !client.links().patience().isOver()
-                && take(ErrorKind.CONNECTION_FAILURE.covers(error) ? "server-lost" : "primary-changed");
+                && take(ErrorKind.CONNECTION_FAILURE.covers(error) ? Reason.SERVER_LOST : Reason.PRIMARY_CHANGED);
     }
 
     /** Whether the error may come from tables or shards that have changed since the statement was planned. Blocks. */
     public boolean withNewLayout(SQLException error, Layout used) throws SQLException {
         if (error instanceof OutdatedWrite) {
-            return take("layout-changed");
+            return take(Reason.LAYOUT_CHANGED);
         }
         Transaction open = client.transaction();
         if (ErrorCode.TABLE_DEF_CHANGED.is(error)) {
             if (client.cluster().reload().equals(used) && open != null && open.oldestSnapshot() != Long.MAX_VALUE) {
                 open.reads().outdated(true);
             }
-            return isFresh() && take("layout-changed");
+            return isFresh() && take(Reason.LAYOUT_CHANGED);
         }
         if (KeyChangeErrors.explain(error, used.schema())) {
-            return awaitNewSchema(used) && take("layout-changed");
+            return awaitNewSchema(used) && take(Reason.LAYOUT_CHANGED);
         }
         if (!ErrorKind.OLD_LAYOUT.covers(error)) {
             return false;
@@ -71,20 +79,20 @@ public final class Retries {
         }
         if (!client.cluster().catalog().layout().equals(used)
                 || !client.cluster().reload().equals(used)) {
-            return take("layout-changed");
+            return take(Reason.LAYOUT_CHANGED);
         }
         if (!ErrorCode.SCHEMA_READ_ONLY.is(error)) {
             return false;
         }
         if (!client.cluster().catalog().leases().anyCutOver()) {
             // A fence may have been lifted just now; one that stays is not ours.
-            return count == 0 ? take("fenced") : wasInCutOver() && take("fenced");
+            return count == 0 ? take(Reason.FENCED) : wasInCutOver() && take(Reason.FENCED);
         }
         inCutOver = true;
         LockSupport.parkNanos(FENCE_PAUSE.toNanos());
         // Only the time bounds these attempts.
         count = Math.min(count, 1);
-        return take("fenced");
+        return take(Reason.FENCED);
     }
 
     /** Whether starting again is still likely to be quicker than waiting for a lock. */
@@ -95,12 +103,12 @@ public final class Retries {
     /** For a statement that was rolled back whole. It pauses, so that the other side gets ahead. Blocks. */
     public boolean afterDeadlock() {
         LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(DEADLOCK_PAUSE.toNanos() * (count + 1)));
-        return take("deadlock");
+        return take(Reason.DEADLOCK);
     }
 
     /** For a statement that was held, and has sent nothing to the shard that was replaced meanwhile. */
     public boolean onNewShards() {
-        return take("layout-changed");
+        return take(Reason.LAYOUT_CHANGED);
     }
 
     /** False if no change of tables is running, or if it takes too long. */
@@ -143,7 +151,7 @@ public final class Retries {
         return was;
     }
 
-    private boolean take(String reason) {
+    private boolean take(Reason reason) {
         long now = System.nanoTime();
         if (count == 0) {
             firstFailure = now;

@@ -5,6 +5,8 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import io.shardrouter.schema.Location;
 import io.shardrouter.topology.Member;
+import java.util.HashMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
@@ -18,11 +20,15 @@ public final class StatementMeters {
     private final Map<Place, Timer> routed = new ConcurrentHashMap<>();
     private final Map<String, Timer> spread = new ConcurrentHashMap<>();
     private final Map<Place, Counter> legs = new ConcurrentHashMap<>();
+    private final Map<Retries.Reason, Counter> retries;
+    private final Map<Failure, Counter> failures;
 
     private record Place(String shard, Member member) {}
 
     StatementMeters(@Nullable MeterRegistry registry) {
         this.registry = registry;
+        this.retries = counters(registry, "shardrouter.retries", "reason", Retries.Reason.values());
+        this.failures = counters(registry, "shardrouter.errors", "kind", Failure.values());
     }
 
     public void routed(Location location, Member member, long nanos) {
@@ -64,11 +70,33 @@ public final class StatementMeters {
                 .increment();
     }
 
-    void retried(String reason) {
-        if (registry == null) {
-            return;
+    void retried(Retries.Reason reason) {
+        increment(retries.get(reason));
+    }
+
+    public void failed(Throwable failure) {
+        increment(failures.get(Failure.of(failure)));
+    }
+
+    private static void increment(@Nullable Counter counter) {
+        if (counter != null) {
+            counter.increment();
         }
-        registry.counter("shardrouter.retries", "reason", reason).increment();
+    }
+
+    /** All start at zero, since a rate misses the event with which a counter appears. */
+    private static <E extends Enum<E>> Map<E, Counter> counters(
+            @Nullable MeterRegistry registry, String name, String tag, E[] values) {
+        Map<E, Counter> counters = new HashMap<>();
+        if (registry != null) {
+            for (E value : values) {
+                counters.put(
+                        value,
+                        registry.counter(
+                                name, tag, value.name().toLowerCase(Locale.ROOT).replace('_', '-')));
+            }
+        }
+        return counters;
     }
 
     private static Timer timer(MeterRegistry registry, String tier, String shard, String server) {

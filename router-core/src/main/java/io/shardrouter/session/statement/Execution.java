@@ -192,6 +192,9 @@ public final class Execution {
             if (open != null) {
                 open.doom("the router failed.");
             }
+            if (outer == null) {
+                session.cluster.meters().failed(e);
+            }
             end(-1);
             throw e;
         }
@@ -505,6 +508,7 @@ public final class Execution {
         if (outer == null) {
             warnings.add(new Warning("Error", visible.getErrorCode(), String.valueOf(visible.getMessage())));
             services.slowLog().ended(this, true);
+            session.cluster.meters().failed(visible);
             generatedIds = SessionState.NO_IDS;
             end(-1);
         } else {
