@@ -2,14 +2,15 @@ package io.shardrouter.proxy.web;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.shardrouter.catalog.BackupRecords;
 import io.shardrouter.catalog.PhysicalNames;
 import io.shardrouter.catalog.RestorePoint;
 import io.shardrouter.engine.Router;
-import io.shardrouter.jdbc.ShardRouterDataSource;
 import io.shardrouter.proxy.backend.TestCertificate;
+import io.shardrouter.proxy.frontend.ProxyServer;
 import io.shardrouter.testing.Jdbc;
 import io.shardrouter.testing.TcpRelay;
 import io.shardrouter.testing.TestDatabase;
@@ -27,6 +28,7 @@ import java.nio.file.Path;
 import java.security.KeyStore;
 import java.security.cert.CertificateFactory;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Base64;
@@ -49,19 +51,32 @@ class WebServerTest {
     void showsARouterWithoutItsSecretsOrValues() throws Exception {
         try (TestDatabase database = TestDatabase.create(
                         "{tables: {notes: {shard-key: id}}, budget: {max-size: 64MB, check-every: 1s}}");
-                ShardRouterDataSource source = ShardRouterDataSource.open(database.settings(), metrics.registry());
-                WebServer web = WebServer.start(source.unwrap(Router.class), metrics, () -> 5);
-                Connection connection = source.getConnection()) {
+                Router router = Router.open(database.settings(), metrics.registry());
+                ProxyServer proxy = ProxyServer.start(router);
+                WebServer web = WebServer.start(router, metrics, () -> 5);
+                Connection connection = DriverManager.getConnection(
+                        "jdbc:mysql://127.0.0.1:" + proxy.port() + "/" + database.name(),
+                        TestDatabase.USER,
+                        TestDatabase.PASSWORD)) {
             Jdbc.run(
                     connection,
                     "CREATE TABLE notes (id INT PRIMARY KEY, body TEXT)",
                     "INSERT INTO notes VALUES (1, 'private words')",
                     "SELECT * FROM notes WHERE body = 'private words'");
+            assertThatThrownBy(() -> Jdbc.run(connection, "INSERT INTO notes VALUES (1, '')"))
+                    .hasMessageContaining("Duplicate entry");
+            assertThatThrownBy(() -> Jdbc.run(connection, "HANDLER notes OPEN"))
+                    .hasFieldOrPropertyWithValue("errorCode", 1235);
+            assertThatThrownBy(() -> Jdbc.run(connection, "SELEC 1")).hasMessageContaining("syntax");
             String page = awaitText(web.url(), "each shard against its budget");
             assertThat(page).contains(database.name(), "64MB", TestServers.two().address(), "<b>s3</b>");
             String scraped = awaitText(web.url() + "metrics", "shardrouter_shard_size_bytes{");
             assertThat(scraped)
                     .contains("shardrouter_clients 5.0", "shardrouter_shards 4.0", "jvm_memory_used_bytes{")
+                    .contains(
+                            "shardrouter_errors_total{kind=\"other\"} 2.0",
+                            "shardrouter_errors_total{kind=\"refused\"} 1.0",
+                            "shardrouter_errors_total{kind=\"unavailable\"} 0.0")
                     .containsPattern("shardrouter_statements_seconds_count\\{.*tier=\"scatter\"} 1\n");
             awaitText(web.url(), "no backup");
             try (Connection home = TestServers.connect(TestServers.one())) {
@@ -73,10 +88,12 @@ class WebServerTest {
             assertThat(awaitText(
                             web.url() + "metrics", "shardrouter_backup_last_timestamp_seconds{set=\"one\"} 86400.0"))
                     .contains("shardrouter_backup_last_timestamp_seconds{set=\"two\"} 0.0");
+            MonitoringFiles.assertNameOnlyWhatIsIn(
+                    Http.get(web.url() + "metrics").body());
             assertThat(page + scraped).doesNotContain(TestDatabase.PASSWORD, "private words");
 
             for (String path : List.of("", "metrics")) {
-                try (WebServer exposed = startAsIfExposed(source.unwrap(Router.class))) {
+                try (WebServer exposed = startAsIfExposed(router)) {
                     assertTakesNoLogin(exposed.url() + path);
                     assertNeedsLogin(web.url() + path);
                     assertThat(Http.get(exposed.url() + "ready").body()).isEqualTo("ready\n");
