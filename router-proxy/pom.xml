@@ -131,4 +131,40 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Packs the jar with the launcher and the files of release/. -->
+    <profile>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-assembly-plugin</artifactId>
+            <version>3.7.1</version>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>single</goal>
+                </goals>
+                <configuration>
+                  <descriptors>${project.basedir}/../release/archive.xml</descriptors>
+                  <outputDirectory>${project.basedir}/../target</outputDirectory>
+                  <finalName>shard-router-${project.version}</finalName>
+                  <appendAssemblyId>false</appendAssemblyId>
+                  <attach>false</attach>
+                  <tarLongFileMode>posix</tarLongFileMode>
+                  <!-- Unpacked by root, the files would belong to whoever has the builder's id there. -->
+                  <overrideUid>0</overrideUid>
+                  <overrideGid>0</overrideGid>
+                  <overrideUserName>root</overrideUserName>
+                  <overrideGroupName>root</overrideGroupName>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -82,6 +82,19 @@ class ScriptsTest {
     }
 
     @Test
+    void aReleaseRunsItsOwnJarWithTheSameOptionsAndWritesNothing() throws Exception {
+        Path release = folder.resolve("a release");
+        Path jar = write(release.resolve("lib/shard-router.jar"), "released");
+        Files.copy(root.resolve("shard-router"), release.resolve("shard-router"), COPY_ATTRIBUTES);
+        Files.createSymbolicLink(folder.resolve("bin/linked"), Path.of("../a release/shard-router"));
+
+        assertThat(run(0, "../bin/linked", "serve")).contains("<-XX:+UseParallelGC>", "released<serve>");
+        assertThat(release.toFile().list()).containsExactlyInAnyOrder("lib", "shard-router");
+        Files.delete(jar);
+        assertThat(run(1, "../bin/linked", "serve")).contains("lib/shard-router.jar", "link to it");
+    }
+
+    @Test
     void anOldMavenIsPassedOverAndAWrongDownloadIsNotRun() throws Exception {
         maven("3.6.3");
         String version = Files.readAllLines(root.resolve("mvnw")).stream()
