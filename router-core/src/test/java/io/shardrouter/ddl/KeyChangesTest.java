@@ -26,7 +26,6 @@ import io.shardrouter.schema.Shard;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.sql.NotLoaded;
-import io.shardrouter.sql.Refusal;
 import io.shardrouter.testing.Declared;
 import io.shardrouter.testing.Front;
 import io.shardrouter.testing.TestDatabase;
@@ -208,7 +207,9 @@ class KeyChangesTest {
                 "CREATE TABLE lands (id INT PRIMARY KEY)",
                 CREATE.replaceFirst("\\)$", ", UNIQUE (k, n), FOREIGN KEY (k, old) REFERENCES posts (k, n))"));
         fill(20);
-        assertChangesNothing("ALTER TABLE posts DROP a, ADD FOREIGN KEY (old) REFERENCES lands (id)", 1452);
+        assertChangesNothing("ALTER TABLE posts DROP a, ADD FOREIGN KEY (n) REFERENCES lands (id)", 1452);
+        router.ddl("ALTER TABLE posts DROP a, ADD FOREIGN KEY (old) REFERENCES lands (id)");
+        assertThat(router.copiesOf("posts")).allMatch(copy -> copy.contains("REFERENCES `lands`"));
     }
 
     @Test
@@ -231,7 +232,7 @@ class KeyChangesTest {
         assertChangesNothing(add, 1452)
                 .endsWith("(`%s`.`posts`, CONSTRAINT `up` FOREIGN KEY (`n`) REFERENCES `posts` (`k`) ON DELETE CASCADE)"
                         .formatted(database.name()));
-        assertChangesNothing(add + ", DROP old", Refusal.CODE).contains("a statement of its own");
+        assertChangesNothing(add + ", DROP old", 1452);
         router.run(SessionSettings.DEFAULT.with("foreign_key_checks", "0"), add + ", ADD UNIQUE (a)");
 
         String fromHome = "ALTER TABLE notes ADD FOREIGN KEY (a) REFERENCES posts (a)";

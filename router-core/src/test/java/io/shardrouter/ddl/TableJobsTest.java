@@ -167,6 +167,7 @@ class TableJobsTest {
     }
 
     @Test
+    @Tag("soak")
     void itOutlivesItsClient() throws Exception {
         try (Connection blocker = openTransaction();
                 Connection client = application.getConnection()) {
@@ -196,6 +197,7 @@ class TableJobsTest {
     }
 
     @Test
+    @Tag("soak")
     void anOrphanThatIsWrittenAfterTheFirstCheckUndoesIt() throws Exception {
         router.ddl("CREATE TABLE other (id INT PRIMARY KEY)");
         execute("INSERT INTO other VALUES (1), (2), (3), (4)");
