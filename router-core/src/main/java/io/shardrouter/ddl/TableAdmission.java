@@ -23,7 +23,6 @@ import io.shardrouter.sql.Quote;
 import io.shardrouter.sql.Refusal;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -209,9 +208,9 @@ final class TableAdmission {
                         new Scratch(servers, layout, catalog.names(), DdlSettings.forShards(SessionSettings.DEFAULT));
                 TableHold hold = new TableHold(catalog, lock, servers)) {
             scratch.clear();
-            hold.take(
+            hold.takeInTurns(
                     new IdleTables(servers, layout, List.of(table.name())),
-                    Duration.ofSeconds(PrimaryConnections.LOCK_WAIT_SECONDS),
+                    SessionSettings.DEFAULT,
                     TableHold.Extent.TABLES);
             Sql.execute(
                     home,

@@ -15,6 +15,7 @@ import io.shardrouter.job.JobStore;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.schema.Location;
+import io.shardrouter.schema.Placement;
 import io.shardrouter.testing.TestDatabase;
 import io.shardrouter.workflow.reshard.ReshardRequest;
 import io.shardrouter.workflow.reshard.Resharder;
@@ -24,6 +25,7 @@ import java.time.Duration;
 import java.util.NoSuchElementException;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -213,6 +215,48 @@ class TableJobsTest {
             assertThat(altering.join().getErrorCode()).isEqualTo(ErrorCode.NO_REFERENCED_ROW_2.number());
         }
         assertThat(router.copiesOf("t")).noneMatch(copy -> copy.contains("KEY `"));
+    }
+
+    @Test
+    @Tag("soak")
+    void aStatementThatWaitsForItsTableLetsOthersGoOn() throws Exception {
+        try (Connection blocker = openTransaction()) {
+            CompletableFuture<SQLException> altering = inBackground(router, "ALTER TABLE t ADD m INT");
+            await().atMost(PATIENCE)
+                    .pollInterval(Duration.ofMillis(10))
+                    .until(() -> router.catalog().layout().schema().held().drains());
+            execute("CREATE TABLE other (id INT PRIMARY KEY)");
+            assertThat(altering).isNotDone();
+            blocker.rollback();
+            assertThat((Throwable) altering.join()).isNull();
+        }
+    }
+
+    @Test
+    @Tag("soak")
+    void aPlaceGoesOnAfterASplit() throws Exception {
+        try (Router commands = Router.open(database.settings(), null)) {
+            TableJobs jobs = commands.schemaChanges().tableJobs();
+            Resharder resharder = new Resharder(commands);
+            Job place = jobs.submitPlace("t", Placement.SHARDED, "n").orElseThrow();
+            FutureTask<Job> placing = new FutureTask<>(() -> jobs.run(place.id(), resharder.pace(), job -> {}));
+            Job split;
+            try (Connection blocker = openTransaction()) {
+                Background.start("test", placing);
+                awaitPutOff();
+                split = resharder.submit(
+                        ReshardRequest.split(router.shards().get(0).name()));
+                blocker.rollback();
+            }
+            resharder.run(split.id(), resharder.pace(), job -> {});
+            execute("INSERT INTO t VALUES (5, 6)");
+            assertThat(placing.get().phase()).isEqualTo(Job.Phase.DONE);
+            try (Connection connection = application.getConnection()) {
+                assertThat(Sql.string(connection, "SELECT SUM(id) FROM t WHERE n IN (1, 2, 3, 4, 6)"))
+                        .isEqualTo("15");
+            }
+            jobs.run(jobs.submitUndo(placing.get()).id(), resharder.pace(), job -> {});
+        }
     }
 
     private static void assertAltered(String sum) throws SQLException {
