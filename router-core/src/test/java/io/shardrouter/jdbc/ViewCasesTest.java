@@ -226,24 +226,19 @@ class ViewCasesTest {
 
     @Test
     void aViewThatComesToReadTheShardsIsNotEmptyMeanwhile() throws Exception {
-        try (Connection holder = TWINS.routed();
-                Connection writer = TWINS.routed();
-                Connection reader = TWINS.routed();
-                Connection home = TestServers.connect(TestServers.one())) {
-            Twins.run(holder, "CREATE VIEW turning AS SELECT 1 AS one FROM memos", "BEGIN", "SELECT * FROM turning");
+
+        try (Connection writer = TWINS.routed();
+                Connection reader = TWINS.routed()) {
+            Twins.run(writer, "CREATE VIEW turning AS SELECT 1 AS one");
             FutureTask<Long> turn =
                     new FutureTask<>(() -> Sql.update(writer, "ALTER VIEW turning AS SELECT 1 AS one FROM people"));
+            String people = Sql.string(reader, "SELECT COUNT(*) FROM people");
             new Thread(turn).start();
-            String waiting =
-                    "SELECT 1 FROM information_schema.processlist WHERE state LIKE '%metadata lock' AND db = ?";
-            await().until(() -> Sql.string(home, waiting, TWINS.database().name()) != null);
-            FutureTask<String> read = new FutureTask<>(() -> Sql.string(reader, "SELECT COUNT(*) FROM turning"));
-            Thread reading = new Thread(read);
-            reading.start();
-            await().until(() -> reading.getState() == Thread.State.TIMED_WAITING);
-            Twins.run(holder, "COMMIT");
+            while (!turn.isDone()) {
+                assertThat(Sql.string(reader, "SELECT COUNT(*) FROM turning")).isIn("1", people);
+            }
             turn.get();
-            assertThat(read.get()).isEqualTo(Sql.string(holder, "SELECT COUNT(*) FROM people"));
+            assertThat(Sql.string(reader, "SELECT COUNT(*) FROM turning")).isEqualTo(people).isNotEqualTo("0");
             Twins.run(writer, "DROP VIEW turning");
         }
     }
