@@ -27,6 +27,9 @@ public final class TableUse {
     private @Nullable Object keeper;
     private boolean inTransaction;
 
+    /** When MySQL ends the table locks that keep them, as {@link System#nanoTime}; null if no locks do. */
+    private @Nullable Long lapsesAt;
+
     /** When the first of its statements began, as {@link System#nanoTime}. */
     private long since;
 
@@ -72,6 +75,9 @@ public final class TableUse {
     }
 
     synchronized TableUsers.User holdsUp(HeldTables.Drain drain, long now) {
+        if (lapsesAt != null && now - lapsesAt > 0 && ofStatement.isEmpty()) {
+            return TableUsers.User.NONE;
+        }
         boolean mayGoOnToThem = drain.allTransactions()
                 && inTransaction
                 && now - drain.since() < GRACE
@@ -83,7 +89,8 @@ public final class TableUse {
     }
 
     /** {@code open} keeps the statement's tables in use: its transaction or table locks; null if nothing does. */
-    public synchronized void statementEnded(@Nullable Object open) {
+    public synchronized void statementEnded(@Nullable Object open, @Nullable Long lapsesAt) {
+        this.lapsesAt = lapsesAt;
         if (keeper != null && keeper != open) {
             kept.clear();
         }

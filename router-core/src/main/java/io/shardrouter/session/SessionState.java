@@ -230,7 +230,9 @@ public final class SessionState {
     /** At a statement's end: its tables stay in use only for a transaction or table locks. */
     public void leaveTables() {
         Transaction open = transaction();
-        tableUse.statementEnded(tableLocks.holdsAny() ? tableLocks : open == null || open.isDoomed() ? null : open);
+        tableUse.statementEnded(
+                tableLocks.holdsAny() ? tableLocks : open == null || open.isDoomed() ? null : open,
+                tableLocks.lapsesAt());
     }
 
     public void reset() {

@@ -63,6 +63,12 @@ public final class TableLocks {
         return !holders.isEmpty();
     }
 
+    /** As {@link System#nanoTime}; null without locks. */
+    @Nullable
+    Long lapsesAt() {
+        return holdsAny() ? Long.valueOf(expiry) : null;
+    }
+
     /** Whether the session's statements must run on the links that hold the locks. */
     boolean holdsForWriting() {
         return holdsAny() && writesAny();

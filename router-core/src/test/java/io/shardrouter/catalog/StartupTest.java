@@ -36,6 +36,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class StartupTest {
@@ -71,6 +72,7 @@ class StartupTest {
     }
 
     @Test
+    @Tag("soak")
     void aStartThatDiesAtEveryStepIsFinishedByTheNext() throws SQLException {
         onHome("CREATE TABLE users (id INT PRIMARY KEY)");
         for (CrashPoint fatal : List.of(

@@ -195,6 +195,7 @@ class DdlFailuresTest {
             ) PARTITION BY HASH (id) PARTITIONS 2   | NULL | MODIFY a INT NOT NULL                                   | 1138
             )                                       | 1    | FORCE PARTITION BY LIST (id) (PARTITION p VALUES IN (1)) | 1526
             """)
+    @Tag("soak")
     void aChangeThatCannotBeUndoneFailsBeforeItBegins(String rest, String value, String actions, int code)
             throws SQLException {
         router.ddl("DROP TABLE t", "CREATE TABLE t (id INT PRIMARY KEY, a INT, b VARCHAR(9), old INT" + rest);

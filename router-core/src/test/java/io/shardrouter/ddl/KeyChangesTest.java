@@ -159,6 +159,7 @@ class KeyChangesTest {
     }
 
     @Test
+    @Tag("soak")
     void noWriteEscapesAKeyWhileAChangeCouldLeaveItUnchecked() throws SQLException {
         router.ddl(CREATE);
         fill(20);

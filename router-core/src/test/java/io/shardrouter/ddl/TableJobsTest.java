@@ -200,6 +200,7 @@ class TableJobsTest {
 
     @Test
     @Tag("soak")
+    @Tag("soak")
     void anOrphanThatIsWrittenAfterTheFirstCheckUndoesIt() throws Exception {
         router.ddl("CREATE TABLE other (id INT PRIMARY KEY)");
         execute("INSERT INTO other VALUES (1), (2), (3), (4)");

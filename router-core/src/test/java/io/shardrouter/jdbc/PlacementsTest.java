@@ -21,6 +21,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -40,8 +41,19 @@ class PlacementsTest {
      */
     @TestFactory
     Stream<DynamicTest> cases() {
+        return cases(false);
+    }
+
+    @Tag("soak")
+    @TestFactory
+    Stream<DynamicTest> slowCases() {
+        return cases(true);
+    }
+
+    private static Stream<DynamicTest> cases(boolean slow) {
         return Stream.of("placements.sql", "copies.sql")
                 .flatMap(file -> SqlCases.read("/io/shardrouter/ddl/" + file).stream())
+                .filter(each -> each.name().startsWith("slow-") == slow)
                 .map(each -> DynamicTest.dynamicTest(each.name(), () -> compare(each)));
     }
 

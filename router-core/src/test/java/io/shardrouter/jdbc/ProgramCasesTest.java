@@ -26,6 +26,7 @@ class ProgramCasesTest {
 
     @RegisterExtension
     static final Twins TWINS = new Twins("""
+            reshard: {keep-retired: 0s}
             tables:
               accounts: {shard-key: id}
               entries: {shard-key: account}

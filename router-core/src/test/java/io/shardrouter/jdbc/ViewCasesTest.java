@@ -2,7 +2,6 @@ package io.shardrouter.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.awaitility.Awaitility.await;
 
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.testing.Declared;
@@ -238,7 +237,9 @@ class ViewCasesTest {
                 assertThat(Sql.string(reader, "SELECT COUNT(*) FROM turning")).isIn("1", people);
             }
             turn.get();
-            assertThat(Sql.string(reader, "SELECT COUNT(*) FROM turning")).isEqualTo(people).isNotEqualTo("0");
+            assertThat(Sql.string(reader, "SELECT COUNT(*) FROM turning"))
+                    .isEqualTo(people)
+                    .isNotEqualTo("0");
             Twins.run(writer, "DROP VIEW turning");
         }
     }

@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -136,6 +137,7 @@ class MysqlAgreementTest {
     }
 
     @Test
+    @Tag("soak")
     void joinsNestAlike() throws SQLException {
         List<String> joins = List.of(",", "JOIN", "JOIN", "LEFT JOIN", "RIGHT JOIN", "NATURAL JOIN", "STRAIGHT_JOIN");
         Random random = new Random(5);

@@ -21,7 +21,7 @@ INSERT INTO a (id, n, address) VALUES (50, 1, 'c');
 DELETE FROM a WHERE id = 3;
 RULES a:id b:id;
 
--- case: in-home
+-- case: slow-in-home
 CREATE TABLE c (day DATE PRIMARY KEY, n INT AUTO_INCREMENT UNIQUE, price DECIMAL(6, 2), note VARCHAR(9)) COLLATE utf8mb4_unicode_ci;
 CREATE TABLE d (day DATE PRIMARY KEY, n INT, FOREIGN KEY (n) REFERENCES c (n) ON DELETE CASCADE);
 CREATE TRIGGER notes BEFORE INSERT ON c FOR EACH ROW SET NEW.price = NEW.price + 1;
@@ -37,7 +37,7 @@ RESTORED UPDATE c JOIN kept USING (day) SET c.price = kept.price, c.note = kept.
 DELETE FROM c WHERE n = 1;
 RULES;
 
--- case: new-keys-with-a-copy
+-- case: slow-new-keys-with-a-copy
 CREATE TABLE a (id INT PRIMARY KEY);
 CREATE TABLE b (id INT PRIMARY KEY, n SMALLINT, v INT);
 INSERT INTO a VALUES (1), (2);
@@ -75,7 +75,7 @@ PLACE listed SHARDED k;
 INSERT INTO listed VALUES (20, 16, 'f');
 RULES a:id;
 
--- case: a-newer-row-stops-an-undo
+-- case: slow-a-newer-row-stops-an-undo
 CREATE TABLE a (id INT PRIMARY KEY, n TINYINT);
 INSERT INTO a VALUES (1, 1), (2, 2);
 ALTER TABLE a MODIFY n INT;
@@ -87,7 +87,7 @@ ALTER TABLE a RENAME COLUMN n TO m;
 UNDO ALTER TABLE a RENAME COLUMN m TO n;
 RULES a:id;
 
--- case: copies-of-a-broadcast-table-get-equal-numbers
+-- case: slow-copies-of-a-broadcast-table-get-equal-numbers
 CREATE TABLE c (day DATE PRIMARY KEY);
 CREATE TABLE a (id INT PRIMARY KEY, day DATE);
 INSERT INTO c VALUES ('2030-01-02'), ('2030-01-01');

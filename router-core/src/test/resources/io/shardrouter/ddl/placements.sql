@@ -59,7 +59,7 @@ INSERT INTO a VALUES (3, 99);
 RENAME TABLE a TO c;
 RULES a:id b:j;
 
--- case: keys-that-keep-their-hashes
+-- case: slow-keys-that-keep-their-hashes
 CREATE TABLE a (id INT PRIMARY KEY, mail VARCHAR(9) UNIQUE);
 CREATE TABLE b (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES a (id));
 INSERT INTO a VALUES (1, 'a'), (2, 'b'), (300, 'c');
@@ -80,7 +80,7 @@ DROP TABLE listed;
 CREATE TABLE listed (k INT PRIMARY KEY);
 RULES a:id;
 
--- case: keys-that-move-rows
+-- case: slow-keys-that-move-rows
 CREATE TABLE a (id INT PRIMARY KEY, mail VARCHAR(9) NOT NULL UNIQUE, day DATE);
 ALTER TABLE a DROP PRIMARY KEY, ADD PRIMARY KEY (mail);
 RULES a:mail;

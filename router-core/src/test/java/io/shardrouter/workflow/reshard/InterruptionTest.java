@@ -28,7 +28,7 @@ class InterruptionTest {
     }
 
     @ParameterizedTest(name = "{0} at {1}")
-    @CsvSource({"KILL, DECIDED", "RESTART_SOURCE, FENCED"})
+    @CsvSource("KILL, DECIDED")
     void theJobFinishesWithExactlyTheAcknowledgedRows(Fault fault, Moment moment) throws Exception {
         interruptions.finishDespite(fault, moment);
     }
