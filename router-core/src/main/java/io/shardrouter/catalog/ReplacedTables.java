@@ -32,9 +32,9 @@ public final class ReplacedTables {
         Connection home = lock.connection();
         String table = names.table("replaced_tables");
         var unused = Sql.transaction(home, () -> {
-            CatalogStore store = new CatalogStore(home, names);
-            store.raise("schema_version");
-            long version = store.state().schemaVersion();
+            // The version that ends the hold. One of its own would have every router read its tables once more
+            // meanwhile.
+            long version = new CatalogStore(home, names).state().schemaVersion() + 1;
             for (String name : tables) {
                 Sql.update(
                         home, "REPLACE INTO " + table + " (table_name, schema_version) VALUES (?, ?)", name, version);

@@ -8,6 +8,8 @@ import io.shardrouter.catalog.HomeReplicas;
 import io.shardrouter.catalog.JobTables;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.ddl.keys.IndexLifecycle;
+import io.shardrouter.job.Job;
+import io.shardrouter.job.JobStore;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.schema.GlobalKey;
@@ -83,13 +85,23 @@ final class IndexReconciler {
                     .primary(catalog.layout().home().replicaSet(), this::due)
                     .isEmpty()) {
                 rest(version, LOOK_INTERVAL);
-            } else if (!slice(Duration.ZERO, false)) {
+            } else if (isLeftToJob() || !slice(Duration.ZERO, false)) {
                 rest(version, AFTER_OBSTACLE);
             }
         } catch (SQLException | RuntimeException e) {
             LOG.debug("Global indexes cannot be built now.", e);
             rest(version, AFTER_OBSTACLE);
         }
+    }
+
+    /** The runner of a table job builds indexes itself, once the writers that its swap held have gone on. */
+    private boolean isLeftToJob() throws SQLException {
+        return catalog
+                .reach()
+                .primary(catalog.layout().home().replicaSet(), home -> new JobStore(home, catalog.names()).open())
+                .stream()
+                .anyMatch(job ->
+                        job.kind().copiesTable() && job.phase() == Job.Phase.CUTTING_OVER && job.runner() != null);
     }
 
     private void rest(long version, Duration time) {

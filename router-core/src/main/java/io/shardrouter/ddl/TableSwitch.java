@@ -29,6 +29,11 @@ final class TableSwitch implements Switch {
     /** A shadow row may only be behind its parent's deletion. */
     private static final int LOOKS_AT_ORPHANS = 3;
 
+    /** Tidying up right after the swap would slow the statements that have waited for it. A tiny table is not worth the pause. */
+    private static final Duration WRITERS_FIRST = Duration.ofMillis(500);
+
+    private static final long LEAST_BYTES_IN_USE = 100_000;
+
     private final SchemaChanges changes;
     private final JobDatabase database;
     private final TableWorkflow workflow;
@@ -135,6 +140,9 @@ final class TableSwitch implements Switch {
             obstacle = DriverErrors.message(e);
         }
         if (obstacle.isEmpty()) {
+            if (copy.progress().copiedBytes() > LEAST_BYTES_IN_USE) {
+                Waits.pause(WRITERS_FIRST);
+            }
             complete(schemas);
             return null;
         }
