@@ -196,6 +196,7 @@ class CutOverTest {
 
     @ParameterizedTest
     @EnumSource(names = {"HOLDING", "FENCED"})
+    @Tag("soak")
     void routersAbortTheAttemptOfAFrozenRunnerWhichThenDoesNoHarm(CutOver.Step frozenAt) throws SQLException {
         Shard source = shardOf(key);
         long n = front.number(read(key));

@@ -16,9 +16,11 @@ import io.shardrouter.testing.TestServers;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What a router can still do when home's servers freeze or die, and what it makes up for afterwards. */
+@Tag("soak")
 class HomeOutageTest {
     private static final Duration PATIENCE = Duration.ofMinutes(1);
 

@@ -37,6 +37,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -274,6 +275,7 @@ class RewindTest {
     }
 
     @Test
+    @Tag("soak")
     void lostChangesOfTablesAreMadeAgainOnHomesSetAlone() throws SQLException {
         assertThat(altered.problems())
                 .anyMatch(problem -> problem.contains("lacks a change of carts, later, orders"))

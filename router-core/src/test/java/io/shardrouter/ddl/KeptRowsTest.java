@@ -99,6 +99,7 @@ class KeptRowsTest {
     }
 
     @Test
+    @Tag("soak")
     void truncatedRowsComeBackBesideNewerOnesUnlessTheyCollide() throws SQLException {
         createItems();
         List<String> rows = new ArrayList<>(all(ITEMS));

@@ -75,7 +75,7 @@ class KeyChangesTest {
 
     @BeforeAll
     static void start() throws SQLException {
-        database = TestDatabase.create(RULES);
+        database = TestDatabase.create(TestDatabase.KEEP_NOTHING + RULES);
         router = new DdlRouter(database.settings());
     }
 
@@ -96,6 +96,7 @@ class KeyChangesTest {
     }
 
     @Test
+    @Tag("soak")
     void definitionsEndAsOnOneMysql() throws IOException, SQLException {
         runBesideMysql("keys.sql");
     }
@@ -203,6 +204,7 @@ class KeyChangesTest {
     }
 
     @Test
+    @Tag("soak")
     void aCopiedTableThatHasChildrenTakesANewForeignKey() throws SQLException {
         router.ddl(
                 "CREATE TABLE lands (id INT PRIMARY KEY)",
@@ -225,6 +227,7 @@ class KeyChangesTest {
     }
 
     @Test
+    @Tag("soak")
     void aForeignKeyIsAddedOnlyOnceEveryRowHasItsParent() throws SQLException {
         router.ddl(CREATE, "CREATE TABLE notes (id INT PRIMARY KEY, a VARCHAR(9))");
         fill(20);

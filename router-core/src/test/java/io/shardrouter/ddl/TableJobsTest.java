@@ -123,6 +123,7 @@ class TableJobsTest {
     }
 
     @Test
+    @Tag("soak")
     void aSplitGoesFirst() throws Exception {
         try (Router splitting = Router.open(database.settings(), null)) {
             Resharder resharder = new Resharder(splitting);
@@ -186,6 +187,7 @@ class TableJobsTest {
     }
 
     @Test
+    @Tag("soak")
     void aNameThatIsTakenMeanwhileFailsItBeforeTheSwap() throws Exception {
         try (Connection blocker = openTransaction()) {
             CompletableFuture<SQLException> altering =

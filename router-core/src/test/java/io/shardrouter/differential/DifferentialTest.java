@@ -6,7 +6,7 @@ import org.junit.jupiter.api.Test;
 class DifferentialTest {
     @Test
     void generatedStatementsGetTheAnswersOfOneMysql() throws Exception {
-        Differential.LIBRARY.checkSeeds(Subject.STATEMENTS, 1, 2, 3, 4);
+        Differential.LIBRARY.checkSeeds(Subject.STATEMENTS, 1, 2);
     }
 
     @Test

@@ -25,6 +25,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -78,6 +79,7 @@ class ReadsTest {
     }
 
     @TestFactory
+    @Tag("soak")
     Stream<DynamicTest> answersAlikeWhenForcedToGather() {
         return Stream.concat(tests(CASES, Mode.TEXT, true), tests("queries.sql", Mode.TEXT, true));
     }

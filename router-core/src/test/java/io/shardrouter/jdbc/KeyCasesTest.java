@@ -6,6 +6,7 @@ import io.shardrouter.catalog.Sql;
 import io.shardrouter.testing.Answer;
 import io.shardrouter.testing.Declared;
 import io.shardrouter.testing.SqlCases;
+import io.shardrouter.testing.TestDatabase;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -32,7 +33,8 @@ class KeyCasesTest {
                       indexed_%1$s: {shard-key: k, global-indexes: [PRIMARY, gone, holds]}
                       broadcast_%1$s: {type: broadcast}
                     """.formatted(role))
-                    .collect(Collectors.joining("", "tables:\n  nothing: {shard-key: k}\n", "")),
+                    .collect(Collectors.joining(
+                            "", TestDatabase.KEEP_NOTHING + "tables:\n  nothing: {shard-key: k}\n", "")),
             "CREATE TABLE nothing (k INT PRIMARY KEY)");
 
     @TestFactory

@@ -6,6 +6,7 @@ import io.shardrouter.sql.Refusal;
 import io.shardrouter.testing.Jdbc;
 import io.shardrouter.testing.SqlCases;
 import io.shardrouter.testing.SqlCases.Mode;
+import io.shardrouter.testing.TestDatabase;
 import java.sql.CallableStatement;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -25,8 +26,8 @@ class ProgramCasesTest {
     private static final String REFUSED = "-- refused: ";
 
     @RegisterExtension
-    static final Twins TWINS = new Twins("""
-            reshard: {keep-retired: 0s}
+    static final Twins TWINS =
+            new Twins(TestDatabase.KEEP_NOTHING + """
             tables:
               accounts: {shard-key: id}
               entries: {shard-key: account}

@@ -2,6 +2,7 @@ package io.shardrouter.jdbc;
 
 import io.shardrouter.testing.Shop;
 import io.shardrouter.testing.SqlCases;
+import io.shardrouter.testing.TestDatabase;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicContainer;
 import org.junit.jupiter.api.DynamicTest;
@@ -12,7 +13,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** The SQL cases through the library, as text and as prepared statements with parameters. */
 class SqlCasesTest {
     @RegisterExtension
-    static final Twins SHOP = new Twins(Shop.WIDER_RULES);
+    static final Twins SHOP = new Twins(TestDatabase.KEEP_NOTHING + Shop.WIDER_RULES);
 
     private static final SqlCases CASES = new SqlCases(SHOP::plain, SHOP::routed);
 

@@ -26,6 +26,9 @@ import org.yaml.snakeyaml.Yaml;
  * {@code two}, and a proxy on any free port for {@link #USER}. An empty database of the same name is on the oracle.
  */
 public final class TestDatabase implements AutoCloseable {
+    /** For tests that drop tables with rows again and again, and need no way back. */
+    public static final String KEEP_NOTHING = "reshard: {keep-retired: 0s}\n";
+
     public static final String USER = "app";
     public static final String PASSWORD = "app-secret";
 

@@ -29,6 +29,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 
@@ -163,6 +164,7 @@ public abstract class ReplicaScenarios extends ReplicaFixture {
     }
 
     @Test
+    @Tag("soak")
     void aReplicaThatIsUnfitGetsNoReadsAndReturnsByItself() throws Exception {
         Front front = router("reads: {max-lag: 2s}");
         awaitReadsOn(front, zones.near);

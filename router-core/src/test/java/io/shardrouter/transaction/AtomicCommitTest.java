@@ -29,6 +29,7 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -118,6 +119,7 @@ class AtomicCommitTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("soak")
     void aParticipatingServerMayCrash(CommitStep step) throws SQLException {
         // The other router would take the wait for the restart for a freeze.
         relays.forEach(TcpRelay::cut);

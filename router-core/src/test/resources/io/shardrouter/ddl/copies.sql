@@ -97,7 +97,7 @@ ALTER TABLE c ADD n INT AUTO_INCREMENT UNIQUE;
 INSERT INTO c (day) VALUES ('2030-01-03');
 SELECT id, n FROM a JOIN c USING (day) ORDER BY id;
 
--- case: rows-of-all-shards-are-numbered-in-the-order-of-their-key
+-- case: slow-rows-of-all-shards-are-numbered-in-the-order-of-their-key
 CREATE TABLE a (name VARCHAR(9) PRIMARY KEY, n INT);
 INSERT INTO a (name) WITH RECURSIVE t (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM t WHERE i < 90) SELECT CONCAT(ELT(1 + i % 3, 'a', 'B', 'c'), i) FROM t;
 ALTER TABLE a ADD serial INT AUTO_INCREMENT UNIQUE;
@@ -106,7 +106,7 @@ INSERT INTO b VALUES (1, NULL), (2, 0), (3, 7), (4, NULL), (5, 4), (6, NULL);
 ALTER TABLE b MODIFY n INT AUTO_INCREMENT UNIQUE;
 RULES a:name b:id;
 
--- case: a-definition-that-no-job-could-copy-is-changed-in-place
+-- case: slow-a-definition-that-no-job-could-copy-is-changed-in-place
 CREATE TABLE c (day DATE PRIMARY KEY, mood VARCHAR(9), CHECK (mood <> '😀'));
 INSERT INTO c VALUES ('2030-01-01', 'a');
 ALTER TABLE c ADD n INT;

@@ -33,7 +33,7 @@ INSERT INTO a VALUES (5);
 INSERT INTO b VALUES (5, 5);
 RULES b:id;
 
--- case: renames
+-- case: slow-renames
 CREATE TABLE listed (id INT AUTO_INCREMENT PRIMARY KEY, k INT NOT NULL, mail VARCHAR(9) UNIQUE);
 CREATE TABLE c (id INT PRIMARY KEY, n INT, FOREIGN KEY (n) REFERENCES listed (id) ON DELETE CASCADE);
 INSERT INTO listed (k, mail) VALUES (11, 'a'), (12, 'b'), (13, 'c');

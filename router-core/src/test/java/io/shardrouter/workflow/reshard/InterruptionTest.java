@@ -14,6 +14,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
+@Tag("soak")
 class InterruptionTest {
     private static Interruptions interruptions;
 
@@ -34,12 +35,10 @@ class InterruptionTest {
     }
 
     @Test
-    @Tag("soak")
     void aRunnerThatWakesAfterCancelMakesNoTargets() throws Exception {
         interruptions.cancelWhileFrozen(Moment.PREPARING);
     }
 
-    @Tag("soak")
     @ParameterizedTest(name = "{0} at {1}")
     @MethodSource
     void everyFaultAtEveryMoment(Fault fault, Moment moment) throws Exception {
@@ -55,7 +54,6 @@ class InterruptionTest {
                         .map(moment -> Arguments.of(fault, moment)));
     }
 
-    @Tag("soak")
     @ParameterizedTest
     @EnumSource(
             mode = EnumSource.Mode.EXCLUDE,

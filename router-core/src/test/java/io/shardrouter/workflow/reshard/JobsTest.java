@@ -136,6 +136,7 @@ class JobsTest {
 
     @Test
     @ExtendWith(NativeDigits.class)
+    @Tag("soak")
     void aJobRunsInALocaleWithOtherDigits() throws SQLException {
         front.run(
                 "CREATE TABLE odd (k INT PRIMARY KEY, size ENUM('small', 'large'))",
@@ -240,6 +241,7 @@ class JobsTest {
     }
 
     @Test
+    @Tag("soak")
     void anOpenTransactionPutsOffTheCutOverAndTheReasonIsShown() throws SQLException {
         Shard source = shard(1);
         List<String> notes = new CopyOnWriteArrayList<>();
@@ -260,6 +262,7 @@ class JobsTest {
     }
 
     @Test
+    @Tag("soak")
     void cancellingUnderTheFenceLetsTrafficGoOn() throws SQLException {
         Shard source = shard(1);
         Job job = jobs.submit(ReshardRequest.split(source.name()));
@@ -317,6 +320,7 @@ class JobsTest {
     }
 
     @Test
+    @Tag("soak")
     void aTableThatIsCreatedMeanwhileIsTakenAlong() throws SQLException {
         Job job = jobs.submit(ReshardRequest.split(shard(0).name()));
         AtomicBoolean created = new AtomicBoolean();
@@ -406,6 +410,7 @@ class JobsTest {
     }
 
     @Test
+    @Tag("soak")
     void aTableWithoutAPrimaryKeyIsSplitWithItsDuplicates() throws SQLException {
         String odd = "SELECT CONCAT_WS(' ', k, v) FROM odd ORDER BY 1";
         front.run(

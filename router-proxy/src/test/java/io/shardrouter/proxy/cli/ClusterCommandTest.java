@@ -18,6 +18,7 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -26,6 +27,7 @@ class ClusterCommandTest {
     Path folder;
 
     @Test
+    @Tag("soak")
     void startsReplicatingServersStopsThemAndKeepsTheirData() throws Exception {
         Path dir = folder.resolve("a folder's name too long for a socket " + "x".repeat(100));
         int port = PrivateServers.freePorts(2);

@@ -16,6 +16,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -63,6 +64,7 @@ class JobCommandsTest {
     }
 
     @Test
+    @Tag("soak")
     void aCancelledJobEndsItsRunner(@TempDir Path folder) throws Exception {
         try (Child runner = slowly(folder, "move", "s2", "--to", "two")) {
             String id = runner.awaitOutput("(?s)Job (\\d+) replaces.*copying");
@@ -76,6 +78,7 @@ class JobCommandsTest {
     }
 
     @Test
+    @Tag("soak")
     void aMergeIsFoundAgainInEitherOrderAndUndone() throws SQLException {
         String done = command("merge", "s4", "s3", "--to", "one").succeeded();
         assertThat(done).contains("on one replaced s3, s4");

@@ -73,6 +73,7 @@ class SmallHeapTest {
     }
 
     @Test
+    @Tag("soak")
     void rowsOfMoreThanOnePacketAreSortedForACursor() throws SQLException {
         try (Connection connection = connect(SERVER_PREPARES + "&useCursorFetch=true&defaultFetchSize=1")) {
             readWide(connection, "id < 3 ORDER BY id", 3, 17 * MB);
@@ -94,6 +95,7 @@ class SmallHeapTest {
     }
 
     @Test
+    @Tag("soak")
     void largeStatementsRunInTurnOrAreRefused() throws Exception {
         String value = "x".repeat(4 * MB);
         together(4, "", (number, connection) -> {

@@ -33,6 +33,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -177,6 +178,7 @@ class CrowdTest {
     }
 
     @Test
+    @Tag("soak")
     void aClientThatStopsReadingIsDroppedAfterItsWriteTimeout() throws Exception {
         RawClient client = hold(RawClient.loggedIn(shared));
         client.ask(RawClient.query("SET net_write_timeout = 1"));
@@ -210,6 +212,7 @@ class CrowdTest {
     }
 
     @Test
+    @Tag("soak")
     void aStatementWaitsForAPrimaryOnlyOnce() throws Exception {
         TcpRelay relay = hold(new TcpRelay(TestServers.two()));
         ReplicaSetState two = hold(through(relay, "500ms")).router().topology().set("two");

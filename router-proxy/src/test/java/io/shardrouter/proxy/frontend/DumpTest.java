@@ -124,6 +124,7 @@ class DumpTest {
     }
 
     @Test
+    @Tag("soak")
     void keysAcrossShardsAreDumpedAsWrittenAndHoldAfterARestore() throws Exception {
         String rules =
                 "initial-shards: 2\ntables: {users: {shard-key: id, global-indexes: [by_team]}, posts: {shard-key: topic}, badges: {type: broadcast}}";

@@ -3,6 +3,7 @@ package io.shardrouter.proxy.frontend;
 import io.shardrouter.testing.Shop;
 import io.shardrouter.testing.SqlCases;
 import io.shardrouter.testing.SqlCases.Mode;
+import io.shardrouter.testing.TestDatabase;
 import io.shardrouter.testing.TestServers;
 import java.sql.DriverManager;
 import java.sql.SQLException;
@@ -23,7 +24,7 @@ class ProxyCasesTest {
 
     @BeforeAll
     static void start() throws SQLException {
-        proxy = TestProxy.start(Shop.WIDER_RULES);
+        proxy = TestProxy.start(TestDatabase.KEEP_NOTHING + Shop.WIDER_RULES);
         String oracle = "jdbc:mysql://%s/%s?sslMode=DISABLED&%s"
                 .formatted(TestServers.oracle(), proxy.database().name(), SERVER_PREPARED);
         cases = new SqlCases(
@@ -51,11 +52,13 @@ class ProxyCasesTest {
     }
 
     @TestFactory
+    @Tag("soak")
     Stream<DynamicTest> corners() {
         return cases.tests("corners.sql", Mode.PARAMETERS);
     }
 
     @TestFactory
+    @Tag("soak")
     Stream<DynamicTest> edges() {
         return cases.tests("edges.sql", Mode.PARAMETERS);
     }

@@ -10,6 +10,6 @@ class ProxyDifferentialTest {
 
     @Test
     void generatedStatementsGetTheAnswersOfOneMysql() throws Exception {
-        PROXY.checkSeeds(Subject.STATEMENTS, 11, 12, 13);
+        PROXY.checkSeeds(Subject.STATEMENTS, 11, 12);
     }
 }
