@@ -41,12 +41,17 @@ record Recipient(Settings settings, ReplicaRequest request) {
             connection.setNetworkTimeout(Runnable::run, READ_TIMEOUT_MILLIS);
             return connection;
         } catch (SQLException e) {
-            if (ErrorCode.ACCESS_DENIED.is(e)) {
+            if (isRefusal(e)) {
                 throw ErrorCode.ACCESS_DENIED.error(
                         "%s refuses the login: %s. Name an account that it has with --recipient-user."
                                 .formatted(server(), e.getMessage()));
             }
             throw Errors.unreachable(server(), MysqlDialer.reason(e), e);
         }
+    }
+
+    /** MySQL gives an unknown account a random way to log in, and 8.4 has not loaded one of those. */
+    private static boolean isRefusal(SQLException error) {
+        return ErrorCode.ACCESS_DENIED.is(error) || ErrorCode.PLUGIN_IS_NOT_LOADED.is(error);
     }
 }
