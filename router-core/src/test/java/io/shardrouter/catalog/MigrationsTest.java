@@ -46,6 +46,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -103,6 +104,7 @@ class MigrationsTest {
     }
 
     @Test
+    @Tag("soak")
     void aMigrationThatDiesAtEveryStepIsFinishedAndTheStoredJobResumes() throws Exception {
         load("format-1-job.sql");
         try (Router reader = Router.openToRead(database.settings())) {

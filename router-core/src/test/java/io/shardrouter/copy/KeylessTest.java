@@ -13,6 +13,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Tables without a primary key arrive with each row as often as their sources have it. */
@@ -37,6 +38,7 @@ class KeylessTest {
     }
 
     @Test
+    @Tag("soak")
     void randomWritesDuringEveryPhaseEndInTheSameRows() throws Exception {
         try (Rig rig = filled(500)) {
             List<Connection> writers = List.of(rig.source(), rig.source());

@@ -37,6 +37,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The marks and the door themselves, and what they do about faults and cut-overs. */
@@ -189,6 +190,7 @@ class MarksTest {
     }
 
     @Test
+    @Tag("soak")
     void snapshotsOutliveAMove() throws Exception {
         try (Bank moving = new Bank();
                 Connection dump = moving.writer.connect();

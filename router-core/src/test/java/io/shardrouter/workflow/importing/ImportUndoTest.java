@@ -14,8 +14,10 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("soak")
 class ImportUndoTest {
     private static final String RULES =
             "customers: {shard-key: id}, orders: {shard-key: customer}, countries: {type: broadcast}";

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -45,6 +46,7 @@ class ProgramNeedsTest {
     Path folder;
 
     @Test
+    @Tag("soak")
     void theGrantsThatTheSurveyAsksForAreEnough() throws Exception {
         try (PrivateServers servers = new PrivateServers();
                 TestDatabase database = TestDatabase.create("initial-shards: 2");

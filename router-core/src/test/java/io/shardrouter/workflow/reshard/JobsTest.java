@@ -118,6 +118,7 @@ class JobsTest {
     }
 
     @Test
+    @Tag("soak")
     void newShardsGetTriggersAndRoutinesThatCopyingDoesNotSetOff() throws SQLException {
         front.run(
                 "CREATE TABLE odd (k INT PRIMARY KEY, fired INT NOT NULL DEFAULT 0)",

@@ -83,6 +83,7 @@ class CrowdTest {
 
     /** The library gets its connections only because the proxy gives its idle ones back. */
     @Test
+    @Tag("soak")
     void transactionsTakeWhatTheServerLeavesAndStarveNobody() throws Exception {
         Front proxy = hold(new ProxyFront(onSmall(), new SimpleMeterRegistry()));
         Front library = hold(Front.library(onSmall(), new SimpleMeterRegistry()));

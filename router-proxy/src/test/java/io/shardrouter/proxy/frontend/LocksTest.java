@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -148,6 +149,7 @@ class LocksTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"UNLOCK TABLES", "BEGIN", "LOCK TABLES notes READ", ""})
+    @Tag("soak")
     void aReadLockHoldsUpWritersOnEveryShardAndRouter(String ending) throws SQLException {
         try (Connection holder = proxy.connect();
                 Connection writer = narrow.connect()) {

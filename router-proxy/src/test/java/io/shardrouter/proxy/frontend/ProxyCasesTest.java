@@ -47,6 +47,7 @@ class ProxyCasesTest {
     }
 
     @TestFactory
+    @Tag("soak")
     Stream<DynamicTest> writes() {
         return cases.tests("writes.sql", Mode.PARAMETERS);
     }
