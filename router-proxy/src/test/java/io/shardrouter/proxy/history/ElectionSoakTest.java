@@ -13,6 +13,8 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -60,10 +62,11 @@ class ElectionSoakTest {
                     Load jobs = new Load(
                             1, longest, (worker, unused) -> HistorySoakTest.reshard(runner, choices, events))) {
                 for (int round = 0; round < elections; round++) {
-                    load.awaitSteps(200 + random.nextInt(300));
-                    depose(deployment.sets.get(round % 2), round % 3 == 2, load);
+                    depose(deployment.sets.get(round % 2), round % 3 == 2, clients, load);
+                    System.out.printf(
+                            "%tT, round %d: %s%n", LocalTime.now(ZoneOffset.UTC), round + 1, new TreeMap<>(events));
                 }
-                load.awaitSteps(200);
+                clients.hurry(load, 200, () -> {});
                 jobs.awaitSteps(1);
             }
             var found = HistoryChecker.check(clients.history(), clients.listsAtEnd());
@@ -84,17 +87,13 @@ class ElectionSoakTest {
         }
     }
 
-    private void depose(List<LocalServer> group, boolean byFreezing, Load load) throws Exception {
+    private void depose(List<LocalServer> group, boolean byFreezing, ListClients clients, Load load) throws Exception {
         LocalServer old = awaitPrimary(group);
         long pid = old.processId().orElseThrow();
-        if (byFreezing) {
-            Processes.freeze(pid);
-        } else {
-            old.kill();
-        }
+        clients.hurry(load, 100 + random.nextInt(200), byFreezing ? () -> Processes.freeze(pid) : old::kill);
         try {
             awaitPrimary(group.stream().filter(server -> server != old).toList());
-            load.awaitSteps(200);
+            clients.hurry(load, 100, () -> {});
         } finally {
             if (byFreezing) {
                 Processes.thaw(pid);

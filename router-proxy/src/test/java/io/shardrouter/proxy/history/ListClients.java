@@ -3,6 +3,7 @@ package io.shardrouter.proxy.history;
 import static io.shardrouter.testing.Jdbc.run;
 
 import io.shardrouter.proxy.history.Attempt.Outcome;
+import io.shardrouter.testing.Load;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
@@ -50,6 +51,9 @@ final class ListClients {
     /** While set, no transaction writes to two shards, which lets routers read without marks. */
     volatile boolean calm;
 
+    /** While set, clients pause between transactions, and leave the cores to a server that starts or catches up. */
+    private volatile boolean resting;
+
     ListClients(List<String> urls) throws SQLException {
         this.urls = urls;
         try (Connection connection = DriverManager.getConnection(urls.get(0))) {
@@ -90,6 +94,17 @@ final class ListClients {
             LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
         }
         history.add(attempt.end(attempt.outcome, System.nanoTime() - origin));
+        if (resting) {
+            LockSupport.parkNanos(Duration.ofMillis(random.nextInt(400)).toNanos());
+        }
+    }
+
+    /** Lets the clients run at full speed for some steps and through the fault. From then on they rest. */
+    void hurry(Load load, int steps, Runnable fault) {
+        resting = false;
+        load.awaitSteps(steps);
+        fault.run();
+        resting = true;
     }
 
     private List<Integer> pick(int most, Random random) {

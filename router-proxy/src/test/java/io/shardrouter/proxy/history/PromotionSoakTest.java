@@ -13,6 +13,8 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -60,12 +62,12 @@ class PromotionSoakTest {
                             1, longest, (worker, unused) -> HistorySoakTest.reshard(runner, choices, events))) {
                 for (int round = 0; round < promotions; round++) {
                     int set = round % 2;
-                    load.awaitSteps(200 + random.nextInt(300));
-                    replacePrimary(deployment, set, round % 3 == 2, load);
-                    load.awaitSteps(200 + random.nextInt(300));
+                    replacePrimary(deployment, set, round % 3 == 2, clients, load);
                     switchOver(deployment, set);
+                    System.out.printf(
+                            "%tT, round %d: %s%n", LocalTime.now(ZoneOffset.UTC), round + 1, new TreeMap<>(events));
                 }
-                load.awaitSteps(200);
+                clients.hurry(load, 200, () -> {});
                 jobs.awaitSteps(1);
             }
             Map<Anomaly, List<String>> found = HistoryChecker.check(clients.history(), clients.listsAtEnd());
@@ -79,18 +81,15 @@ class PromotionSoakTest {
         }
     }
 
-    private void replacePrimary(Deployment deployment, int set, boolean byFreezing, Load load) throws Exception {
+    private void replacePrimary(Deployment deployment, int set, boolean byFreezing, ListClients clients, Load load)
+            throws Exception {
         String name = Deployment.NAMES.get(set);
         LocalServer old = awaitWhole(deployment.sets.get(set));
         long pid = old.processId().orElseThrow();
-        if (byFreezing) {
-            Processes.freeze(pid);
-        } else {
-            old.kill();
-        }
+        clients.hurry(load, 100 + random.nextInt(200), byFreezing ? () -> Processes.freeze(pid) : old::kill);
         try {
             System.out.println(deployment.command("promote", name));
-            load.awaitSteps(200);
+            clients.hurry(load, 100, () -> {});
         } finally {
             if (byFreezing) {
                 Processes.thaw(pid);
