@@ -6,12 +6,8 @@ import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.Errors;
 import io.shardrouter.schema.GlobalIndex;
-import io.shardrouter.schema.HeldTables;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
-import io.shardrouter.schema.Schema;
-import io.shardrouter.schema.ServerDefaults;
-import io.shardrouter.schema.ShardMap;
 import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.topology.Topology;
@@ -19,18 +15,14 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -44,11 +36,7 @@ import org.slf4j.event.Level;
  */
 public final class Catalog implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Catalog.class);
-    private static final Duration COMPARISON_INTERVAL = Duration.ofMillis(500);
     private static final Duration RELOAD_WAIT = Duration.ofSeconds(30);
-
-    private static final Duration OLDER_WRITES_WAIT = Duration.ofMinutes(1);
-
     private static final Duration CONFIRMATION_WAIT = Duration.ofSeconds(1);
     private static final Duration CONFIRMATION_RECHECK = Duration.ofMillis(2);
 
@@ -68,7 +56,8 @@ public final class Catalog implements AutoCloseable {
     private final String routerTag;
     private final Witnesses witnesses;
     private final HomeReplicas replicas;
-    private final EvidenceComparison comparison;
+    private final CatalogLoader loader;
+    private final Peers peers = new Peers(this);
     private final ChangeCopies changeCopies;
     private final Duration primaryWait;
     private final Duration maxLag;
@@ -84,22 +73,10 @@ public final class Catalog implements AutoCloseable {
     /** When the last read began that showed the layout to be current. */
     private final AtomicLong confirmedAt = new AtomicLong(System.nanoTime());
 
-    private final Map<String, Integer> setNumbers = new ConcurrentHashMap<>();
     private volatile IdHolder idHolder = IdHolder.NONE;
-    private volatile Snapshot snapshot;
+    private volatile LoadedCatalog loaded;
     private volatile @Nullable Layout shownInstead;
-    private volatile @Nullable Set<String> changing;
-    private volatile long doubtedAt = System.nanoTime();
     private volatile CatalogStore.@Nullable CannotServe stopped;
-
-    /** {@code comparedAt} is when the {@link EvidenceComparison} began that found the losses. */
-    private record Snapshot(
-            CatalogStore.State state,
-            Layout layout,
-            SchemaDefinitions definitions,
-            HomeOnly homeOnly,
-            Losses losses,
-            long comparedAt) {}
 
     private Catalog(Settings settings, Topology topology, boolean readOnly, @Nullable Layout planned)
             throws SQLException {
@@ -118,16 +95,16 @@ public final class Catalog implements AutoCloseable {
         this.weights = new WeightReader(reach, home.replicaSet());
         this.witnesses = new Witnesses(topology, names, home.replicaSet());
         this.replicas = new HomeReplicas(topology, home.replicaSet());
-        this.comparison = new EvidenceComparison(settings, topology);
         this.changeCopies = new ChangeCopies(reach, names, home.replicaSet());
         this.sequences = new SequenceStore(names, witnesses, replicas);
         this.poller = new Poller(this, topology, home.replicaSet(), routerTag);
         this.upkeep = new Upkeep(this);
         this.leases = new Leases(this, reach, settings);
+        this.loader = new CatalogLoader(this, settings, topology, home, weights, readOnly);
         if (planned != null) {
             SchemaDefinitions none =
                     new SchemaDefinitions(reach, names, weights, this::layout, table -> {}, HomeOnly.NONE);
-            this.snapshot = new Snapshot(CatalogStore.State.NONE, planned, none, HomeOnly.NONE, Losses.NONE, 0);
+            this.loaded = new LoadedCatalog(CatalogStore.State.NONE, planned, none, HomeOnly.NONE, Losses.NONE, 0);
             this.created = false;
             return;
         }
@@ -138,7 +115,7 @@ public final class Catalog implements AutoCloseable {
             if (keeper != null) {
                 topology.readWithRoutersOf(keeper);
             }
-            this.snapshot = compareAndRead(connection, null);
+            this.loaded = loader.first(connection);
         }
     }
 
@@ -168,7 +145,7 @@ public final class Catalog implements AutoCloseable {
 
     /** False for the {@link #preview} of a first start. */
     public boolean exists() {
-        return snapshot.state().ready();
+        return loaded.state().ready();
     }
 
     /** Whether this router does its share of the work in the background. */
@@ -210,7 +187,7 @@ public final class Catalog implements AutoCloseable {
     /** Never blocks. */
     public Layout layout() {
         Layout copy = shownInstead;
-        return copy != null ? copy : snapshot.layout();
+        return copy != null ? copy : loaded.layout();
     }
 
     /** For a router that {@linkplain #openToRead only reads}, before its first statement: it uses this copy's tables. */
@@ -273,6 +250,18 @@ public final class Catalog implements AutoCloseable {
         return leases;
     }
 
+    public Peers peers() {
+        return peers;
+    }
+
+    public HomeReplicas replicas() {
+        return replicas;
+    }
+
+    int presenceSlot() {
+        return poller.slot();
+    }
+
     public TableUsers tableUsers() {
         return tableUsers;
     }
@@ -295,7 +284,7 @@ public final class Catalog implements AutoCloseable {
     }
 
     CatalogStore.State state() {
-        return snapshot.state();
+        return loaded.state();
     }
 
     /** As {@link System#nanoTime}. */
@@ -304,12 +293,12 @@ public final class Catalog implements AutoCloseable {
     }
 
     Losses losses() {
-        return snapshot.losses();
+        return loaded.losses();
     }
 
     /** The UUID of the server that the catalog was last read from. */
     String server() {
-        return snapshot.state().server();
+        return loaded.state().server();
     }
 
     Witnesses witnesses() {
@@ -322,12 +311,12 @@ public final class Catalog implements AutoCloseable {
 
     /** Has the next read of the catalog compare it with the replica sets first. */
     void doubt() {
-        doubtedAt = System.nanoTime();
+        loader.doubt();
     }
 
     /** By source shard. */
     Map<String, CutOverStore.Entry> cutOvers() {
-        return snapshot.state().cutOvers();
+        return loaded.state().cutOvers();
     }
 
     boolean anySwitchover() {
@@ -335,12 +324,12 @@ public final class Catalog implements AutoCloseable {
     }
 
     boolean tablesWanted() {
-        return snapshot.state().tablesWanted();
+        return loaded.state().tablesWanted();
     }
 
     /** Each replica set's place in the marks, counted from 0. The map grows as sets are added. */
     public Map<String, Integer> setNumbers() {
-        return Collections.unmodifiableMap(setNumbers);
+        return loader.setNumbers();
     }
 
     /** The stored sequences. */
@@ -363,7 +352,7 @@ public final class Catalog implements AutoCloseable {
 
     /** Sixteen random hex digits, made on first start. */
     public String id() {
-        return snapshot.state().id();
+        return loaded.state().id();
     }
 
     /** The physical name of the catalog's schema. */
@@ -388,17 +377,6 @@ public final class Catalog implements AutoCloseable {
         }
     }
 
-    /** Returns once no promotion of a replica that has caught up can lose what the lock's holder has recorded. */
-    public void requireReplica(CatalogLock lock, Duration most, HomeReplicas.Meanwhile meanwhile) throws SQLException {
-        replicas.require(lock.connection(), most, meanwhile);
-    }
-
-    /** Like {@link #requireReplica}, but gives what is in the way, or null. */
-    public @Nullable String awaitReplica(Connection primary, Duration most, HomeReplicas.Meanwhile meanwhile)
-            throws SQLException {
-        return replicas.awaitIfShared(primary, most, meanwhile);
-    }
-
     /**
      * A connection to a set's primary that holds a named lock, or null if another keeps that for a second. MySQL closes it
      * after so long a silence, so that a holder that froze can do nothing more on it.
@@ -420,68 +398,7 @@ public final class Catalog implements AutoCloseable {
 
     /** For the holder of the lock, whose work changes no other tables than these: new versions are then read faster. */
     public <T> T changingOnly(Collection<String> tables, Sql.Work<T> work) throws SQLException {
-        changing = tables.stream().map(layout().schema().defaults()::fold).collect(Collectors.toSet());
-        try {
-            return work.run();
-        } finally {
-            changing = null;
-        }
-    }
-
-    /** Raises the schema version, and returns when this router and all other live ones use it. */
-    public void publishSchema(CatalogLock lock) throws SQLException {
-        new CatalogStore(lock.connection(), names).raise("schema_version");
-        spreadSchema(lock);
-    }
-
-    /** The rest of {@link #publishSchema}, for one who has raised the version together with its own records. */
-    public void spreadSchema(CatalogLock lock) throws SQLException {
-        Presence.awaitAll(lock.connection(), names, announceSchema(), poller.slot());
-    }
-
-    /** Takes up a version that has just been raised and gives it, without waiting for the other routers. */
-    long announceSchema() throws SQLException {
-        Schema schema = reload().schema();
-        witnesses.tell(evidence -> evidence.put(RuleCopies.of(schema.version(), schema.rules())));
-        return schema.version();
-    }
-
-    /**
-     * Call it after {@link #publishSchema}. Returns when no router, this one included, still runs a write statement that
-     * was planned under an older version; its transaction may still be open. Error 1205 if one runs on for a minute.
-     */
-    public void awaitOlderWrites(CatalogLock lock, HomeReplicas.Meanwhile meanwhile) throws SQLException {
-        long start = System.nanoTime();
-        long version = new CatalogStore(lock.connection(), names).state().schemaVersion();
-        var unused = reload();
-        boolean settled = new Acknowledgements(this, (home, router) -> router.toSchema(home, version))
-                .await(OLDER_WRITES_WAIT, meanwhile);
-        while (settled && writes.anyBefore(version)) {
-            settled = System.nanoTime() - start < OLDER_WRITES_WAIT.toNanos();
-            meanwhile.run();
-            Presence.pause();
-        }
-        if (!settled) {
-            throw ErrorCode.LOCK_WAIT_TIMEOUT.error(
-                    "A write that began before this change is still running. Try again when it has ended.");
-        }
-    }
-
-    /** Whether any other router polls the catalog, or has connections to the shards. */
-    public boolean hasOtherRouters() throws SQLException {
-        return !reach.primary(home.replicaSet(), primary -> Presence.others(primary, names, routerTag))
-                        .isEmpty()
-                || connections.tags().stream().anyMatch(tag -> !tag.equals(routerTag));
-    }
-
-    /**
-     * Returns true when no other router hands out the ids of a table that were announced up to this version of the
-     * sequences, and none of their running statements holds one. False if one still does after {@code most}.
-     */
-    public boolean awaitSkipped(String table, long version, Duration most, HomeReplicas.Meanwhile meanwhile)
-            throws SQLException {
-        return new Acknowledgements(this, (home, router) -> router.toIds(home, table, version, sequences.version(home)))
-                .await(most, meanwhile);
+        return loader.changingOnly(tables, work);
     }
 
     /** A table that was read from any schema on this server, under the present rules and with these of its indexes. */
@@ -500,6 +417,11 @@ public final class Catalog implements AutoCloseable {
         return SchemaDefinitions.Found.in(server, schema, table, rule, indexes).table(weights);
     }
 
+    /** A replica that is further behind is not read. */
+    public Duration maxLag() {
+        return maxLag;
+    }
+
     public Settings.Limits limits() {
         return limits;
     }
@@ -515,14 +437,9 @@ public final class Catalog implements AutoCloseable {
         var unused = witnesses.tell(evidence -> evidence.putRetired(indexes, version));
     }
 
-    /** Returns when each replica has all that its primary has now, or else is too far behind to be read. */
-    public void awaitReadableReplicas(HomeReplicas.Meanwhile meanwhile) throws SQLException {
-        replicas.awaitEach(layout().shards(), maxLag, meanwhile);
-    }
-
     /** Whether a schema change was running, or waiting to be finished, when the catalog was last read. */
     public boolean hasUnfinishedChange() {
-        return snapshot.state().unfinishedChange();
+        return loaded.state().unfinishedChange();
     }
 
     /** For a poll. A router that was away while its database was dropped finds no catalog, or another's. */
@@ -542,7 +459,7 @@ public final class Catalog implements AutoCloseable {
 
     /** Takes the result of a poll that began at the given {@link System#nanoTime}. */
     void observe(CatalogStore.State state, long started) throws SQLException {
-        if (isCurrent(snapshot, state) || takeCutOvers(state, started)) {
+        if (loader.isCurrent(loaded, state) || takeCutOvers(state, started)) {
             confirm(started);
         } else {
             reload();
@@ -555,36 +472,19 @@ public final class Catalog implements AutoCloseable {
             return false;
         }
         try {
-            Snapshot known = snapshot;
+            LoadedCatalog known = loaded;
             if (started - confirmedAt.get() <= 0
-                    || !isCurrent(known, state.withCutOvers(known.state().cutOvers()))) {
+                    || !loader.isCurrent(known, state.withCutOvers(known.state().cutOvers()))) {
                 return false;
             }
-            snapshot = new Snapshot(
-                    state, known.layout(), known.definitions(), known.homeOnly(), known.losses(), known.comparedAt());
+            loaded = known.with(state);
             return true;
         } finally {
             reloading.unlock();
         }
     }
 
-    private boolean isCurrent(Snapshot known, CatalogStore.State state) {
-        return state.equals(known.state()) && !known.definitions().borrowed() && !needsComparison(known, state);
-    }
-
-    private boolean needsComparison(Snapshot known, CatalogStore.State state) {
-        CatalogStore.State before = known.state();
-        Losses losses = known.losses();
-        boolean due = System.nanoTime() - known.comparedAt() > COMPARISON_INTERVAL.toNanos();
-        return doubtedAt - known.comparedAt() > 0
-                || !state.server().equals(before.server())
-                || state.mapVersion() < before.mapVersion()
-                || state.schemaVersion() < before.schemaVersion()
-                || (losses.any() && (due || !state.equals(before)))
-                || (due && losses.unheard().stream().anyMatch(witnesses::answers));
-    }
-
-    private void awaitRedone(String table) throws SQLException {
+    void awaitRedone(String table) throws SQLException {
         long start = System.nanoTime();
         while (losses().tables().contains(table)) {
             if (System.nanoTime() - start > primaryWait.toNanos()) {
@@ -611,113 +511,15 @@ public final class Catalog implements AutoCloseable {
     }
 
     private void refresh() throws SQLException {
-        Snapshot old = snapshot;
+        LoadedCatalog old = loaded;
         long started = System.nanoTime();
-        snapshot = reach.primary(home.replicaSet(), connection -> {
-            CatalogStore.State state = new CatalogStore(connection, names).state();
-            if (!old.state().id().equals(state.id())) {
-                throw new SQLException("The catalog of " + names.database() + " was made anew. Restart this router.");
-            } else if (state.format() < old.state().format()) {
-                throw new SQLException(
-                        "The catalog of " + names.database() + " went back to an older format. Restart this router.");
-            } else if (needsComparison(old, state)) {
-                return compareAndRead(connection, old);
-            }
-            return isCurrent(old, state) ? old : read(connection, old, old.losses(), old.comparedAt());
-        });
+        loaded = reach.primary(home.replicaSet(), connection -> loader.next(connection, old));
         confirm(started);
         Layout layout = layout();
         if (!layout.equals(old.layout())) {
             tableUsers.changed();
             listeners.forEach(listener -> listener.accept(layout));
         }
-    }
-
-    private Snapshot compareAndRead(Connection connection, @Nullable Snapshot old) throws SQLException {
-        long started = System.nanoTime();
-        if (old != null && !old.state().server().equals(Sql.string(connection, "SELECT @@server_uuid"))) {
-            idHolder.primaryChanged(connection);
-        }
-        // Nothing is written on a server that may yet be given the transactions which it lacks.
-        boolean stoppedHome = topology.set(home.replicaSet()).loss() != null;
-        if (stoppedHome) {
-            doubt();
-        }
-        Losses losses = readOnly || stoppedHome
-                ? comparison.look(connection, old == null).losses()
-                : comparison.repair(connection, old == null ? null : old.state());
-        losses.problems().stream()
-                .filter(problem ->
-                        !readOnly && (old == null || !old.losses().problems().contains(problem)))
-                .forEach(problem -> LOG.warn("{}", problem));
-        return read(connection, old, losses, started);
-    }
-
-    /** Reads the parts whose version differs from the old snapshot's; after a comparison, the shards in any case. */
-    private Snapshot read(Connection connection, @Nullable Snapshot old, Losses losses, long comparedAt)
-            throws SQLException {
-        CatalogStore store = new CatalogStore(connection, names);
-        return Sql.transaction(connection, () -> {
-            CatalogStore.State state = store.state();
-            if (old == null || old.state().serversVersion() != state.serversVersion()) {
-                setNumbers.putAll(store.setNumbers(state));
-                store.replicaSets().values().forEach(topology::add);
-                topology.apply(ServerChanges.read(connection, names));
-            }
-            ShardMap shards = old != null
-                            && old.state().mapVersion() == state.mapVersion()
-                            && (old.comparedAt() == comparedAt
-                                    || old.layout()
-                                            .shards()
-                                            .shards()
-                                            .equals(store.shards(0).shards()))
-                    ? old.layout().shards()
-                    : store.shards(state.mapVersion());
-            SchemaDefinitions definitions;
-            HomeOnly homeOnly;
-            Schema schema;
-            if (old != null
-                    && old.state().schemaVersion() == state.schemaVersion()
-                    && !old.definitions().borrowed()) {
-                definitions = old.definitions();
-                homeOnly = old.homeOnly();
-                schema = old.layout().schema();
-            } else {
-                ServerDefaults defaults = store.defaults();
-                Set<String> changed = changing;
-                homeOnly = changed == null || old == null || old.comparedAt() != comparedAt
-                        ? HomeOnly.read(connection, names)
-                        : old.homeOnly().amended(connection, names, changed, defaults);
-                definitions = new SchemaDefinitions(reach, names, weights, this::layout, this::awaitRedone, homeOnly);
-                HeldTables held = HoldStore.read(connection, names, state, defaults);
-                if (old != null && state.format() > 1) {
-                    replacedTables.follow(connection, old.layout().schema());
-                }
-                schema = new Schema(
-                        names.database(),
-                        state.schemaVersion(),
-                        defaults,
-                        store.rules(),
-                        definitions,
-                        old == null ? held : old.layout().schema().held().followedBy(held),
-                        definitions::programs);
-            }
-            Layout layout = new Layout(schema, shards, home);
-            if (old == null) {
-                return new Snapshot(state, layout, definitions, homeOnly, losses, comparedAt);
-            }
-            if (old.state().schemaVersion() != state.schemaVersion()
-                    || old.state().sequencesVersion() != state.sequencesVersion()) {
-                idHolder.follow(connection);
-            }
-            return new Snapshot(
-                    state,
-                    layout.equals(old.layout()) ? old.layout() : layout,
-                    definitions,
-                    homeOnly,
-                    losses,
-                    comparedAt);
-        });
     }
 
     @Override

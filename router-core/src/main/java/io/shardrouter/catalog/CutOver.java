@@ -259,7 +259,7 @@ public final class CutOver {
             }
             long announced = System.nanoTime();
             job.reached(Step.ANNOUNCED);
-            String unreplicated = catalog.awaitReplica(home, REPLICA_WAIT, () -> keepAlive(home));
+            String unreplicated = catalog.replicas().awaitIfShared(home, REPLICA_WAIT, () -> keepAlive(home));
             if (unreplicated != null) {
                 return unreplicated;
             }
@@ -346,7 +346,7 @@ public final class CutOver {
     private @Nullable String awaitCopyOfTargets(Connection home, Duration most) throws SQLException {
         boolean anyOnHome =
                 targets.stream().anyMatch(target -> target.replicaSet().equals(homeSet));
-        return anyOnHome ? catalog.awaitReplica(home, most, () -> keepAlive(home)) : null;
+        return anyOnHome ? catalog.replicas().awaitIfShared(home, most, () -> keepAlive(home)) : null;
     }
 
     /** Waits until every lease that was taken before {@code since} has run out, by a clock that runs slow too. */

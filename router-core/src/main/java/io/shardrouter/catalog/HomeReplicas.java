@@ -38,8 +38,8 @@ public final class HomeReplicas {
         this.homeSet = homeSet;
     }
 
-    /** Like {@link #awaitIfShared}, but throws error 1205. */
-    void require(Connection home, Duration most, Meanwhile meanwhile) throws SQLException {
+    /** Returns once no promotion of a replica that has caught up can lose what {@code home} has now; or error 1205. */
+    public void require(Connection home, Duration most, Meanwhile meanwhile) throws SQLException {
         String obstacle = awaitIfShared(home, most, meanwhile);
         if (obstacle != null) {
             throw ErrorCode.LOCK_WAIT_TIMEOUT.error("The change was not begun: " + obstacle + ".");
@@ -47,8 +47,7 @@ public final class HomeReplicas {
     }
 
     /** Does not wait where there is one replica set only: a promotion then keeps each record together with its effects. */
-    @Nullable
-    String awaitIfShared(Connection home, Duration most, Meanwhile meanwhile) throws SQLException {
+    public @Nullable String awaitIfShared(Connection home, Duration most, Meanwhile meanwhile) throws SQLException {
         return topology.replicaSets().size() == 1 ? null : await(home, most, meanwhile);
     }
 
@@ -84,8 +83,8 @@ public final class HomeReplicas {
         }
     }
 
-    /** For the replicas of all sets with shards, but no longer than {@code most} after each primary was asked. */
-    void awaitEach(ShardMap shards, Duration most, Meanwhile meanwhile) throws SQLException {
+    /** Returns when each replica of the sets with shards has all that its primary has now, or is {@code most} behind. */
+    public void awaitEach(ShardMap shards, Duration most, Meanwhile meanwhile) throws SQLException {
         Map<ReplicaSetState, GtidSet> positions = new LinkedHashMap<>();
         for (String name :
                 shards.shards().stream().map(Shard::replicaSet).distinct().toList()) {

@@ -14,9 +14,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.Condition;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -43,8 +40,7 @@ public final class Leases {
     private final long maxLag;
     private final Map<Shard, Long> renewedByPrimary = new ConcurrentHashMap<>();
     private final Map<String, Long> primaryAskedAt = new ConcurrentHashMap<>();
-    private final ReentrantLock lock = new ReentrantLock();
-    private final Condition news = lock.newCondition();
+    private final News news = new News();
 
     Leases(Catalog catalog, Reach reach, Settings settings) {
         this.catalog = catalog;
@@ -161,7 +157,9 @@ public final class Leases {
                 return;
             }
             if (!catalogIsSilent || !askPrimary(shard.replicaSet(), now)) {
-                awaitNews(shard, planned, arrived);
+                news.await(
+                        () -> admits(shard, planned, System.nanoTime(), arrived) || isReplaced(shard, planned),
+                        RECHECK);
             }
         }
     }
@@ -220,28 +218,8 @@ public final class Leases {
         return free;
     }
 
-    @SuppressWarnings("WaitNotInLoop") // The caller loops.
-    private void awaitNews(Shard shard, ShardMap planned, long arrived) throws SQLException {
-        lock.lock();
-        try {
-            if (!admits(shard, planned, System.nanoTime(), arrived) && !isReplaced(shard, planned)) {
-                var unused = news.await(RECHECK.toNanos(), TimeUnit.NANOSECONDS);
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw Errors.interrupted();
-        } finally {
-            lock.unlock();
-        }
-    }
-
     /** Wakes the statements that wait. */
     void changed() {
-        lock.lock();
-        try {
-            news.signalAll();
-        } finally {
-            lock.unlock();
-        }
+        news.announce();
     }
 }

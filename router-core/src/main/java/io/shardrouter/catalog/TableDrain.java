@@ -53,7 +53,7 @@ public final class TableDrain {
 
     /** Tells the routers of the hold that the journal has just got. Null once the tables are unused; at the deadline, what is in the way. */
     public @Nullable Obstacle await(long deadline, HomeReplicas.Meanwhile meanwhile) throws SQLException {
-        long version = catalog.announceSchema();
+        long version = catalog.peers().announceSchema();
         Obstacle obstacle;
         while ((obstacle = obstacleOf(catalog.tableUsers().look())) != null) {
             if (System.nanoTime() - deadline > 0) {

@@ -1,15 +1,11 @@
 package io.shardrouter.catalog;
 
-import io.shardrouter.mysql.Errors;
 import io.shardrouter.schema.HeldTables;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.Condition;
-import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * The clients of this router, with the tables that each {@linkplain TableUse uses}. A router can so tell when a hold has
@@ -23,8 +19,7 @@ public final class TableUsers {
     /** Whether the last {@link TableDrain} of this router has. */
     final AtomicBoolean metSilentRouter = new AtomicBoolean();
 
-    private final ReentrantLock lock = new ReentrantLock();
-    private final Condition news = lock.newCondition();
+    private final News news = new News();
 
     /** Who keeps a drain from ending. The later outweighs the earlier. */
     enum User {
@@ -57,28 +52,12 @@ public final class TableUsers {
     }
 
     /** Waits until other tables are held than these, but only for a moment. */
-    @SuppressWarnings("WaitNotInLoop") // The caller loops.
     public void awaitOtherThan(HeldTables known) throws SQLException {
-        lock.lock();
-        try {
-            if (held() == known) {
-                var unused = news.await(CANCEL_RECHECK.toNanos(), TimeUnit.NANOSECONDS);
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw Errors.interrupted();
-        } finally {
-            lock.unlock();
-        }
+        news.await(() -> held() != known, CANCEL_RECHECK);
     }
 
     /** Wakes the statements that wait. */
     void changed() {
-        lock.lock();
-        try {
-            news.signalAll();
-        } finally {
-            lock.unlock();
-        }
+        news.announce();
     }
 }

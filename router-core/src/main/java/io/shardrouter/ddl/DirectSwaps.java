@@ -57,7 +57,7 @@ record DirectSwaps(Catalog catalog, LockedRun run, PrimaryConnections servers, I
             }
             servers.checkCancelled();
             Journal.Entry entry = run.journal().record(change);
-            var unused = catalog.awaitReplica(run.lock().connection(), REPLICA_WAIT, () -> {});
+            var unused = catalog.replicas().awaitIfShared(run.lock().connection(), REPLICA_WAIT, () -> {});
             run.rollOut(entry, servers, indexes);
         }
         try {

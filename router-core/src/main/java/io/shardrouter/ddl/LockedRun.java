@@ -88,7 +88,7 @@ final class LockedRun {
     /** While a replica set is down, a dead router's change cannot be finished, and its hold would keep out the other sets' clients. */
     void liftHolds() throws SQLException {
         journal.removeHolds(null);
-        catalog.spreadSchema(lock);
+        catalog.peers().spreadSchema(lock);
     }
 
     /** Whether the statement must wait for interrupted changes. One for home alone need not, if a shard is down. */
@@ -237,7 +237,7 @@ final class LockedRun {
         for (Shard shard : layout.shards().shards()) {
             servers.on(shard.replicaSet());
         }
-        catalog.requireReplica(lock, REPLICA_WAIT, servers::checkCancelled);
+        catalog.replicas().require(lock.connection(), REPLICA_WAIT, servers::checkCancelled);
         return new IndexWork(indexes, servers, journal, text, plan, change).around(() -> {
             DdlOutcome kept = keeper.run(indexes);
             if (kept != null) {
@@ -304,7 +304,7 @@ final class LockedRun {
         }
         crashPoints.accept(CrashPoint.HOME_CHANGED);
         journal.removeHolds(entry);
-        catalog.spreadSchema(lock);
+        catalog.peers().spreadSchema(lock);
         return answer;
     }
 
@@ -332,7 +332,7 @@ final class LockedRun {
             }
         }
         if (revoked) {
-            catalog.publishSchema(lock);
+            catalog.peers().publishSchema(lock);
         }
     }
 
@@ -341,9 +341,9 @@ final class LockedRun {
             throws SQLException {
         try {
             if (writersWait) {
-                var unused = catalog.awaitReplica(lock.connection(), REPLICA_WAIT_OF_WRITERS, () -> {});
+                var unused = catalog.replicas().awaitIfShared(lock.connection(), REPLICA_WAIT_OF_WRITERS, () -> {});
             } else {
-                catalog.requireReplica(lock, REPLICA_WAIT, servers::checkCancelled);
+                catalog.replicas().require(lock.connection(), REPLICA_WAIT, servers::checkCancelled);
             }
         } catch (SQLException e) {
             journal.remove(entry);

@@ -100,7 +100,7 @@ record ProgramRollout(
         DdlOutcome answer;
         try (TableHold hold = new TableHold(catalog, lock, servers)) {
             if (isTrigger) {
-                catalog.requireReplica(lock, REPLICA_WAIT, servers::checkCancelled);
+                catalog.replicas().require(lock.connection(), REPLICA_WAIT, servers::checkCancelled);
                 hold.takeFor(text, session, TableHold.Extent.TABLES);
             } else if (creates && !present.needed().containsAll(wanted.needed())) {
                 // A router that has yet to hear of it would send its calls to home's empty tables.
@@ -157,10 +157,11 @@ record ProgramRollout(
         // Connecting waits for the statement of a router that died.
         servers.on(catalog.layout().home().replicaSet());
         try {
-            catalog.publishSchema(lock);
-            catalog.requireReplica(lock, held ? REPLICA_WAIT_OF_WRITERS : REPLICA_WAIT, servers::checkCancelled);
+            catalog.peers().publishSchema(lock);
+            catalog.replicas()
+                    .require(lock.connection(), held ? REPLICA_WAIT_OF_WRITERS : REPLICA_WAIT, servers::checkCancelled);
             if (!held) {
-                catalog.awaitOlderWrites(lock, servers::checkCancelled);
+                catalog.peers().awaitOlderWrites(lock, servers::checkCancelled);
             }
             putOnShards(ShardPrograms.of(catalog.layout().schema()), entry);
         } catch (SQLException e) {
@@ -171,7 +172,7 @@ record ProgramRollout(
 
     /** Within a change that holds its tables, once home and the rules are as they are to be. */
     void matchHome(Journal.Entry entry) throws SQLException {
-        catalog.publishSchema(lock);
+        catalog.peers().publishSchema(lock);
         putOnShards(ShardPrograms.of(catalog.layout().schema()), entry);
     }
 
@@ -193,7 +194,7 @@ record ProgramRollout(
             }
             cause.addSuppressed(e);
         }
-        catalog.publishSchema(lock);
+        catalog.peers().publishSchema(lock);
         journal.remove(entry);
         return cause;
     }

@@ -219,7 +219,7 @@ final class Rollout {
         change.rules().only(edit -> !earlyRules().edits().contains(edit)).store(lock, catalog.names());
         change.rules().moveIndexes(lock, catalog.names());
         if (keys.anyLost() && !change.holdsTables()) {
-            catalog.publishSchema(lock);
+            catalog.peers().publishSchema(lock);
         }
         keys.drop(changing, change.settings());
     }
@@ -228,7 +228,7 @@ final class Rollout {
     private void checkRows() throws SQLException {
         if (!change.checks().isEmpty()) {
             journal.removeHolds(null);
-            catalog.spreadSchema(lock);
+            catalog.peers().spreadSchema(lock);
             change.checks().run(indexes, change.tables().get(0), journal.checkpoint(entry.id()), reached -> {
                 journal.setCheckpoint(entry.id(), reached);
                 crashPoints.accept(CrashPoint.CHUNK_RECORDED);
@@ -292,7 +292,7 @@ final class Rollout {
         }
         indexes.forgetOrphaned(change.tables());
         steps.undo(layout.home(), statement);
-        catalog.publishSchema(lock);
+        catalog.peers().publishSchema(lock);
         indexes.forgetOrphaned(change.tables());
     }
 
@@ -300,7 +300,7 @@ final class Rollout {
         // A router must not keep a definition that home no longer has.
         if (steps.isBegun(layout.home())) {
             try {
-                catalog.publishSchema(lock);
+                catalog.peers().publishSchema(lock);
             } catch (SQLException alsoFailed) {
                 cause.addSuppressed(alsoFailed);
             }
@@ -320,7 +320,7 @@ final class Rollout {
             indexes.forget(indexes.indexesOf(change.tables()));
         }
         journal.setState(entry.id(), Journal.State.STUCK, DriverErrors.message(cause));
-        catalog.publishSchema(lock);
+        catalog.peers().publishSchema(lock);
         String lacking = everywhere.stream()
                 .filter(location -> !steps.isBegun(location))
                 .limit(10)
@@ -362,9 +362,9 @@ final class Rollout {
     private void end() throws SQLException {
         if (change.holdsTables() || isHeld()) {
             journal.removeHolds(entry);
-            catalog.spreadSchema(lock);
+            catalog.peers().spreadSchema(lock);
         } else {
-            catalog.publishSchema(lock);
+            catalog.peers().publishSchema(lock);
             journal.remove(entry);
         }
     }

@@ -76,7 +76,7 @@ final class SwapAttempt {
         IndexLifecycle indexes = run.indexes(servers, SessionSettings.DEFAULT);
         retireOutdated(indexes);
         run.revokeIds(change);
-        String lagging = catalog.awaitReplica(lock.connection(), BEFORE_HOLD, () -> {});
+        String lagging = catalog.replicas().awaitIfShared(lock.connection(), BEFORE_HOLD, () -> {});
         if (lagging != null || !copy.applyLastChanges(BEFORE_HOLD)) {
             return Objects.requireNonNullElse(lagging, BEHIND);
         }
@@ -103,7 +103,7 @@ final class SwapAttempt {
                 return BEHIND;
             }
             // A promoted replica would otherwise swap shadows that lack the last rows.
-            String lagging = catalog.awaitReplica(lock.connection(), IN_HOLD, () -> {});
+            String lagging = catalog.replicas().awaitIfShared(lock.connection(), IN_HOLD, () -> {});
             if (lagging != null) {
                 return lagging;
             }

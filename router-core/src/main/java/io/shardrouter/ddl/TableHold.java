@@ -146,7 +146,7 @@ final class TableHold implements AutoCloseable {
     /** For routines, whose own DDL waits for the transactions that use them. */
     void takeNames(List<String> names) throws SQLException {
         entry = journal.recordHold(names);
-        catalog.spreadSchema(lock);
+        catalog.peers().spreadSchema(lock);
     }
 
     private void pause(long nanos) throws SQLException {
@@ -163,7 +163,7 @@ final class TableHold implements AutoCloseable {
         Journal.Entry held = entry;
         entry = null;
         if (held != null && journal.remove(held)) {
-            catalog.spreadSchema(lock);
+            catalog.peers().spreadSchema(lock);
         }
     }
 

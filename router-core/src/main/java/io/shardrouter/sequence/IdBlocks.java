@@ -96,7 +96,7 @@ public final class IdBlocks implements IdHolder {
 
     /** Waits for home to have a primary. */
     boolean isAlone() throws SQLException {
-        return !reach.patiently(homeSet, catalog::hasOtherRouters);
+        return !reach.patiently(homeSet, catalog.peers()::exist);
     }
 
     /** Has the other routers give up an id, unless the sequence starts anew meanwhile. False if one is busy for too long. */
@@ -124,7 +124,7 @@ public final class IdBlocks implements IdHolder {
         if (floor == null) {
             return true;
         }
-        boolean acknowledged = catalog.awaitSkipped(table.name(), floor.version(), most, meanwhile);
+        boolean acknowledged = catalog.peers().awaitSkipped(table.name(), floor.version(), most, meanwhile);
         if (acknowledged) {
             sequence.cleared(newest.epoch(), floor.id());
         }

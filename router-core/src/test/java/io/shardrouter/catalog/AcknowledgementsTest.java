@@ -184,8 +184,8 @@ class AcknowledgementsTest {
 
     private static void change(HomeReplicas.Meanwhile meanwhile) throws SQLException {
         try (CatalogLock lock = catalog().lock(PATIENCE)) {
-            catalog().publishSchema(lock);
-            catalog().awaitOlderWrites(lock, meanwhile);
+            catalog().peers().publishSchema(lock);
+            catalog().peers().awaitOlderWrites(lock, meanwhile);
         }
     }
 

@@ -162,7 +162,7 @@ public final class IndexLifecycle {
                 duplicates.putIfAbsent(fill.table().name(), e);
                 continue;
             }
-            catalog.awaitReadableReplicas(primaries::checkCancelled);
+            catalog.replicas().awaitEach(catalog.layout().shards(), catalog.maxLag(), primaries::checkCancelled);
             announce(List.of(index), filled -> store.setState(filled, State.PUBLIC));
         }
         return duplicates;
@@ -255,7 +255,7 @@ public final class IndexLifecycle {
             return true;
         });
         crashPoints.accept(CrashPoint.INDEX_STATE_RECORDED);
-        catalog.publishSchema(lock);
+        catalog.peers().publishSchema(lock);
     }
 
     /** Returns when every write that runs was planned under the present schema version. */
@@ -265,7 +265,7 @@ public final class IndexLifecycle {
 
     private void awaitOlderWrites(Duration most) throws SQLException {
         long start = System.nanoTime();
-        catalog.awaitOlderWrites(lock, () -> {
+        catalog.peers().awaitOlderWrites(lock, () -> {
             primaries.checkCancelled();
             if (System.nanoTime() - start > most.toNanos()) {
                 throw Attempts.timeout();

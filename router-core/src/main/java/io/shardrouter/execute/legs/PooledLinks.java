@@ -1,10 +1,8 @@
 package io.shardrouter.execute.legs;
 
 import io.shardrouter.execute.route.ClientHoldings;
-import io.shardrouter.execute.route.CutOverGate;
 import io.shardrouter.execute.route.Destinations;
 import io.shardrouter.execute.route.Requirements;
-import io.shardrouter.execute.snapshot.Alignment;
 import io.shardrouter.execute.snapshot.View;
 import io.shardrouter.mysql.Capacity;
 import io.shardrouter.mysql.ErrorCode;
@@ -18,7 +16,6 @@ import io.shardrouter.schema.Location;
 import io.shardrouter.topology.Member;
 import io.shardrouter.topology.ReplicaSetState;
 import io.shardrouter.transaction.Links;
-import io.shardrouter.transaction.marks.Calm;
 import io.shardrouter.transaction.marks.Marks;
 import io.shardrouter.transaction.marks.MarksTable;
 import java.sql.SQLException;
@@ -29,18 +26,13 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The links on which a statement reads outside any transaction. Where it has several legs, each link takes one snapshot and
- * keeps it, each location keeps to one link, and the snapshots' marks must agree.
- *
- * <p>At first the marks travel with the legs, and cost no round trip. If they disagree the statement starts again, and then
- * aligns its snapshots before any leg runs. A quick statement in a {@link Calm} does without them.
+ * keeps it, each location keeps to one link, and the snapshots must pass a {@link SnapshotCheck}.
  */
 final class PooledLinks {
     private static final int MOST_LINKS = 16;
@@ -52,15 +44,11 @@ final class PooledLinks {
     private final Destinations destinations;
     private final StatementTransaction statement;
     private final ReadStyle style;
+    private final SnapshotCheck check;
     private final SessionSettings clientSettings;
     private final List<Loan> loans = new ArrayList<>();
     private final Map<Location, Member> chosen = new HashMap<>();
     private final Map<Location, Loan> byLocation = new HashMap<>();
-
-    /** Null unless the links' marks are compared. */
-    private MarksTable.@Nullable Query marks;
-
-    private Calm.@Nullable Spell calm;
 
     private SessionSettings settings;
     private boolean begun;
@@ -78,7 +66,10 @@ final class PooledLinks {
 
         private int legs;
         private boolean inTransaction;
-        private @Nullable Marks seen;
+
+        /** The marks of its snapshot. */
+        @Nullable
+        Marks seen;
 
         private Loan(ReplicaSetState set, Member member, Link link) {
             this.set = set;
@@ -92,12 +83,13 @@ final class PooledLinks {
             if (!keepsLinks || inTransaction) {
                 return null;
             }
+            MarksTable.Query marks = check.marks();
             if (marks != null) {
                 return begin(marks);
             }
             inTransaction = true;
             deferBegin();
-            List<String> tables = tablesToOpen();
+            List<String> tables = check.tablesToOpen(set, locations);
             // With one table, its first leg does that.
             return tables.size() < 2
                     ? null
@@ -109,20 +101,7 @@ final class PooledLinks {
                 inTransaction = true;
                 deferBegin();
             }
-            return query.sql(tablesToOpen(), style.timeLimitHint());
-        }
-
-        /** As in MySQL, the snapshot is to be taken only when no table of the statement is locked. */
-        private List<String> tablesToOpen() {
-            // Later rounds may need any table, and home has them all.
-            Stream<Location> opened =
-                    !style.asksOnce() && set == client.cluster().homeSet()
-                            ? Stream.concat(Stream.of(layout.home()), locations.stream())
-                            : locations.stream();
-            return opened.distinct()
-                    .limit(style.sharesLinks() ? 1 : Long.MAX_VALUE)
-                    .flatMap(needs.footprint()::tablesIn)
-                    .toList();
+            return query.sql(check.tablesToOpen(set, locations), style.timeLimitHint());
         }
 
         private void deferBegin() {
@@ -133,7 +112,7 @@ final class PooledLinks {
         }
 
         void heard(byte[][] row) {
-            seen = marks == null ? null : marks.read(set.name(), row);
+            check.heard(this, row);
         }
 
         @Override
@@ -195,6 +174,7 @@ final class PooledLinks {
         this.destinations = destinations;
         this.statement = statement;
         this.style = style;
+        this.check = new SnapshotCheck(client, needs, layout, destinations, statement, style);
         this.clientSettings = settings;
         this.settings = settings;
     }
@@ -219,7 +199,7 @@ final class PooledLinks {
         for (Leg leg : legs) {
             var unused = memberFor(leg.location());
         }
-        boolean aligns = first && marks != null && style.alignsFirst();
+        boolean aligns = first && check.comparesMarks() && style.alignsFirst();
         if (aligns && !style.asksOnce()) {
             lendAhead(legs);
         }
@@ -243,7 +223,8 @@ final class PooledLinks {
             }
         }
         if (aligns) {
-            align();
+            addsLinks = false;
+            check.align(loans);
         }
         return List.of(lent);
     }
@@ -273,15 +254,12 @@ final class PooledLinks {
             keepsLinks = style.confirmsGuess();
             return;
         }
-        calm = style.mayTrustCalm() && !client.hasBranches()
-                ? client.cluster().door().calm().forRead()
-                : null;
+        check.begin();
         // A shard that is read twice must show the same rows, calm or not.
-        keepsLinks = calm == null || !style.asksOnce();
-        if (calm != null) {
+        keepsLinks = check.comparesMarks() || !style.asksOnce();
+        if (!check.comparesMarks()) {
             return;
         }
-        marks = client.cluster().marks().query(needs.footprint().read());
         if (style.alignsFirst()) {
             client.requireWorker();
         }
@@ -351,7 +329,7 @@ final class PooledLinks {
 
     /** Whoever keeps links waits for more only in the order of their sets, so that no two wait for each other's. */
     private Link borrowFirst(ReplicaSetState set, Member member, boolean inOrder) throws SQLException {
-        boolean beside = marks != null && client.hasBranches();
+        boolean beside = check.comparesMarks() && client.hasBranches();
         boolean mayWait = !client.isOnEventLoop()
                 && !beside
                 && (inOrder
@@ -406,55 +384,14 @@ final class PooledLinks {
         return most;
     }
 
-    private void align() throws SQLException {
-        addsLinks = false;
-        Alignment alignment = new Alignment(
-                client,
-                List.copyOf(loans),
-                needs.footprint().read(),
-                needs.footprint().read());
-        if (alignment.takeAnew(destinations.patience()) == Alignment.Result.NEEDS_PRIMARIES) {
-            style.caution().leaveReplicas();
-            throw style.caution().disagreed();
-        }
-        loans.forEach(loan -> loan.seen = alignment.marksOf(loan));
-        confirmShards();
-    }
-
     /** After new links have been {@linkplain Loan#heard heard}. */
     void confirm() throws SQLException {
-        if (marks == null) {
-            return;
-        }
-        List<Marks> all = new ArrayList<>(loans.size());
-        loans.forEach(loan -> all.add(Objects.requireNonNull(loan.seen)));
-        if (!client.cluster().agreement().holds(all, needs.footprint().read())) {
-            throw style.caution().disagreed();
-        }
-        confirmShards();
+        check.confirmMarks(loans);
     }
 
     /** Once all legs have begun to answer. */
     void confirmCalm() throws SQLException {
-        Calm.Spell spell = calm;
-        calm = null;
-        if (spell == null) {
-            return;
-        }
-        for (Map.Entry<Location, Member> read : chosen.entrySet()) {
-            if (!spell.covers(destinations.set(read.getKey()), read.getValue())) {
-                throw style.caution().lackedMarks();
-            }
-        }
-        if (!spell.lasts()) {
-            throw style.caution().lackedMarks();
-        }
-    }
-
-    private void confirmShards() throws SQLException {
-        if (!new CutOverGate(client, needs, layout).stillServe(statement.locations())) {
-            throw style.caution().disagreed();
-        }
+        check.confirmCalm(chosen);
     }
 
     /** Any further leg reads a location that was read before. */
@@ -479,8 +416,7 @@ final class PooledLinks {
     void giveBackAll() {
         List.copyOf(loans).forEach(this::giveBack);
         byLocation.clear();
-        marks = null;
-        calm = null;
+        check.reset();
         settings = clientSettings;
         begun = false;
         addsLinks = true;

@@ -137,7 +137,7 @@ record ImportSwitch(
     }
 
     private @Nullable String awaitReplica(CatalogLock lock) throws SQLException {
-        return target.catalog().awaitReplica(lock.connection(), REPLICA_WAIT, () -> {});
+        return target.catalog().replicas().awaitIfShared(lock.connection(), REPLICA_WAIT, () -> {});
     }
 
     private CatalogLock lock() throws SQLException {
@@ -257,14 +257,14 @@ record ImportSwitch(
         // The import has committed, so a replica that has fallen behind since can only delay it.
         var unused = awaitReplica(lock);
         // Routers learn the rules first, so that none takes a table for home's.
-        target.catalog().publishSchema(lock);
+        target.catalog().peers().publishSchema(lock);
         staging.moveIntoPlace();
         listener.reached(ImportListener.Step.MOVED);
         try (Connection home = target.connect(target.catalog().layout().home())) {
             StoredProgram.createAll(home, survey.programs);
         }
         if (!survey.programs.isEmpty()) {
-            target.catalog().publishSchema(lock);
+            target.catalog().peers().publishSchema(lock);
             Layout layout = target.catalog().layout();
             ShardPrograms programs = ShardPrograms.of(layout.schema());
             for (Shard shard : layout.shards().shards()) {
@@ -273,7 +273,7 @@ record ImportSwitch(
                 }
             }
         }
-        target.catalog().publishSchema(lock);
+        target.catalog().peers().publishSchema(lock);
         StagingSchemas.remove(target, job());
         claim.finish(lock.connection());
     }

@@ -216,7 +216,7 @@ record ReturnSwitch(FormerSource source, JobClaim claim, ImportListener listener
     }
 
     private @Nullable String awaitReplica(CatalogLock lock) throws SQLException {
-        return target().catalog().awaitReplica(lock.connection(), REPLICA_WAIT, () -> {});
+        return target().catalog().replicas().awaitIfShared(lock.connection(), REPLICA_WAIT, () -> {});
     }
 
     private JobDatabase target() {

@@ -63,7 +63,7 @@ record SourceTriggers(JobDatabase target, long job, Connection source) {
             target.storePatiently(store -> store.put(job, VALUE + "%06d".formatted(number), text));
         }
         try (Connection home = target.control(target.catalog().layout().home().replicaSet())) {
-            String obstacle = target.catalog().awaitReplica(home, Duration.ofSeconds(10), () -> {});
+            String obstacle = target.catalog().replicas().awaitIfShared(home, Duration.ofSeconds(10), () -> {});
             if (obstacle != null) {
                 throw JobErrors.failure("The source's triggers are not stored safely: " + obstacle + ".");
             }
