@@ -154,6 +154,12 @@ final class CatalogLoader {
                 definitions = old.definitions();
                 homeOnly = old.homeOnly();
                 schema = old.layout().schema();
+            } else if (old != null && old.comparedAt() == comparedAt && onlyHoldBegan(connection, old, state)) {
+                definitions = old.definitions();
+                homeOnly = old.homeOnly();
+                Schema known = old.layout().schema();
+                schema = known.holding(
+                        known.held().followedBy(HoldStore.read(connection, names, state, known.defaults())));
             } else {
                 ServerDefaults defaults = store.defaults();
                 Set<String> changed = changing;
@@ -191,5 +197,14 @@ final class CatalogLoader {
                     losses,
                     comparedAt);
         });
+    }
+
+    /** Writers wait for each router's running transactions then, which should not have to read their tables again. */
+    private boolean onlyHoldBegan(Connection connection, LoadedCatalog old, CatalogStore.State state)
+            throws SQLException {
+        return state.schemaVersion() == old.state().schemaVersion() + 1
+                && state.unfinishedChange()
+                && !old.definitions().borrowed()
+                && HoldStore.beganWith(connection, names, state.schemaVersion());
     }
 }

@@ -48,4 +48,10 @@ public final class HoldStore {
         }
         return new HeldTables(closed, drain);
     }
+
+    /** Whether this version of the schema was raised only to begin a hold that still stands. */
+    static boolean beganWith(Connection home, PhysicalNames names, long version) throws SQLException {
+        String sql = "SELECT 1 FROM " + names.table("schema_changes") + " WHERE kind = 'hold' AND home_statement = ?";
+        return Sql.string(home, sql, Long.toString(version)) != null;
+    }
 }

@@ -88,6 +88,11 @@ public final class HelperColumns {
         return new Table(definition, rule, sharded ? table.hasher() : null, table.expressions(), table.globalKeys());
     }
 
+    /** False if the table of this {@code SHOW CREATE TABLE} has none. */
+    public static boolean mayBeIn(String createStatement) {
+        return createStatement.contains(PREFIX);
+    }
+
     static boolean needsRebuild(SQLException error) {
         return OTHER_ALGORITHM.contains(error.getErrorCode());
     }

@@ -94,8 +94,9 @@ record Change(
         return kind == Kind.HOLD || (!rules.isEmpty() && kind != Kind.CREATE && kind != Kind.DROP);
     }
 
-    static Change holding(List<String> tables) {
-        return new Change(Kind.HOLD, true, "", "", null, "", tables, List.of());
+    /** The schema version is the one that was raised for it. */
+    static Change holding(List<String> tables, long version) {
+        return new Change(Kind.HOLD, true, Long.toString(version), "", null, "", tables, List.of());
     }
 
     /** {@code tables} are held until it has ended. */

@@ -58,39 +58,48 @@ final class Journal {
     synchronized Entry record(Change change, Sql.Work<Boolean> together) throws SQLException {
         return Sql.transaction(connection, () -> {
             var unused = together.run();
-            // The catalog counts, so that it can tell later which changes it has never had.
-            Sql.update(connection, "UPDATE " + counter + " SET last_change = LAST_INSERT_ID(last_change + 1)");
-            long id = Long.parseLong(Objects.requireNonNull(Sql.string(connection, "SELECT LAST_INSERT_ID()")));
+            return insert(change);
+        });
+    }
+
+    private Entry insert(Change change) throws SQLException {
+        // The catalog counts, so that it can tell later which changes it has never had.
+        Sql.update(connection, "UPDATE " + counter + " SET last_change = LAST_INSERT_ID(last_change + 1)");
+        long id = Long.parseLong(Objects.requireNonNull(Sql.string(connection, "SELECT LAST_INSERT_ID()")));
+        Sql.update(
+                connection,
+                "INSERT INTO " + changes + " (id, state, kind, home_first, home_statement, shard_statement,"
+                        + " undo_statement, settings, shard_undo_statement, checks, rules) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                id,
+                stored(State.APPLYING),
+                stored(change.kind()),
+                change.homeFirst(),
+                change.homeStatement(),
+                change.shardStatement(),
+                change.undoStatement(),
+                change.settings(),
+                change.shardUndoStatement(),
+                change.checks().stored(),
+                change.rules().stored());
+        for (String table : change.tables()) {
             Sql.update(
                     connection,
-                    "INSERT INTO " + changes + " (id, state, kind, home_first, home_statement, shard_statement,"
-                            + " undo_statement, settings, shard_undo_statement, checks, rules) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    "INSERT IGNORE INTO " + tables + " (change_id, table_name, restarts_ids) VALUES (?, ?, ?)",
                     id,
-                    stored(State.APPLYING),
-                    stored(change.kind()),
-                    change.homeFirst(),
-                    change.homeStatement(),
-                    change.shardStatement(),
-                    change.undoStatement(),
-                    change.settings(),
-                    change.shardUndoStatement(),
-                    change.checks().stored(),
-                    change.rules().stored());
-            for (String table : change.tables()) {
-                Sql.update(
-                        connection,
-                        "INSERT IGNORE INTO " + tables + " (change_id, table_name, restarts_ids) VALUES (?, ?, ?)",
-                        id,
-                        table,
-                        change.restartedIds().contains(table));
-            }
-            return new Entry(id, State.APPLYING, change, null);
-        });
+                    table,
+                    change.restartedIds().contains(table));
+        }
+        return new Entry(id, State.APPLYING, change, null);
     }
 
     /** Routers keep off these names from a new schema version on. */
     synchronized Entry recordHold(List<String> names) throws SQLException {
-        return record(Change.holding(names), this::raiseVersion);
+        return Sql.transaction(connection, () -> {
+            var unused = raiseVersion();
+            long version = Sql.list(connection, "SELECT schema_version FROM " + counter, row -> row.getLong(1))
+                    .get(0);
+            return insert(Change.holding(names, version));
+        });
     }
 
     /** Removes all holds, and with them the change that they were taken for, if it is given. It raises the schema version. */

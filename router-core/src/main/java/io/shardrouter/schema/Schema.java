@@ -1,6 +1,7 @@
 package io.shardrouter.schema;
 
 import io.shardrouter.config.Settings.TableRule;
+import io.shardrouter.mysql.Errors;
 import io.shardrouter.sql.NotLoaded;
 import io.shardrouter.sql.Refusal;
 import java.sql.SQLException;
@@ -11,6 +12,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 public final class Schema {
     private static final int MAX_MISSING = 10_000;
     private static final int MAX_NAME_LENGTH = 64;
+    private static final long SHARED_READ_MILLIS = 250;
 
     private final String database;
     private final long version;
@@ -31,6 +35,9 @@ public final class Schema {
     private final Map<String, Table> tables = new ConcurrentHashMap<>();
     /** Tables that were changed behind the router's back into something that it cannot route. */
     private final Map<String, Refusal> unusable = new ConcurrentHashMap<>();
+    /** Each is counted down when the read of its table ends. */
+    private final Map<String, CountDownLatch> reads = new ConcurrentHashMap<>();
+
     /** Oldest first. */
     private final Set<String> missing = Collections.synchronizedSet(new LinkedHashSet<>());
 
@@ -73,6 +80,13 @@ public final class Schema {
     public Schema with(Map<String, Table> more) {
         Schema schema = new Schema(database, version, defaults, rules, this::loadTable, held, programs);
         schema.tables.putAll(more);
+        return schema;
+    }
+
+    /** The next version, where that differs only in what is held: what has been read need not be read again. */
+    public Schema holding(HeldTables others) {
+        Schema schema = new Schema(database, version + 1, defaults, rules, source, others, programs);
+        schema.tables.putAll(tables);
         return schema;
     }
 
@@ -147,7 +161,27 @@ public final class Schema {
         return rules;
     }
 
+    /** After a schema change all clients miss the same tables at once. One reads; the others wait for it, but not for long. */
     private void load(String key) throws SQLException {
+        CountDownLatch own = new CountDownLatch(1);
+        CountDownLatch running = reads.putIfAbsent(key, own);
+        try {
+            if (running != null) {
+                var unused = running.await(SHARED_READ_MILLIS, TimeUnit.MILLISECONDS);
+            }
+            if (!tables.containsKey(key) && !missing.contains(key)) {
+                read(key);
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw Errors.interrupted();
+        } finally {
+            reads.remove(key, own);
+            own.countDown();
+        }
+    }
+
+    private void read(String key) throws SQLException {
         try {
             Table table = source.read(key);
             if (table == null) {

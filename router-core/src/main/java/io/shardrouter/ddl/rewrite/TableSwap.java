@@ -6,6 +6,7 @@ import io.shardrouter.catalog.TableReader;
 import io.shardrouter.catalog.Unsigned;
 import io.shardrouter.copy.HelperColumns;
 import io.shardrouter.ddl.keys.Primaries;
+import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.schema.ForeignKey;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
@@ -70,24 +71,27 @@ public final class TableSwap {
         Sql.execute(primary, settings);
         String old = rewrite.before().name();
         List<String> pairs = new ArrayList<>();
+        List<Location> leaving = new ArrayList<>();
         for (Location location : locations) {
             String shadow = schemas.shadowOf(location).schema();
             String retired = schemas.retiredOf(location).schema();
             String fresh = schemas.shadowTable(location);
             boolean drops = !rewrite.after().exists();
+            // Writers wait, and this costs a tenth of a look into information_schema.
+            String shadowText = drops ? null : new TableReader(primary, shadow).createStatement(fresh);
             boolean pending = drops
                     ? schemas.areThere(primary, location)
                             && !new TableReader(primary, retired).exists(old)
                             && new TableReader(primary, location.schema()).exists(old)
-                    : new TableReader(primary, shadow).exists(fresh) && !hasSwapped(primary, location);
+                    : shadowText != null && !hasSwapped(primary, location);
             if (!pending) {
                 continue;
             }
-            if (schemas.hasNew(location)) {
+            if (shadowText != null && HelperColumns.mayBeIn(shadowText)) {
                 HelperColumns.drop(primary, shadow, fresh);
             }
             if (schemas.hasOld(location)) {
-                Attachments.dropTriggers(primary, location.schema(), old);
+                leaving.add(location);
                 pairs.add(Quote.name(location.schema(), old) + " TO " + Quote.name(retired, old));
             }
             if (!drops) {
@@ -98,11 +102,27 @@ public final class TableSwap {
         if (!pairs.isEmpty()) {
             crashPoints.accept(CrashPoint.STEP_BEGUN);
             Sql.execute(primary, TableReader.PLAIN_SESSION);
-            Sql.execute(primary, "RENAME TABLE " + String.join(", ", pairs));
+            renameShedding(primary, "RENAME TABLE " + String.join(", ", pairs), leaving);
             crashPoints.accept(CrashPoint.STEP_APPLIED);
         }
         Sql.execute(primary, "UNLOCK TABLES");
         crashPoints.accept(CrashPoint.STEP_RECORDED);
+    }
+
+    /** MySQL moves no table with triggers to another schema. Few have any, so they are looked for only when it says so. */
+    private void renameShedding(Connection primary, String rename, List<Location> leaving) throws SQLException {
+        try {
+            Sql.execute(primary, rename);
+        } catch (SQLException e) {
+            if (!ErrorCode.TRG_IN_WRONG_SCHEMA.is(e)) {
+                throw e;
+            }
+            for (Location location : leaving) {
+                Attachments.dropTriggers(
+                        primary, location.schema(), rewrite.before().name());
+            }
+            Sql.execute(primary, rename);
+        }
     }
 
     /** A runner that had frozen can make a shadow again after the swap. */

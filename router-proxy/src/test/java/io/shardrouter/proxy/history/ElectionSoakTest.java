@@ -36,6 +36,7 @@ import org.junit.jupiter.api.io.TempDir;
 class ElectionSoakTest {
     private static final int CLIENTS = 8;
     private static final Duration PATIENCE = Duration.ofMinutes(3);
+    private static final Duration POLL = Duration.ofMillis(400);
     private static final String SMALL = "innodb-buffer-pool-size=64M";
 
     private final Random random = new Random(Long.getLong("history.seed", 1));
@@ -102,6 +103,7 @@ class ElectionSoakTest {
         if (byFreezing) {
             // For a moment it still takes itself for the primary; then it rejoins by itself.
             await().atMost(PATIENCE)
+                    .pollInterval(POLL)
                     .ignoreExceptions()
                     .until(() -> column(old, """
                     SELECT CONCAT(member_state, ' ', member_role) FROM performance_schema.replication_group_members
@@ -114,7 +116,7 @@ class ElectionSoakTest {
     }
 
     private static LocalServer awaitPrimary(List<LocalServer> among) {
-        return await().atMost(PATIENCE).until(() -> writable(among), Objects::nonNull);
+        return await().atMost(PATIENCE).pollInterval(POLL).until(() -> writable(among), Objects::nonNull);
     }
 
     private static @Nullable LocalServer writable(List<LocalServer> among) throws SQLException {

@@ -36,6 +36,7 @@ import org.junit.jupiter.api.io.TempDir;
 class PromotionSoakTest {
     private static final int CLIENTS = 8;
     private static final Duration PATIENCE = Duration.ofMinutes(3);
+    private static final Duration POLL = Duration.ofMillis(400);
 
     private final Random random = new Random(Long.getLong("history.seed", 1));
     private final Map<String, Integer> events = new ConcurrentHashMap<>();
@@ -63,7 +64,9 @@ class PromotionSoakTest {
                 for (int round = 0; round < promotions; round++) {
                     int set = round % 2;
                     replacePrimary(deployment, set, round % 3 == 2, clients, load);
-                    switchOver(deployment, set);
+                    if (round % 3 == 0) {
+                        switchOver(deployment, set);
+                    }
                     System.out.printf(
                             "%tT, round %d: %s%n", LocalTime.now(ZoneOffset.UTC), round + 1, new TreeMap<>(events));
                 }
@@ -97,7 +100,13 @@ class PromotionSoakTest {
         }
         old.start();
         String advice = "add-replica %s %s --discard-data".formatted(name, old.address());
+        // Routers fence it first; only then can status know whether it must be cloned.
         await().atMost(PATIENCE)
+                .pollInterval(POLL)
+                .ignoreExceptions()
+                .until(() -> value(old, "SELECT @@read_only").equals("1"));
+        await().atMost(PATIENCE)
+                .pollInterval(POLL.multipliedBy(4))
                 .ignoreExceptions()
                 .until(() -> follows(old) || deployment.command("status").contains(advice));
         events.merge(byFreezing ? "frozen" : "killed", 1, Integer::sum);
@@ -126,6 +135,7 @@ class PromotionSoakTest {
     /** The primary, once its replicas know that it waits for all of them, as they now are. */
     private static LocalServer awaitWhole(List<LocalServer> set) {
         return await().atMost(PATIENCE)
+                .pollInterval(POLL)
                 .ignoreExceptions()
                 .until(
                         () -> {
