@@ -57,7 +57,7 @@ public record DiskSpace(JobDatabase database) {
      */
     public void reserve(JobStore store, long job, Map<String, Long> bytes) throws SQLException {
         List<String> problems = new ArrayList<>();
-        for (Demand demand : demands(bytes, store.diskNeedsLeft())) {
+        for (Demand demand : demands(bytes, store.diskNeeds().left())) {
             if (demand.disk.free() < demand.own + demand.others + demand.reserve()) {
                 problems.add("%s, and the job needs %s there for rows and logs, with %s to spare%s."
                         .formatted(
@@ -75,7 +75,7 @@ public record DiskSpace(JobDatabase database) {
                                     .formatted(String.join(" ", problems)))
                     .toSqlException();
         }
-        store.putDiskNeeds(job, bytes);
+        store.diskNeeds().put(job, bytes);
     }
 
     /** Why a running job with these needs must stop; null if it need not. */

@@ -48,7 +48,7 @@ final class DiskWatch implements AutoCloseable {
     DiskWatch(JobDatabase database, Job job, RowTransfer copy) throws SQLException {
         this.database = database;
         this.space = new DiskSpace(database);
-        this.needs = database.storePatiently(store -> store.diskNeeds(job.id()));
+        this.needs = database.storePatiently(store -> store.diskNeeds().of(job.id()));
         this.copy = copy;
         thread.execute(this::takeBallast);
         thread.scheduleWithFixedDelay(this::look, 0, INTERVAL.toMillis(), TimeUnit.MILLISECONDS);

@@ -7,18 +7,11 @@ import io.shardrouter.config.Settings;
 import io.shardrouter.job.Job.Kind;
 import io.shardrouter.job.Job.Phase;
 import io.shardrouter.job.Job.Progress;
-import io.shardrouter.schema.KeyRange;
 import io.shardrouter.schema.Shard;
-import io.shardrouter.sql.Quote;
 import io.shardrouter.topology.Topology;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.time.Instant;
-import java.time.LocalDateTime;
-import java.time.ZoneOffset;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,9 +32,8 @@ public final class JobStore {
 
     private static final String UNDOES = JobTables.UNDOES;
     private static final String UNDO_UNTIL = JobTables.UNDO_UNTIL;
-    private static final String TABLE = "table #";
+    static final String TABLE = "table #";
     private static final String NEW_TABLES = "new tables";
-    private static final String DISK = "disk on ";
 
     private final Connection home;
     private final PhysicalNames names;
@@ -50,9 +42,6 @@ public final class JobStore {
 
     /** A source or a target, with the bytes that it has or is expected to get. */
     public record Part(Shard shard, long bytes) {}
-
-    private record JobShard(
-            long job, boolean source, Shard shard, @Nullable Instant dropAt) {}
 
     public JobStore(Connection home, PhysicalNames names) {
         this.home = home;
@@ -231,36 +220,6 @@ public final class JobStore {
    WHERE job_id = ? AND is_source AND drop_at IS NOT NULL LIMIT 1""".formatted(names.table("job_values"), jobShards, names.table("shards")),
                 UNDO_UNTIL,
                 undone.id());
-    }
-
-    void putDiskNeeds(long id, Map<String, Long> bytes) throws SQLException {
-        for (Map.Entry<String, Long> set : bytes.entrySet()) {
-            put(id, DISK + set.getKey(), set.getValue().toString());
-        }
-    }
-
-    /** By replica set. */
-    Map<String, Long> diskNeeds(long id) throws SQLException {
-        return diskNeeds("value", "id = " + id);
-    }
-
-    /** What the open jobs are yet to copy, by replica set. */
-    Map<String, Long> diskNeedsLeft() throws SQLException {
-        return diskNeeds(
-                "value * (1 - IF(phase = 'COPYING', done_bytes / GREATEST(total_bytes, 1), 0))",
-                "ended_at IS NULL AND phase IN ('PREPARING', 'COPYING')");
-    }
-
-    private Map<String, Long> diskNeeds(String bytes, String condition) throws SQLException {
-        String sql = "SELECT name, %s FROM %s JOIN %s ON job_id = id WHERE name LIKE ? AND %s"
-                .formatted(bytes, jobs, names.table("job_values"), condition);
-        return Sql.list(
-                        home,
-                        sql,
-                        row -> Map.entry(row.getString(1).substring(DISK.length()), (long) row.getDouble(2)),
-                        DISK + "%")
-                .stream()
-                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, Long::sum));
     }
 
     private void addPart(long job, boolean source, Part part) throws SQLException {
@@ -490,105 +449,11 @@ public final class JobStore {
         return text == null || text.length() <= LONGEST_TEXT ? text : text.substring(0, LONGEST_TEXT) + "...";
     }
 
+    DiskNeeds diskNeeds() {
+        return new DiskNeeds(this, home, names);
+    }
+
     private List<Job> select(String condition, Object... arguments) throws SQLException {
-        String ids = String.join(", ", Sql.strings(home, "SELECT id FROM " + jobs + " WHERE " + condition, arguments));
-        if (ids.isEmpty()) {
-            return List.of();
-        }
-        return Sql.transaction(home, () -> {
-            Map<Long, List<JobShard>> members = members(ids);
-            Map<Long, Map<String, String>> values = listedValues(ids);
-            String sql = """
-                    SELECT *, ended_at IS NULL AND NOT IS_FREE_LOCK(CONCAT(%s, id)) AS running
-                    FROM %s WHERE id IN (%s) ORDER BY id""";
-            return Sql.list(
-                    home,
-                    sql.formatted(Quote.text(names.lock(runnerLock(""))), jobs, ids),
-                    row -> job(
-                            row,
-                            members.getOrDefault(row.getLong("id"), List.of()),
-                            values.getOrDefault(row.getLong("id"), Map.of())));
-        });
-    }
-
-    private Map<Long, List<JobShard>> members(String ids) throws SQLException {
-        String sql = """
-                SELECT p.*, s.drop_at FROM %s p LEFT JOIN %s s ON s.name = p.name AND p.is_source
-                WHERE job_id IN (%s) ORDER BY p.first_hash""";
-        Sql.Mapper<JobShard> member = row -> {
-            KeyRange range = new KeyRange(
-                    Long.parseUnsignedLong(row.getString("first_hash")),
-                    Long.parseUnsignedLong(row.getString("last_hash")));
-            Shard shard =
-                    new Shard(row.getString("name"), range, row.getString("replica_set"), row.getString("schema_name"));
-            return new JobShard(row.getLong("job_id"), row.getBoolean("is_source"), shard, time(row, "drop_at"));
-        };
-        return Sql.list(home, sql.formatted(jobShards, names.table("shards"), ids), member).stream()
-                .collect(Collectors.groupingBy(JobShard::job));
-    }
-
-    /** The values that a {@link Job} shows, by job and name. */
-    private Map<Long, Map<String, String>> listedValues(String ids) throws SQLException {
-        String sql = "SELECT job_id, name, value FROM %s WHERE job_id IN (%s) AND (name IN (?, ?) OR name LIKE ?)"
-                .formatted(JobTables.values(home, names), ids);
-        return Sql.list(
-                        home,
-                        sql,
-                        row -> Map.entry(row.getLong(1), Map.entry(row.getString(2), row.getString(3))),
-                        UNDOES,
-                        UNDO_UNTIL,
-                        TABLE + "%")
-                .stream()
-                .collect(Collectors.groupingBy(
-                        Map.Entry::getKey,
-                        Collectors.mapping(
-                                Map.Entry::getValue, Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue))));
-    }
-
-    private static Job job(ResultSet row, List<JobShard> members, Map<String, String> values) throws SQLException {
-        Phase phase = Phase.valueOf(row.getString("phase"));
-        Progress progress = new Progress(
-                row.getLong("done_bytes"),
-                row.getLong("total_bytes"),
-                row.getLong("bytes_per_second"),
-                Duration.ofMillis(row.getLong("lag_millis")),
-                row.getString("note"));
-        Instant dropAt = members.stream()
-                .map(JobShard::dropAt)
-                .filter(Objects::nonNull)
-                .findFirst()
-                .orElse(null);
-        List<String> tables = new ArrayList<>();
-        while (values.containsKey(TABLE + tables.size())) {
-            tables.add(values.get(TABLE + tables.size()));
-        }
-        String undoes = values.get(UNDOES);
-        String until = values.get(UNDO_UNTIL);
-        // Earlier versions stored only when the sources go.
-        Instant undoUntil = until == null
-                ? dropAt
-                : LocalDateTime.parse(until.replace(' ', 'T')).toInstant(ZoneOffset.UTC);
-        return new Job(
-                row.getLong("id"),
-                Kind.valueOf(row.getString("kind")),
-                row.getString("command"),
-                row.getString("reason"),
-                phase,
-                members.stream().filter(JobShard::source).map(JobShard::shard).toList(),
-                members.stream().filter(it -> !it.source()).map(JobShard::shard).toList(),
-                row.getBoolean("running") ? row.getString("runner") : null,
-                progress,
-                row.getString("failure"),
-                Objects.requireNonNull(time(row, "created_at")),
-                time(row, "ended_at"),
-                phase == Phase.DONE ? dropAt : null,
-                List.copyOf(tables),
-                undoes == null ? null : Long.valueOf(undoes),
-                phase == Phase.DONE ? undoUntil : null);
-    }
-
-    private static @Nullable Instant time(ResultSet row, String column) throws SQLException {
-        LocalDateTime time = row.getObject(column, LocalDateTime.class);
-        return time == null ? null : time.toInstant(ZoneOffset.UTC);
+        return new JobReader(home, names).select(condition, arguments);
     }
 }

@@ -16,6 +16,8 @@ public final class Member {
     /** Of one probe. */
     private static final int MOST_TRIPS = 7;
 
+    private static final double LOAD_SMOOTHING = 0.1;
+
     private final Server server;
     private final Capacity capacity;
     private final AtomicInteger readsInFlight = new AtomicInteger();
@@ -154,5 +156,23 @@ public final class Member {
     boolean hasReceived(GtidSet transactions) {
         return executed.containsAll(transactions)
                 || executed.union(inflow.received()).containsAll(transactions);
+    }
+
+    void answered(Probe probe) {
+        executed = probe.executed();
+        serverId = probe.serverId();
+        uuid = probe.uuid();
+        missing = probe.missing();
+        writable = probe.writable();
+        replicationStopped = probe.replication() == Probe.Replication.STOPPED;
+        replicating = probe.replication() == Probe.Replication.RUNNING;
+        term = Term.of(probe.executed()).number();
+        roundTripNanos = probe.roundTripNanos();
+        load = load * (1 - LOAD_SMOOTHING) + readsInFlight() * LOAD_SMOOTHING;
+        hold = probe.hold();
+        answeredAt = probe.startedAt();
+        probedAt = probe.startedAt();
+        healthy = true;
+        group = probe.group();
     }
 }

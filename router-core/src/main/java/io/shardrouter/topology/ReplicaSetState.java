@@ -2,7 +2,6 @@ package io.shardrouter.topology;
 
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
-import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.Errors;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -14,7 +13,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
@@ -22,16 +20,14 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The roles and freshness of one replica set's servers.
+ * One replica set's servers with their {@link Roles} and freshness, and the waits for them.
  *
- * <p>Monitors change it under {@link #lock}; statements read volatile fields and take the lock only to wait. The primary
- * is the one healthy server of the highest {@link Term} that is writable, provided that the {@link LossWatch} admits it.
+ * <p>Monitors change it under {@link #lock}; statements read volatile fields and take the lock only to wait.
  */
 public final class ReplicaSetState {
     /** While the set has no primary, each monitor's connection has in it what this router knows to have been committed. */
@@ -42,12 +38,8 @@ public final class ReplicaSetState {
     private static final Logger LOG = LoggerFactory.getLogger(ReplicaSetState.class);
     private static final Duration PROBE_INTERVAL = Duration.ofMillis(100);
     private static final Duration LONE_PROBE_INTERVAL = Duration.ofMillis(400);
-    /** Probes of different servers are not simultaneous, so a clean switch can look like a conflict for a moment. */
-    private static final Duration CONFLICT_GRACE = Duration.ofSeconds(1);
     /** A dead set must not occupy all the threads that the other sets' statements need. */
     private static final int MOST_WAITERS = 1000;
-
-    private static final double LOAD_SMOOTHING = 0.1;
 
     private final String name;
     private final Roster roster;
@@ -61,6 +53,7 @@ public final class ReplicaSetState {
     private final Acknowledged acknowledged = new Acknowledged();
     private final Testimony testimony;
     private final LossWatch losses;
+    private final Roles roles;
     private final Standbys standbys = new Standbys(this);
     private final Semaphore waiters = new Semaphore(MOST_WAITERS);
     private final ReentrantLock lock = new ReentrantLock();
@@ -68,14 +61,7 @@ public final class ReplicaSetState {
     private final PrimaryHistory history = new PrimaryHistory();
 
     private volatile List<Member> members = List.of();
-    private volatile boolean group;
-    private volatile @Nullable Member primary;
-    private volatile @Nullable Member lastPrimary;
-    private volatile @Nullable Member leader;
-    private volatile @Nullable String conflict;
     private volatile long primarySeenAt;
-    private final AtomicLong returns = new AtomicLong();
-    private long conflictSince;
 
     /** Hears of servers that stopped answering, on their monitors' threads. */
     public interface Outages {
@@ -104,6 +90,7 @@ public final class ReplicaSetState {
         this.outages = outages;
         this.testimony = testimony;
         this.losses = new LossWatch(this, testimony);
+        this.roles = new Roles(this, losses);
         this.otherRouters = new OtherRouters(this, settings);
     }
 
@@ -133,7 +120,7 @@ public final class ReplicaSetState {
         try {
             members = List.copyOf(now);
             left.forEach(member -> member.healthy = false);
-            var unused = assignRoles();
+            var unused = roles.assign();
             probed.signalAll();
         } finally {
             lock.unlock();
@@ -163,7 +150,7 @@ public final class ReplicaSetState {
 
     /** Whether it uses Group Replication, as far as its servers have answered. */
     public boolean isGroup() {
-        return group;
+        return roles.isGroup();
     }
 
     void stop() {
@@ -232,35 +219,35 @@ public final class ReplicaSetState {
         return await(
                 () -> {
                     Loss found = loss();
-                    return found != null ? found.server() : primary;
+                    return found != null ? found.server() : roles.primary();
                 },
                 () -> false);
     }
 
     /** How often the set has got a primary again, or another one. */
     public long returns() {
-        return returns.get();
+        return roles.returns();
     }
 
     /** To its primary, as last known. */
     public long roundTripNanos() {
-        Member last = lastPrimary;
+        Member last = roles.lastPrimary();
         return last == null ? 0 : last.roundTripNanos;
     }
 
     /** The server that takes writes, if there is one now. */
     public @Nullable Member primary() {
-        return primary;
+        return roles.primary();
     }
 
     /** The server that has every commit: the primary, or the last one while no other can have taken over. */
     public @Nullable Member leader() {
-        return leader;
+        return roles.leader();
     }
 
     /** That of a switchover. */
     public Hold hold() {
-        Member current = primary;
+        Member current = roles.primary();
         return current == null ? Hold.NONE : current.hold;
     }
 
@@ -275,7 +262,7 @@ public final class ReplicaSetState {
 
     /** For {@link #LAST_SEEN_VARIABLE}. */
     String lastSeenOfLostPrimary() {
-        if (primary != null) {
+        if (roles.primary() != null) {
             return HAS_PRIMARY;
         }
         lock.lock();
@@ -290,7 +277,7 @@ public final class ReplicaSetState {
 
     /** Waits for as long as the running statement's {@link Patience} lasts. */
     public Member awaitPrimary(BooleanSupplier cancelled) throws SQLException {
-        return await(() -> primary, cancelled);
+        return await(() -> roles.primary(), cancelled);
     }
 
     /** Waits, as for a primary, until {@code choice} finds a server. */
@@ -305,7 +292,7 @@ public final class ReplicaSetState {
                         () -> {
                             chosen.set(choice.get());
                             return chosen.get() != null
-                                    || hopeless()
+                                    || roles.areHopeless()
                                     || cancelled.getAsBoolean()
                                     || Patience.isSpentHere();
                         },
@@ -319,12 +306,12 @@ public final class ReplicaSetState {
         if (found != null) {
             return found;
         }
-        throw cancelled.getAsBoolean() ? Errors.interrupted() : noPrimary();
+        throw cancelled.getAsBoolean() ? Errors.interrupted() : roles.noPrimary();
     }
 
     /** If the primary is late with a probe, waits until it has answered or counts as down. */
     public void outwaitSilence() throws SQLException {
-        Member asked = primary;
+        Member asked = roles.primary();
         if (asked == null || !asked.isSilent()) {
             return;
         }
@@ -339,7 +326,7 @@ public final class ReplicaSetState {
     }
 
     private Duration timeLeft(Patience patience) {
-        return primary != null
+        return roles.primary() != null
                 ? primaryWait
                 : Duration.ofNanos(patience.deadline(primarySeenAt, primaryWait) - Ticks.now());
     }
@@ -357,13 +344,13 @@ public final class ReplicaSetState {
 
     /** Records a commit before it is acknowledged; null if its GTID or its outcome is unknown. */
     public void committed(@Nullable String gtid) {
-        acknowledged.add(gtid, group, true);
+        acknowledged.add(gtid, roles.isGroup(), true);
     }
 
     /** Like {@link #committed}. A promotion that keeps the prepared branch loses nothing, since recovery commits it again. */
     public void committedPrepared(String prepareGtid, String commitGtid) {
-        acknowledged.add(prepareGtid, group, true);
-        acknowledged.add(commitGtid, group, false);
+        acknowledged.add(prepareGtid, roles.isGroup(), true);
+        acknowledged.add(commitGtid, roles.isGroup(), false);
     }
 
     /** A position that holds all of this router's commits so far. */
@@ -373,7 +360,7 @@ public final class ReplicaSetState {
             long since = Ticks.now();
             probeSoon();
             Supplier<@Nullable Member> sampledAnew = () -> {
-                Member current = leader;
+                Member current = roles.leader();
                 return current != null && current.answeredAt > since ? current : null;
             };
             position = await(sampledAnew, () -> false).executed;
@@ -422,7 +409,7 @@ public final class ReplicaSetState {
     /** Waits until a replica has all that anyone has committed by now. */
     boolean awaitCurrent(Member replica, Duration timeout) throws SQLException {
         long since = Ticks.now();
-        Member source = leader;
+        Member source = roles.leader();
         if (source == null) {
             return false;
         }
@@ -433,7 +420,7 @@ public final class ReplicaSetState {
 
     /** Waits until every server has been tried once. */
     public void awaitFirstProbes() throws SQLException {
-        awaitProbes(() -> allProbed() && !losses.isUndecided(), primaryWait);
+        awaitProbes(() -> roles.allProbed() && !losses.isUndecided(), primaryWait);
     }
 
     boolean awaitProbes(BooleanSupplier done, Duration timeout) throws SQLException {
@@ -456,26 +443,14 @@ public final class ReplicaSetState {
         }
     }
 
-    private boolean allProbed() {
-        return members.stream().allMatch(member -> member.probedAt != 0);
-    }
-
-    /** Waiting will not help: somebody has to act, or no server has ever answered. */
-    private boolean hopeless() {
-        if (conflict != null) {
-            return Ticks.now() - conflictSince > CONFLICT_GRACE.toNanos();
-        }
-        return allProbed() && members.stream().allMatch(member -> member.answeredAt == 0);
-    }
-
     /** Why the set takes no writes, or null if it does. */
     public @Nullable String problem() {
-        return primary == null ? noPrimary().getMessage() : null;
+        return roles.primary() == null ? roles.noPrimary().getMessage() : null;
     }
 
     /** What to do about the servers that a promotion has left behind, in sentences. */
     public List<String> deposedServers() {
-        Member current = primary;
+        Member current = roles.primary();
         return current == null
                 ? List.of()
                 : members.stream()
@@ -496,21 +471,6 @@ public final class ReplicaSetState {
                 .formatted(server, name, extra);
     }
 
-    private SQLException noPrimary() {
-        String reason = conflict;
-        if (reason != null) {
-            return ErrorCode.READ_ONLY_SERVER.error("Replica set %s takes no writes: %s".formatted(name, reason));
-        }
-        String servers = members.stream()
-                .map(member -> member.server() + " " + member.condition())
-                .collect(Collectors.joining("; "));
-        String message = "Replica set %s has no primary: %s. "
-                + (group
-                        ? "Its group elects one while most of its members run."
-                        : "Start its primary, or promote a replica with shard-router promote.");
-        return ErrorCode.UNREACHABLE.error(message.formatted(name, servers));
-    }
-
     void answered(Member member, Probe probe) {
         Member replaced;
         boolean rival;
@@ -524,27 +484,12 @@ public final class ReplicaSetState {
             if (!member.healthy && member.probedAt != 0) {
                 LOG.info("{} of replica set {} answers again", member.server(), name);
             }
-            member.executed = probe.executed();
-            member.serverId = probe.serverId();
-            member.uuid = probe.uuid();
-            member.missing = probe.missing();
-            member.writable = probe.writable();
-            member.replicationStopped = probe.replication() == Probe.Replication.STOPPED;
-            member.replicating = probe.replication() == Probe.Replication.RUNNING;
-            member.term = Term.of(probe.executed()).number();
-            member.roundTripNanos = probe.roundTripNanos();
-            member.load = member.load * (1 - LOAD_SMOOTHING) + member.readsInFlight() * LOAD_SMOOTHING;
             long answeredBefore = member.answeredAt;
             boolean newlyHeld = member.hold == Hold.NONE && probe.hold() != Hold.NONE;
-            member.hold = probe.hold();
-            member.answeredAt = probe.startedAt();
-            member.probedAt = probe.startedAt();
-            member.healthy = true;
-            member.group = probe.group();
-            compareTerms();
-            judgeGroup();
+            member.answered(probe);
+            roles.compareServers();
             cutOff = troubleBefore == null && member.groupTrouble != null && answeredBefore != 0;
-            replaced = assignRoles();
+            replaced = roles.assign();
             // By its first answer since, because an earlier one may be from before it stepped down in good order.
             rival = member.writable
                     && answeredBefore <= member.outdatedSince
@@ -553,12 +498,12 @@ public final class ReplicaSetState {
             if (newlyHeld) {
                 probeSoon();
             }
-            if (member == primary) {
+            if (member == roles.primary()) {
                 primarySeenAt = probe.startedAt();
             }
-            if (member == leader) {
+            if (member == roles.leader()) {
                 history.add(probe.startedAt(), probe.executed());
-                if (!group) {
+                if (!roles.isGroup()) {
                     acknowledged.sampled(member.uuid, probe.startedAt(), probe.executed());
                 }
             }
@@ -582,47 +527,16 @@ public final class ReplicaSetState {
         }
     }
 
-    private void judgeGroup() {
-        List<GroupStanding> standings = members.stream()
-                .map(member -> member.group)
-                .filter(Objects::nonNull)
-                .toList();
-        group = !standings.isEmpty();
-        for (Member member : members) {
-            GroupStanding standing = member.group;
-            String trouble = standing == null ? null : standing.trouble();
-            if (standing != null && trouble == null && standings.stream().anyMatch(standing::isExpelledBy)) {
-                trouble = "has been expelled from its group";
-            }
-            member.groupTrouble = trouble;
-            if (trouble != null) {
-                member.writable = false;
-                member.replicationStopped = true;
-            }
-        }
-    }
-
-    /** A server that is down counts with the term that it last had. */
-    private void compareTerms() {
-        long highest = members.stream().mapToLong(member -> member.term).max().orElse(0);
-        for (Member member : members) {
-            if (member.term == highest) {
-                member.outdatedSince = 0;
-            } else if (member.outdatedSince == 0) {
-                member.outdatedSince = Ticks.now();
-            }
-        }
-    }
-
     void failed(Member member, long startedAt, String reason, boolean silent) {
         boolean wasHealthy = member.healthy;
-        boolean mayBeSlow = silent && member == lastPrimary && Ticks.now() - member.answeredAt < primaryWait.toNanos();
+        boolean mayBeSlow =
+                silent && member == roles.lastPrimary() && Ticks.now() - member.answeredAt < primaryWait.toNanos();
         lock.lock();
         try {
             member.healthy = false;
             member.problem = reason;
             member.probedAt = startedAt;
-            var unused = assignRoles();
+            var unused = roles.assign();
             standbys.probed(member);
             probed.signalAll();
         } finally {
@@ -652,61 +566,6 @@ public final class ReplicaSetState {
                 outages.lost(silent.server());
             }
         });
-    }
-
-    /** Returns the old primary if there is a new one. */
-    private @Nullable Member assignRoles() {
-        List<Member> writable = members.stream()
-                .filter(member -> member.healthy && member.writable && !member.isOutdated())
-                .toList();
-        // At the start, the first answer may come from one of two writable servers.
-        Member candidate = writable.size() == 1 && (lastPrimary != null || allProbed()) ? writable.get(0) : null;
-        candidate = losses.judge(candidate);
-        Loss loss = losses.loss();
-        String found = null;
-        if (writable.size() > 1) {
-            found = "%s and %s are both writable. Set super_read_only on all but its primary."
-                    .formatted(writable.get(0).server(), writable.get(1).server());
-        } else if (loss != null) {
-            found = losses.describe(loss);
-        }
-        if (conflict == null && found != null) {
-            conflictSince = Ticks.now();
-            LOG.warn("Replica set {} takes no writes: {}", name, found);
-        }
-        conflict = found;
-        if (candidate != null && candidate != primary && lastPrimary != null) {
-            returns.incrementAndGet();
-        }
-        primary = candidate;
-        Member previous = lastPrimary;
-        if (candidate != null) {
-            lastPrimary = candidate;
-        } else if (members.size() == 1 && writable.isEmpty()) {
-            lastPrimary = members.get(0);
-        }
-        leader = candidate != null ? candidate : stillLeading(lastPrimary);
-        if (candidate == null || previous == null || previous == candidate) {
-            return null;
-        }
-        LOG.info("{} is now the primary of replica set {}", candidate.server(), name);
-        return previous;
-    }
-
-    private @Nullable Member stillLeading(@Nullable Member last) {
-        if (last == null
-                || !last.healthy
-                || last.isOutdated()
-                || losses.loss() != null
-                || !missingFrom(last.executed).isEmpty()) {
-            return null;
-        }
-        if (last.group != null) {
-            // Its group may have gone on without a word.
-            return last.writable ? last : null;
-        }
-        boolean unrivalled = members.stream().allMatch(other -> other == last || (other.healthy && !other.writable));
-        return last.writable || unrivalled ? last : null;
     }
 
     private void judgeFreshness() {

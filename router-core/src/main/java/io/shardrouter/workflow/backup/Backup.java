@@ -6,6 +6,7 @@ import io.shardrouter.catalog.RestorePoint;
 import io.shardrouter.catalog.RestoredCatalog;
 import io.shardrouter.config.Settings;
 import io.shardrouter.engine.Router;
+import io.shardrouter.job.Waits;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.topology.Topology;
 import io.shardrouter.transaction.marks.RestorePoints;
@@ -183,7 +184,7 @@ public final class Backup {
         String obstacle = "tables or shards kept changing";
         for (long start = System.nanoTime();
                 System.nanoTime() - start < LONGEST_POINT_WAIT.toNanos();
-                Crew.pause(Duration.ofMillis(200))) {
+                Waits.pause(Duration.ofMillis(200))) {
             try (Connection home = home()) {
                 Map<String, RestoredCatalog.Outline> outlines = outlines(home);
                 RestorePoint point = points.record(home);

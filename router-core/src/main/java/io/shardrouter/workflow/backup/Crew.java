@@ -20,7 +20,6 @@ import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** The connections of some work, and the threads that do it at once. When one part fails, all are stopped. */
@@ -82,7 +81,7 @@ final class Crew implements AutoCloseable {
     <T> void forEach(Collection<T> parts, long bytesEach, Work<T> work) throws SQLException, IOException {
         long room = Runtime.getRuntime().maxMemory() / 2 / Math.max(1, bytesEach);
         ExecutorService threads = Executors.newFixedThreadPool(
-                (int) Math.max(1, Math.min(room, parts.size())), task -> Background.thread("backup", task));
+                (int) Math.max(1, Math.min(room, parts.size())), Background.threads("backup"));
         CompletionService<Boolean> ended = new ExecutorCompletionService<>(threads);
         for (T part : parts) {
             var unused = ended.submit(() -> {
@@ -121,13 +120,6 @@ final class Crew implements AutoCloseable {
             var unused = threads.awaitTermination(1, TimeUnit.MINUTES);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-        }
-    }
-
-    static void pause(Duration time) throws SQLException {
-        LockSupport.parkNanos(time.toNanos());
-        if (Thread.currentThread().isInterrupted()) {
-            throw Errors.interrupted();
         }
     }
 

@@ -10,6 +10,7 @@ import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.copy.wire.Channel;
 import io.shardrouter.copy.wire.RequestBuffer;
+import io.shardrouter.job.Waits;
 import io.shardrouter.mysql.DriverSettings;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.mysql.Errors;
@@ -88,7 +89,7 @@ record ExactSnapshots(Crew crew, Settings settings, List<Channel> readers) {
             if (position != null) {
                 return position;
             }
-            Crew.pause(Duration.ofMillis(1));
+            Waits.pause(Duration.ofMillis(1));
         }
         return null;
     }

@@ -6,6 +6,7 @@ import io.shardrouter.catalog.PreparedBranches;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Units;
 import io.shardrouter.copy.wire.Channel;
+import io.shardrouter.job.Waits;
 import io.shardrouter.mysql.ErrorCode;
 import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.topology.GtidSet;
@@ -74,7 +75,7 @@ final class SetCopy {
             for (StoredFile file = written.poll(); file != null; file = written.poll()) {
                 folder.delete(file);
             }
-            Crew.pause(Duration.ofMillis(100L * tries));
+            Waits.pause(Duration.ofMillis(100L * tries));
         }
     }
 
@@ -218,7 +219,7 @@ final class SetCopy {
                         "The transaction %s stays prepared on %s. Start a proxy, which finishes it, and run the backup again."
                                 .formatted(open.get(0).id(), server));
             }
-            Crew.pause(Duration.ofMillis(5));
+            Waits.pause(Duration.ofMillis(5));
         }
     }
 }
