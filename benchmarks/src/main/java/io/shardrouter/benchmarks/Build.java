@@ -19,6 +19,15 @@ public final class Build {
         return existing(folder().resolve("../../router-proxy/target/shard-router.jar"));
     }
 
+    /** The script at the top of the checkout. */
+    public static Path launcher() {
+        Path top = folder();
+        while (top.getParent() != null && !Files.exists(top.resolve("mvnw"))) {
+            top = top.getParent();
+        }
+        return existing(top.resolve("shard-router"));
+    }
+
     /** ShardingSphere's jars stay out of ours, where their drivers and services would slow every other start. */
     public static String peerClassPath() throws IOException {
         return Files.readString(existing(folder().resolve("peer.classpath"))).strip();

@@ -17,7 +17,6 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Sets up the servers, databases and processes of one benchmark, and takes them down in reverse order. */
@@ -28,18 +27,6 @@ final class Rig implements AutoCloseable {
             "sync-binlog=0",
             "innodb-doublewrite=OFF",
             "innodb-redo-log-capacity=1G");
-
-    /** Those that {@code ./shard-router serve} uses. */
-    private static final List<String> PROXY_OPTIONS = List.of(
-            "-XX:+ExitOnOutOfMemoryError",
-            "-Dio.netty.leakDetection.level=disabled",
-            "-XX:+UseParallelGC",
-            "-XX:FreqInlineSize=70",
-            "-XX:InlineSmallCode=600",
-            "-XX:MaxInlineLevel=6");
-
-    /** The launcher adds it unless the heap has been sized. */
-    private static final String YOUNG_GENERATION = "-XX:MaxNewSize=64m";
 
     private static final AtomicInteger DATABASES = new AtomicInteger();
 
@@ -112,20 +99,26 @@ final class Rig implements AutoCloseable {
         return library;
     }
 
-    /** Like the launcher, it adds the options in {@code SHARD_ROUTER_JAVA_OPTS}, such as a profiler's. */
+    /** Started by the launcher, as from a release. It gets the options in {@code SHARD_ROUTER_JAVA_OPTS} too, such as a profiler's. */
     Front proxy(Sharded sharded, String... javaOptions) throws IOException, InterruptedException {
-        List<String> command = new ArrayList<>(List.of(Build.java().toString()));
-        command.addAll(PROXY_OPTIONS);
-        command.addAll(List.of(javaOptions.length == 0 ? new String[] {YOUNG_GENERATION} : javaOptions));
+        Path release = Servers.scratch();
+        Path launcher = Files.copy(Build.launcher(), release.resolve("shard-router"));
+        Files.createSymbolicLink(
+                Files.createDirectory(release.resolve("lib")).resolve("shard-router.jar"), Build.proxyJar());
+        List<String> options = new ArrayList<>(List.of(javaOptions));
         if (scale == Scale.SMOKE) {
-            command.add("-XX:TieredStopAtLevel=1");
+            options.add("-XX:TieredStopAtLevel=1");
         }
-        Pattern.compile("\\S+")
-                .matcher(Objects.requireNonNullElse(System.getenv("SHARD_ROUTER_JAVA_OPTS"), ""))
-                .results()
-                .forEach(option -> command.add(option.group()));
-        command.addAll(List.of("-jar", Build.proxyJar().toString()));
-        command.addAll(List.of("serve", "--config", sharded.settings().toString()));
+        options.add(Objects.requireNonNullElse(System.getenv("SHARD_ROUTER_JAVA_OPTS"), ""));
+        List<String> command = List.of(
+                "env",
+                "JAVA_HOME=" + System.getProperty("java.home"),
+                "SHARD_ROUTER_JAVA_OPTS=" + String.join(" ", options),
+                "sh",
+                launcher.toString(),
+                "serve",
+                "--config",
+                sharded.settings().toString());
         return front(command, new Endpoint(sharded.proxyPort(), sharded.database()));
     }
 
