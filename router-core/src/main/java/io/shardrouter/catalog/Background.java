@@ -3,6 +3,7 @@ package io.shardrouter.catalog;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 
 /** Threads that never keep the JVM alive. */
@@ -17,7 +18,7 @@ public final class Background {
 
     /** With one thread. */
     public static ScheduledExecutorService scheduler(String purpose) {
-        ScheduledThreadPoolExecutor scheduler = new ScheduledThreadPoolExecutor(1, work -> thread(purpose, work));
+        ScheduledThreadPoolExecutor scheduler = new ScheduledThreadPoolExecutor(1, threads(purpose));
         scheduler.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
         return scheduler;
     }
@@ -33,6 +34,19 @@ public final class Background {
             Thread.currentThread().interrupt();
         }
         scheduler.shutdownNow();
+    }
+
+    /** For short tasks that are mostly cancelled. Its thread ends when idle, so nothing has to shut it down. */
+    public static ScheduledExecutorService timer(String purpose) {
+        ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, threads(purpose));
+        timer.setRemoveOnCancelPolicy(true);
+        timer.setKeepAliveTime(10, TimeUnit.SECONDS);
+        timer.allowCoreThreadTimeOut(true);
+        return timer;
+    }
+
+    public static ThreadFactory threads(String purpose) {
+        return work -> thread(purpose, work);
     }
 
     public static Thread thread(String purpose, Runnable work) {

@@ -66,7 +66,7 @@ public final class Catalog implements AutoCloseable {
     private final boolean created;
 
     private final boolean shardsUnlisted;
-    private final Settings.Limits limits;
+
     private final List<Runnable> stopListeners = new CopyOnWriteArrayList<>();
     private final List<Consumer<Layout>> listeners = new CopyOnWriteArrayList<>();
     private final ReentrantLock reloading = new ReentrantLock();
@@ -81,7 +81,7 @@ public final class Catalog implements AutoCloseable {
     private Catalog(Settings settings, Topology topology, boolean readOnly, @Nullable Layout planned)
             throws SQLException {
         this.readOnly = readOnly;
-        this.limits = settings.limits();
+
         this.shardsUnlisted = settings.unlistedTables() == Settings.UnlistedTables.SHARDED;
         this.primaryWait = settings.writes().primaryWait();
         this.maxLag = settings.reads().maxLag();
@@ -420,10 +420,6 @@ public final class Catalog implements AutoCloseable {
     /** A replica that is further behind is not read. */
     public Duration maxLag() {
         return maxLag;
-    }
-
-    public Settings.Limits limits() {
-        return limits;
     }
 
     /** Whether a new table that has no rule is to get one. */

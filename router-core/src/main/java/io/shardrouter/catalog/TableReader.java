@@ -113,12 +113,7 @@ public final class TableReader {
                 connection, "SELECT table_name FROM information_schema.tables WHERE table_schema = ?", schema);
     }
 
-    /** Those of these names that a table or view has, as MySQL spells them. */
-    public List<String> existing(Collection<String> tables) throws SQLException {
-        return List.copyOf(existingWithViews(tables).keySet());
-    }
-
-    /** The same, with whether each is a view. */
+    /** Those of these names that a table or view has, as MySQL spells them, with whether each is a view. */
     public Map<String, Boolean> existingWithViews(Collection<String> tables) throws SQLException {
         List<String> arguments = new ArrayList<>(tables);
         arguments.removeIf(TableReader::isImpossible);

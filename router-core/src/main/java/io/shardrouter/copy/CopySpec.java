@@ -3,12 +3,10 @@ package io.shardrouter.copy;
 import io.shardrouter.config.Settings;
 import io.shardrouter.copy.RowMapping.Feed;
 import io.shardrouter.copy.RowMapping.SourceSchema;
-import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.schema.Table;
 import java.time.Duration;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What one runner of a job is to move.
@@ -29,28 +27,7 @@ public record CopySpec(String job, long epoch, RowMapping mapping, Options optio
         return new CopySpec(job, epoch, new RowMapping(from, targets, null), options);
     }
 
-    /**
-     * Carries one table to a new definition or placement. Each target's schema is the job's own, and has the new table
-     * without foreign keys and triggers. The copy may add tables there, and {@link HelperColumns}.
-     *
-     * @param sources all that have the table
-     * @param inPlace whether each source feeds the target at its place in the list, on the same server
-     * @param conversion null if the columns stay as they are
-     * @param acrossTargets those of the new table's {@linkplain Table#globalKeys global keys} that rows may repeat
-     */
-    public static CopySpec ofTable(
-            String job,
-            long epoch,
-            Table before,
-            List<? extends Location> sources,
-            Table after,
-            List<? extends Location> targets,
-            boolean inPlace,
-            @Nullable Conversion conversion,
-            List<UniqueKey> acrossTargets,
-            Options options) {
-        TableChange change = new TableChange(
-                before, sources, HelperColumns.without(after), targets, inPlace, conversion, acrossTargets);
+    public static CopySpec ofTable(String job, long epoch, TableChange change, Options options) {
         return new CopySpec(job, epoch, RowMapping.of(change), options);
     }
 

@@ -84,28 +84,16 @@ record ProgramCheck(DdlText text, Catalog catalog, PrimaryConnections servers, S
                 .with(known);
     }
 
-    /** A stored program that has this name in its text or behind a view, if there is any. */
-    @Nullable
-    Program namingAnywhere(String table) throws SQLException {
-        return naming(table, true);
-    }
-
-    /** The same, of those that run in home. */
+    /** A stored program that runs in home and has this name in its text or behind a view, if there is any. */
     @Nullable
     Program naming(String table) throws SQLException {
-        return naming(table, false);
-    }
-
-    private @Nullable Program naming(String table, boolean onShardsToo) throws SQLException {
         Schema schema = catalog.layout().schema();
         ServerDefaults defaults = schema.defaults();
         ProgramJudge judge = ProgramJudge.of(schema);
         Programs programs = NotLoaded.loading(schema::programs);
         for (Program program : programs.all()) {
             ProgramBody body = judge.body(program);
-            if (body == null
-                    || (!onShardsToo
-                            && NotLoaded.loading(() -> judge.reach(program)).place() == ProgramReach.Place.SHARD)) {
+            if (body == null || NotLoaded.loading(() -> judge.reach(program)).place() == ProgramReach.Place.SHARD) {
                 continue;
             }
             Tokens tokens = body.tokens();

@@ -125,10 +125,6 @@ final class Scratch implements AutoCloseable {
                         .toList();
     }
 
-    Location location() {
-        return location;
-    }
-
     String schema() {
         return location.schema();
     }

@@ -59,7 +59,7 @@ public final class TableJobs {
             10,
             TimeUnit.SECONDS,
             new LinkedBlockingQueue<>(),
-            work -> Background.thread("table-job", work));
+            Background.threads("table-job"));
 
     /** At most one for each table, which bounds the queue. */
     private final Map<Long, CompletableFuture<Job>> running = new ConcurrentHashMap<>();

@@ -7,6 +7,7 @@ import io.shardrouter.copy.Conversion;
 import io.shardrouter.copy.CopySpec;
 import io.shardrouter.copy.LiveCopies;
 import io.shardrouter.copy.LiveCopy;
+import io.shardrouter.copy.TableChange;
 import io.shardrouter.copy.UniqueKey;
 import io.shardrouter.ddl.rewrite.JobSchemas;
 import io.shardrouter.ddl.rewrite.Rewrite;
@@ -114,13 +115,14 @@ final class TableWorkflow implements Workflow, Workflow.Undo {
         return CopySpec.ofTable(
                 database.copyName(claim.job().id()),
                 claim.epoch(),
-                before,
-                sources,
-                after,
-                schemas.shadowsOf(rewrite.after().holders(layout)),
-                !moves,
-                conversion(claim.job(), rewrite, layout),
-                unproven,
+                new TableChange(
+                        before,
+                        sources,
+                        after,
+                        schemas.shadowsOf(rewrite.after().holders(layout)),
+                        !moves,
+                        conversion(claim.job(), rewrite, layout),
+                        unproven),
                 pace);
     }
 

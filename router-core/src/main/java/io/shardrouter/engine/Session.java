@@ -76,12 +76,11 @@ public final class Session implements AutoCloseable {
         return state.variables.settings();
     }
 
-    /** Never blocks and never throws. Null means that nothing has happened, and that {@link #execute} is needed. */
-    public @Nullable Reply tryExecute(Tokens tokens, Parameters parameters) {
-        return tryExecute(tokens, parameters, null);
-    }
-
-    /** {@code preparedIn} is the {@link #database} of that time, for a prepared statement. */
+    /**
+     * Never blocks and never throws. Null means that nothing has happened, and that {@link #execute} is needed.
+     *
+     * @param preparedIn the {@link #database} of that time, for a prepared statement
+     */
     public @Nullable Reply tryExecute(Tokens tokens, Parameters parameters, @Nullable String preparedIn) {
         if (visits != null && !visits.isIn(preparedIn != null ? preparedIn : visits.selected())) {
             return null;

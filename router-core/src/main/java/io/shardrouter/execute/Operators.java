@@ -57,7 +57,9 @@ final class Operators {
         } else if (operator instanceof RemoteByServer remote) {
             return readUnited(remote);
         } else if (operator instanceof MergeSort merge) {
-            Rows merged = new MergeRows(read(merge.input()), merge.shape(), merge.keys(), merge.distinct(), scope);
+            Rows merged = merge.mode() == MergeSort.Mode.BY_PRIMARY_KEY
+                    ? MergeRows.ofAnyOrder(read(merge.input()), merge.shape(), merge.keys(), scope)
+                    : new MergeRows(read(merge.input()), merge.shape(), merge.keys(), merge.distinct(), scope);
             return new FirstColumns(merged, merge.shape().visible());
         } else if (operator instanceof InKeyOrder ordered) {
             return new FirstColumns(inKeyOrder(ordered), ordered.shape().visible());
@@ -100,9 +102,6 @@ final class Operators {
     }
 
     private Rows inKeyOrder(InKeyOrder ordered) throws SQLException {
-        if (ordered.paged()) {
-            return MergeRows.ofAnyOrder(read((Remote) ordered.input()), ordered.shape(), ordered.keys(), scope);
-        }
         Rows rows = ordered.input() instanceof Remote remote
                 ? new ConcatRows(read(remote), ordered.shape())
                 : open(ordered.input());

@@ -73,11 +73,6 @@ public final class Account implements AutoCloseable {
         return bytes <= budget.sharedBytes();
     }
 
-    /** See {@link MemoryBudget#cacheBytes}. */
-    public long cacheBytes() {
-        return budget.cacheBytes();
-    }
-
     /** The most that its work could have now, if it were alone. */
     public long most() {
         synchronized (budget) {

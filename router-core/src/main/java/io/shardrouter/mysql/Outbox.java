@@ -54,11 +54,7 @@ public final class Outbox {
 
     /** One packet. Its first answers are {@code leading} ones, which have no rows; then come its {@code statements}'. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    public record Trip(int command, byte[] payload, int leading, int statements) {
-        public int answers() {
-            return leading + statements;
-        }
-    }
+    public record Trip(int command, byte[] payload, int leading, int statements) {}
 
     public Outbox(SessionSettings settings) {
         reached = settings;

@@ -1,5 +1,6 @@
 package io.shardrouter.transaction;
 
+import io.shardrouter.catalog.Background;
 import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.PreparedBranches;
 import io.shardrouter.config.Server;
@@ -52,11 +53,8 @@ public final class Commits implements AutoCloseable {
     private final Recovery recovery;
     private final ExposedCommits exposed;
     private final String idPrefix;
-    private final ScheduledExecutorService background = Executors.newScheduledThreadPool(3, work -> {
-        Thread thread = new Thread(work, "shard-router-recovery");
-        thread.setDaemon(true);
-        return thread;
-    });
+    private final ScheduledExecutorService background =
+            Executors.newScheduledThreadPool(3, Background.threads("recovery"));
     private volatile Consumer<CommitStep> stepListener = step -> {};
 
     public Commits(

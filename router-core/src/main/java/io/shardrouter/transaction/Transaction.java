@@ -385,10 +385,6 @@ public final class Transaction {
                 .anyMatch(written -> written.location() instanceof Shard shard && !map.contains(shard));
     }
 
-    public boolean wrote() {
-        return branches.stream().anyMatch(Branch::wrote);
-    }
-
     /** Ends the transaction, whatever happens. Unless the error says otherwise, a failed commit changed nothing. */
     public void commit() throws SQLException {
         over = true;

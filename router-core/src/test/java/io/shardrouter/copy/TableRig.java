@@ -222,13 +222,14 @@ final class TableRig implements AutoCloseable {
         return rig.open(CopySpec.ofTable(
                 rig.name + jobs,
                 ++epoch,
-                table(sources.get(0), layout),
-                sources,
-                after,
-                targets,
-                destination == null,
-                conversion,
-                acrossTargets,
+                new TableChange(
+                        table(sources.get(0), layout),
+                        sources,
+                        after,
+                        targets,
+                        destination == null,
+                        conversion,
+                        acrossTargets),
                 options));
     }
 

@@ -1,8 +1,8 @@
 package io.shardrouter.ddl.keys;
 
 import io.shardrouter.catalog.Sql;
+import io.shardrouter.job.Waits;
 import io.shardrouter.mysql.ErrorCode;
-import io.shardrouter.mysql.Errors;
 import io.shardrouter.schema.Location;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -83,7 +83,7 @@ public final class Attempts implements AutoCloseable {
                 if (System.nanoTime() - start > patience.toNanos()) {
                     throw timeout();
                 }
-                pause(Math.min(LONGEST_PAUSE_MILLIS, failures++));
+                Waits.pause(Duration.ofMillis(Math.min(LONGEST_PAUSE_MILLIS, failures++)));
             }
         }
     }
@@ -161,15 +161,6 @@ public final class Attempts implements AutoCloseable {
             } catch (SQLException alsoFailed) {
                 cause.addSuppressed(alsoFailed);
             }
-        }
-    }
-
-    private static void pause(long millis) throws SQLException {
-        try {
-            Thread.sleep(millis);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw Errors.interrupted();
         }
     }
 

@@ -1,5 +1,6 @@
 package io.shardrouter.execute.legs;
 
+import io.shardrouter.catalog.Background;
 import io.shardrouter.mysql.Outcome;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -7,8 +8,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
@@ -23,22 +23,10 @@ final class GivingWay {
     private static final long NANOS_AFTER_ANSWER = TimeUnit.MILLISECONDS.toNanos(3);
     private static final long NANOS_PER_ROW = TimeUnit.MICROSECONDS.toNanos(20);
 
-    private static final ThreadFactory DAEMONS = task -> {
-        Thread thread = new Thread(task, "shard-router-write");
-        thread.setDaemon(true);
-        return thread;
-    };
-
     /** Each of its threads serves a borrowed connection, which bounds them. Like the timer's, they end when idle. */
-    private static final Executor READERS = Executors.newCachedThreadPool(DAEMONS);
+    private static final Executor READERS = Executors.newCachedThreadPool(Background.threads("write"));
 
-    private static final ScheduledThreadPoolExecutor TIMER = new ScheduledThreadPoolExecutor(1, DAEMONS);
-
-    static {
-        TIMER.setRemoveOnCancelPolicy(true);
-        TIMER.setKeepAliveTime(10, TimeUnit.SECONDS);
-        TIMER.allowCoreThreadTimeOut(true);
-    }
+    private static final ScheduledExecutorService TIMER = Background.timer("write");
 
     private static final long NANOS_OF_CAUTION = TimeUnit.MILLISECONDS.toNanos(500);
     private static volatile long lastGaveWay = System.nanoTime() - NANOS_OF_CAUTION;

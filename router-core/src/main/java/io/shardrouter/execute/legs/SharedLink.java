@@ -75,10 +75,6 @@ final class SharedLink {
         return answers;
     }
 
-    int length() {
-        return unfinished.size();
-    }
-
     /** It starts with the next {@link #send}, or when those before it have ended. */
     Read add(String sql, Consumer<Warnings> whenDone) {
         return add(new Read(sql, whenDone));

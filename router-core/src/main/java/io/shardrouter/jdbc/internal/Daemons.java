@@ -1,11 +1,11 @@
 package io.shardrouter.jdbc.internal;
 
+import io.shardrouter.catalog.Background;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
@@ -15,8 +15,8 @@ import java.util.concurrent.TimeUnit;
  */
 final class Daemons {
     private static final long IDLE_SECONDS = 10;
-    private static final Executor CLOSERS = Executors.newCachedThreadPool(named("close"));
-    private static final ScheduledThreadPoolExecutor TIMER = timer();
+    private static final Executor CLOSERS = Executors.newCachedThreadPool(Background.threads("close"));
+    private static final ScheduledExecutorService TIMER = Background.timer("timeout");
 
     private Daemons() {}
 
@@ -32,22 +32,6 @@ final class Daemons {
 
     static Executor inTurn(String purpose) {
         return new ThreadPoolExecutor(
-                0, 1, IDLE_SECONDS, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), named(purpose));
-    }
-
-    private static ScheduledThreadPoolExecutor timer() {
-        ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, named("timeout"));
-        timer.setRemoveOnCancelPolicy(true);
-        timer.setKeepAliveTime(IDLE_SECONDS, TimeUnit.SECONDS);
-        timer.allowCoreThreadTimeOut(true);
-        return timer;
-    }
-
-    private static ThreadFactory named(String purpose) {
-        return task -> {
-            Thread thread = new Thread(task, "shard-router-" + purpose);
-            thread.setDaemon(true);
-            return thread;
-        };
+                0, 1, IDLE_SECONDS, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), Background.threads(purpose));
     }
 }

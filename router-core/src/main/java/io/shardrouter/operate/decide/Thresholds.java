@@ -25,10 +25,6 @@ public record Thresholds(Budget budget, long restoreSpeed) {
 
     private static final double DAY_SECONDS = 86_400;
 
-    public Thresholds(Budget budget) {
-        this(budget, 0);
-    }
-
     public long shardBytes() {
         return budget.maxSize();
     }

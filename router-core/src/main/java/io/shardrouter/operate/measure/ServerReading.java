@@ -1,5 +1,6 @@
 package io.shardrouter.operate.measure;
 
+import io.shardrouter.catalog.Background;
 import io.shardrouter.catalog.CatalogView;
 import io.shardrouter.catalog.PhysicalNames;
 import io.shardrouter.catalog.SchemaSizes;
@@ -45,11 +46,7 @@ record ServerReading(
                     .isPresent();
             tasks.add(() -> of(topology, server, names, withSizes));
         }
-        ExecutorService threads = Executors.newFixedThreadPool(AT_ONCE, work -> {
-            Thread thread = new Thread(work, "shard-router-measure");
-            thread.setDaemon(true);
-            return thread;
-        });
+        ExecutorService threads = Executors.newFixedThreadPool(AT_ONCE, Background.threads("measure"));
         try {
             List<ServerReading> readings = new ArrayList<>();
             for (Future<ServerReading> reading : threads.invokeAll(tasks)) {

@@ -6,6 +6,7 @@ import io.shardrouter.analyze.Output;
 import io.shardrouter.analyze.Source;
 import io.shardrouter.plan.tree.Distribution;
 import io.shardrouter.plan.tree.InKeyOrder;
+import io.shardrouter.plan.tree.MergeSort;
 import io.shardrouter.plan.tree.Operator;
 import io.shardrouter.plan.tree.PlanNode;
 import io.shardrouter.plan.tree.Planning;
@@ -51,8 +52,10 @@ final class KeepKeyOrder implements Rule {
             return probe;
         }
         RowLimit limit = new RowLimit(planning.query().limit(), Long.MAX_VALUE);
-        boolean paged = limit.isWritten() && planning.assume(bindings -> limit.count(bindings) <= LARGEST_PAGE);
-        return new InKeyOrder(paged || shape.hidden() > 0 ? remote : (Operator) byServer, shape, keys, paged);
+        if (limit.isWritten() && planning.assume(bindings -> limit.count(bindings) <= LARGEST_PAGE)) {
+            return new MergeSort(remote, shape, keys, MergeSort.Mode.BY_PRIMARY_KEY);
+        }
+        return new InKeyOrder(shape.hidden() > 0 ? remote : (Operator) byServer, shape, keys);
     }
 
     /** The primary keys of the block's tables, in their order, as far as its rows have them; none if the order cannot show. */

@@ -41,7 +41,8 @@ final class MergeSortedShards implements Rule {
             return node;
         }
         Remote sorted = select.remote(select.body(select.columns().sql()), orderBy(select, order, keys));
-        return new MergeSort(sorted, select.columns().shape(), keys, distinct);
+        return new MergeSort(
+                sorted, select.columns().shape(), keys, distinct ? MergeSort.Mode.DISTINCT : MergeSort.Mode.ALL);
     }
 
     private static @Nullable List<SortedTerm> order(Block block, boolean distinct, Planning planning) {

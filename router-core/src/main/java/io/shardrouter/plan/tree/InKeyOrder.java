@@ -3,15 +3,10 @@ package io.shardrouter.plan.tree;
 import io.shardrouter.analyze.Bindings;
 import java.util.List;
 
-/**
- * Gives the rows of a query without ORDER BY in the order of their primary keys, as far as that is free. The shards are
- * not asked to sort, so their plans stay as they are.
- *
- * @param paged whether to merge the shards' rows, so that pages follow one another; otherwise only a short result is sorted
- */
-public record InKeyOrder(Operator input, RowShape shape, List<SortKey> keys, boolean paged) implements Operator {
+/** Sorts the rows of a query without ORDER BY by their primary keys if they are few, which costs next to nothing. */
+public record InKeyOrder(Operator input, RowShape shape, List<SortKey> keys) implements Operator {
     public InKeyOrder withInput(Operator other) {
-        return new InKeyOrder(other, shape, keys, paged);
+        return new InKeyOrder(other, shape, keys);
     }
 
     @Override
@@ -26,6 +21,6 @@ public record InKeyOrder(Operator input, RowShape shape, List<SortKey> keys, boo
 
     @Override
     public Step step(Bindings bindings) {
-        return Step.inRouter(paged ? "merge" : "sort if short", "by primary key");
+        return Step.inRouter("sort if short", "by primary key");
     }
 }

@@ -3,14 +3,24 @@ package io.shardrouter.plan.tree;
 import io.shardrouter.analyze.Bindings;
 import java.util.List;
 
-/**
- * Merges the rows of shards that sort them by the keys, holding one row of each.
- *
- * @param distinct whether to keep one of the rows that are equal in all keys
- */
-public record MergeSort(Remote input, RowShape shape, List<SortKey> keys, boolean distinct) implements Operator {
+/** Merges the rows of shards by the keys, holding one row of each. */
+public record MergeSort(Remote input, RowShape shape, List<SortKey> keys, Mode mode) implements Operator {
+    /** What the shards send, and what is kept of it. */
+    public enum Mode {
+        /** They sort by the keys. */
+        ALL,
+        /** They sort, and one is kept of the rows that are equal in all keys. */
+        DISTINCT,
+        /** They are not asked to sort, so their plans stay as they are. Most give primary key order, so pages follow one another. */
+        BY_PRIMARY_KEY
+    }
+
+    public boolean distinct() {
+        return mode == Mode.DISTINCT;
+    }
+
     public MergeSort withInput(Remote other) {
-        return new MergeSort(other, shape, keys, distinct);
+        return new MergeSort(other, shape, keys, mode);
     }
 
     @Override
@@ -25,6 +35,7 @@ public record MergeSort(Remote input, RowShape shape, List<SortKey> keys, boolea
 
     @Override
     public Step step(Bindings bindings) {
-        return Step.inRouter(distinct ? "merge distinct" : "merge", "");
+        return Step.inRouter(
+                distinct() ? "merge distinct" : "merge", mode == Mode.BY_PRIMARY_KEY ? "by primary key" : "");
     }
 }

@@ -1,5 +1,6 @@
 package io.shardrouter.workflow.replica;
 
+import io.shardrouter.catalog.Background;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
@@ -84,9 +85,7 @@ record Cloning(Recipient recipient, ReplicaListener listener) {
                 donor.host(),
                 settings.password().reveal()));
         try (Connection watching = recipient.connect()) {
-            Thread thread = new Thread(statement, "shard-router-clone");
-            thread.setDaemon(true);
-            thread.start();
+            Background.start("clone", statement);
             while (!statement.isDone()) {
                 reportProgress(watching);
                 Waits.pause(RECHECK);

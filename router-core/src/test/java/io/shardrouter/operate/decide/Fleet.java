@@ -31,7 +31,7 @@ final class Fleet {
 
     Fleet(int serverLimit) {
         bounds = new Thresholds(
-                new Budget(100 * GB, Duration.ofSeconds(serverLimit), 8 * GB, 0.99, Duration.ofMinutes(1), true));
+                new Budget(100 * GB, Duration.ofSeconds(serverLimit), 8 * GB, 0.99, Duration.ofMinutes(1), true), 0);
     }
 
     static Vitals vitals(long pool, boolean starved, double selectSeconds) {
