@@ -104,7 +104,8 @@ public final class Catalog implements AutoCloseable {
         if (planned != null) {
             SchemaDefinitions none =
                     new SchemaDefinitions(reach, names, weights, this::layout, table -> {}, HomeOnly.NONE);
-            this.loaded = new LoadedCatalog(CatalogStore.State.NONE, planned, none, HomeOnly.NONE, Losses.NONE, 0);
+            this.loaded =
+                    new LoadedCatalog(CatalogStore.State.NONE, planned, none, HomeOnly.NONE, RewindLosses.NONE, 0);
             this.created = false;
             return;
         }
@@ -292,7 +293,7 @@ public final class Catalog implements AutoCloseable {
         return confirmedAt.get();
     }
 
-    Losses losses() {
+    RewindLosses losses() {
         return loaded.losses();
     }
 

@@ -95,7 +95,7 @@ final class CatalogLoader {
 
     private boolean needsComparison(LoadedCatalog known, CatalogStore.State state) {
         CatalogStore.State before = known.state();
-        Losses losses = known.losses();
+        RewindLosses losses = known.losses();
         boolean due = System.nanoTime() - known.comparedAt() > COMPARISON_INTERVAL.toNanos();
         return doubtedAt - known.comparedAt() > 0
                 || !state.server().equals(before.server())
@@ -115,7 +115,7 @@ final class CatalogLoader {
         if (stoppedHome) {
             doubt();
         }
-        Losses losses = readOnly || stoppedHome
+        RewindLosses losses = readOnly || stoppedHome
                 ? comparison.look(connection, old == null).losses()
                 : comparison.repair(connection, old == null ? null : old.state());
         losses.problems().stream()
@@ -126,7 +126,7 @@ final class CatalogLoader {
     }
 
     /** Reads the parts whose version differs from the old one's; after a comparison, the shards in any case. */
-    private LoadedCatalog read(Connection connection, @Nullable LoadedCatalog old, Losses losses, long comparedAt)
+    private LoadedCatalog read(Connection connection, @Nullable LoadedCatalog old, RewindLosses losses, long comparedAt)
             throws SQLException {
         CatalogStore store = new CatalogStore(connection, names);
         return Sql.transaction(connection, () -> {

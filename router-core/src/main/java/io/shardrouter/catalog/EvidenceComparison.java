@@ -37,7 +37,7 @@ final class EvidenceComparison {
     }
 
     /** Gives what is left after the repair. {@code known} is what this router last read, if anything. */
-    Losses repair(Connection home, CatalogStore.@Nullable State known) throws SQLException {
+    RewindLosses repair(Connection home, CatalogStore.@Nullable State known) throws SQLException {
         Sql.Work<Rewind> finding = hear(home, known == null);
         Rewind rewind = finding.run();
         if (Repair.isDue(rewind, known)) {

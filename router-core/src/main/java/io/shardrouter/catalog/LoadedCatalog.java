@@ -8,7 +8,7 @@ record LoadedCatalog(
         Layout layout,
         SchemaDefinitions definitions,
         HomeOnly homeOnly,
-        Losses losses,
+        RewindLosses losses,
         long comparedAt) {
     LoadedCatalog with(CatalogStore.State later) {
         return new LoadedCatalog(later, layout, definitions, homeOnly, losses, comparedAt);

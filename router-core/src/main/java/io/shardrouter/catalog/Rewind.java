@@ -170,7 +170,7 @@ final class Rewind {
         }
     }
 
-    Losses losses() throws SQLException {
+    RewindLosses losses() throws SQLException {
         List<String> problems = new ArrayList<>(beyondRepair);
         Set<String> shards = new HashSet<>(lostShards);
         for (Swap swap : swaps) {
@@ -199,7 +199,7 @@ final class Rewind {
         }
         boolean barsChanges =
                 !shards.isEmpty() || !unsure.isEmpty() || unrecorded.stream().anyMatch(copy -> !copy.undone());
-        return new Losses(unheard, unsure, shards, tables, barsChanges, problems);
+        return new RewindLosses(unheard, unsure, shards, tables, barsChanges, problems);
     }
 
     /** What is behind but bars nothing, because a router mends it before it serves. */

@@ -165,7 +165,8 @@ final class Startup {
         }
         Migrations.run(home, names, topology, state.format(), crashPoints);
         // First, for the rules and shards that a promotion has lost.
-        Losses losses = state.ready() ? new EvidenceComparison(settings, topology).repair(home, null) : Losses.NONE;
+        RewindLosses losses =
+                state.ready() ? new EvidenceComparison(settings, topology).repair(home, null) : RewindLosses.NONE;
         Map<String, ReplicaSet> stored = store.replicaSets();
         ServerDefaults defaults = store.defaults();
         RuleChanges rules = new RuleChanges(settings.tables(), new RuleStore(home, names), defaults);

@@ -1,6 +1,6 @@
 package io.shardrouter.copy;
 
-import io.shardrouter.copy.binlog.Cascade;
+import io.shardrouter.copy.binlog.CascadingKey;
 import io.shardrouter.copy.binlog.SchemaWatch;
 import io.shardrouter.schema.ForeignKey;
 import io.shardrouter.schema.Placement;
@@ -50,7 +50,7 @@ record CopyPlan(
                 TableCopy parent = byName.get(key.parentTable());
                 if (parent != null && key.cascades()) {
                     child.follow(
-                            new Cascade(key.name(), parent.table.columns(key.parentColumns())),
+                            new CascadingKey(key.name(), parent.table.columns(key.parentColumns())),
                             child.table.columns(key.columns()),
                             parent);
                 }

@@ -1,6 +1,6 @@
 package io.shardrouter.copy;
 
-import io.shardrouter.copy.binlog.Cascade;
+import io.shardrouter.copy.binlog.CascadingKey;
 import io.shardrouter.copy.binlog.ChangedKeys;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -21,14 +21,14 @@ final class OrphanRows {
     private static final int PARENTS_AT_ONCE = 1000;
 
     private final TableCopy table;
-    private final Map<Cascade, TableCopy> parents = new LinkedHashMap<>();
+    private final Map<CascadingKey, TableCopy> parents = new LinkedHashMap<>();
     private final Set<List<String>> keys = ConcurrentHashMap.newKeySet();
 
     OrphanRows(TableCopy table) {
         this.table = table;
     }
 
-    void addParent(Cascade cascade, TableCopy parent) {
+    void addParent(CascadingKey cascade, TableCopy parent) {
         parents.put(cascade, parent);
     }
 
@@ -45,7 +45,7 @@ final class OrphanRows {
     Set<List<String>> look(CopyRun run, CopyConnections links, String condition, Set<List<String>> written)
             throws SQLException {
         Set<List<String>> found = new HashSet<>();
-        for (Map.Entry<Cascade, TableCopy> parent : parents.entrySet()) {
+        for (Map.Entry<CascadingKey, TableCopy> parent : parents.entrySet()) {
             if (parent.getValue().relaysCascades()) {
                 for (int target : table.targets) {
                     found.addAll(withoutParent(run, links, target, condition, parent.getKey(), parent.getValue()));
@@ -65,7 +65,7 @@ final class OrphanRows {
 
     /** The parent may lie on any target, so the two tables cannot be joined. */
     private List<List<String>> withoutParent(
-            CopyRun run, CopyConnections links, int target, String condition, Cascade cascade, TableCopy parent)
+            CopyRun run, CopyConnections links, int target, String condition, CascadingKey cascade, TableCopy parent)
             throws SQLException {
         KeyColumns own = Objects.requireNonNull(table.fromParents.get(cascade));
         KeyColumns referenced = new KeyColumns(cascade.parentColumns());

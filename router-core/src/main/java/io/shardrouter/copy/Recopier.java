@@ -1,7 +1,7 @@
 package io.shardrouter.copy;
 
 import io.shardrouter.copy.CopyStopped.Reason;
-import io.shardrouter.copy.binlog.Cascade;
+import io.shardrouter.copy.binlog.CascadingKey;
 import io.shardrouter.copy.binlog.ChangedKeys;
 import io.shardrouter.copy.wire.Channel;
 import io.shardrouter.mysql.ErrorCode;
@@ -51,7 +51,7 @@ final class Recopier {
         while (hasKeys(lane, pending)) {
             for (TableCopy table : lane) {
                 drainKeys(table, pending);
-                for (Map.Entry<Cascade, KeyColumns> cascade : table.fromParents.entrySet()) {
+                for (Map.Entry<CascadingKey, KeyColumns> cascade : table.fromParents.entrySet()) {
                     drainChildren(table, cascade.getKey(), cascade.getValue(), pending);
                 }
             }
@@ -76,7 +76,7 @@ final class Recopier {
         }
     }
 
-    private void drainChildren(TableCopy child, Cascade cascade, KeyColumns columns, ChangedKeys pending)
+    private void drainChildren(TableCopy child, CascadingKey cascade, KeyColumns columns, ChangedKeys pending)
             throws SQLException, InterruptedException {
         while (true) {
             List<List<String>> parents = pending.parents(cascade, MOST_PARENTS);
@@ -336,7 +336,7 @@ final class Recopier {
         if (!table.relaysCascades()) {
             return;
         }
-        for (Cascade cascade : table.toChildren) {
+        for (CascadingKey cascade : table.toChildren) {
             KeyColumns referenced = new KeyColumns(cascade.parentColumns());
             for (int target : table.targets) {
                 String sql = "SELECT %s FROM %s WHERE %s"

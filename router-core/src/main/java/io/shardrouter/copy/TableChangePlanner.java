@@ -1,6 +1,6 @@
 package io.shardrouter.copy;
 
-import io.shardrouter.copy.binlog.Cascade;
+import io.shardrouter.copy.binlog.CascadingKey;
 import io.shardrouter.copy.binlog.SchemaWatch;
 import io.shardrouter.copy.wire.Channel;
 import io.shardrouter.schema.ForeignKey;
@@ -219,10 +219,10 @@ final class TableChangePlanner {
         BiFunction<String, List<String>, List<TableColumn>> columns = (table, names) -> table.equals(name)
                 ? change.before().columns(names).stream().map(shape.tracked()).toList()
                 : Objects.requireNonNull(ancestry.tables().get(table)).columns(names);
-        Map<String, List<Cascade>> outgoing = new HashMap<>();
+        Map<String, List<CascadingKey>> outgoing = new HashMap<>();
         for (ForeignKey key : ancestry.keys()) {
-            Cascade cascade =
-                    new Cascade(lane.name() + "/" + key.name(), columns.apply(key.parentTable(), key.parentColumns()));
+            CascadingKey cascade = new CascadingKey(
+                    lane.name() + "/" + key.name(), columns.apply(key.parentTable(), key.parentColumns()));
             Objects.requireNonNull(copies.get(key.table()))
                     .follow(cascade, columns.apply(key.table(), key.columns()), copies.get(key.parentTable()));
             outgoing.computeIfAbsent(key.parentTable(), absent -> new ArrayList<>())

@@ -1,6 +1,6 @@
 package io.shardrouter.copy;
 
-import io.shardrouter.copy.binlog.Cascade;
+import io.shardrouter.copy.binlog.CascadingKey;
 import io.shardrouter.copy.binlog.SchemaWatch;
 import io.shardrouter.copy.wire.Channel;
 import io.shardrouter.schema.Table;
@@ -44,9 +44,9 @@ final class TableCopy {
     final List<FeedingTable> origins = new ArrayList<>();
 
     /** The cascades that lead into this table, with its own columns in each. */
-    final Map<Cascade, KeyColumns> fromParents = new LinkedHashMap<>();
+    final Map<CascadingKey, KeyColumns> fromParents = new LinkedHashMap<>();
 
-    final List<Cascade> toChildren = new ArrayList<>();
+    final List<CascadingKey> toChildren = new ArrayList<>();
     final OrphanRows orphans = new OrphanRows(this);
     RepeatedKeyCheck repeats = new RepeatedKeyCheck(this, List.of(), List.of());
 
@@ -98,7 +98,7 @@ final class TableCopy {
     }
 
     /** A cascade leads into these columns of it. The parent is null if it is only watched. */
-    void follow(Cascade cascade, List<TableColumn> columns, @Nullable TableCopy parent) {
+    void follow(CascadingKey cascade, List<TableColumn> columns, @Nullable TableCopy parent) {
         fromParents.put(cascade, new KeyColumns(columns));
         if (parent != null) {
             parent.toChildren.add(cascade);

@@ -2,7 +2,7 @@ package io.shardrouter.ddl;
 
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.ddl.keys.IndexLifecycle;
-import io.shardrouter.ddl.keys.Progress;
+import io.shardrouter.ddl.keys.WalkPosition;
 import io.shardrouter.schema.GlobalKey;
 import io.shardrouter.schema.ServerDefaults;
 import io.shardrouter.schema.Table;
@@ -131,7 +131,7 @@ final class IndexWork {
             }
         }
         Predicate<GlobalKey> missing = key -> builds && key.entries() == null;
-        return indexes.build(existing, missing, Progress.UNSAVED).isEmpty()
+        return indexes.build(existing, missing, WalkPosition.UNSAVED).isEmpty()
                 && existing.stream()
                         .flatMap(table -> table.globalKeys().stream())
                         .allMatch(key -> key.wantsIndex()

@@ -5,7 +5,7 @@ import io.shardrouter.catalog.PhysicalNames;
 import io.shardrouter.catalog.RuleEdits;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.ddl.keys.KeyChecks;
-import io.shardrouter.ddl.keys.Progress;
+import io.shardrouter.ddl.keys.WalkPosition;
 import io.shardrouter.schema.ServerDefaults;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -168,7 +168,7 @@ final class Journal {
     /** How far the change's checks have come. */
     synchronized String checkpoint(long id) throws SQLException {
         return Objects.requireNonNullElse(
-                Sql.string(connection, "SELECT checkpoint FROM " + changes + " WHERE id = ?", id), Progress.START);
+                Sql.string(connection, "SELECT checkpoint FROM " + changes + " WHERE id = ?", id), WalkPosition.START);
     }
 
     synchronized void setCheckpoint(long id, String checkpoint) throws SQLException {

@@ -98,9 +98,9 @@ public final class ManagedServer implements AutoCloseable {
     }
 
     /** Null if it has stored none. */
-    public @Nullable SourceLogin login() throws SQLException {
+    public @Nullable ReplicationLogin login() throws SQLException {
         Channel channel = state.channel();
-        return channel == null || !channel.hasLogin() ? null : SourceLogin.of(connection, channel);
+        return channel == null || !channel.hasLogin() ? null : ReplicationLogin.of(connection, channel);
     }
 
     /** Such as {@code START REPLICA SQL_THREAD}. Does nothing on a server that has no source. */
@@ -114,7 +114,7 @@ public final class ManagedServer implements AutoCloseable {
     }
 
     /** Has it replicate from there. {@code login} is asked only if it has stored none. */
-    public void follow(Server source, Sql.Work<SourceLogin> login) throws SQLException {
+    public void follow(Server source, Sql.Work<ReplicationLogin> login) throws SQLException {
         Channel channel = state.channel();
         String clause = channel == null ? "" : channel.clause();
         boolean byGtid = channel != null && channel.byGtid();

@@ -167,15 +167,15 @@ public final class ManagedSet implements AutoCloseable {
     }
 
     /** For a server that has never been a replica: that of the primary if it still has one, or else of any other. */
-    public SourceLogin login(ManagedServer primary) throws SQLException {
+    public ReplicationLogin login(ManagedServer primary) throws SQLException {
         for (ManagedServer server :
                 Stream.concat(Stream.of(primary), others(primary).stream()).toList()) {
-            SourceLogin stored = server.login();
+            ReplicationLogin stored = server.login();
             if (stored != null) {
                 return stored;
             }
         }
-        return SourceLogin.ofRouter(settings, primary.server());
+        return ReplicationLogin.ofRouter(settings, primary.server());
     }
 
     @Override

@@ -34,7 +34,7 @@ public final class Rejoining {
             }
         }
         boolean needsLogin = due.stream().map(it -> it.state().channel()).anyMatch(it -> it == null || !it.hasLogin());
-        SourceLogin login = needsLogin ? set.login(primary) : null;
+        ReplicationLogin login = needsLogin ? set.login(primary) : null;
         List<Pending<Optional<String>>> running = due.stream()
                 .map(server -> Pending.start(
                         "rejoin", () -> rejoin(set, server, source, () -> Objects.requireNonNull(login), waits)))
@@ -97,7 +97,11 @@ public final class Rejoining {
     }
 
     private static Optional<String> rejoin(
-            ManagedSet set, ManagedServer server, ServerState primary, Sql.Work<SourceLogin> login, boolean waits) {
+            ManagedSet set,
+            ManagedServer server,
+            ServerState primary,
+            Sql.Work<ReplicationLogin> login,
+            boolean waits) {
         try {
             server.onChannel("STOP REPLICA IO_THREAD");
             Fencing.fence(set.topology(), server);

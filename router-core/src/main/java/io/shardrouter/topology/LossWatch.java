@@ -9,13 +9,13 @@ import org.jspecify.annotations.Nullable;
  * Judges whether a set's writable server has all {@link Acknowledged} writes, and so may be its primary.
  *
  * <p>A write counts as missing only if it was known before the probe began that does not show it. A server that is new
- * to the role waits until all servers have {@linkplain Testimony testified}. {@link #judge} runs under the set's lock.
+ * to the role waits until all servers' notes have been {@linkplain NoteReader read}. {@link #judge} runs under the set's lock.
  */
 public final class LossWatch {
     private static final long LONGEST_HEARING = Duration.ofSeconds(1).toNanos();
 
     private final ReplicaSetState set;
-    private final Testimony testimony;
+    private final NoteReader noteReader;
 
     private volatile @Nullable Member undecided;
     private volatile @Nullable Loss loss;
@@ -24,9 +24,9 @@ public final class LossWatch {
     private long claimedAt;
     private long askedAt;
 
-    LossWatch(ReplicaSetState set, Testimony testimony) {
+    LossWatch(ReplicaSetState set, NoteReader noteReader) {
         this.set = set;
-        this.testimony = testimony;
+        this.noteReader = noteReader;
     }
 
     @Nullable
@@ -53,7 +53,7 @@ public final class LossWatch {
             // At the start, all servers are being read anyway.
             if (!admitted.isEmpty() && !admitted.equals(candidate.uuid)) {
                 askedAt = claimedAt;
-                testimony.ask();
+                noteReader.ask();
             }
         }
         claimant = candidate;
@@ -73,7 +73,7 @@ public final class LossWatch {
         if (!admitted.equals(candidate.uuid)) {
             // A switchover has seen to it that nothing is missing, and clients are waiting.
             boolean vouchedFor = !admitted.isEmpty() && cameBySwitchover(candidate);
-            if (!vouchedFor && !testimony.isCompleteSince(askedAt) && Ticks.now() - claimedAt < LONGEST_HEARING) {
+            if (!vouchedFor && !noteReader.isCompleteSince(askedAt) && Ticks.now() - claimedAt < LONGEST_HEARING) {
                 return false;
             }
             hearSurvivors(candidate);

@@ -138,7 +138,7 @@ final class Monitor implements AutoCloseable {
             if (wanted != null) {
                 statement.execute("DO WAIT_FOR_EXECUTED_GTID_SET(" + Quote.text(wanted.toString()) + ", 0.1)");
             }
-            set.testimony().hearIfDue(member, statement);
+            set.noteReader().hearIfDue(member, statement);
             Acknowledged.Promises promises = set.acknowledged().promises();
             long startedAt = Ticks.now();
             boolean writable;

@@ -51,7 +51,7 @@ public final class ReplicaSetState {
     private final Outages outages;
     private final OtherRouters otherRouters;
     private final Acknowledged acknowledged = new Acknowledged();
-    private final Testimony testimony;
+    private final NoteReader noteReader;
     private final LossWatch losses;
     private final Roles roles;
     private final Standbys standbys = new Standbys(this);
@@ -79,7 +79,7 @@ public final class ReplicaSetState {
             Settings.ReplicaSet set,
             Settings settings,
             ControlConnections connections,
-            Testimony testimony,
+            NoteReader noteReader,
             Outages outages) {
         this.name = set.name();
         this.roster = new Roster(set);
@@ -88,8 +88,8 @@ public final class ReplicaSetState {
         this.connections = connections;
         this.primaryWait = settings.writes().primaryWait();
         this.outages = outages;
-        this.testimony = testimony;
-        this.losses = new LossWatch(this, testimony);
+        this.noteReader = noteReader;
+        this.losses = new LossWatch(this, noteReader);
         this.roles = new Roles(this, losses);
         this.otherRouters = new OtherRouters(this, settings);
     }
@@ -196,8 +196,8 @@ public final class ReplicaSetState {
         return acknowledged;
     }
 
-    Testimony testimony() {
-        return testimony;
+    NoteReader noteReader() {
+        return noteReader;
     }
 
     public LossWatch losses() {

@@ -28,7 +28,7 @@ public final class Topology implements AutoCloseable {
     private final ControlConnections connections;
     private final List<ReplicaSetState.Outages> listeners;
     private final Map<Server, Member> members;
-    private final Testimony testimony;
+    private final NoteReader noteReader;
     /** The topology that watches the servers: this, or the one that it {@linkplain #share shares} them with. */
     private final Topology watcher;
 
@@ -37,7 +37,7 @@ public final class Topology implements AutoCloseable {
     private volatile Map<String, ReplicaSetState> sets = Map.of();
     private @Nullable MeterRegistry meters;
     private List<ServerChange> changes = List.of();
-    private @Nullable Notary notary;
+    private @Nullable NoteWriter noteWriter;
     private boolean closed;
     private @Nullable String readsWith;
 
@@ -63,7 +63,7 @@ public final class Topology implements AutoCloseable {
         this.connections = new ControlConnections(settings);
         this.listeners = new CopyOnWriteArrayList<>();
         this.members = new ConcurrentHashMap<>();
-        this.testimony = new Testimony(settings.database());
+        this.noteReader = new NoteReader(settings.database());
         this.watcher = this;
         settings.replicaSets().forEach(this::add);
     }
@@ -73,7 +73,7 @@ public final class Topology implements AutoCloseable {
         this.connections = watcher.connections;
         this.listeners = watcher.listeners;
         this.members = watcher.members;
-        this.testimony = watcher.testimony;
+        this.noteReader = watcher.noteReader;
         this.watcher = watcher;
         settings.replicaSets().forEach(this::add);
     }
@@ -87,7 +87,7 @@ public final class Topology implements AutoCloseable {
     public synchronized void readWithRoutersOf(String database) {
         if (watcher == this) {
             readsWith = database;
-            testimony.shareWithRoutersOf(database);
+            noteReader.shareWithRoutersOf(database);
             watched.forEach(set -> set.otherRouters().joinBoardOf(database));
         }
     }
@@ -111,13 +111,13 @@ public final class Topology implements AutoCloseable {
                 return known;
             }
         }
-        ReplicaSetState state = new ReplicaSetState(set, settings, connections, testimony, new Relay());
+        ReplicaSetState state = new ReplicaSetState(set, settings, connections, noteReader, new Relay());
 
         if (readsWith != null) {
             state.otherRouters().joinBoardOf(readsWith);
         }
         watched.add(state);
-        testimony.add(state);
+        noteReader.add(state);
         apply(state);
         return state;
     }
@@ -196,8 +196,8 @@ public final class Topology implements AutoCloseable {
 
     /** For a router that takes writes: from now on, the servers learn how far those that it acknowledges reach. */
     public synchronized void noteAcknowledged() {
-        if (watcher == this && notary == null && !closed) {
-            notary = new Notary(testimony, connections);
+        if (watcher == this && noteWriter == null && !closed) {
+            noteWriter = new NoteWriter(noteReader, connections);
         }
     }
 
@@ -213,17 +213,17 @@ public final class Topology implements AutoCloseable {
         // By the clock too, in case only servers that are down know the last era.
         long era = Math.max(set.acknowledged().promises().era() + 1, System.currentTimeMillis());
         try (Connection connection = control(writable.server())) {
-            testimony.table().beginEra(connection, name, era);
+            noteReader.table().beginEra(connection, name, era);
         }
         for (ReplicaSetState other : sets.values()) {
             Member witness = other.primary();
             if (!other.equals(set) && witness != null && !witness.isSilent()) {
                 try (Connection connection = control(witness.server())) {
-                    testimony.table().beginEra(connection, name, era);
+                    noteReader.table().beginEra(connection, name, era);
                 }
             }
         }
-        testimony.ask();
+        noteReader.ask();
         set.awaitProbes(() -> set.primary() != null, settings.writes().primaryWait());
         return missing;
     }
@@ -327,9 +327,9 @@ public final class Topology implements AutoCloseable {
     @Override
     public synchronized void close() {
         closed = true;
-        if (notary != null) {
-            notary.close();
-            notary = null;
+        if (noteWriter != null) {
+            noteWriter.close();
+            noteWriter = null;
         }
         watched.forEach(ReplicaSetState::stop);
         if (watcher == this) {

@@ -20,7 +20,7 @@ public final class ChangedKeys {
 
     private final long limit;
     private final Map<String, Set<List<String>>> keys = new HashMap<>();
-    private final Map<Cascade, Set<List<String>>> parents = new HashMap<>();
+    private final Map<CascadingKey, Set<List<String>>> parents = new HashMap<>();
     private @Nullable String doubt;
     private long bytes;
 
@@ -34,7 +34,7 @@ public final class ChangedKeys {
     }
 
     /** The children that refer to these values may have changed. */
-    public synchronized void addParent(Cascade cascade, List<String> values) {
+    public synchronized void addParent(CascadingKey cascade, List<String> values) {
         if (!values.contains("NULL")) {
             add(parents, cascade, values);
         }
@@ -67,7 +67,7 @@ public final class ChangedKeys {
         return first(keys, table, most);
     }
 
-    public synchronized List<List<String>> parents(Cascade cascade, int most) {
+    public synchronized List<List<String>> parents(CascadingKey cascade, int most) {
         return first(parents, cascade, most);
     }
 
@@ -75,7 +75,7 @@ public final class ChangedKeys {
         remove(keys, table, done);
     }
 
-    public synchronized void removeParents(Cascade cascade, List<List<String>> done) {
+    public synchronized void removeParents(CascadingKey cascade, List<List<String>> done) {
         remove(parents, cascade, done);
     }
 
@@ -88,7 +88,7 @@ public final class ChangedKeys {
     }
 
     /** Whether a table's own keys wait, or those of its parents. */
-    public synchronized boolean hasKeys(String table, Set<Cascade> cascades) {
+    public synchronized boolean hasKeys(String table, Set<CascadingKey> cascades) {
         return !keys(table, 1).isEmpty()
                 || cascades.stream().anyMatch(cascade -> !parents(cascade, 1).isEmpty());
     }

@@ -66,7 +66,7 @@ final class RowDecoder {
         if (table.name != null && after != null && (before == null || differ(before, after, table.key))) {
             changes.addKey(table.name, key(after));
         }
-        for (Cascade cascade : table.cascades) {
+        for (CascadingKey cascade : table.cascades) {
             List<TableColumn> referenced = cascade.parentColumns();
             boolean cascaded = before != null && (after == null || differ(before, after, referenced));
             if (before != null && cascaded) {

@@ -40,7 +40,7 @@ public final class SchemaWatch {
         final List<TableColumn> columns;
         final List<TableColumn> key;
         final boolean keyNamesGroups;
-        final List<Cascade> cascades;
+        final List<CascadingKey> cascades;
         final boolean relaysCascades;
 
         /** By position; null for the columns that are passed over. */
@@ -56,7 +56,7 @@ public final class SchemaWatch {
                 List<TableColumn> columns,
                 List<TableColumn> key,
                 boolean keyNamesGroups,
-                List<Cascade> cascades,
+                List<CascadingKey> cascades,
                 boolean relaysCascades) {
             this.name = name;
             this.columns = columns;
@@ -70,7 +70,7 @@ public final class SchemaWatch {
         }
 
         /** A table that is not copied, but sets off cascades into one that is. */
-        public static Table ofParent(List<TableColumn> columns, List<Cascade> cascades) {
+        public static Table ofParent(List<TableColumn> columns, List<CascadingKey> cascades) {
             return new Table(null, columns, List.of(), false, cascades, false);
         }
 

@@ -92,7 +92,7 @@ public final class IdAudit implements AutoCloseable {
                 .indexOf(true);
         for (int i = Math.max(0, resumed); table != null && i < keys.size(); i++) {
             String head = headOf(keys.get(i));
-            String[] clean = {i == resumed ? suspect.checkpoint().substring(head.length()) : Progress.START};
+            String[] clean = {i == resumed ? suspect.checkpoint().substring(head.length()) : WalkPosition.START};
             String finding = check.repeats(table, keys.get(i), layout.shards(), clean[0], reached -> {
                 requireCurrent(layout);
                 clean[0] = reached;

@@ -46,7 +46,7 @@ final class IndexFill {
     }
 
     /** Throws error 1062 at the first duplicate. */
-    void run(String checkpoint, Progress progress) throws SQLException {
+    void run(String checkpoint, WalkPosition progress) throws SQLException {
         List<String> items = new ArrayList<>(
                 List.of(table.hasher().storedForm(Quote.name(table.shardKey().name()))));
         items.addAll(entries.items());
@@ -126,7 +126,7 @@ final class IndexFill {
 
     private void requireAbsent(KeyValue value, Shard owner, Location source) throws SQLException {
         if (!owner.equals(source)
-                && !new DuplicateSearch(attempts, table, key)
+                && !new RepeatedValueSearch(attempts, table, key)
                         .presentOn(owner, List.of(value))
                         .isEmpty()) {
             throw value.duplicate(table, key);

@@ -111,7 +111,7 @@ public final class IndexLifecycle {
     }
 
     /** Gives these keys of the tables their indexes. Returns error 1062 for each table whose rows prevent that. */
-    public Map<String, SQLException> build(List<Table> tables, Predicate<GlobalKey> which, Progress progress)
+    public Map<String, SQLException> build(List<Table> tables, Predicate<GlobalKey> which, WalkPosition progress)
             throws SQLException {
         List<Fill> fills = new ArrayList<>();
         Predicate<GlobalKey> wanted = which.and(key -> key.wantsIndex() && key.publicIndex() == null);
@@ -139,7 +139,7 @@ public final class IndexLifecycle {
 
     private record Fill(Table table, GlobalKey key, GlobalIndex index) {}
 
-    private Map<String, SQLException> fill(List<Fill> fills, Progress progress) throws SQLException {
+    private Map<String, SQLException> fill(List<Fill> fills, WalkPosition progress) throws SQLException {
         Map<String, SQLException> duplicates = new LinkedHashMap<>();
         for (Fill fill : fills) {
             GlobalIndex index = fill.index();
@@ -149,7 +149,7 @@ public final class IndexLifecycle {
             }
             try (Attempts attempts = attempts()) {
                 new IndexFill(attempts, layout.shards(), fill.table(), fill.key(), index)
-                        .run(Objects.requireNonNullElse(checkpoint, Progress.START), reached -> {
+                        .run(Objects.requireNonNullElse(checkpoint, WalkPosition.START), reached -> {
                             store.setCheckpoint(index, reached);
                             crashPoints.accept(CrashPoint.CHUNK_RECORDED);
                             progress.reached(reached);

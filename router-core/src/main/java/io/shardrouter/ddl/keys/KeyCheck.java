@@ -36,7 +36,7 @@ public final class KeyCheck implements AutoCloseable {
     private interface Search {
         /** Ends with the first chunk that has a fault, and gives a sentence on it; or null. */
         @Nullable
-        String run(Attempts attempts, String checkpoint, Progress progress) throws SQLException;
+        String run(Attempts attempts, String checkpoint, WalkPosition progress) throws SQLException;
     }
 
     /** Ends a walk early. */
@@ -71,11 +71,11 @@ public final class KeyCheck implements AutoCloseable {
      *
      * @param progress hears how far the table is clean
      */
-    public @Nullable String repeats(Table table, GlobalKey key, ShardMap shards, String checkpoint, Progress progress)
-            throws SQLException {
+    public @Nullable String repeats(
+            Table table, GlobalKey key, ShardMap shards, String checkpoint, WalkPosition progress) throws SQLException {
         return confirmed(
                 (attempts, from, clean) ->
-                        firstRepeats(new DuplicateSearch(attempts, table, key), shards, from, clean).stream()
+                        firstRepeats(new RepeatedValueSearch(attempts, table, key), shards, from, clean).stream()
                                 .reduce((some, next) -> some + ", " + next)
                                 .map(values ->
                                         ("Key '%s.%s' has values that several shards repeat, among them %s. Change or delete all but"
@@ -93,7 +93,7 @@ public final class KeyCheck implements AutoCloseable {
     }
 
     private static Set<String> firstRepeats(
-            DuplicateSearch search, ShardMap shards, String checkpoint, Progress progress) throws SQLException {
+            RepeatedValueSearch search, ShardMap shards, String checkpoint, WalkPosition progress) throws SQLException {
         Set<String> values = new LinkedHashSet<>();
         try {
             search.run(
@@ -134,13 +134,13 @@ public final class KeyCheck implements AutoCloseable {
                                 .formatted(key.name(), Quote.name(parent.name()));
                     }
                 },
-                Progress.START,
-                Progress.UNSAVED);
+                WalkPosition.START,
+                WalkPosition.UNSAVED);
     }
 
-    private @Nullable String confirmed(Search search, String checkpoint, Progress progress) throws SQLException {
+    private @Nullable String confirmed(Search search, String checkpoint, WalkPosition progress) throws SQLException {
         AtomicReference<String> clean = new AtomicReference<>(checkpoint);
-        Progress noting = reached -> {
+        WalkPosition noting = reached -> {
             clean.set(reached);
             progress.reached(reached);
         };

@@ -54,12 +54,12 @@ public record KeyChecks(List<String> uniqueKeys, List<String> foreignKeys) {
      *
      * @param checkpoint the number of a search, and on the next lines that search's own checkpoint
      */
-    public void run(IndexLifecycle indexes, String tableName, String checkpoint, Progress progress)
+    public void run(IndexLifecycle indexes, String tableName, String checkpoint, WalkPosition progress)
             throws SQLException {
         Table table = require(indexes, tableName);
         Predicate<GlobalKey> named = key -> uniqueKeys.contains(key.name());
         SQLException duplicate =
-                indexes.build(List.of(table), named, Progress.UNSAVED).get(table.name());
+                indexes.build(List.of(table), named, WalkPosition.UNSAVED).get(table.name());
         if (duplicate != null) {
             throw duplicate;
         }
@@ -83,7 +83,7 @@ public record KeyChecks(List<String> uniqueKeys, List<String> foreignKeys) {
             for (int i = first; i < searches.size(); i++) {
                 String number = i + "\n";
                 searches.get(i)
-                        .run(i == first ? saved[1] : Progress.START, reached -> progress.reached(number + reached));
+                        .run(i == first ? saved[1] : WalkPosition.START, reached -> progress.reached(number + reached));
             }
         }
     }
@@ -101,13 +101,14 @@ public record KeyChecks(List<String> uniqueKeys, List<String> foreignKeys) {
                 Table parent = key.parentTable().equals(child.name())
                         ? child
                         : Objects.requireNonNull(layout.schema().loadTable(key.parentTable()));
-                new OrphanSearch(attempts, layout, key, child, parent, shadowOf).run(Progress.START, Progress.UNSAVED);
+                new OrphanSearch(attempts, layout, key, child, parent, shadowOf)
+                        .run(WalkPosition.START, WalkPosition.UNSAVED);
             }
         }
     }
 
     private interface Search {
-        void run(String checkpoint, Progress progress) throws SQLException;
+        void run(String checkpoint, WalkPosition progress) throws SQLException;
     }
 
     private static void requireDistinct(
@@ -116,9 +117,9 @@ public record KeyChecks(List<String> uniqueKeys, List<String> foreignKeys) {
             GlobalKey key,
             List<? extends Location> shards,
             String checkpoint,
-            Progress progress)
+            WalkPosition progress)
             throws SQLException {
-        new DuplicateSearch(attempts, table, key).run(shards, checkpoint, progress, value -> {
+        new RepeatedValueSearch(attempts, table, key).run(shards, checkpoint, progress, value -> {
             throw value.duplicate(table, key);
         });
     }

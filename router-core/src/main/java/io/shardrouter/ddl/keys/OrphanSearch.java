@@ -66,7 +66,7 @@ final class OrphanSearch {
     }
 
     /** Throws error 1452 at the first orphan. */
-    void run(String checkpoint, Progress progress) throws SQLException {
+    void run(String checkpoint, WalkPosition progress) throws SQLException {
         List<String> items = new ArrayList<>(List.of(StoredRows.select(columns)));
         if (keyPlace >= 0) {
             items.add(
@@ -121,7 +121,7 @@ final class OrphanSearch {
                         && columnsOf(parent, it.columns())
                                 .subList(0, parentColumns.size())
                                 .equals(parentColumns))
-                .map(it -> DuplicateSearch.hint(parent, it))
+                .map(it -> RepeatedValueSearch.hint(parent, it))
                 .findFirst()
                 .orElse("");
         Location at = parent.name().equals(child.name()) ? childAt.apply(place) : place;

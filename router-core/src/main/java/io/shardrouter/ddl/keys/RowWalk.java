@@ -76,7 +76,7 @@ final class RowWalk {
     }
 
     /** Shards are in the order of their ranges, and may be others than at the checkpoint. */
-    void run(List<? extends Location> locations, String checkpoint, Progress progress, Visitor visitor)
+    void run(List<? extends Location> locations, String checkpoint, WalkPosition progress, Visitor visitor)
             throws SQLException {
         List<String> saved = checkpoint.lines().toList();
         for (Location location : locations) {

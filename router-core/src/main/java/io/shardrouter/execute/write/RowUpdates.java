@@ -88,7 +88,7 @@ record RowUpdates(TiedTable tied, List<TableColumn> written, Cascade.@Nullable C
         if (orphan != null && changes.size() > 1) {
             throw orphan;
         }
-        KeyChanges keys = new KeyChanges(tied, changes, running);
+        UpdatedKeys keys = new UpdatedKeys(tied, changes, running);
         keys.claim();
         List<RowChange> moving = changes.stream().filter(this::moves).toList();
         SessionSettings settings =

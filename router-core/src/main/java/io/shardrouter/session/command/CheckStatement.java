@@ -7,7 +7,7 @@ import io.shardrouter.catalog.Catalog;
 import io.shardrouter.catalog.RepeatedIds;
 import io.shardrouter.config.Settings;
 import io.shardrouter.ddl.keys.KeyCheck;
-import io.shardrouter.ddl.keys.Progress;
+import io.shardrouter.ddl.keys.WalkPosition;
 import io.shardrouter.execute.IndexComparison;
 import io.shardrouter.execute.route.Requirements;
 import io.shardrouter.execute.route.WriteLock;
@@ -100,7 +100,7 @@ final class CheckStatement {
                 Table table = found.table();
                 for (GlobalKey key : table.globalKeys()) {
                     String repeats = key.needsProbe()
-                            ? check.repeats(table, key, layout.shards(), Progress.START, Progress.UNSAVED)
+                            ? check.repeats(table, key, layout.shards(), WalkPosition.START, WalkPosition.UNSAVED)
                             : null;
                     if (repeats != null) {
                         found.faults().add(repeats);

@@ -18,7 +18,7 @@ record Following(Topology topology, Settings settings, String set) {
     private static final String SEMI_SYNC = "rpl_semi_sync_";
 
     /** The server must be {@linkplain Reconfiguration#isolate isolated}, and in the set. */
-    void begin(Peers peers, Reconfiguration own) throws SQLException {
+    void begin(SetSurvey peers, Reconfiguration own) throws SQLException {
         Map<String, String> variables = new TreeMap<>(peers.model().variables());
         variables.keySet().removeIf(name -> !name.startsWith(SEMI_SYNC));
         boolean waited = peers.primary().variables().entrySet().stream()

@@ -4,7 +4,7 @@ import io.shardrouter.catalog.Sql;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.job.JobErrors;
-import io.shardrouter.replication.SourceLogin;
+import io.shardrouter.replication.ReplicationLogin;
 import io.shardrouter.topology.Topology;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -16,7 +16,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 
 /** Makes a server that has a group's data a member like the others. */
-record GroupJoin(Topology topology, Settings settings, Peers peers, Reconfiguration own) {
+record GroupJoin(Topology topology, Settings settings, SetSurvey peers, Reconfiguration own) {
     private static final String PREFIX = "group_replication_";
     private static final String ADDRESS = PREFIX + "local_address";
     private static final String SEEDS = PREFIX + "group_seeds";
@@ -26,7 +26,7 @@ record GroupJoin(Topology topology, Settings settings, Peers peers, Reconfigurat
     private static final String RECOVERY = "group_replication_recovery";
 
     /** Where the other members are to reach it; empty if it must be told. */
-    static String addressOf(ServerSurvey recipient, Peers peers) {
+    static String addressOf(ServerSurvey recipient, SetSurvey peers) {
         Server server = recipient.server();
         if (!recipient.variable(ADDRESS).isEmpty()) {
             return recipient.variable(ADDRESS);
@@ -53,7 +53,7 @@ record GroupJoin(Topology topology, Settings settings, Peers peers, Reconfigurat
         own.persist(variables);
         String user = "SELECT user FROM performance_schema.replication_connection_configuration WHERE channel_name = ?";
         if (Objects.toString(Sql.string(connection, user, RECOVERY), "").isEmpty()) {
-            SourceLogin.giveRoutersForRecovery(settings, connection, RECOVERY);
+            ReplicationLogin.giveRoutersForRecovery(settings, connection, RECOVERY);
         }
         try {
             Sql.execute(connection, "START GROUP_REPLICATION");

@@ -55,8 +55,8 @@ final class Joining {
         }
         try (Connection connection = locked()) {
             ServerSurvey own = ServerSurvey.read(server, connection);
-            boolean following = Peers.follows(connection);
-            Peers peers = Peers.read(topology, set, server);
+            boolean following = SetSurvey.follows(connection);
+            SetSurvey peers = SetSurvey.read(topology, set, server);
             Member member = Replicas.memberAt(topology.set(set), server);
             Cloning.Status last = Cloning.Status.read(connection);
             boolean fits =
@@ -91,7 +91,7 @@ final class Joining {
         return connection;
     }
 
-    private boolean mustClone(ServerSurvey own, Peers peers, boolean isMember, boolean fits, Cloning.Status last)
+    private boolean mustClone(ServerSurvey own, SetSurvey peers, boolean isMember, boolean fits, Cloning.Status last)
             throws SQLException {
         RecipientChecks checks = new RecipientChecks(own, peers);
         List<String> problems = new ArrayList<>(checks.ofSettings());
@@ -124,7 +124,7 @@ final class Joining {
                                         + member.server().port()));
     }
 
-    private void copy(Peers peers, ServerSurvey own, boolean isMember, Connection connection) throws SQLException {
+    private void copy(SetSurvey peers, ServerSurvey own, boolean isMember, Connection connection) throws SQLException {
         Server donor = peers.model().server();
         try (Connection toDonor = topology.dedicated(donor)) {
             cloning.prepare(peers.model(), toDonor, connection);
@@ -146,7 +146,7 @@ final class Joining {
     private void follow(Connection connection) throws SQLException {
         Reconfiguration own = new Reconfiguration(server, connection);
         own.isolate();
-        Peers peers = Peers.read(topology, set, server);
+        SetSurvey peers = SetSurvey.read(topology, set, server);
         ServerSurvey copy = ServerSurvey.read(server, connection);
         if (!copy.schemas().contains(settings.database()) || !copy.canFollow(peers.primary())) {
             throw JobErrors.failure("The copy on %s cannot follow %s. Run this command again with --discard-data."
@@ -177,7 +177,7 @@ final class Joining {
         GtidSet before = GtidSet.EMPTY;
         for (long movedAt = System.nanoTime(); ; Waits.pause(RECHECK)) {
             GtidSet has = Sql.executed(connection);
-            if (has.containsAll(wanted) && Peers.follows(connection)) {
+            if (has.containsAll(wanted) && SetSurvey.follows(connection)) {
                 return;
             }
             movedAt = has.equals(before) ? movedAt : System.nanoTime();

@@ -26,7 +26,7 @@ record Leaving(Settings settings, Topology topology, String set, Server server) 
             return List.of();
         }
         List<String> remarks = new ArrayList<>();
-        Peers peers = Peers.read(topology, set, server);
+        SetSurvey peers = SetSurvey.read(topology, set, server);
         if (!peers.isGroup() && !peers.primary().state().waitsForReplicas()) {
             // In this order, since routers refuse commits across sets while the only replica that they know is stopped.
             changes.record(set, member.server(), false);

@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Finds everything that speaks against a server's joining a set, before anything is changed. */
-record RecipientChecks(ServerSurvey recipient, Peers peers) {
+record RecipientChecks(ServerSurvey recipient, SetSurvey peers) {
     private static final List<String> LIKE_THE_PRIMARY = List.of(
             "gtid_mode",
             "enforce_gtid_consistency",

@@ -15,8 +15,8 @@ import org.slf4j.LoggerFactory;
  * What the servers of all replica sets say of acknowledged writes. Each monitor reads its server's
  * {@link AcknowledgedTable} and passes the rows to the sets that they are about. Thread-safe.
  */
-final class Testimony {
-    private static final Logger LOG = LoggerFactory.getLogger(Testimony.class);
+final class NoteReader {
+    private static final Logger LOG = LoggerFactory.getLogger(NoteReader.class);
     private static final long READ_INTERVAL = Duration.ofMillis(500).toNanos();
 
     private final List<ReplicaSetState> sets = new CopyOnWriteArrayList<>();
@@ -24,7 +24,7 @@ final class Testimony {
     private volatile AcknowledgedTable table;
     private volatile long wantedAt;
 
-    Testimony(String database) {
+    NoteReader(String database) {
         this.own = new AcknowledgedTable(database);
         this.table = own;
     }

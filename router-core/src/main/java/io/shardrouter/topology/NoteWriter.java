@@ -20,8 +20,8 @@ import org.slf4j.LoggerFactory;
  * the set itself, for its replicas and its old primary to tell, and in two other sets. What it writes is no acknowledged
  * write, so it comes to rest.
  */
-final class Notary implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(Notary.class);
+final class NoteWriter implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(NoteWriter.class);
     private static final Duration INTERVAL = Duration.ofMillis(100);
 
     /** A set of one server is replaced only behind its address, or from a backup. */
@@ -30,18 +30,18 @@ final class Notary implements AutoCloseable {
     private static final int WITNESSES = 2;
     private static final Duration LAST_WAIT = Duration.ofMillis(500);
 
-    private final Testimony testimony;
+    private final NoteReader noteReader;
     private final ControlConnections connections;
-    private final ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor(Notary::thread);
+    private final ScheduledExecutorService clock = Executors.newSingleThreadScheduledExecutor(NoteWriter::thread);
 
     /** At most one thread for each server, so that a frozen one delays no other. */
-    private final ExecutorService writers = Executors.newCachedThreadPool(Notary::thread);
+    private final ExecutorService writers = Executors.newCachedThreadPool(NoteWriter::thread);
 
     private final Map<Member, CompletableFuture<Void>> writing = new HashMap<>();
     private long rounds;
 
-    Notary(Testimony testimony, ControlConnections connections) {
-        this.testimony = testimony;
+    NoteWriter(NoteReader noteReader, ControlConnections connections) {
+        this.noteReader = noteReader;
         this.connections = connections;
         var unused = clock.scheduleWithFixedDelay(
                 () -> note(++rounds % ROUNDS_FOR_LONE_SETS == 0),
@@ -62,7 +62,7 @@ final class Notary implements AutoCloseable {
         }
         writing.values().removeIf(CompletableFuture::isDone);
         Map<Member, Map<AcknowledgedTable.Series, Long>> news = new HashMap<>();
-        List<ReplicaSetState> sets = testimony.sets();
+        List<ReplicaSetState> sets = noteReader.sets();
         for (ReplicaSetState set : sets) {
             if (loneSetsToo || set.members().size() > 1 || set.loss() != null) {
                 Acknowledged.Promises promises = set.acknowledged().promises();
@@ -102,7 +102,7 @@ final class Notary implements AutoCloseable {
 
     private void write(Member keeper, Map<AcknowledgedTable.Series, Long> numbers) {
         try (Connection connection = connections.pooled(keeper.server())) {
-            testimony.table().raise(connection, numbers);
+            noteReader.table().raise(connection, numbers);
             keeper.noted.putAll(numbers);
         } catch (SQLException e) {
             LOG.debug("Cannot note the acknowledged writes on {} yet: {}", keeper.server(), e.getMessage());

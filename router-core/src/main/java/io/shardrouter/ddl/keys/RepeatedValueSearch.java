@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
  * Finds the values of a unique key that more than one shard has, without a global index: it locks each chunk of each
  * shard, and asks the other shards' own indexes for its values.
  */
-public final class DuplicateSearch {
+public final class RepeatedValueSearch {
     private final Attempts attempts;
     private final Table table;
     private final GlobalKey key;
@@ -28,14 +28,14 @@ public final class DuplicateSearch {
         void repeated(KeyValue value) throws SQLException;
     }
 
-    public DuplicateSearch(Attempts attempts, Table table, GlobalKey key) {
+    public RepeatedValueSearch(Attempts attempts, Table table, GlobalKey key) {
         this.attempts = attempts;
         this.table = table;
         this.key = key;
         this.entries = new Entries(key);
     }
 
-    public void run(List<? extends Location> shards, String checkpoint, Progress progress, Listener listener)
+    public void run(List<? extends Location> shards, String checkpoint, WalkPosition progress, Listener listener)
             throws SQLException {
         if (shards.size() == 1) {
             return;

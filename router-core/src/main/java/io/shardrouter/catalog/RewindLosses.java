@@ -16,14 +16,14 @@ import java.util.Set;
  * @param barsChanges whether tables and shards must stay as they are
  * @param problems sentences that name the cause and the remedy
  */
-record Losses(
+record RewindLosses(
         Set<String> unheard,
         Set<String> unsureSets,
         Set<String> shards,
         Set<String> tables,
         boolean barsChanges,
         List<String> problems) {
-    static final Losses NONE = new Losses(Set.of(), Set.of(), Set.of(), Set.of(), false, List.of());
+    static final RewindLosses NONE = new RewindLosses(Set.of(), Set.of(), Set.of(), Set.of(), false, List.of());
 
     private static final String REMEDY = " shard-router status says how to repair that.";
 

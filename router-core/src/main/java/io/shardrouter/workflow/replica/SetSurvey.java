@@ -17,8 +17,8 @@ import java.util.Objects;
  *
  * @param followers those that replicate without delay and have not diverged, the best to copy from first
  */
-record Peers(ServerSurvey primary, List<ServerSurvey> followers, List<ServerSurvey> all) {
-    static Peers read(Topology topology, String set, Server without) throws SQLException {
+record SetSurvey(ServerSurvey primary, List<ServerSurvey> followers, List<ServerSurvey> all) {
+    static SetSurvey read(Topology topology, String set, Server without) throws SQLException {
         Server leading = topology.primary(set);
         List<ServerSurvey> all = new ArrayList<>();
         List<ServerSurvey> followers = new ArrayList<>();
@@ -44,7 +44,7 @@ record Peers(ServerSurvey primary, List<ServerSurvey> followers, List<ServerSurv
         followers.sort(Comparator.comparing(
                         (ServerSurvey it) -> !Objects.equals(it.server().zone(), without.zone()))
                 .thenComparingLong(it -> primary.executed().minus(it.executed()).count()));
-        return new Peers(primary, followers, all);
+        return new SetSurvey(primary, followers, all);
     }
 
     static boolean follows(Connection connection) throws SQLException {

@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What an update of some rows means for their table's keys across shards. */
-final class KeyChanges {
+final class UpdatedKeys {
     private static final int MOST_TRIES = 3;
 
     final EntryChanges entries;
@@ -35,7 +35,7 @@ final class KeyChanges {
     /** Values that a row keeps while it leaves its place, where only a probe finds them; with the place that it leaves. */
     private final List<DuplicateSearch.Wanted> carried = new ArrayList<>();
 
-    KeyChanges(TiedTable tied, List<RowChange> changes, RunningWrite running) throws SQLException {
+    UpdatedKeys(TiedTable tied, List<RowChange> changes, RunningWrite running) throws SQLException {
         this.tied = tied;
         this.running = running;
         this.search = new DuplicateSearch(tied, running);

@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /** The account and the options with which a replica connects to its source. It holds a password, and never shows it. */
-public final class SourceLogin {
+public final class ReplicationLogin {
     /** Each option, with its column in MySQL's own table. */
     private static final Map<String, String> COLUMNS = Map.ofEntries(
             Map.entry("SOURCE_USER", "User_name"),
@@ -41,11 +41,11 @@ public final class SourceLogin {
 
     private final Map<String, Object> options;
 
-    private SourceLogin(Map<String, Object> options) {
+    private ReplicationLogin(Map<String, Object> options) {
         this.options = options;
     }
 
-    static SourceLogin of(Connection replica, Channel channel) throws SQLException {
+    static ReplicationLogin of(Connection replica, Channel channel) throws SQLException {
         List<String> names = List.copyOf(COLUMNS.keySet());
         String columns = names.stream().map(COLUMNS::get).collect(Collectors.joining(", "));
         Map<String, Object> options = new HashMap<>();
@@ -65,13 +65,13 @@ public final class SourceLogin {
                 "SELECT " + columns + " FROM mysql.slave_master_info WHERE Channel_name = ?",
                 collect,
                 channel.name());
-        return new SourceLogin(options);
+        return new ReplicationLogin(options);
     }
 
     /** The router's own, for a set in which no replica is left to have another. */
-    static SourceLogin ofRouter(Settings settings, Server source) {
+    static ReplicationLogin ofRouter(Settings settings, Server source) {
         boolean tls = DriverSettings.tlsMode(settings, source) != TlsMode.DISABLED;
-        return new SourceLogin(Map.of(
+        return new ReplicationLogin(Map.of(
                 "SOURCE_USER",
                 settings.username(),
                 "SOURCE_PASSWORD",
@@ -87,7 +87,7 @@ public final class SourceLogin {
     /** The router's account alone, since the channel by which a group's member catches up takes no options. */
     public static void giveRoutersForRecovery(Settings settings, Connection member, String channel)
             throws SQLException {
-        new SourceLogin(Map.of(
+        new ReplicationLogin(Map.of(
                         "SOURCE_USER",
                         settings.username(),
                         "SOURCE_PASSWORD",

@@ -3,9 +3,9 @@ package io.shardrouter.ddl.keys;
 import java.sql.SQLException;
 
 /** Keeps how far a walk over a table has come. */
-public interface Progress {
+public interface WalkPosition {
     /** For a walk that nobody resumes. */
-    Progress UNSAVED = checkpoint -> {};
+    WalkPosition UNSAVED = checkpoint -> {};
 
     /** The checkpoint of a walk that has not begun. */
     String START = "";
