@@ -21,6 +21,7 @@ import java.util.Objects;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Tag;
@@ -62,10 +63,15 @@ class ElectionSoakTest {
             try (Load load = new Load(CLIENTS, longest, clients::step);
                     Load jobs = new Load(
                             1, longest, (worker, unused) -> HistorySoakTest.reshard(runner, choices, events))) {
-                for (int round = 0; round < elections; round++) {
-                    depose(deployment.sets.get(round % 2), round % 3 == 2, clients, load);
+                AtomicInteger rounds = new AtomicInteger();
+                // One for each group, so that their elections also overlap.
+                try (Load faults = new Load(2, longest, (group, unused) -> {
+                    int round = rounds.incrementAndGet();
+                    depose(deployment.sets.get(group), round % 3 == 0, clients, load);
                     System.out.printf(
-                            "%tT, round %d: %s%n", LocalTime.now(ZoneOffset.UTC), round + 1, new TreeMap<>(events));
+                            "%tT, round %d: %s%n", LocalTime.now(ZoneOffset.UTC), round, new TreeMap<>(events));
+                })) {
+                    faults.awaitSteps(elections);
                 }
                 clients.hurry(load, 200, () -> {});
                 jobs.awaitSteps(1);
