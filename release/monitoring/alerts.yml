@@ -62,7 +62,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "The writable server of {{ $labels.set }} lacks {{ $value }} transactions"
-          description: The set is out of service until the loss is repaired or accepted. See docs/lost-writes.md.
+          description: The set is out of service until the loss is repaired or accepted. See docs/recovery.md#lost-writes.
       - alert: ShardRouterServerDown
         expr: min without (instance) (shardrouter_server_up) == 0
         for: 3m
@@ -76,7 +76,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The next failure in {{ $labels.set }} can lose writes"
-          description: "`shard-router advise` says why. See docs/lost-writes.md."
+          description: "`shard-router advise` says why. See docs/replicas.md."
       # Each proxy knows an upper bound, so the least is the best. 5 is the default of reads.max-lag.
       - alert: ShardRouterReplicaLags
         expr: min without (instance) (shardrouter_server_lag_seconds and shardrouter_server_up == 1) > 5

@@ -25,7 +25,11 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Enters into the catalog what a {@link Rewind} has found it to lack, as far as the evidence suffices. */
+/**
+ * Enters into the catalog what a {@link Rewind} has found it to lack, as far as the evidence suffices. Ids go on above a lost
+ * block, a lost change of tables runs again on home's set alone, and a lost cut-over is entered with its old shards still
+ * fenced. A global index goes on from its last known step, and one whose removal was lost is removed again, since it lacks entries.
+ */
 record Repair(Connection home, PhysicalNames names, Settings settings, Topology topology, ChangeCopies copies) {
     private static final Logger LOG = LoggerFactory.getLogger(Repair.class);
     private static final Duration FENCE_WAIT = Duration.ofSeconds(2);

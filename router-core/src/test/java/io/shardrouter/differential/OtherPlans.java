@@ -11,7 +11,21 @@ import java.util.stream.Stream;
 
 /**
  * MySQL's optimizer has faults of its own, and where its plans disagree it determines no answer. This asks the plain
- * MySQL whether it gives the router's answer too.
+ * MySQL whether it gives the router's answer too. MySQL 8.4.2 disagrees with itself on these, among others:
+ *
+ * <ul>
+ *   <li>{@code MAX} of an indexed {@code SET} is the last in the index, or the greatest string.
+ *   <li>{@code UPDATE … SET a = b, b = a WHERE … IN (SELECT …)} swaps the two as a semijoin, and otherwise does not.
+ *   <li>{@code (a, b) IN} a derived table with a column of NULL can ignore that column.
+ *   <li>The range of {@code c <= 'a '} on an indexed {@code CHAR} that does not pad misses {@code 'a\t'}.
+ *   <li>{@code MAX} of a converted latin1 column over a grouped join is garbled without {@code SQL_BIG_RESULT}.
+ *   <li>{@code SUM(x) + 1} in a sorted, grouped operand of {@code UNION ALL} is NULL when it is streamed.
+ *   <li>A merged derived table's constant gets one label under two aliases.
+ *   <li>A derived table with {@code ROLLUP} over one row that its key finds can lose the total.
+ *   <li>{@code GROUP BY} an expression over a correlated derived table can give one group from the second outer row on.
+ * </ul>
+ *
+ * <p>In MySQL 9.6, {@code GROUPING} in the total of a {@code ROLLUP} over no rows is 0 or 1.
  */
 final class OtherPlans {
     private static final String TABLE =

@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
-/** What a folder holds. This is a stored format, which docs/backups.md describes. */
+/** What a folder holds. This is a stored format, which docs/catalog.md describes. */
 final class Manifest {
     private static final String MAGIC = "shard-router-backup";
     private static final int FORMAT = 1;

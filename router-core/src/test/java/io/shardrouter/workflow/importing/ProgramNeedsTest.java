@@ -113,7 +113,7 @@ class ProgramNeedsTest {
     /** The database has the account's name. */
     private static void createAsDocumented(Connection server, String account) throws Exception {
         Jdbc.run(server, "CREATE USER " + account);
-        String manual = Files.readString(Path.of("../docs/proxy.md"));
+        String manual = Files.readString(Path.of("../docs/operations.md"));
         for (var grant : Pattern.compile("(?m)^(GRANT [^;]*) TO router@")
                 .matcher(manual)
                 .results()

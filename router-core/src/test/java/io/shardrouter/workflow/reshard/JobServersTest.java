@@ -42,7 +42,7 @@ class JobServersTest {
         replica = started.get(2);
         replica.replicateFrom(started.get(1));
         LocalServer three = SERVERS.start("binlog-do-db=other");
-        String manual = Files.readString(Path.of("..", "docs", "proxy.md"));
+        String manual = Files.readString(Path.of("..", "docs", "operations.md"));
         int grants = manual.indexOf("CREATE USER");
         for (LocalServer primary : List.of(one, started.get(1), three)) {
             primary.execute(manual.substring(grants, manual.indexOf(";\n```", grants))

@@ -70,6 +70,7 @@ class ImportCommandTest {
 
     private static void grantAsDocumented(Connection source, String name) throws Exception {
         List<String> grants = Files.readAllLines(Path.of("../docs/import.md")).stream()
+                .takeWhile(line -> !line.equals("## Going back"))
                 .filter(line -> line.startsWith("GRANT "))
                 .map(line -> line.replace("shop.", name + ".").replace("importer", name))
                 .toList();

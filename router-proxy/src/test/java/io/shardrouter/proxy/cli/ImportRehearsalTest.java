@@ -159,11 +159,9 @@ class ImportRehearsalTest {
     }
 
     private static void grantAsDocumented(Connection source, String name) throws Exception {
-        for (String page : List.of("import.md", "import-undo.md")) {
-            for (String line : Files.readAllLines(Path.of("../docs", page))) {
-                if (line.startsWith("GRANT ")) {
-                    Jdbc.run(source, line.replace("shop", name).replace("importer", name));
-                }
+        for (String line : Files.readAllLines(Path.of("../docs/import.md"))) {
+            if (line.startsWith("GRANT ")) {
+                Jdbc.run(source, line.replace("shop", name).replace("importer", name));
             }
         }
         // The trigger is root's, and the server trusts no other creator.

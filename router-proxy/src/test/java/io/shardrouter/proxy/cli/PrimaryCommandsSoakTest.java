@@ -327,8 +327,8 @@ class PrimaryCommandsSoakTest {
 
     @Test
     void theManualsPrivilegesSufficeForRoutersAndForTheCommands() throws Exception {
-        Path plain = account("plain", "proxy.md");
-        Path admin = account("admin", "proxy.md", "recovery.md");
+        Path plain = account("plain", "operations.md");
+        Path admin = account("admin", "operations.md", "recovery.md");
         rig.stopRouters();
         rig.startRouters(plain);
         LocalServer dead = rig.replicas().get(0);

@@ -214,7 +214,7 @@ class AccessTest {
     /** It runs the very statements of the manual. */
     @Test
     void theDocumentedPrivilegesAreEnough() throws IOException, SQLException {
-        String manual = Files.readString(Path.of("..", "docs", "proxy.md"));
+        String manual = Files.readString(Path.of("..", "docs", "operations.md"));
         int start = manual.indexOf("CREATE USER");
         String[] grants = manual.substring(start, manual.indexOf(";\n```", start))
                 .replace("shop", "lean")
@@ -249,7 +249,7 @@ class AccessTest {
                     .as("the driver's own timeout")
                     .isZero();
             run(connection, "ALTER TABLE items MODIFY name VARCHAR(9)", "LOCK TABLES items WRITE", "UNLOCK TABLES");
-            createsDatabasesWithTheDocumentedGrant(lean, manual);
+            createsDatabasesWithTheDocumentedGrant(lean);
             for (LocalServer server : mysql) {
                 server.execute(
                         "REVOKE LOCK TABLES ON `lean`.* FROM router",
@@ -282,7 +282,8 @@ class AccessTest {
         return RawClient.errorCode(answer.get(answer.size() - 1));
     }
 
-    private static void createsDatabasesWithTheDocumentedGrant(TestProxy lean, String manual) throws SQLException {
+    private static void createsDatabasesWithTheDocumentedGrant(TestProxy lean) throws IOException, SQLException {
+        String manual = Files.readString(Path.of("..", "docs", "proxy.md"));
         try (Connection maker = lean.connect("user=maker&password=")) {
             assertThatThrownBy(() -> run(maker, "CREATE DATABASE test_lean"))
                     .hasMessageContainingAll("lacks privileges", "GRANT it");
