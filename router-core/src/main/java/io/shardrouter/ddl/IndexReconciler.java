@@ -8,6 +8,7 @@ import io.shardrouter.catalog.HomeReplicas;
 import io.shardrouter.catalog.JobTables;
 import io.shardrouter.catalog.TableReader;
 import io.shardrouter.ddl.keys.IndexLifecycle;
+import io.shardrouter.ddl.keys.WalkPosition;
 import io.shardrouter.job.Job;
 import io.shardrouter.job.JobStore;
 import io.shardrouter.mysql.ErrorCode;
@@ -41,6 +42,10 @@ import org.slf4j.LoggerFactory;
 final class IndexReconciler {
     private static final Logger LOG = LoggerFactory.getLogger(IndexReconciler.class);
     private static final Duration SLICE = Duration.ofMillis(800);
+
+    /** For a fill that nobody waits for. Each new slice costs connections, and makes every router poll the catalog fast for a while. */
+    private static final Duration LONGEST_SLICE = Duration.ofSeconds(20);
+
     private static final Duration LOOK_INTERVAL = Duration.ofSeconds(10);
     private static final Duration AFTER_OBSTACLE = Duration.ofSeconds(2);
     private static final Duration AFTER_FAULT = Duration.ofSeconds(20);
@@ -66,6 +71,44 @@ final class IndexReconciler {
         }
     }
 
+    /** Ends a fill at a checkpoint, once it is in somebody's way. */
+    private static final class Slice implements WalkPosition {
+        private final CatalogLock lock;
+        private final HomeReplicas.Meanwhile meanwhile;
+        private final long start = System.nanoTime();
+        private long askedAt = start;
+
+        Slice(CatalogLock lock, HomeReplicas.Meanwhile meanwhile) {
+            this.lock = lock;
+            this.meanwhile = meanwhile;
+        }
+
+        boolean isYoung() {
+            return System.nanoTime() - start < SLICE.toNanos();
+        }
+
+        @Override
+        public void reached(String checkpoint) throws SQLException {
+            if (!isYoung()
+                    && (System.nanoTime() - start > LONGEST_SLICE.toNanos() || lock.isAwaited() || isCalledOff())) {
+                throw new SliceEnded();
+            }
+        }
+
+        /** The caller hears the reason itself, when it asks before the next slice. */
+        private boolean isCalledOff() {
+            try {
+                if (System.nanoTime() - askedAt > SLICE.toNanos()) {
+                    askedAt = System.nanoTime();
+                    meanwhile.run();
+                }
+                return false;
+            } catch (SQLException e) {
+                return true;
+            }
+        }
+    }
+
     IndexReconciler(Catalog catalog, Supplier<PrimaryConnections> connections, Consumer<CrashPoint> crashPoints) {
         this.catalog = catalog;
         this.connections = connections;
@@ -85,7 +128,7 @@ final class IndexReconciler {
                     .primary(catalog.layout().home().replicaSet(), this::due)
                     .isEmpty()) {
                 rest(version, LOOK_INTERVAL);
-            } else if (isLeftToJob() || !slice(Duration.ZERO, false)) {
+            } else if (isLeftToJob() || !slice(Duration.ZERO, false, () -> {})) {
                 rest(version, AFTER_OBSTACLE);
             }
         } catch (SQLException | RuntimeException e) {
@@ -118,7 +161,7 @@ final class IndexReconciler {
                 .isEmpty()) {
             meanwhile.run();
             try {
-                if (!slice(SLICE.plusSeconds(1), true)) {
+                if (!slice(SLICE.plusSeconds(1), true, meanwhile)) {
                     return;
                 }
                 lastSlice = System.nanoTime();
@@ -140,7 +183,8 @@ final class IndexReconciler {
     }
 
     /** False if a job is open, or unfinished changes have all the tables that are due. */
-    private boolean slice(Duration lockWait, boolean duringImport) throws SQLException {
+    private boolean slice(Duration lockWait, boolean duringImport, HomeReplicas.Meanwhile meanwhile)
+            throws SQLException {
         try (CatalogLock lock = catalog.lock(lockWait);
                 PrimaryConnections servers = connections.get()) {
             Layout layout = catalog.layout();
@@ -150,7 +194,7 @@ final class IndexReconciler {
             if (due.isEmpty() || JobTables.anyOnShards(lock.connection(), catalog.names(), duringImport)) {
                 return false;
             }
-            long end = System.nanoTime() + SLICE.toNanos();
+            Slice slice = new Slice(lock, meanwhile);
             IndexLifecycle indexes = new IndexLifecycle(catalog, lock, servers, SLICE, crashPoints);
             Set<String> existing = new TableReader(
                             lock.connection(), layout.home().schema())
@@ -162,8 +206,8 @@ final class IndexReconciler {
             indexes.forgetOrphaned(done);
             int batch =
                     Math.max(1, SHARD_TABLES_AT_ONCE / layout.shards().shards().size());
-            for (int i = 0; i < due.size() && (i == 0 || System.nanoTime() - end < 0); i += batch) {
-                done.addAll(reconcile(indexes, due.subList(i, Math.min(due.size(), i + batch)), end));
+            for (int i = 0; i < due.size() && (i == 0 || slice.isYoung()); i += batch) {
+                done.addAll(reconcile(indexes, due.subList(i, Math.min(due.size(), i + batch)), slice));
             }
             if (!done.isEmpty()) {
                 indexes.dropStrayTables();
@@ -174,7 +218,7 @@ final class IndexReconciler {
     }
 
     /** Gives those of the tables that are done. */
-    private List<String> reconcile(IndexLifecycle indexes, List<String> names, long end) throws SQLException {
+    private List<String> reconcile(IndexLifecycle indexes, List<String> names, Slice slice) throws SQLException {
         List<Table> tables = new ArrayList<>();
         for (String name : names) {
             try {
@@ -192,11 +236,7 @@ final class IndexReconciler {
                     .map(GlobalKey::entries)
                     .filter(Objects::nonNull)
                     .toList());
-            indexes.build(tables, key -> true, checkpoint -> {
-                        if (System.nanoTime() - end > 0) {
-                            throw new SliceEnded();
-                        }
-                    })
+            indexes.build(tables, key -> true, slice)
                     .forEach((table, duplicate) -> postpone(table, String.valueOf(duplicate.getMessage())));
         } catch (SliceEnded later) {
             return List.of();

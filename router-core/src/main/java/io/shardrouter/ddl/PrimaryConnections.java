@@ -5,7 +5,7 @@ import io.shardrouter.catalog.CatalogLock;
 import io.shardrouter.catalog.PhysicalNames;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.config.Server;
-import io.shardrouter.ddl.keys.Primaries;
+import io.shardrouter.ddl.keys.OwnPrimaries;
 import io.shardrouter.mysql.Errors;
 import io.shardrouter.schema.Location;
 import io.shardrouter.sql.Quote;
@@ -28,7 +28,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One statement's connections: one to each primary that it needs, opened on first use. */
-final class PrimaryConnections implements Primaries, AutoCloseable {
+final class PrimaryConnections implements OwnPrimaries {
     /** How long DDL waits for a lock, unless the session sets {@code lock_wait_timeout}. */
     static final int LOCK_WAIT_SECONDS = 60;
 
@@ -60,6 +60,11 @@ final class PrimaryConnections implements Primaries, AutoCloseable {
 
     static PrimaryConnections shared(Topology topology, Set<PrimaryConnections> open) {
         return new PrimaryConnections(topology, null, open).entered();
+    }
+
+    @Override
+    public OwnPrimaries another() {
+        return shared(topology, open);
     }
 
     /** Until it is closed, so that it can be told of a lost server. */

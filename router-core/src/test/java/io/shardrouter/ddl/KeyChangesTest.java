@@ -294,6 +294,14 @@ class KeyChangesTest {
     }
 
     @Test
+    void aLongTableIsWalkedByHelpersThatMissNoRow() throws SQLException {
+        router.ddl(CREATE);
+        fill(17_000);
+        crashAt(CrashPoint.CHUNK_RECORDED, 1, "ALTER TABLE posts ADD UNIQUE (a)");
+        assertEntriesMatchRows("posts");
+    }
+
+    @Test
     void anotherRouterResumesAFill() throws SQLException {
         anotherRouterFinishes(CrashPoint.CHUNK_RECORDED, 2);
     }

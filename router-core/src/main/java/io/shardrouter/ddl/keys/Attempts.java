@@ -12,6 +12,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs small pieces of work on users' rows, each as one transaction on every server that it needs. A piece gives way to
@@ -29,6 +30,7 @@ public final class Attempts implements AutoCloseable {
     private final Primaries primaries;
     private final Duration patience;
     private final boolean locks;
+    private final @Nullable WalkHelpers helpers;
     private final Map<String, Connection> prepared = new HashMap<>();
 
     /** The last that was begun comes first. */
@@ -46,7 +48,8 @@ public final class Attempts implements AutoCloseable {
         }
     }
 
-    private Attempts(Primaries primaries, Duration patience, boolean locks) {
+    private Attempts(Primaries primaries, Duration patience, boolean locks, @Nullable WalkHelpers helpers) {
+        this.helpers = helpers;
         this.primaries = primaries;
         this.patience = patience;
         this.locks = locks;
@@ -54,12 +57,17 @@ public final class Attempts implements AutoCloseable {
 
     /** A piece that is in the way of locks for longer than {@code patience} fails with error 1205. */
     public static Attempts besideWriters(Primaries primaries, Duration patience) {
-        return new Attempts(primaries, patience, true);
+        return new Attempts(primaries, patience, true, null);
+    }
+
+    /** As {@link #besideWriters}, but a walk over many rows visits several chunks at once. */
+    static Attempts withHelpers(OwnPrimaries primaries, Duration patience) {
+        return new Attempts(primaries, patience, true, new WalkHelpers(primaries, patience));
     }
 
     /** For tables that nobody writes. It begins no transaction, which would end the connections' table locks. */
     public static Attempts withoutWriters(Primaries primaries) {
-        return new Attempts(primaries, Duration.ZERO, false);
+        return new Attempts(primaries, Duration.ZERO, false, null);
     }
 
     /** The server that the piece used first commits last, so its locks outlast what was written on the others. */
@@ -90,6 +98,11 @@ public final class Attempts implements AutoCloseable {
 
     static SQLException timeout() {
         return ErrorCode.LOCK_WAIT_TIMEOUT.error("Lock wait timeout exceeded; try restarting transaction");
+    }
+
+    @Nullable
+    WalkHelpers helpers() {
+        return helpers;
     }
 
     /** How often the running piece has met a lock. */
@@ -166,6 +179,9 @@ public final class Attempts implements AutoCloseable {
 
     @Override
     public void close() throws SQLException {
+        if (helpers != null) {
+            helpers.close();
+        }
         end("ROLLBACK");
         for (Connection connection : prepared.values()) {
             if (!connection.isClosed()) {

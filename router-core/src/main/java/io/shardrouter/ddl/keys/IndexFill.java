@@ -53,7 +53,7 @@ final class IndexFill {
         RowWalk.of(attempts, table, key, items).run(shards.shards(), checkpoint, progress, this::enter);
     }
 
-    private void enter(Location source, List<byte[][]> rows) throws SQLException {
+    private void enter(Attempts piece, Location source, List<byte[][]> rows) throws SQLException {
         Map<Shard, List<Entry>> byShard = new LinkedHashMap<>();
         for (byte[][] row : rows) {
             KeyValue value = NotLoaded.loading(() -> Optional.ofNullable(entries.read(row, 1)))
@@ -65,10 +65,10 @@ final class IndexFill {
         }
         for (Map.Entry<Shard, List<Entry>> part : byShard.entrySet()) {
             if (key.unique()) {
-                claim(source, part.getKey(), part.getValue());
+                claim(piece, source, part.getKey(), part.getValue());
             } else {
                 // Such an entry is its row's alone, so no writer can hold it now.
-                attempts.write(
+                piece.write(
                         part.getKey(),
                         insert(part.getKey(), part.getValue()) + " AS new ON DUPLICATE KEY UPDATE owner = new.owner");
             }
@@ -81,16 +81,16 @@ final class IndexFill {
                 .collect(Collectors.joining(",", "INSERT INTO " + index.at(shard) + " VALUES ", ""));
     }
 
-    private void claim(Location source, Shard shard, List<Entry> wanted) throws SQLException {
-        Map<String, Long> owners = ownersOf(shard, wanted);
+    private void claim(Attempts piece, Location source, Shard shard, List<Entry> wanted) throws SQLException {
+        Map<String, Long> owners = ownersOf(piece, shard, wanted);
         List<Entry> fresh = new ArrayList<>();
         for (Entry entry : wanted) {
             Long owner = owners.get(entry.value().digest());
             if (owner == null) {
                 fresh.add(entry);
             } else if (owner != entry.owner()) {
-                requireAbsent(entry.value(), shards.shardOf(owner), source);
-                attempts.write(
+                requireAbsent(piece, entry.value(), shards.shardOf(owner), source);
+                piece.write(
                         shard,
                         "UPDATE %s SET owner = %s WHERE %s"
                                 .formatted(
@@ -101,7 +101,7 @@ final class IndexFill {
         }
         try {
             if (!fresh.isEmpty()) {
-                attempts.write(shard, insert(shard, fresh));
+                piece.write(shard, insert(shard, fresh));
             }
         } catch (SQLException e) {
             // An entry has come since they were read.
@@ -110,12 +110,12 @@ final class IndexFill {
     }
 
     /** By digest. Unlike an INSERT, this read does not wait for a writer. */
-    private Map<String, Long> ownersOf(Shard shard, List<Entry> wanted) throws SQLException {
+    private Map<String, Long> ownersOf(Attempts piece, Shard shard, List<Entry> wanted) throws SQLException {
         String any = wanted.stream()
                 .map(entry -> Long.toUnsignedString(entry.value().hash()))
                 .collect(Collectors.joining(",", "hash IN (", ")"));
         Map<String, Long> owners = new HashMap<>();
-        for (byte[][] row : attempts.lock(
+        for (byte[][] row : piece.lock(
                 shard, "SELECT digest, owner FROM " + index.at(shard) + " FORCE INDEX (PRIMARY) WHERE " + any)) {
             owners.put(
                     HexFormat.of().formatHex(row[0]),
@@ -124,9 +124,9 @@ final class IndexFill {
         return owners;
     }
 
-    private void requireAbsent(KeyValue value, Shard owner, Location source) throws SQLException {
+    private void requireAbsent(Attempts piece, KeyValue value, Shard owner, Location source) throws SQLException {
         if (!owner.equals(source)
-                && !new RepeatedValueSearch(attempts, table, key)
+                && !new RepeatedValueSearch(piece, table, key)
                         .presentOn(owner, List.of(value))
                         .isEmpty()) {
             throw value.duplicate(table, key);

@@ -37,7 +37,7 @@ public final class IndexLifecycle {
 
     private final Catalog catalog;
     private final CatalogLock lock;
-    private final Primaries primaries;
+    private final OwnPrimaries primaries;
     private final Duration patience;
     private final Consumer<CrashPoint> crashPoints;
     private final GlobalIndexStore store;
@@ -51,7 +51,7 @@ public final class IndexLifecycle {
     public IndexLifecycle(
             Catalog catalog,
             CatalogLock lock,
-            Primaries primaries,
+            OwnPrimaries primaries,
             Duration patience,
             Consumer<CrashPoint> crashPoints) {
         this.catalog = catalog;
@@ -178,7 +178,7 @@ public final class IndexLifecycle {
     }
 
     Attempts attempts() {
-        return Attempts.besideWriters(primaries, patience);
+        return Attempts.withHelpers(primaries, patience);
     }
 
     /** Their keys go on holding, by asking every shard. */

@@ -78,7 +78,8 @@ final class OrphanSearch {
                         locationsOf(child).stream().map(childAt).toList(),
                         checkpoint,
                         progress,
-                        (location, rows) -> check(rows));
+                        (piece, location, rows) ->
+                                new OrphanSearch(piece, layout, key, child, parent, childAt).check(rows));
     }
 
     private void check(List<byte[][]> rows) throws SQLException {

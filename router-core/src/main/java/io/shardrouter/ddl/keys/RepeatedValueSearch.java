@@ -40,10 +40,11 @@ public final class RepeatedValueSearch {
         if (shards.size() == 1) {
             return;
         }
-        RowWalk.of(attempts, table, key, entries.items()).run(shards, checkpoint, progress, (location, rows) -> {
+        RowWalk.of(attempts, table, key, entries.items()).run(shards, checkpoint, progress, (piece, location, rows) -> {
+            RepeatedValueSearch within = new RepeatedValueSearch(piece, table, key);
             List<KeyValue> values = valuesIn(rows);
             for (Location other : shards) {
-                for (KeyValue value : other.equals(location) ? List.<KeyValue>of() : presentOn(other, values)) {
+                for (KeyValue value : other.equals(location) ? List.<KeyValue>of() : within.presentOn(other, values)) {
                     listener.repeated(value);
                 }
             }

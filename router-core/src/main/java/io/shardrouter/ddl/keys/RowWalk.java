@@ -11,11 +11,17 @@ import io.shardrouter.schema.Table;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.Quote;
 import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
 import java.util.StringJoiner;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Goes through a table's rows in chunks, each share-locked while it is visited. The chunks are ranges of some columns and
@@ -26,17 +32,29 @@ import java.util.stream.IntStream;
 final class RowWalk {
     private static final int MOST_ROWS = 1000;
 
+    /** What one helper takes at a time. */
+    private static final int STRETCH_ROWS = 4 * MOST_ROWS;
+
+    private static final Duration REPORT_INTERVAL = Duration.ofMillis(200);
+
     private final Attempts attempts;
     private final String table;
     private final List<TableColumn> order;
     private final String condition;
     private final String items;
-    private int size = MOST_ROWS;
 
-    /** It runs within the piece that has locked the rows, and so may be repeated. */
+    /** It runs within the piece that has locked the rows, and so may be repeated; with helpers, on several threads at once. */
     interface Visitor {
-        void visit(Location location, List<byte[][]> rows) throws SQLException;
+        void visit(Attempts piece, Location location, List<byte[][]> rows) throws SQLException;
     }
+
+    /** Hears up to where no row of a location is left. */
+    private interface Reached {
+        void upTo(List<String> end) throws SQLException;
+    }
+
+    /** @param news how far it has come since that was last asked */
+    private record Stretch(Future<?> task, AtomicReference<@Nullable List<String>> news) {}
 
     /**
      * @param order columns that an index is sorted by; if there are several, the rows that are wanted have no NULL in them
@@ -94,36 +112,90 @@ final class RowWalk {
             if (after.isEmpty() && !location.equals(locations.get(0))) {
                 progress.reached(place);
             }
-            for (after = step(location, after, visitor); !after.isEmpty(); after = step(location, after, visitor)) {
-                progress.reached(place + "\n" + String.join("\n", after));
+            Reached reached = end -> progress.reached(place + "\n" + String.join("\n", end));
+            WalkHelpers helpers = attempts.helpers();
+            if (helpers != null) {
+                after = shareOut(helpers, location, after, visitor, reached);
+            }
+            cover(attempts, location, after, List.of(), visitor, reached);
+        }
+    }
+
+    /** Has the helpers visit all whole stretches, and gives the end of the last. */
+    private List<String> shareOut(
+            WalkHelpers helpers, Location location, List<String> start, Visitor visitor, Reached reached)
+            throws SQLException {
+        Deque<Stretch> running = new ArrayDeque<>();
+        List<String> cut = start;
+        while (true) {
+            List<String> after = cut;
+            List<String> upTo = attempts.run(() -> endOfRows(attempts, location, from(location, after), STRETCH_ROWS));
+            if (upTo.isEmpty()) {
+                break;
+            }
+            AtomicReference<@Nullable List<String>> news = new AtomicReference<>();
+            running.add(
+                    new Stretch(helpers.submit(own -> cover(own, location, after, upTo, visitor, news::set)), news));
+            cut = upTo;
+            if (running.size() > WalkHelpers.THREADS) {
+                finish(running.remove(), reached);
+            }
+        }
+        for (Stretch stretch : running) {
+            finish(stretch, reached);
+        }
+        return cut;
+    }
+
+    /** All stretches before it have ended. */
+    private static void finish(Stretch stretch, Reached reached) throws SQLException {
+        for (boolean ended = false; !ended; ) {
+            ended = WalkHelpers.await(stretch.task(), REPORT_INTERVAL);
+            List<String> end = stretch.news().getAndSet(null);
+            if (end != null) {
+                reached.upTo(end);
             }
         }
     }
 
-    /** Gives the end of the chunk, or nothing if it was the location's last. */
-    private List<String> step(Location location, List<String> after, Visitor visitor) throws SQLException {
-        String from = " FROM " + Quote.name(location.schema(), table) + " WHERE " + condition + " AND "
-                + compared(after, ">", ">");
-        List<String> end = attempts.run(() -> {
-            size = attempts.failures() == 0 ? size : Math.max(1, size / 4);
-            List<String> upTo = endOfChunk(location, from);
+    /** Visits a range chunk by chunk. An empty bound is none. */
+    private void cover(
+            Attempts own, Location location, List<String> start, List<String> limit, Visitor visitor, Reached reached)
+            throws SQLException {
+        int[] size = {MOST_ROWS};
+        List<String> after = start;
+        do {
+            String from = from(location, after);
             String nulls = order.size() == 1 && after.isEmpty() ? " OR " + name(0) + " IS NULL" : "";
-            String query = "SELECT " + items + from + " AND (" + compared(upTo, "<", "<=") + nulls + ")";
-            List<byte[][]> rows = size == 1 ? attempts.queueFor(location, query) : attempts.lock(location, query);
-            if (!rows.isEmpty()) {
-                visitor.visit(location, rows);
+            after = own.run(() -> {
+                size[0] = own.failures() == 0 ? size[0] : Math.max(1, size[0] / 4);
+                List<String> found = endOfRows(own, location, from + " AND " + compared(limit, "<", "<="), size[0]);
+                List<String> upTo = found.isEmpty() ? limit : found;
+                String query = "SELECT " + items + from + " AND (" + compared(upTo, "<", "<=") + nulls + ")";
+                List<byte[][]> rows = size[0] == 1 ? own.queueFor(location, query) : own.lock(location, query);
+                if (!rows.isEmpty()) {
+                    visitor.visit(own, location, rows);
+                }
+                return upTo;
+            });
+            size[0] = Math.min(MOST_ROWS, size[0] * 2);
+            if (!after.isEmpty()) {
+                reached.upTo(after);
             }
-            return upTo;
-        });
-        size = Math.min(MOST_ROWS, size * 2);
-        return end;
+        } while (!after.equals(limit));
     }
 
-    private List<String> endOfChunk(Location location, String from) throws SQLException {
+    private String from(Location location, List<String> after) {
+        return " FROM " + Quote.name(location.schema(), table) + " WHERE " + condition + " AND "
+                + compared(after, ">", ">");
+    }
+
+    /** Where the first so many end; nothing if there are fewer. */
+    private List<String> endOfRows(Attempts own, Location location, String from, int size) throws SQLException {
         // Qualified, since ORDER BY would take a bare name for a select item.
         String sorted =
                 order.stream().map(column -> Quote.name(table, column.name())).collect(Collectors.joining(", "));
-        List<byte[][]> last = attempts.read(
+        List<byte[][]> last = own.read(
                 location,
                 "SELECT " + StoredRows.select(order) + from + " AND " + notNull(order) + " ORDER BY " + sorted
                         + " LIMIT 1 OFFSET " + (size - 1));
