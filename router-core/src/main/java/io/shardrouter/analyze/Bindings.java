@@ -8,6 +8,7 @@ import io.shardrouter.sql.TokenKind;
 import io.shardrouter.sql.Tokens;
 import io.shardrouter.sql.Value;
 import io.shardrouter.sql.ast.Expr;
+import java.math.BigDecimal;
 
 /** Everything that differs between executions of one {@link Analysis}. */
 public record Bindings(Tokens tokens, Parameters parameters, SessionFacts facts, Layout layout, FoundShards found) {
@@ -30,7 +31,8 @@ public record Bindings(Tokens tokens, Parameters parameters, SessionFacts facts,
         if (expr instanceof Expr.Call call
                 && call.name().equals("LAST_INSERT_ID")
                 && call.arguments().isEmpty()) {
-            return new Value.Int(facts.lastInsertId());
+            long id = facts.lastInsertId();
+            return id >= 0 ? new Value.Int(id) : new Value.Decimal(new BigDecimal(Long.toUnsignedString(id)));
         }
         if (expr instanceof Expr.UserVariable variable) {
             // A variable's text brings its own collation along.

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What a column will store for a value, where that is certain without asking MySQL. */
 public final class StoredValue {
-    private static final Pattern PLAIN_INTEGER = Pattern.compile("0|-?[1-9]\\d{0,17}");
+    private static final Pattern PLAIN_INTEGER = Pattern.compile("0|-?[1-9]\\d{0,19}");
     private static final Pattern PLAIN_DAY = Pattern.compile("[1-9]\\d{3}-(0[1-9]|1[0-2])-(0[1-9]|1\\d|2[0-8])");
     private static final int MOST_BYTES_PER_CHARACTER = 4;
 
