@@ -41,7 +41,10 @@ record CopyPlan(
                 TableCopy copy = byName.computeIfAbsent(feed.table().name(), name -> copyOf(feed, spec));
                 if (copy.format.isSharded() || copy.origins.isEmpty()) {
                     copy.origins.add(new TableCopy.FeedingTable(
-                            source.replicaSet(), source.schema(), Quote.name(source.schema(), feed.sourceTable())));
+                            source.replicaSet(),
+                            source.schema(),
+                            feed.sourceTable(),
+                            Quote.name(source.schema(), feed.sourceTable())));
                 }
             }
         }

@@ -66,8 +66,8 @@ final class Follower {
                 run.plan.watched().entrySet()) {
             RowMapping.SourceSchema source = watched.getKey();
             SchemaWatch watch = run.targets.change == null
-                    ? new SchemaWatch(source.schema(), watched.getValue(), backlog)
-                    : SchemaWatch.ofTables(source.schema(), watched.getValue(), backlog);
+                    ? new SchemaWatch(source.replicaSet(), source.schema(), watched.getValue(), backlog)
+                    : SchemaWatch.ofTables(source.replicaSet(), source.schema(), watched.getValue(), backlog);
             readers.put(source.replicaSet(), shared.add(source.replicaSet(), watch));
             run.onStop(() -> shared.remove(source.replicaSet(), watch));
         }

@@ -1,5 +1,6 @@
 package io.shardrouter.copy;
 
+import io.shardrouter.catalog.Sql;
 import io.shardrouter.copy.CopyStopped.Reason;
 import io.shardrouter.copy.binlog.CascadingKey;
 import io.shardrouter.copy.binlog.ChangedKeys;
@@ -64,16 +65,70 @@ final class Recopier {
 
     private void drainKeys(TableCopy table, ChangedKeys pending) throws SQLException, InterruptedException {
         Set<List<String>> displaced = new HashSet<>();
+        boolean sighted = SightedKeys.suit(table);
+        boolean comparisonsAreNewer = false;
+        if (sighted) {
+            pending.groupBySource(table.id);
+        }
         while (true) {
             List<List<String>> keys = pending.keys(table.id, batch(table));
             if (keys.isEmpty()) {
                 return;
             }
-            Set<List<String>> removed = replace(table, keys, displaced, pending);
+            SightedKeys batch = sighted ? new SightedKeys(table, keys, pending) : null;
+            Set<List<String>> again;
+            if (batch != null && batch.hasAny()) {
+                if (!comparisonsAreNewer) {
+                    // One that read the sources before these changes could take a row that is written now for a missing
+                    // twin.
+                    table.comparisons.writeLock().lockInterruptibly();
+                    table.comparisons.writeLock().unlock();
+                    comparisonsAreNewer = true;
+                }
+                again = replaceSighted(table, keys, batch, pending);
+            } else {
+                again = replace(table, keys, displaced, pending);
+                copiedRows.addAndGet(keys.size());
+            }
             pending.removeKeys(table.id, keys);
-            removed.forEach(key -> pending.addKey(table.id, key));
-            copiedRows.addAndGet(keys.size());
+            again.forEach(key -> pending.addKey(table.id, key));
         }
+    }
+
+    /** Returns the keys for the caller to queue again. */
+    private Set<List<String>> replaceSighted(
+            TableCopy table, List<List<String>> asked, SightedKeys batch, ChangedKeys pending)
+            throws SQLException, InterruptedException {
+        Lock alone = table.writers.writeLock();
+        alone.lockInterruptibly();
+        try {
+            Set<List<String>> keys = batch.choose(run, links);
+            Set<List<String>> again = new LinkedHashSet<>();
+            if (!keys.isEmpty()) {
+                write(table, keys, Set.of(), batch, pending);
+                again.addAll(lookAtWritten(table, keys));
+            }
+            copiedRows.addAndGet(asked.size() - batch.left().size());
+            again.addAll(batch.left());
+            return again;
+        } catch (SQLException e) {
+            // After a commit on only some targets, they no longer show who has these keys.
+            asked.forEach(key -> pending.addKey(table.id, key));
+            if (!ErrorCode.DUPLICATE_KEY.is(e)) {
+                throw e;
+            }
+            links.reset();
+            return new LinkedHashSet<>(asked);
+        } finally {
+            alone.unlock();
+        }
+    }
+
+    /** Returns the new orphans. */
+    private Set<List<String>> lookAtWritten(TableCopy table, Set<List<String>> keys) throws SQLException {
+        String condition = table.key.isAnyOf(keys);
+        table.repeats.look(run, links, condition);
+        return table.orphans.look(run, links, condition, keys);
     }
 
     private void drainChildren(TableCopy child, CascadingKey cascade, KeyColumns columns, ChangedKeys pending)
@@ -119,7 +174,7 @@ final class Recopier {
             throws SQLException, InterruptedException {
         ChunkComparison whole = ChunkComparison.of(run, table, chunk.condition());
         long bytes;
-        if (whole.digestsAgree(links)) {
+        if (comparing(table, () -> whole.digestsAgree(links))) {
             bytes = whole.bytes();
             table.measured(whole.rows(), bytes);
         } else {
@@ -129,6 +184,17 @@ final class Recopier {
         table.orphans.look(run, links, chunk.condition(), Set.of()).forEach(key -> pending.addKey(table.id, key));
         table.repeats.look(run, links, chunk.condition());
         return bytes;
+    }
+
+    private static boolean comparing(TableCopy table, Sql.Work<Boolean> reading)
+            throws SQLException, InterruptedException {
+        Lock shared = table.comparisons.readLock();
+        shared.lockInterruptibly();
+        try {
+            return reading.run();
+        } finally {
+            shared.unlock();
+        }
     }
 
     /** A commit that reached only some sets can leave the copies of a broadcast row with values that no source decides. */
@@ -166,7 +232,11 @@ final class Recopier {
             throws SQLException, InterruptedException {
         long bytes = 0;
         for (ChunkComparison comparison = first; comparison != null; comparison = comparison.next()) {
-            comparison.read(links);
+            ChunkComparison current = comparison;
+            comparing(table, () -> {
+                current.read(links);
+                return true;
+            });
             bytes = comparison.bytes();
             table.measured(comparison.rows(), comparison.bytes());
             List<List<String>> differing = new ArrayList<>(comparison.differing());
@@ -200,10 +270,9 @@ final class Recopier {
         try {
             for (int duplicates = 0; ; ) {
                 try {
-                    write(table, keys, displaced, pending);
+                    write(table, keys, displaced, null, pending);
                     remember(displaced, displacedBefore);
-                    table.repeats.look(run, links, table.key.isAnyOf(keys));
-                    displaced.addAll(table.orphans.look(run, links, table.key.isAnyOf(keys), keys));
+                    displaced.addAll(lookAtWritten(table, keys));
                     return displaced;
                 } catch (SQLException e) {
                     if (!ErrorCode.DUPLICATE_KEY.is(e)) {
@@ -252,12 +321,18 @@ final class Recopier {
         run.pause(PAUSE_AT_A_DUPLICATE.multipliedBy(attempts));
     }
 
-    private void write(TableCopy table, Set<List<String>> keys, Set<List<String>> displaced, ChangedKeys pending)
+    /** Without {@code sighted}, it reads all sources. */
+    private void write(
+            TableCopy table,
+            Set<List<String>> keys,
+            Set<List<String>> displaced,
+            @Nullable SightedKeys sighted,
+            ChangedKeys pending)
             throws SQLException {
         String doomed = table.key.isAnyOf(union(keys, displaced));
         String stage = begin(table, keys, "");
         noteChildren(table, doomed, pending);
-        ChunkComparison comparison = transfer(table, keys, doomed, stage);
+        ChunkComparison comparison = transfer(table, keys, doomed, stage, sighted);
         comparison.readTargets(writer::channel);
         if (!comparison.differing().isEmpty() || comparison.next() != null) {
             String message = "The row %s of %s is not stored on its target as it is on its source. Compare the two"
@@ -279,7 +354,7 @@ final class Recopier {
     private List<List<String>> inTheWay(TableCopy table, Set<List<String>> keys, Set<List<String>> displaced)
             throws SQLException {
         String stage = begin(table, keys, CollisionAssignments.noting(table));
-        transfer(table, keys, table.key.isAnyOf(union(keys, displaced)), stage);
+        transfer(table, keys, table.key.isAnyOf(union(keys, displaced)), stage, null);
         List<List<String>> found = new ArrayList<>();
         for (String replicaSet : table.replicaSets) {
             found.addAll(CollisionAssignments.take(table, writer.channel(replicaSet)));
@@ -298,7 +373,12 @@ final class Recopier {
     }
 
     /** Returns what the targets should hold now. */
-    private ChunkComparison transfer(TableCopy table, Set<List<String>> keys, String doomed, @Nullable String stage)
+    private ChunkComparison transfer(
+            TableCopy table,
+            Set<List<String>> keys,
+            String doomed,
+            @Nullable String stage,
+            @Nullable SightedKeys sighted)
             throws SQLException {
         for (int target : table.targets) {
             writer.delete(table, target, doomed);
@@ -315,10 +395,17 @@ final class Recopier {
         }
         long[] size = {0, 0};
         for (TableCopy.FeedingTable origin : table.origins) {
+            String wanted = sighted == null ? condition : sighted.conditionOn(origin);
+            if (wanted == null) {
+                continue;
+            }
             Channel source = links.source(origin.replicaSet());
             source.query(
-                    "SELECT " + table.format.checkedValues() + " FROM " + table.toWrite(source, origin, condition),
+                    "SELECT " + table.format.checkedValues() + " FROM " + table.toWrite(source, origin, wanted),
                     row -> {
+                        if (sighted != null) {
+                            sighted.found(table.format.key(row));
+                        }
                         int owner = TargetWriter.owner(run, table, row);
                         comparison.expect(row, owner);
                         writer.insert(table, row, owner);

@@ -193,6 +193,7 @@ final class TableChangePlanner {
                 copy.origins.add(new TableCopy.FeedingTable(
                         source.replicaSet(),
                         source.schema(),
+                        sourceTable,
                         shape.view().apply(Quote.name(source.schema(), sourceTable))));
             }
         }

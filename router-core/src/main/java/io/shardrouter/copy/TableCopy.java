@@ -53,6 +53,9 @@ final class TableCopy {
     /** Fair, so that a stream of chunks cannot keep the follower out. */
     final ReadWriteLock writers = new ReentrantReadWriteLock(true);
 
+    /** Held shared while a comparison reads its two sides. */
+    final ReadWriteLock comparisons = new ReentrantReadWriteLock(true);
+
     private final Set<TableCopy> ancestors = new HashSet<>();
     private final long chunkBytes;
     private long rowBytes;
@@ -63,7 +66,7 @@ final class TableCopy {
      *
      * @param sql what to select from: its qualified name, or a derived table with the targets' names for its columns
      */
-    record FeedingTable(String replicaSet, String schema, String sql) {
+    record FeedingTable(String replicaSet, String schema, String table, String sql) {
         String where(String condition) {
             return sql + " WHERE " + condition;
         }

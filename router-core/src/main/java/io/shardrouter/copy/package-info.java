@@ -10,6 +10,7 @@
  *       a real {@code ALTER TABLE} on a {@code Stage} of them is what the target is compared with.
  *   <li><b>A write replaces a set of keys.</b> It deletes them from every target, and inserts what all sources hold for
  *       them. So it can be repeated, and it needs no memory of where a row came from or where it lay before.
+ *       A source is left unasked only where the targets show that it has nothing to give ({@code SightedKeys}).
  *       A table without a unique key has keys that name groups of rows, which are replaced and compared whole. Keys are
  *       always the source's: a target whose own differ keeps them too ({@code RowIdentity}).
  *   <li><b>One writer for a key.</b> From its read to its commit, a chunk holds its table's lock shared (chunks are

@@ -2,11 +2,13 @@ package io.shardrouter.copy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.shardrouter.catalog.Sql;
 import io.shardrouter.copy.CopyStopped.Reason;
 import io.shardrouter.schema.KeyHash;
 import io.shardrouter.schema.Shard;
 import io.shardrouter.testing.Jdbc;
 import io.shardrouter.testing.Load;
+import io.shardrouter.testing.TestServers;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -236,6 +238,51 @@ class FollowTest {
             Rig.assertStops(rig::verified, Reason.NEEDS_REPAIR, "Two rows of t", "PRIMARY");
             Jdbc.run(sources.get(0), "DELETE FROM t WHERE id = 300");
             rig.assertFollowed(rig.verified());
+        }
+    }
+
+    @Test
+    void aKeyThatSeveralSourcesHaveKeepsAllItsRows() throws Exception {
+        try (Rig rig = new Rig(
+                List.of(TestServers.one()),
+                List.of(TestServers.two()),
+                3,
+                3,
+                "t (id VARCHAR(9) PRIMARY KEY, k INT, n INT)")) {
+            List<Connection> sources = new ArrayList<>();
+            for (Shard source : rig.sources) {
+                sources.add(rig.on(source));
+            }
+            List<Connection> targets = new ArrayList<>();
+            for (Shard target : rig.targets) {
+                targets.add(rig.on(target));
+            }
+            String rows = "SELECT CONCAT_WS(' ', id, k, n) FROM t ORDER BY id";
+            LiveCopy migration = rig.verified();
+            assertThat(migration.catchUp(Rig.LONG)).isTrue();
+            Random random = new Random(7);
+            for (int round = 0; round < 40; round++) {
+                for (int write = random.nextInt(6); write >= 0; write--) {
+                    int source = random.nextInt(sources.size());
+                    String id = "'%s%d'".formatted(random.nextInt(8) == 0 ? "A" : "a", random.nextInt(4));
+                    Jdbc.run(
+                            sources.get(source),
+                            switch (random.nextInt(6)) {
+                                case 0, 1 ->
+                                    "INSERT IGNORE INTO t VALUES (%s, %d, 0)"
+                                            .formatted(id, keyOn(rig.sources.get(source)));
+                                case 2 -> "DELETE FROM t WHERE id = " + id;
+                                case 3 -> "UPDATE IGNORE t SET id = %s ORDER BY n, id LIMIT 1".formatted(id);
+                                default -> "UPDATE t SET n = n + 1 WHERE id = " + id;
+                            });
+                }
+                assertThat(migration.applyLastChanges(Rig.LONG)).isTrue();
+                for (int i = 0; i < sources.size(); i++) {
+                    assertThat(Sql.strings(targets.get(i), rows))
+                            .as("round %d", round)
+                            .isEqualTo(Sql.strings(sources.get(i), rows));
+                }
+            }
         }
     }
 

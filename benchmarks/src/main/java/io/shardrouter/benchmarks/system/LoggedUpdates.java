@@ -113,7 +113,7 @@ final class LoggedUpdates {
         for (String schema : changed.keySet()) {
             Backlog backlog = new Backlog(BACKLOG_BYTES);
             backlogs.put(schema, backlog);
-            watches.add(new SchemaWatch(schema, Map.of(ChangingRows.TABLE, watched), backlog));
+            watches.add(new SchemaWatch(replicaSet, schema, Map.of(ChangingRows.TABLE, watched), backlog));
         }
         EventFeed feed = new EventFeed(before.executed(), watches);
         double speed = receive(feed::accept);

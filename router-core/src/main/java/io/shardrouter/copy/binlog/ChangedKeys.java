@@ -1,7 +1,7 @@
 package io.shardrouter.copy.binlog;
 
 import java.util.HashMap;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -19,8 +19,8 @@ public final class ChangedKeys {
     private static final int BYTES_PER_VALUE = 48;
 
     private final long limit;
-    private final Map<String, Set<List<String>>> keys = new HashMap<>();
-    private final Map<CascadingKey, Set<List<String>>> parents = new HashMap<>();
+    private final Map<String, Map<List<String>, Sighting>> keys = new HashMap<>();
+    private final Map<CascadingKey, Map<List<String>, Sighting>> parents = new HashMap<>();
     private @Nullable String doubt;
     private long bytes;
 
@@ -29,14 +29,19 @@ public final class ChangedKeys {
         this.limit = limit;
     }
 
-    public synchronized void addKey(String table, List<String> key) {
-        add(keys, table, key);
+    /** Any source may have its row. */
+    public void addKey(String table, List<String> key) {
+        addKey(table, key, Sighting.ANYWHERE);
+    }
+
+    synchronized void addKey(String table, List<String> key, Sighting sighting) {
+        add(keys, table, key, sighting);
     }
 
     /** The children that refer to these values may have changed. */
     public synchronized void addParent(CascadingKey cascade, List<String> values) {
         if (!values.contains("NULL")) {
-            add(parents, cascade, values);
+            add(parents, cascade, values, Sighting.ANYWHERE);
         }
     }
 
@@ -53,8 +58,8 @@ public final class ChangedKeys {
         if (other.doubt != null) {
             addDoubt(other.doubt);
         }
-        other.keys.forEach((table, all) -> all.forEach(key -> addKey(table, key)));
-        other.parents.forEach((cascade, all) -> all.forEach(values -> addParent(cascade, values)));
+        other.keys.forEach((table, all) -> all.forEach((key, sighting) -> addKey(table, key, sighting)));
+        other.parents.forEach((cascade, all) -> all.keySet().forEach(values -> addParent(cascade, values)));
     }
 
     /** Why all tables have to be compared, if they do. */
@@ -65,6 +70,21 @@ public final class ChangedKeys {
     /** Some of a table's keys, which stay until they are {@linkplain #removeKeys removed}. */
     public synchronized List<List<String>> keys(String table, int most) {
         return first(keys, table, most);
+    }
+
+    /** Where one of the {@link #keys} has changed. */
+    public synchronized Sighting sighting(String table, List<String> key) {
+        return keys.getOrDefault(table, Map.of()).getOrDefault(key, Sighting.ANYWHERE);
+    }
+
+    /** Puts a table's keys in an order that has those of each source together. */
+    public synchronized void groupBySource(String table) {
+        Map<Sighting, Map<List<String>, Sighting>> groups = new LinkedHashMap<>();
+        Map<List<String>, Sighting> all = keys.computeIfAbsent(table, absent -> new LinkedHashMap<>());
+        all.forEach((key, sighting) -> groups.computeIfAbsent(sighting.moved(), absent -> new LinkedHashMap<>())
+                .put(key, sighting));
+        all.clear();
+        groups.values().forEach(all::putAll);
     }
 
     public synchronized List<List<String>> parents(CascadingKey cascade, int most) {
@@ -93,9 +113,14 @@ public final class ChangedKeys {
                 || cascades.stream().anyMatch(cascade -> !parents(cascade, 1).isEmpty());
     }
 
-    private <K> void add(Map<K, Set<List<String>>> sets, K owner, List<String> values) {
-        if (doubt == null
-                && sets.computeIfAbsent(owner, absent -> new LinkedHashSet<>()).add(values)) {
+    private <K> void add(Map<K, Map<List<String>, Sighting>> sets, K owner, List<String> values, Sighting sighting) {
+        if (doubt != null) {
+            return;
+        }
+        Map<List<String>, Sighting> set = sets.computeIfAbsent(owner, absent -> new LinkedHashMap<>());
+        int before = set.size();
+        set.merge(values, sighting, Sighting::and);
+        if (set.size() > before) {
             bytes += weight(values);
             if (bytes > limit) {
                 addDoubt("more rows changed than the backlog holds");
@@ -103,14 +128,14 @@ public final class ChangedKeys {
         }
     }
 
-    private static <K> List<List<String>> first(Map<K, Set<List<String>>> sets, K owner, int most) {
-        return sets.getOrDefault(owner, Set.of()).stream().limit(most).toList();
+    private static <K> List<List<String>> first(Map<K, Map<List<String>, Sighting>> sets, K owner, int most) {
+        return sets.getOrDefault(owner, Map.of()).keySet().stream().limit(most).toList();
     }
 
-    private <K> void remove(Map<K, Set<List<String>>> sets, K owner, List<List<String>> done) {
-        Set<List<String>> set = sets.get(owner);
+    private <K> void remove(Map<K, Map<List<String>, Sighting>> sets, K owner, List<List<String>> done) {
+        Map<List<String>, Sighting> set = sets.get(owner);
         for (List<String> values : done) {
-            if (set != null && set.remove(values)) {
+            if (set != null && set.remove(values) != null) {
                 bytes -= weight(values);
             }
         }

@@ -244,7 +244,11 @@ final class EventDecoder {
             SchemaWatch.Table table = watch.tables.get(name);
             if (table != null) {
                 try {
-                    mapped.add(new Mapped(watch, name, new RowDecoder(table, event.fork())));
+                    mapped.add(new Mapped(
+                            watch,
+                            name,
+                            new RowDecoder(
+                                    table, new Sighting(watch.replicaSet, watch.schema, name, true), event.fork())));
                 } catch (IllegalArgumentException e) {
                     hand(watch, changes -> changes.addDoubt(unreadable(name, e)));
                     understood = false;

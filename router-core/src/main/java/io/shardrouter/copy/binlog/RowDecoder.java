@@ -12,6 +12,8 @@ final class RowDecoder {
     private static final int PARTIAL_JSON = 1;
 
     private final SchemaWatch.Table table;
+    private final Sighting updated;
+    private final Sighting moved;
     private final LoggedColumn[] columns;
     private int jsonColumns;
 
@@ -24,8 +26,10 @@ final class RowDecoder {
     }
 
     /** The table map is read from its column count on. */
-    RowDecoder(SchemaWatch.Table table, Payload map) {
+    RowDecoder(SchemaWatch.Table table, Sighting updated, Payload map) {
         this.table = table;
+        this.updated = updated;
+        this.moved = updated.moved();
         byte[] types = map.bytes((int) map.varInt());
         if (types.length < table.columns.size()) {
             throw new IllegalArgumentException("it has fewer columns than it had");
@@ -59,12 +63,13 @@ final class RowDecoder {
 
     private void record(
             @Nullable String @Nullable [] before, @Nullable String @Nullable [] after, ChangedKeys changes) {
+        boolean keepsKey = before != null && after != null && !differ(before, after, table.key);
         if (table.name != null && before != null) {
-            changes.addKey(table.name, key(before));
+            changes.addKey(table.name, key(before), keepsKey ? updated : moved);
         }
         // Few updates change the key, and adding it is a third of a row's cost.
-        if (table.name != null && after != null && (before == null || differ(before, after, table.key))) {
-            changes.addKey(table.name, key(after));
+        if (table.name != null && after != null && !keepsKey) {
+            changes.addKey(table.name, key(after), moved);
         }
         for (CascadingKey cascade : table.cascades) {
             List<TableColumn> referenced = cascade.parentColumns();

@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One job's interest in one schema. Equal only to itself. */
 public final class SchemaWatch {
+    final String replicaSet;
     final String schema;
     final Map<String, Table> tables;
     final Backlog backlog;
@@ -16,17 +17,19 @@ public final class SchemaWatch {
     final boolean coversSchema;
 
     /** The tables are given by their names in the schema. */
-    public SchemaWatch(String schema, Map<String, Table> tables, Backlog backlog) {
-        this(schema, tables, backlog, true);
+    public SchemaWatch(String replicaSet, String schema, Map<String, Table> tables, Backlog backlog) {
+        this(replicaSet, schema, tables, backlog, true);
     }
 
     /** For a job that leaves the schema's other tables alone. */
-    public static SchemaWatch ofTables(String schema, Map<String, Table> tables, Backlog backlog) {
-        return new SchemaWatch(schema, tables, backlog, false);
+    public static SchemaWatch ofTables(String replicaSet, String schema, Map<String, Table> tables, Backlog backlog) {
+        return new SchemaWatch(replicaSet, schema, tables, backlog, false);
     }
 
-    private SchemaWatch(String schema, Map<String, Table> tables, Backlog backlog, boolean coversSchema) {
+    private SchemaWatch(
+            String replicaSet, String schema, Map<String, Table> tables, Backlog backlog, boolean coversSchema) {
         this.coversSchema = coversSchema;
+        this.replicaSet = replicaSet;
         this.schema = schema;
         this.tables = tables;
         this.backlog = backlog;

@@ -56,7 +56,8 @@ final class ReturnCopy implements RowTransfer {
         this.plan = plan;
         this.openedFor = plan.layout();
         this.copies = source.connections().asTargetsOf(source.target(), source.stateSchema());
-        this.watch = new SchemaWatch(source.origin().schema(), Map.of(), sourceDdl);
+        this.watch = new SchemaWatch(
+                OriginConnections.setOf(source.origin()), source.origin().schema(), Map.of(), sourceDdl);
         this.readers = source.connections().binlogs();
     }
 
