@@ -1,16 +1,21 @@
 package io.shardrouter.ddl;
 
 import io.shardrouter.ddl.rewrite.Rewrite;
+import io.shardrouter.job.Job;
 import io.shardrouter.mysql.Errors;
 import io.shardrouter.mysql.SessionSettings;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** What a table job stores beside its {@link Rewrite}, for the client that waits for it on whichever router. */
 final class TableJobValues {
+    /** Stands until the undo of a job that failed after its swap is recorded, so that it outlives the runner. */
+    static final String UNDO_DUE = "undo due";
+
     private static final String PATIENCE = "patience seconds";
     private static final String ROWS = "rows";
     private static final String ERROR = "error";
@@ -45,6 +50,15 @@ final class TableJobValues {
                 ERROR,
                 error.getErrorCode() + " " + Objects.requireNonNullElse(error.getSQLState(), "HY000") + " "
                         + DriverErrors.message(error));
+    }
+
+    /** For a job that has swapped its table. One that is an undo itself is not undone again. */
+    static Map<String, String> ofLateError(Job job, SQLException error) {
+        Map<String, String> values = new HashMap<>(ofError(error));
+        if (job.undoes() == null) {
+            values.put(UNDO_DUE, "");
+        }
+        return values;
     }
 
     /** Why the change is not made, or does not stay; null if nothing spoke against it. */

@@ -128,9 +128,28 @@ public final class TableJobs {
         }
         // A new foreign key did not hold, as when a row that was written in the last moment breaks it.
         if (job.undoes() == null) {
-            run(submitUndo(job).id(), pace, listener);
+            run(submitDueUndo(job).id(), pace, listener);
         }
         throw late;
+    }
+
+    /** An undo that is refused is not tried again, since it could come long after clients have begun to rely on the change. */
+    private Job submitDueUndo(Job job) throws SQLException {
+        Job undo;
+        try {
+            undo = submitUndo(job);
+        } catch (SQLException e) {
+            if (!ErrorKind.PASSING.covers(e) && !Thread.currentThread().isInterrupted()) {
+                forgetDueUndo(job);
+            }
+            throw e;
+        }
+        forgetDueUndo(job);
+        return undo;
+    }
+
+    private void forgetDueUndo(Job job) throws SQLException {
+        database.storePatiently(store -> store.remove(job.id(), TableJobValues.UNDO_DUE));
     }
 
     private void runOnCurrentShards(long id, CopySpec.Options pace, JobListener listener) throws SQLException {
@@ -278,7 +297,7 @@ public final class TableJobs {
         return done;
     }
 
-    /** Takes up the jobs that no command will: an {@code ALTER}, and any whose table is swapped. */
+    /** Takes up the jobs that no command will: an {@code ALTER}, any whose table is swapped, and any that is due to be undone. */
     void resumeOrphans() {
         Catalog catalog = database.catalog();
         try {
@@ -291,6 +310,9 @@ public final class TableJobs {
                 if (job.kind().copiesTable() && job.runner() == null && isOurs(job)) {
                     var unused = start(job.id());
                 }
+            }
+            for (Job job : database.store(store -> store.undoableWith(TableJobValues.UNDO_DUE))) {
+                var unused = start(job.id());
             }
         } catch (SQLException | RuntimeException e) {
             LOG.debug("Could not look for jobs without a runner.", e);

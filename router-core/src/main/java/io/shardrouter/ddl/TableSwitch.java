@@ -206,7 +206,7 @@ final class TableSwitch implements Switch {
                 new NewForeignKeys(changes, database.catalog(), rewrite.after().name(), keys);
         SQLException failure = Waits.patiently(() -> added.addAndCheck(claim)).orElse(null);
         if (failure != null) {
-            claim.keep(TableJobValues.ofError(failure));
+            claim.keep(TableJobValues.ofLateError(claim.job(), failure));
             Waits.patiently(added::drop);
         }
     }

@@ -87,6 +87,13 @@ public final class JobStore {
   OR id IN (SELECT job_id FROM %s WHERE name = ? AND value > CONCAT(UTC_TIMESTAMP(3)))""".formatted(jobs, MOST_ENDED_LISTED, JobTables.values(home, names)), UNDO_UNTIL);
     }
 
+    /** The finished jobs that have a value of this name, and can still be undone. */
+    public List<Job> undoableWith(String name) throws SQLException {
+        return select("""
+            phase = 'DONE' AND id IN (SELECT job_id FROM %1$s WHERE name = ?)
+            AND id IN (SELECT job_id FROM %1$s WHERE name = ? AND value > CONCAT(UTC_TIMESTAMP(3)))""".formatted(names.table("job_values")), name, UNDO_UNTIL);
+    }
+
     /** A job and all that came after it. */
     public JobHistory historyFrom(long id) throws SQLException {
         return new JobHistory(select("id >= ?", id));

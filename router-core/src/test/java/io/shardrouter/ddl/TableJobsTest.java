@@ -262,6 +262,27 @@ class TableJobsTest {
         }
     }
 
+    @Test
+    void aJobThatFailedAfterItsSwapIsUndoneThoughItsRunnerIsGone() throws SQLException {
+        router.ddl(ALTER);
+        Job job = lastJob();
+        Location home = router.catalog().layout().home();
+        router.catalog()
+                .reach()
+                .primary(
+                        home.replicaSet(),
+                        primary -> new JobStore(primary, router.catalog().names())
+                                .putAll(
+                                        job.id(),
+                                        TableJobValues.ofLateError(
+                                                job, ErrorCode.NO_REFERENCED_ROW_2.error("An orphan."))));
+
+        await().atMost(PATIENCE).until(() -> lastJob().id() != job.id());
+        awaitPhase(Job.Phase.DONE);
+        assertThat(lastJob().undoes()).isEqualTo(job.id());
+        assertThat(router.copiesOf("t")).allMatch(copy -> copy.contains("`n` int"));
+    }
+
     private static void assertAltered(String sum) throws SQLException {
         router.catalog().reload();
         assertThat(router.copiesOf("t")).allMatch(copy -> copy.contains("bigint"));
