@@ -183,7 +183,8 @@ public final class ProgramUse {
 
     /** Whether a routine that it calls needs the tables, and so the transaction, of the place where it is evaluated. */
     public boolean callsUseTables() {
-        return calls.values().stream().anyMatch(reach -> !reach.read().isEmpty());
+        return !calls.isEmpty()
+                && calls.values().stream().anyMatch(reach -> !reach.read().isEmpty());
     }
 
     /** The hashes of the arguments that decide its shard. */
@@ -248,8 +249,10 @@ public final class ProgramUse {
 
     /** Whether programs on shards do more than a plain read, or a write of the statement's own rows, would. */
     public boolean actsOnShards() {
-        return shardTriggers.stream().anyMatch(reach -> !reach.read().isEmpty())
-                || onShards().anyMatch(reach -> reach.changesState() || reach.has(Effect.LOCKS));
+        // Every statement asks, and nearly none has any.
+        return !reached.isEmpty()
+                && (shardTriggers.stream().anyMatch(reach -> !reach.read().isEmpty())
+                        || onShards().anyMatch(reach -> reach.changesState() || reach.has(Effect.LOCKS)));
     }
 
     /** Whether all that it calls only gives values, which any replica can do. */

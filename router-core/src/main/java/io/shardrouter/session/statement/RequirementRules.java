@@ -161,11 +161,14 @@ public final class RequirementRules {
         if (calls || use.actsOnShards()) {
             return StoredPrograms.onShards(use);
         }
+        if (!analysis.needsHome()) {
+            return null;
+        }
         // What the router has not looked into: a view in home, or a table that has just been made there.
         boolean views = traits.anyTable(Table::isView);
         boolean writesUnseen = analysis.statement() instanceof Write
                 && (views || !traits.unknownTables().isEmpty());
-        if (!analysis.needsHome() || !(views || writesUnseen)) {
+        if (!views && !writesUnseen) {
             return null;
         }
         StoredPrograms all = session.cluster.storedPrograms(analysis.schema());
