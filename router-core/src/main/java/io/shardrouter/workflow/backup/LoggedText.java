@@ -19,7 +19,7 @@ final class LoggedText {
             + "(?!(?:USER|ROLE|SERVER|INSTANCE|RESOURCE|UNDO|TABLESPACE|SPATIAL\\s+REFERENCE)\\s+\\S)");
 
     private static final Pattern SAVEPOINT = pattern("SAVEPOINT\\b|ROLLBACK\\s+TO\\b");
-    private static final Pattern RENAME = pattern("RENAME\\b");
+    private static final Pattern RENAME = pattern("RENAME\\b|ALTER\\b.*?\\bRENAME\\b(?!\\s+(?:COLUMN|INDEX|KEY)\\b)");
     private static final Pattern HAS_DEFINER =
             pattern("((?:CREATE|ALTER)\\s+(?:OR REPLACE\\s+)?(?:ALGORITHM=\\w+\\s+)?)" + DEFINER);
     private static final Pattern EVENT =
