@@ -97,7 +97,7 @@ record RestorePlanner(Catalog catalog, Layout layout, PrimaryConnections servers
         if (table == null || table.engine() == null) {
             throw refusal("there is no table %s any more. Bring it back under that name first".formatted(old.name()));
         }
-        new TableStock(servers, layout, table.name()).requireNoOutsideChild();
+        new TableStock(servers, layout, table.name()).requireKeysOnlyWithin(table);
         TableVersion now = TableVersion.read(
                 home(), layout.home().schema(), table, layout.schema().rule(old.name()));
         if (!CreateText.of(now.create()).equals(CreateText.of(old.create())) || now.placement() != old.placement()) {

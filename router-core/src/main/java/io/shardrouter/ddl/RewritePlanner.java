@@ -168,7 +168,7 @@ record RewritePlanner(Catalog catalog, Layout layout, PrimaryConnections servers
     private Rewrite checked(Rewrite rewrite, TableDefinition table) throws SQLException {
         Schema planned = rewrite.rules().appliedTo(layout.schema());
         TableVersion after = rewrite.after();
-        new TableStock(servers, layout, table.name()).requireNoOutsideChild();
+        new TableStock(servers, layout, table.name()).requireKeysOnlyWithin(table);
         try (Scratch scratch = new Scratch(servers, layout, catalog.names(), SETTINGS)) {
             TableReader live = new TableReader(home(), layout.home().schema());
             Set<String> relatives = Scratch.withRelatives(live, List.of(table.name()));

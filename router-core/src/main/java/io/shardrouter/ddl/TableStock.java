@@ -3,6 +3,7 @@ package io.shardrouter.ddl;
 import io.shardrouter.catalog.SchemaSizes;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.catalog.TableReader;
+import io.shardrouter.schema.ForeignKey;
 import io.shardrouter.schema.Layout;
 import io.shardrouter.schema.Location;
 import io.shardrouter.schema.Placement;
@@ -102,10 +103,26 @@ record TableStock(PrimaryConnections servers, Layout layout, String table) imple
 
     /** Whether no foreign key ties it to another database. */
     boolean hasKeysOnlyWithin(TableDefinition definition) throws SQLException {
+        return keyToOutside(definition) == null && outsideChild() == null;
+    }
+
+    /** For a copy that keeps the table's foreign keys. A job stores them without their parents' database. */
+    void requireKeysOnlyWithin(TableDefinition definition) throws SQLException {
+        ForeignKey key = keyToOutside(definition);
+        if (key != null) {
+            throw Refusal.of(
+                    "The foreign key %s of %s leads to another database, which a copy cannot keep. Drop that key first."
+                            .formatted(key.name(), table));
+        }
+        requireNoOutsideChild();
+    }
+
+    private @Nullable ForeignKey keyToOutside(TableDefinition definition) {
         return definition.foreignKeys().stream()
-                        .allMatch(key -> key.parentSchema()
-                                .equalsIgnoreCase(layout.home().schema()))
-                && outsideChild() == null;
+                .filter(key ->
+                        !key.parentSchema().equalsIgnoreCase(layout.home().schema()))
+                .findFirst()
+                .orElse(null);
     }
 
     void requireNoOutsideChild() throws SQLException {

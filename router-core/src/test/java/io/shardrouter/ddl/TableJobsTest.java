@@ -283,6 +283,22 @@ class TableJobsTest {
         assertThat(router.copiesOf("t")).allMatch(copy -> copy.contains("`n` int"));
     }
 
+    @Test
+    void aPlaceDoesNotTurnAForeignKeyAwayFromAnotherDatabase() throws SQLException {
+        String outside = database.settings().database() + "x";
+        router.execute(
+                router.home(),
+                "CREATE SCHEMA " + outside,
+                "CREATE TABLE " + outside + ".t (id INT PRIMARY KEY)",
+                "CREATE TABLE tied (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES " + outside + ".t (id))");
+        try {
+            assertThatThrownBy(() -> router.jobs().submitPlace("tied", Placement.SHARDED, "id"))
+                    .hasMessageContaining("another database");
+        } finally {
+            router.execute(router.home(), "DROP TABLE tied", "DROP SCHEMA " + outside);
+        }
+    }
+
     private static void assertAltered(String sum) throws SQLException {
         router.catalog().reload();
         assertThat(router.copiesOf("t")).allMatch(copy -> copy.contains("bigint"));
