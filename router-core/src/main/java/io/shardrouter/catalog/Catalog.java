@@ -439,6 +439,12 @@ public final class Catalog implements AutoCloseable {
         return loaded.state().unfinishedChange();
     }
 
+    /** Whether nobody had the lock then, and so nobody was at work on that change. */
+    public boolean hasAbandonedChange() {
+        CatalogStore.State state = state();
+        return state.unfinishedChange() && !state.locked();
+    }
+
     /** For a poll. A router that was away while its database was dropped finds no catalog, or another's. */
     CatalogStore.State readState(Connection connection) throws SQLException {
         try {

@@ -21,7 +21,7 @@ final class Poller implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Poller.class);
     private static final long INTERVAL_MILLIS = 100;
 
-    /** While a cut-over is announced, or tables are held: well within a short lease, and every moment of it is added to the hold. */
+    /** While a cut-over is announced, or tables are drained: well within a short lease, and every moment of it is added to the hold. */
     private static final long CUT_OVER_INTERVAL_MILLIS = 4;
 
     /** While another router's statement is likely to wait for this one's acknowledgement. */
@@ -52,6 +52,9 @@ final class Poller implements AutoCloseable {
 
     private boolean awaited;
 
+    /** Whether a hold waits for clients of this router. Fast polls after that would take the cores from the change. */
+    private boolean draining;
+
     private record Line(Server server, Connection connection, Presence presence) {}
 
     /** A connection with this tag is taken for its own last one, and closed. */
@@ -80,7 +83,7 @@ final class Poller implements AutoCloseable {
                 .anyMatch(it -> !it.abandoned()
                         || (it.phase() != CutOverStore.Phase.ABORTED
                                 && !catalog.losses().any()));
-        hurry |= !failing && catalog.tableUsers().held().any() && isEventRecent();
+        hurry |= !failing && draining && isEventRecent();
         long usual = awaited && !failing ? AWAITED_INTERVAL_MILLIS : INTERVAL_MILLIS;
         try {
             thread.schedule(this::start, hurry ? CUT_OVER_INTERVAL_MILLIS : usual, TimeUnit.MILLISECONDS);
@@ -153,7 +156,9 @@ final class Poller implements AutoCloseable {
         CatalogStore.State seen = catalog.state();
         boolean olderWrites = catalog.writes().anyBefore(seen.schemaVersion());
         Map<String, Long> heldIds = catalog.idHolder().stillHeld(acknowledgedSequences);
-        current.presence().acknowledge(seen, olderWrites, catalog.tableUsers().look(), heldIds);
+        TableUsers.User user = catalog.tableUsers().look();
+        current.presence().acknowledge(seen, olderWrites, user, heldIds);
+        draining = user != TableUsers.User.NONE;
         catalog.writes().acknowledged(started, !current.equals(acknowledgedOn));
         acknowledgedOn = current;
         acknowledgedSequences = seen.sequencesVersion();

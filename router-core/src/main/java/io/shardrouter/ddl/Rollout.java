@@ -191,8 +191,10 @@ final class Rollout {
         long job = Long.parseLong(change.homeStatement());
         JobStore store = new JobStore(lock.connection(), catalog.names());
         Map<String, String> values = store.values(job);
-        // A promotion may have lost the decision, while the other sets knew of the swap.
-        store.markAsDecided(job);
+        if (!store.isDecided(job)) {
+            // A promotion has lost the decision, while the other sets knew of the swap.
+            store.markAsDecided(job);
+        }
         Rewrite rewrite = Rewrite.of(values, layout.schema().defaults());
         Attachments attachments = Attachments.of(values);
         new TableSwap(servers, new JobSchemas(catalog.names(), job, rewrite, layout), attachments, crashPoints)

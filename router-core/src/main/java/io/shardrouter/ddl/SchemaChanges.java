@@ -300,7 +300,7 @@ public final class SchemaChanges implements AutoCloseable {
 
     private void recover() {
         boolean canFinish = allSetsHavePrimaries();
-        if (!catalog.hasUnfinishedChange()
+        if (!catalog.hasAbandonedChange()
                 || !(canFinish || catalog.layout().schema().held().drains())
                 || !turn.tryAcquire()) {
             return;

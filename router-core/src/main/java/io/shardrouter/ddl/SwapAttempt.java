@@ -76,6 +76,8 @@ final class SwapAttempt {
         IndexLifecycle indexes = run.indexes(servers, SessionSettings.DEFAULT);
         retireOutdated(indexes);
         run.revokeIds(change);
+        // In a new process the first time takes long, and writers should not wait for that.
+        catalog.peers().spreadSchema(lock);
         String lagging = catalog.replicas().awaitIfShared(lock.connection(), BEFORE_HOLD, () -> {});
         if (lagging != null || !copy.applyLastChanges(BEFORE_HOLD)) {
             return Objects.requireNonNullElse(lagging, BEHIND);

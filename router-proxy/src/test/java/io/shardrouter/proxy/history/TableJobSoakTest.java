@@ -17,6 +17,8 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -67,13 +69,15 @@ class TableJobSoakTest {
             topology = servers;
             ListClients clients = new ListClients(deployment.urls());
             try (Load load = new Load(CLIENTS, Duration.ofHours(2), clients::step)) {
+                clients.hurry(load, 100, () -> {});
                 int round = 0;
                 for (Job.Phase phase : PHASES) {
                     for (int fault = 0; fault < Integer.getInteger("history.faults", 3); fault++, round++) {
                         alter(round % 2 == 0 ? "BIGINT" : "INT", phase, victim(round));
                         command(phase, victim(round + 1), "place", "lists", "--shard-key", "next");
                         command(phase, victim(round + 2), "undo", lastJob().id());
-                        load.awaitSteps(100);
+                        clients.hurry(load, 100, () -> {});
+                        System.out.printf("%tT, round %d: %s%n", LocalTime.now(ZoneOffset.UTC), round + 1, kills);
                     }
                 }
             }
