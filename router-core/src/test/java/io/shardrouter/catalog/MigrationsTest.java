@@ -159,7 +159,12 @@ class MigrationsTest {
             try (Importer importer = new Importer(target.settings())) {
                 Set<Job.Phase> phases = ConcurrentHashMap.newKeySet();
                 Job job = importer.run(
-                        request, importer.survey(request), importer.pace(), true, now -> phases.add(now.phase()));
+                        request,
+                        importer.survey(request),
+                        importer.pace(),
+                        true,
+                        false,
+                        now -> phases.add(now.phase()));
                 assertThat(phases.contains(Job.Phase.VERIFYING)).isEqualTo(!committed);
                 assertThat(job.id()).isEqualTo(1);
                 assertThat(importer.findDone(request)).isPresent();

@@ -113,14 +113,8 @@ public final class Importer implements AutoCloseable {
      * Starts or resumes the import, as {@link JobRunner#run} does.
      *
      * @param finish whether to finish as soon as possible, rather than when {@linkplain #finishRunning told to}
+     * @param keepSource whether the cut-over also readies the source for {@link ImportUndo} to keep it up to date
      */
-    public Job run(
-            ImportRequest request, ImportSurvey survey, CopySpec.Options pace, boolean finish, ImportListener listener)
-            throws SQLException {
-        return run(request, survey, pace, finish, false, listener);
-    }
-
-    /** With {@code keepSource}, the cut-over also readies the source for {@link ImportUndo} to keep it up to date. */
     public Job run(
             ImportRequest request,
             ImportSurvey survey,

@@ -4,6 +4,7 @@ import io.shardrouter.config.Settings.Secret;
 import io.shardrouter.engine.Router;
 import io.shardrouter.jdbc.ShardRouterDataSource;
 import io.shardrouter.job.Job;
+import io.shardrouter.plan.tree.Step;
 import io.shardrouter.testing.Jdbc;
 import io.shardrouter.testing.TestDatabase;
 import io.shardrouter.testing.TestServers;
@@ -41,7 +42,7 @@ final class ImportRig implements AutoCloseable {
 
     Job run(boolean finish, Consumer<ImportListener.Step> atStep, String... skipped) throws SQLException {
         ImportRequest request = request(skipped);
-        return importer.run(request, importer.survey(request), importer.pace(), finish, listener(atStep));
+        return importer.run(request, importer.survey(request), importer.pace(), finish, false, listener(atStep));
     }
 
     static ImportListener listener(Consumer<ImportListener.Step> atStep) {

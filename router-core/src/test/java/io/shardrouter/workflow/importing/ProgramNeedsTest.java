@@ -84,7 +84,8 @@ class ProgramNeedsTest {
                         .contains("function vague");
                 try (Importer importer = new Importer(settings)) {
                     ImportRequest request = request(source, "shop", "vague", "zoned");
-                    Job job = importer.run(request, importer.survey(request), importer.pace(), true, running -> {});
+                    Job job = importer.run(
+                            request, importer.survey(request), importer.pace(), true, false, running -> {});
                     assertThat(job.phase()).isEqualTo(Job.Phase.DONE);
                 }
                 Jdbc.run(one, "USE " + account, "INSERT INTO log VALUES (1, 'a')");

@@ -170,7 +170,7 @@ class RepeatedKeysTest {
 
         /** To the end, with writes on the second node at one step. */
         void run(ImportSurvey survey, Step when, String... writes) throws SQLException {
-            rig.importer.run(request(), survey, rig.importer.pace(), true, ImportRig.listener(step -> {
+            rig.importer.run(request(), survey, rig.importer.pace(), true, false, ImportRig.listener(step -> {
                 try {
                     Jdbc.run(second, step == when ? writes : new String[0]);
                 } catch (SQLException e) {
