@@ -31,8 +31,12 @@ final class HeldRows {
     }
 
     HeldRows(Scope scope) {
+        this(scope, MOST_BYTES);
+    }
+
+    HeldRows(Scope scope, long mostBytes) {
         this.memory = scope.memory().buffer();
-        this.limit = Math.min(MOST_BYTES, scope.limits().maxGather());
+        this.limit = Math.min(Math.min(MOST_BYTES, mostBytes), scope.limits().maxGather());
     }
 
     /** Reads them to their end. */

@@ -21,8 +21,8 @@ import io.shardrouter.plan.tree.Page;
 import io.shardrouter.plan.tree.Project;
 import io.shardrouter.plan.tree.Refused;
 import io.shardrouter.plan.tree.Remote;
-import io.shardrouter.plan.tree.RemoteByServer;
 import io.shardrouter.plan.tree.RowLimit;
+import io.shardrouter.plan.tree.SortKey;
 import io.shardrouter.plan.tree.TopN;
 import io.shardrouter.plan.tree.TryFirstRows;
 import io.shardrouter.sql.Refusal;
@@ -53,18 +53,18 @@ final class Operators {
 
     Rows open(Operator operator) throws SQLException {
         if (operator instanceof Remote remote) {
-            return new ConcatRows(read(remote));
-        } else if (operator instanceof RemoteByServer remote) {
-            return readUnited(remote);
+            return concat(remote);
         } else if (operator instanceof MergeSort merge) {
             Rows merged = merge.mode() == MergeSort.Mode.BY_PRIMARY_KEY
-                    ? MergeRows.ofAnyOrder(read(merge.input()), merge.shape(), merge.keys(), scope)
-                    : new MergeRows(read(merge.input()), merge.shape(), merge.keys(), merge.distinct(), scope);
+                    ? MergeRows.ofAnyOrder(read(merge.input(), List.of()), merge.shape(), merge.keys(), scope)
+                    : new MergeRows(
+                            read(merge.input(), merge.keys()), merge.shape(), merge.keys(), merge.distinct(), scope);
             return new FirstColumns(merged, merge.shape().visible());
         } else if (operator instanceof InKeyOrder ordered) {
             return new FirstColumns(inKeyOrder(ordered), ordered.shape().visible());
         } else if (operator instanceof MergeAggregate groups) {
-            Rows parts = new MergeRows(read(groups.input()), groups.shape(), groups.keys(), false, scope);
+            Rows parts =
+                    new MergeRows(read(groups.input(), groups.keys()), groups.shape(), groups.keys(), false, scope);
             return new FirstColumns(
                     new GroupRows(parts, groups, bindings, scope.memory().work()), groups.width());
         } else if (operator instanceof Limit limit) {
@@ -102,21 +102,19 @@ final class Operators {
     }
 
     private Rows inKeyOrder(InKeyOrder ordered) throws SQLException {
-        Rows rows = ordered.input() instanceof Remote remote
-                ? new ConcatRows(read(remote), ordered.shape())
-                : open(ordered.input());
+        Rows rows = new ConcatRows(read(ordered.input(), List.of()), ordered.shape());
         return new ShortSortedRows(rows, ordered.keys(), scope.memory().work());
     }
 
-    private Rows readUnited(RemoteByServer remote) throws SQLException {
-        Scope.SoleRow check = remote.findsOneRow() ? scope.expectSoleRow() : null;
-        Rows rows = new UnitedRows(
-                new ConcatRows(scope.readUnited(remote.operands().bind(bindings).legs(""))), remote.described());
+    private Rows concat(Remote remote) throws SQLException {
+        Scope.SoleRow check =
+                remote.byServer() != null && remote.byServer().findsOneRow() ? scope.expectSoleRow() : null;
+        Rows rows = new ConcatRows(read(remote, List.of()));
         return check == null ? rows : new SoleRowCheck(rows, check);
     }
 
-    private List<Rows> read(Remote remote) throws SQLException {
-        return scope.read(remote.bind(bindings).legs(""));
+    private List<Rows> read(Remote remote, List<SortKey> order) throws SQLException {
+        return UnitedRead.start(remote, remote.bind(bindings).legs(""), order, bindings, scope);
     }
 
     private Rows limit(Limit limit) throws SQLException {
@@ -165,7 +163,7 @@ final class Operators {
                 keys.add(row);
             }
             for (List<Leg> round : keys.rounds(lookup.remote(), lookup.keys(), "", bindings, scope)) {
-                Rows found = new ConcatRows(scope.read(round));
+                Rows found = new ConcatRows(UnitedRead.start(lookup.remote(), round, List.of(), bindings, scope));
                 table.add(found.columns(), memory.all(found));
             }
             keys.clear();

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,8 +36,18 @@ public interface Scope {
      */
     List<Rows> read(List<Leg> legs) throws SQLException;
 
-    /** Like {@link #read}, but the queries for one server may be sent as one {@code UNION ALL}, which has one cursor. */
-    List<Rows> readUnited(List<Leg> queries) throws SQLException;
+    /**
+     * Like {@link #read}, but legs that would share a connection are sent as one {@code UNION ALL}, which has one cursor. Null,
+     * with nothing sent, if there are none.
+     *
+     * @param probes whether each is so quick that one connection to each server will do
+     * @param operand the SQL for the leg at a place
+     */
+    @Nullable
+    List<Rows> readUnited(List<Leg> legs, boolean probes, IntFunction<String> operand) throws SQLException;
+
+    /** Throw it to start the statement again with no legs united. {@code failure} is the union's, if it had one. */
+    SQLException askApart(@Nullable SQLException failure);
 
     /** Says that the next legs are all that the statement reads, so that a single one needs no snapshot. */
     void expectOneRound();

@@ -175,4 +175,9 @@ public final class Member {
         healthy = true;
         group = probe.group();
     }
+
+    /** The least of the last few probes'. */
+    public long roundTripNanos() {
+        return roundTripNanos;
+    }
 }

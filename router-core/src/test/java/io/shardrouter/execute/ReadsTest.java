@@ -118,6 +118,78 @@ class ReadsTest {
                                 .toArray(String[]::new))));
     }
 
+    /** A query is united from its second run on; in a transaction, however long the first has taken. */
+    @TestFactory
+    Stream<DynamicTest> unitesShardsWithEveryType() {
+        return EveryType.columns().stream()
+                .map(column -> DynamicTest.dynamicTest(
+                        column,
+                        () -> assertSameWhenUnited(Stream.of(
+                                        "SELECT id, $ FROM kinds ORDER BY $, id",
+                                        "SELECT $ FROM kinds WHERE other < 4 ORDER BY id DESC LIMIT 3, 20",
+                                        "SELECT MIN(id), COUNT($), AVG(other) FROM kinds GROUP BY $")
+                                .map(sql -> sql.replace("$", column))
+                                .toList())));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT * FROM orders WHERE id = 7",
+                "SELECT * FROM orders LIMIT 5, 5",
+                "SELECT o.*, 1 AS one FROM orders o WHERE id BETWEEN 5 AND 90 ORDER BY status DESC, id",
+                "SELECT DISTINCT status FROM orders WHERE status IS NULL OR id > 0 ORDER BY 1",
+                "SELECT COUNT(*), SUM(total), AVG(total), MIN(id) FROM orders WHERE id < 0",
+                "SELECT COUNT(*), MAX(total) FROM orders GROUP BY status HAVING SUM(quantity) > 1 ORDER BY status LIMIT 2",
+                "SELECT COUNT(*), MAX(total) FROM orders GROUP BY status ORDER BY status DESC LIMIT 2",
+                "SELECT customer_id, SUM(total) FROM orders GROUP BY customer_id ORDER BY 2 DESC, 1 LIMIT 9"
+            })
+    void asksEachServerOnce(String sql) throws SQLException {
+        assertSameWhenUnited(List.of(sql));
+        try (Connection connection = router.getConnection()) {
+            connection.setAutoCommit(false);
+            long first = selectsAfter(sql, connection);
+            assertThat(selectsAfter(sql, connection) - first).isEqualTo(1);
+        }
+    }
+
+    /** Those that the transaction's connection to home's server has run. */
+    private static long selectsAfter(String sql, Connection connection) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.execute(sql);
+            try (ResultSet row = statement.executeQuery("SHOW SESSION STATUS LIKE 'Com_select'")) {
+                row.next();
+                return row.getLong(2);
+            }
+        }
+    }
+
+    @Test
+    void asksEachShardAgainWhereAUnionWouldChangeTheAnswer() throws SQLException {
+        String dates = "SELECT id, day, moment FROM kinds WHERE id <= %d ORDER BY id";
+        String text = "SELECT id FROM kinds WHERE other = '%s'";
+        String wide = "SELECT id, story FROM kinds WHERE id BETWEEN 1 AND %d";
+        cases.assertSame(
+                "BEGIN",
+                "SET sql_mode = 'ALLOW_INVALID_DATES'",
+                "UPDATE kinds SET day = '2023-02-31', moment = 0, story = REPEAT('x', 60000) WHERE id > 40",
+                "SET sql_mode = DEFAULT",
+                dates.formatted(9),
+                dates.formatted(48),
+                "SHOW WARNINGS",
+                text.formatted("1"),
+                text.formatted("2x"),
+                "SHOW WARNINGS",
+                wide.formatted(9),
+                wide.formatted(48),
+                "ROLLBACK");
+    }
+
+    private static void assertSameWhenUnited(List<String> queries) throws SQLException {
+        cases.assertSame(Stream.concat(Stream.of("BEGIN"), queries.stream().flatMap(sql -> Stream.of(sql, sql)))
+                .toArray(String[]::new));
+    }
+
     @ParameterizedTest
     @ValueSource(
             strings = {

@@ -39,6 +39,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -199,8 +200,15 @@ public final class LegScope implements Scope {
     }
 
     @Override
-    public List<Rows> readUnited(List<Leg> queries) throws SQLException {
-        return read(uncommitted != null ? queries : reads.unite(queries));
+    public @Nullable List<Rows> readUnited(List<Leg> legs, boolean probes, IntFunction<String> operand)
+            throws SQLException {
+        List<Leg> unions = uncommitted == null && observer == null ? reads.unite(legs, probes, operand) : null;
+        return unions == null ? null : read(unions);
+    }
+
+    @Override
+    public SQLException askApart(@Nullable SQLException failure) {
+        return style.caution().askApart(failure);
     }
 
     @Override

@@ -54,6 +54,8 @@ final class PooledLinks {
     private boolean begun;
     private boolean addsLinks = true;
     private boolean keepsLinks;
+    /** Whether one statement reads several shards, in a snapshot of its own that needs no marks. */
+    private boolean oneUnion;
 
     /** One borrowed link. */
     final class Loan implements View {
@@ -252,6 +254,7 @@ final class PooledLinks {
         }
         if (!style.needsSnapshots(legs)) {
             keepsLinks = style.confirmsGuess();
+            oneUnion = style.mustBeWhole() && chosen.size() > 1;
             return;
         }
         check.begin();
@@ -366,7 +369,7 @@ final class PooledLinks {
         return loan;
     }
 
-    private static int mostLinks(Member member) {
+    static int mostLinks(Member member) {
         Capacity capacity = member.capacity();
         return capacity.stuck().clogged() ? 1 : Math.max(2, Math.min(MOST_LINKS, capacity.forStatements() / 2));
     }
@@ -390,7 +393,11 @@ final class PooledLinks {
     }
 
     /** Once all legs have begun to answer. */
-    void confirmCalm() throws SQLException {
+    void confirmWithoutMarks() throws SQLException {
+        if (oneUnion) {
+            oneUnion = false;
+            check.confirmShards();
+        }
         check.confirmCalm(chosen);
     }
 

@@ -72,6 +72,11 @@ final class ReadStyle {
         return isQuick() || caution.needsOneLink();
     }
 
+    /** Only a plain read can start again if a union does not serve. */
+    boolean mayUnite() {
+        return needs.use() == Requirements.Use.READ && !caution.asksApart();
+    }
+
     boolean asksOnce() {
         return asksOnce;
     }
@@ -106,10 +111,12 @@ final class ReadStyle {
 
     /** For legs outside any transaction, of which the first round has so many. */
     boolean needsSnapshots(int legs) {
-        return !mayBeTorn
-                && !guesses
-                && !(asksOnce && legs == 1)
-                && !needs.footprint().read().equals(TableGroups.NONE);
+        return mustBeWhole() && !(asksOnce && legs == 1);
+    }
+
+    /** Whether it must show each transaction wholly or not at all, and its rows do not prove that. */
+    boolean mustBeWhole() {
+        return !mayBeTorn && !guesses && !needs.footprint().read().equals(TableGroups.NONE);
     }
 
     boolean mayTrustCalm() {
@@ -140,9 +147,9 @@ final class ReadStyle {
         return "";
     }
 
-    void ran(long nanos, int links) {
+    void ran(long nanos, int links, int legs) {
         if (needs.use() == Requirements.Use.READ) {
-            cluster.habits().ran(needs.shape(), nanos, links);
+            cluster.habits().ran(needs.shape(), nanos, links, legs);
         }
     }
 }

@@ -1,5 +1,6 @@
 package io.shardrouter.execute.legs;
 
+import io.shardrouter.execute.Scope;
 import io.shardrouter.execute.route.ClientHoldings;
 import io.shardrouter.execute.route.Requirements;
 import io.shardrouter.execute.spool.Spool;
@@ -11,6 +12,7 @@ import io.shardrouter.mysql.Rows;
 import io.shardrouter.mysql.SessionSettings;
 import io.shardrouter.mysql.Warnings;
 import io.shardrouter.plan.Leg;
+import io.shardrouter.schema.Location;
 import io.shardrouter.topology.Member;
 import io.shardrouter.topology.Ticks;
 import io.shardrouter.transaction.Branch;
@@ -18,6 +20,7 @@ import io.shardrouter.transaction.Links;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +28,7 @@ import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -52,6 +56,11 @@ final class Reads implements SharedLink.Owner {
     private final Map<PooledLinks.Loan, Rows> unheardMarks = new LinkedHashMap<>();
     private long firstSentAt;
     private int width = 1;
+    /** The most that one round has had for one server. */
+    private int mostLegs = 1;
+    /** The time that its round trips take by themselves. */
+    private long travelNanos;
+
     private boolean settled;
 
     /** Has a branch, or else a loan. */
@@ -99,6 +108,7 @@ final class Reads implements SharedLink.Owner {
             cursors.add(add(legs.get(i), onLoan(loans.get(i)), warnings));
         }
         send();
+        noteRound(legs);
         if (!client.isOnEventLoop()) {
             confirmMarks();
         }
@@ -121,7 +131,20 @@ final class Reads implements SharedLink.Owner {
             }
             send();
         }
+        noteRound(legs);
         return List.of(cursors);
+    }
+
+    private void noteRound(List<Leg> legs) {
+        Map<String, Integer> bySet = new HashMap<>();
+        legs.forEach(
+                leg -> mostLegs = Math.max(mostLegs, bySet.merge(leg.location().replicaSet(), 1, Integer::sum)));
+        long longest = 0;
+        for (Map.Entry<SharedLink, Lent> link : busy.entrySet()) {
+            longest = Math.max(
+                    longest, link.getKey().trips() * link.getValue().member.roundTripNanos());
+        }
+        travelNanos += longest;
     }
 
     private SharedLink.Read add(Leg leg, SharedLink shared, Consumer<Warnings> warnings) {
@@ -160,7 +183,7 @@ final class Reads implements SharedLink.Owner {
 
     /** Before the client gets its first row. Throws if the statement must start again instead. */
     void answered() throws SQLException {
-        pooled.confirmCalm();
+        pooled.confirmWithoutMarks();
         settled = true;
     }
 
@@ -216,33 +239,47 @@ final class Reads implements SharedLink.Owner {
         return shared;
     }
 
-    /** One leg for the queries of each server, under the location of the first. */
-    List<Leg> unite(List<Leg> queries) throws SQLException {
-        statement.admit(queries, settings);
-        Map<Member, List<Leg>> byServer = new LinkedHashMap<>();
-        for (Leg query : queries) {
-            Member member = statement.exists()
-                    ? statement.on(query.location(), settings).member()
-                    : pooled.memberFor(query.location());
-            byServer.computeIfAbsent(member, unused -> new ArrayList<>()).add(query);
+    /** See {@link Scope#readUnited}. A union is under the location of its first operand. */
+    @Nullable
+    List<Leg> unite(List<Leg> legs, boolean probes, IntFunction<String> operand) throws SQLException {
+        boolean oneLink = statement.exists() || style.sharesLinks() || (probes && style.asksOnce());
+        int atOnce = MOST_UNITED_CHARACTERS
+                / legs.stream().mapToInt(leg -> leg.sql().length()).max().orElseThrow();
+        // A later round must find each shard's snapshot again, on the link of its own first leg.
+        if (!(oneLink || style.asksOnce()) || atOnce < 2 || settled || !style.mayUnite()) {
+            return null;
         }
-        List<Leg> united = new ArrayList<>(byServer.size());
-        byServer.forEach((member, own) -> {
-            int atOnce = Math.max(1, MOST_UNITED_CHARACTERS / own.get(0).sql().length());
-            for (int from = 0; from < own.size(); from += atOnce) {
-                united.add(union(own.subList(from, Math.min(own.size(), from + atOnce)), member));
+        statement.admit(legs, settings);
+        Map<Member, List<Integer>> byServer = new LinkedHashMap<>();
+        for (int place = 0; place < legs.size(); place++) {
+            Location location = legs.get(place).location();
+            Member member =
+                    statement.exists() ? statement.on(location, settings).member() : pooled.memberFor(location);
+            byServer.computeIfAbsent(member, unused -> new ArrayList<>()).add(place);
+        }
+        if (byServer.entrySet().stream()
+                .allMatch(own -> own.getValue().size() <= (oneLink ? 1 : PooledLinks.mostLinks(own.getKey())))) {
+            return null;
+        }
+        List<Leg> unions = new ArrayList<>(byServer.size());
+        byServer.forEach((member, places) -> {
+            mostLegs = Math.max(mostLegs, places.size());
+            int each =
+                    Math.min(atOnce, oneLink ? places.size() : (places.size() - 1) / PooledLinks.mostLinks(member) + 1);
+            for (int from = 0; from < places.size(); from += each) {
+                unions.add(union(legs, places.subList(from, Math.min(places.size(), from + each)), operand, member));
             }
         });
-        return united;
+        return unions;
     }
 
-    private Leg union(List<Leg> operands, Member member) {
-        StringBuilder sql = new StringBuilder("(").append(operands.get(0).sql());
-        for (Leg operand : operands.subList(1, operands.size())) {
-            client.cluster().meters().leg(operand.location(), member);
-            sql.append(") UNION ALL (").append(operand.sql());
+    private Leg union(List<Leg> legs, List<Integer> places, IntFunction<String> operand, Member member) {
+        StringBuilder sql = new StringBuilder("(").append(operand.apply(places.get(0)));
+        for (int place : places.subList(1, places.size())) {
+            client.cluster().meters().leg(legs.get(place).location(), member);
+            sql.append(") UNION ALL (").append(operand.apply(place));
         }
-        return new Leg(operands.get(0).location(), sql.append(')').toString());
+        return new Leg(legs.get(places.get(0)).location(), sql.append(')').toString());
     }
 
     private @Nullable SharedLink sharing(Link link) {
@@ -298,7 +335,7 @@ final class Reads implements SharedLink.Owner {
         answered();
         drop();
         if (hasSent()) {
-            style.ran(Ticks.now() - firstSentAt, width);
+            style.ran(Ticks.now() - firstSentAt - travelNanos, width, mostLegs);
         }
     }
 

@@ -75,6 +75,15 @@ final class SharedLink {
         return answers;
     }
 
+    /** How many round trips its reads have yet to take. */
+    int trips() {
+        return together
+                ? 1
+                : (int) unfinished.stream()
+                        .filter(read -> read.whenDone != null)
+                        .count();
+    }
+
     /** It starts with the next {@link #send}, or when those before it have ended. */
     Read add(String sql, Consumer<Warnings> whenDone) {
         return add(new Read(sql, whenDone));

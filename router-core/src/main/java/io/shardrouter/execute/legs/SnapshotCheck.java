@@ -135,7 +135,7 @@ final class SnapshotCheck {
         }
     }
 
-    private void confirmShards() throws SQLException {
+    void confirmShards() throws SQLException {
         if (!new CutOverGate(client, needs, layout).stillServe(statement.locations())) {
             throw style.caution().disagreed();
         }

@@ -122,6 +122,10 @@ public final class StatementTransaction {
         if (transaction == null) {
             return;
         }
+        if (effects != null) {
+            // They are collected with a round trip.
+            client.requireWorker();
+        }
         List<Location> inTransaction =
                 fresh.stream().filter(it -> !needs.goesAside(it)).toList();
         if (needs.readsSnapshot() && !inTransaction.isEmpty()) {
@@ -132,6 +136,7 @@ public final class StatementTransaction {
             Branch branch = on(location, settings);
             branch.callUp();
             if (!gate.continues(branch, location)) {
+                client.requireWorker();
                 stopReads.run();
                 throw gate.abort();
             }
@@ -158,6 +163,7 @@ public final class StatementTransaction {
                 && !TransactionSnapshots.isExempt(needs)
                 && (needs.pinsSnapshots() || goesFurther || retries.caution().hasDisagreed());
         if (!ready || (ahead && open.reads().wholeMap() == null)) {
+            client.requireWorker();
             parkReads.run();
             snapshots(open, settings)
                     .prepare(
@@ -271,6 +277,7 @@ public final class StatementTransaction {
         ReplicaSetState set = destinations.set(location);
         Branch branch = isClients() ? destinations.branch(location) : open.branch(set.name());
         if (branch == null) {
+            client.requireWorker();
             TemporaryBranches.joinHomeFirst(client, open, set, settings);
         }
         while (branch == null) {

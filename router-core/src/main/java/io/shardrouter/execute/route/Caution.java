@@ -2,6 +2,7 @@ package io.shardrouter.execute.route;
 
 import io.shardrouter.mysql.ErrorCode;
 import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
 
 /** What earlier attempts at one statement have shown about how to get its snapshots. Each lesson is learnt once, or a few times. */
 public final class Caution {
@@ -12,6 +13,7 @@ public final class Caution {
     private boolean primariesNeeded;
     private boolean large;
     private boolean oneLink;
+    private boolean apart;
 
     /** Whether snapshots that were taken together with the rows have disagreed. */
     public boolean hasDisagreed() {
@@ -67,6 +69,17 @@ public final class Caution {
     public SQLException outgrewOneLink() {
         large = true;
         return again();
+    }
+
+    /** Whether each shard needs a statement of its own. */
+    public boolean asksApart() {
+        return apart;
+    }
+
+    /** After a union of shards has failed, or has not given what they would. */
+    public SQLException askApart(@Nullable SQLException failure) {
+        apart = true;
+        return failure == null ? again() : new ReadAgain(failure);
     }
 
     /** Whether it must make do with one connection to each server, and with its transaction's if it has one. */

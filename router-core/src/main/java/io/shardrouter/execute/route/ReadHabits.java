@@ -13,6 +13,9 @@ public final class ReadHabits {
     /** With all the shards of a server in turn. */
     private static final long QUICK = Duration.ofMillis(5).toNanos();
 
+    /** What each shard may add to that. Spreading so little over further connections would cost more than it saves. */
+    private static final long QUICK_LEG = Duration.ofNanos(500_000).toNanos();
+
     private static final long LONG = Duration.ofMillis(200).toNanos();
 
     /** One quick run outweighs so many that may only have met a busy server. */
@@ -60,11 +63,13 @@ public final class ReadHabits {
                 : pace == 0 || pace == WAS_LONG_ONCE ? Pace.UNKNOWN : pace == IS_LONG ? Pace.LONG : Pace.MODERATE;
     }
 
-    /** {@code links}: the most that it had to one server. */
-    public void ran(int shape, long nanos, int links) {
+    /** The time is without the network's. {@code links} and {@code legs} are the most that it had for one server. */
+    public void ran(int shape, long nanos, int links, int legs) {
         byte old = paces[entry(shape)];
         byte slow = old == IS_LONG || old == WAS_LONG_ONCE ? IS_LONG : WAS_LONG_ONCE;
-        int now = nanos >= LONG ? slow : nanos * links <= QUICK ? QUICK_CREDIT : old > 1 ? old - 1 : IS_MODERATE;
+        int now = nanos >= LONG
+                ? slow
+                : nanos * links <= QUICK + QUICK_LEG * legs ? QUICK_CREDIT : old > 1 ? old - 1 : IS_MODERATE;
         if (now != old) {
             paces[entry(shape)] = (byte) now;
         }

@@ -2,8 +2,10 @@ package io.shardrouter.plan.read;
 
 import io.shardrouter.analyze.Block;
 import io.shardrouter.analyze.Field;
+import io.shardrouter.analyze.Source;
 import io.shardrouter.mysql.Column;
 import io.shardrouter.plan.Transfer;
+import io.shardrouter.plan.tree.ByServer;
 import io.shardrouter.plan.tree.ColumnTypes;
 import io.shardrouter.plan.tree.HashJoin;
 import io.shardrouter.plan.tree.KeyLookup;
@@ -14,6 +16,7 @@ import io.shardrouter.plan.tree.Planning;
 import io.shardrouter.plan.tree.Project;
 import io.shardrouter.plan.tree.Remote;
 import io.shardrouter.plan.tree.RowLimit;
+import io.shardrouter.plan.tree.SlottedSql;
 import io.shardrouter.plan.tree.SortForm;
 import io.shardrouter.plan.tree.SortKey;
 import io.shardrouter.plan.tree.TopN;
@@ -23,10 +26,12 @@ import io.shardrouter.sql.ast.Expr;
 import io.shardrouter.sql.ast.Nodes;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +43,9 @@ final class JoinWriter {
 
     /** What each fragment's query selects. A joined row has these one after the other. */
     private final Map<Fragment, SortColumns> columns = new LinkedHashMap<>();
+
+    /** Those that select more than a union is {@linkplain UnionOperands trusted} with. */
+    private final Set<Fragment> computing = new HashSet<>();
 
     /** A column of one fragment's rows. Its place in a joined row is known only once all have been added. */
     private record Place(Fragment fragment, int column) {}
@@ -89,6 +97,9 @@ final class JoinWriter {
             // MySQL may sort a BIT that it has joined as an integer, and send it as one.
             if (fragment == null || (ColumnTypes.isBit(term.field()) && block.orderBy() != null)) {
                 return null;
+            }
+            if (term.field() == null) {
+                computing.add(fragment);
             }
             places.add(new Place(fragment, columnsOf(fragment).add(term.sql(fragment.renderer(planning)))));
         }
@@ -197,12 +208,22 @@ final class JoinWriter {
 
     private Remote remote(Fragment fragment, String tail) {
         boolean manyRepeats = fragment.block != block && !fragment.isFiltered() && fragment.pushed.grouping() != null;
-        return fragment.select(
-                (manyRepeats ? "DISTINCT " : "") + columnsOf(fragment).items(), tail, planning);
+        String items = (manyRepeats ? "DISTINCT " : "") + columnsOf(fragment).items();
+        Remote remote = fragment.select(items, tail, planning);
+        if (computing.contains(fragment)
+                || !fragment.sources.stream().allMatch(source -> source.kind() == Source.Kind.TABLE)
+                || !UnionOperands.allowsStatement(planning)) {
+            return remote;
+        }
+        SlottedSql beginning = planning.finish("SELECT " + items);
+        return remote.with(new ByServer(beginning, beginning, false, false));
     }
 
     private Key key(Field field, boolean descending) {
         Fragment fragment = owner(field);
+        if (!ColumnTypes.isShort(fragment.typeOf(field))) {
+            computing.add(fragment);
+        }
         SortForm form = Objects.requireNonNull(SortForm.of(fragment.typeOf(field)));
         return new Key(fragment, columnsOf(fragment).key(form, field.sql(), -1, descending));
     }

@@ -7,11 +7,9 @@ import io.shardrouter.analyze.Source;
 import io.shardrouter.plan.tree.Distribution;
 import io.shardrouter.plan.tree.InKeyOrder;
 import io.shardrouter.plan.tree.MergeSort;
-import io.shardrouter.plan.tree.Operator;
 import io.shardrouter.plan.tree.PlanNode;
 import io.shardrouter.plan.tree.Planning;
 import io.shardrouter.plan.tree.Remote;
-import io.shardrouter.plan.tree.RemoteByServer;
 import io.shardrouter.plan.tree.RowLimit;
 import io.shardrouter.plan.tree.RowShape;
 import io.shardrouter.plan.tree.SortKey;
@@ -45,17 +43,17 @@ final class KeepKeyOrder implements Rule {
         if (keys == null || (block.having() != null && select.columns().shape().hidden() > 0)) {
             return node;
         }
-        Remote remote = select.remote(select.body(select.columns().sql()), "");
+        Remote remote = select.rows("");
         RowShape shape = select.columns().shape();
-        PlanNode byServer = new ProbeByServer().apply(remote, planning);
-        if (byServer instanceof RemoteByServer probe && probe.findsOneRow()) {
-            return probe;
+        if (remote.byServer() != null && remote.byServer().findsOneRow()) {
+            // One row needs no columns to be sorted by.
+            return node;
         }
         RowLimit limit = new RowLimit(planning.query().limit(), Long.MAX_VALUE);
         if (limit.isWritten() && planning.assume(bindings -> limit.count(bindings) <= LARGEST_PAGE)) {
             return new MergeSort(remote, shape, keys, MergeSort.Mode.BY_PRIMARY_KEY);
         }
-        return new InKeyOrder(shape.hidden() > 0 ? remote : (Operator) byServer, shape, keys);
+        return new InKeyOrder(remote, shape, keys);
     }
 
     /** The primary keys of the block's tables, in their order, as far as its rows have them; none if the order cannot show. */

@@ -40,7 +40,7 @@ final class MergeSortedShards implements Rule {
         if (order == null || keys == null) {
             return node;
         }
-        Remote sorted = select.remote(select.body(select.columns().sql()), orderBy(select, order, keys));
+        Remote sorted = select.rows(orderBy(select, order, keys));
         return new MergeSort(
                 sorted, select.columns().shape(), keys, distinct ? MergeSort.Mode.DISTINCT : MergeSort.Mode.ALL);
     }

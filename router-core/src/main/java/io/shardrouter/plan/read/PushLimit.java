@@ -11,7 +11,6 @@ import io.shardrouter.plan.tree.PlanNode;
 import io.shardrouter.plan.tree.Planning;
 import io.shardrouter.plan.tree.Project;
 import io.shardrouter.plan.tree.Remote;
-import io.shardrouter.plan.tree.RemoteByServer;
 import io.shardrouter.plan.tree.Renderer;
 import io.shardrouter.plan.tree.RowLimit;
 import io.shardrouter.plan.tree.SlottedSql;
@@ -46,11 +45,9 @@ final class PushLimit implements Rule {
         if (input instanceof Remote remote) {
             return remote.followedBy(planning.finish(rows.endSql(planning)));
         }
-        if (input instanceof RemoteByServer remote) {
-            return remote.followedBy(planning.finish(rows.endSql(planning)));
-        }
+
         if (input instanceof InKeyOrder ordered) {
-            return ordered.withInput(cut(ordered.input(), rows, planning));
+            return ordered.withInput((Remote) cut(ordered.input(), rows, planning));
         }
         // Strings that differ in trailing spaces have different weights, and would use up a shard's limit.
         if (input instanceof MergeSort merge

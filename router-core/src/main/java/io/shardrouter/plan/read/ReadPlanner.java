@@ -18,7 +18,7 @@ public final class ReadPlanner {
 
     /** For a query that each shard can run on its own rows. */
     private static final List<Rule> MERGING =
-            List.of(new SplitAggregate(), new MergeSortedShards(), new RunOnEachShard(), new ProbeByServer(), LIMIT);
+            List.of(new SplitAggregate(), new MergeSortedShards(), new RunOnEachShard(), LIMIT);
 
     /** For any other: they cut it into fragments, and move into those whatever can be done before rows travel. */
     private static final List<Rule> FETCHING = List.of(

@@ -16,8 +16,7 @@ final class RunOnEachShard implements Rule {
     @Override
     public PlanNode apply(PlanNode node, Planning planning) {
         if (node instanceof Logical.OfBlock top && top.distribution() instanceof Distribution.Keyed keyed) {
-            ShardSelect select = new ShardSelect(planning, top.block(), keyed);
-            return select.remote(select.body(""), "");
+            return new ShardSelect(planning, top.block(), keyed).rows("");
         }
         if (!(node instanceof Logical.Union union)) {
             return node;

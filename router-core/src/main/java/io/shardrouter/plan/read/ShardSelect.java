@@ -4,6 +4,7 @@ import io.shardrouter.analyze.Block;
 import io.shardrouter.analyze.Output;
 import io.shardrouter.analyze.Referent;
 import io.shardrouter.mysql.Column;
+import io.shardrouter.plan.tree.ByServer;
 import io.shardrouter.plan.tree.Distribution;
 import io.shardrouter.plan.tree.Planning;
 import io.shardrouter.plan.tree.Remote;
@@ -64,37 +65,63 @@ final class ShardSelect {
         return columns;
     }
 
-    /** The query up to its ORDER BY, with more select items. */
-    String body(String moreItems) {
-        return upTo(select.last(), moreItems);
+    /** The query with the columns that have been added, and with this in place of its ORDER BY. */
+    Remote rows(String orderBy) {
+        return remote(select.last(), orderBy);
     }
 
-    /** The same up to its HAVING. */
-    String groups(String moreItems) {
+    /** The same without its HAVING. */
+    Remote groups(String orderBy) {
         Node last = select.groupBy() != null
                 ? select.groupBy()
                 : select.where() != null
                         ? select.where()
                         : select.from().get(select.from().size() - 1);
-        return upTo(last.last(), moreItems);
+        return remote(last.last(), orderBy);
     }
 
-    private String upTo(int last, String moreItems) {
-        int lastItem = select.items().get(select.items().size() - 1).last();
-        int option = select.calcFoundRows();
-        String head = option < 0
-                ? text.range(query, query.first(), lastItem)
-                : text.range(query, query.first(), option - 1) + " " + text.range(query, option + 1, lastItem);
-        return head + moreItems + " " + text.range(select, lastItem + 1, last);
-    }
-
-    Remote remote(String body, String orderBy) {
+    private Remote remote(int last, String orderBy) {
         String locks = query.locks().stream().map(lock -> " " + text.of(lock)).collect(Collectors.joining());
+        String items = items() + columns.sql();
         return new Remote(
                 Targets.of(planning.analysis(), distribution),
-                planning.finish(body),
+                planning.finish(items + afterItems(last)),
                 planning.finish(orderBy),
-                planning.finish(locks));
+                planning.finish(locks),
+                UnionOperands.allows(block, last == select.last(), planning) ? byServer(items) : null);
+    }
+
+    private ByServer byServer(String items) {
+        String spelledOut = block.outputs().stream()
+                .map(output -> output.expr() == null
+                        ? Objects.requireNonNull(output.field()).sql()
+                        : text.of(Objects.requireNonNull(output.item())))
+                .collect(Collectors.joining(", ", select.distinct() ? "SELECT DISTINCT " : "SELECT ", columns.sql()));
+        return new ByServer(
+                planning.finish(items),
+                planning.finish(spelledOut),
+                UnionOperands.probes(block, planning),
+                UnionOperands.findsOneRow(block, planning));
+    }
+
+    /** The query up to its ORDER BY, with more select items. */
+    private String body(String moreItems) {
+        return items() + moreItems + afterItems(select.last());
+    }
+
+    private String items() {
+        int option = select.calcFoundRows();
+        return option < 0
+                ? text.range(query, query.first(), lastItem())
+                : text.range(query, query.first(), option - 1) + " " + text.range(query, option + 1, lastItem());
+    }
+
+    private String afterItems(int last) {
+        return " " + text.range(select, lastItem() + 1, last);
+    }
+
+    private int lastItem() {
+        return select.items().get(select.items().size() - 1).last();
     }
 
     /** How the router compares the terms; null if it cannot. Adds the columns that this takes. */

@@ -76,7 +76,7 @@ final class SplitAggregate implements Rule {
             return null;
         }
         RowShape shape = select.columns().shape();
-        Remote parts = select.remote(select.groups(select.columns().sql()), orderBy(merged, select));
+        Remote parts = select.groups(orderBy(merged, select));
         MergeAggregate combined = new MergeAggregate(
                 parts, shape, keys, totals.byColumn(), having, mergedInOrder ? shape.visible() : shape.width());
         return mergedInOrder ? combined : new TopN(combined, sortKeys, RowLimit.ALL, shape.visible());

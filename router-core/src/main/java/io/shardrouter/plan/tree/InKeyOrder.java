@@ -4,8 +4,8 @@ import io.shardrouter.analyze.Bindings;
 import java.util.List;
 
 /** Sorts the rows of a query without ORDER BY by their primary keys if they are few, which costs next to nothing. */
-public record InKeyOrder(Operator input, RowShape shape, List<SortKey> keys) implements Operator {
-    public InKeyOrder withInput(Operator other) {
+public record InKeyOrder(Remote input, RowShape shape, List<SortKey> keys) implements Operator {
+    public InKeyOrder withInput(Remote other) {
         return new InKeyOrder(other, shape, keys);
     }
 

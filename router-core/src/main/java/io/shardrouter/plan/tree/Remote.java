@@ -6,16 +6,31 @@ import io.shardrouter.plan.SqlTemplate;
 import io.shardrouter.schema.Location;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One query on some locations, all at once. Its rows are theirs, one location after the other.
  *
  * @param head where the query can be narrowed, it ends with a {@code WHERE} clause
  * @param tail the rest, up to the locking clauses
+ * @param byServer null unless a union is sure to pass its values on as they are
  */
-public record Remote(Targets targets, SlottedSql head, SlottedSql tail, SlottedSql locks) implements Operator {
+public record Remote(
+        Targets targets,
+        SlottedSql head,
+        SlottedSql tail,
+        SlottedSql locks,
+        @Nullable ByServer byServer) implements Operator {
+    public Remote(Targets targets, SlottedSql head, SlottedSql tail, SlottedSql locks) {
+        this(targets, head, tail, locks, null);
+    }
+
+    public Remote with(@Nullable ByServer united) {
+        return new Remote(targets, head, tail, locks, united);
+    }
+
     public Remote followedBy(SlottedSql clauses) {
-        return new Remote(targets, head, tail.followedBy(clauses), locks);
+        return new Remote(targets, head, tail.followedBy(clauses), locks, byServer);
     }
 
     public Bound bind(Bindings bindings) {

@@ -31,6 +31,13 @@ public final class SlottedSql {
                 Stream.concat(pieces.stream(), more.pieces.stream()).toList());
     }
 
+    /** Of its text, without what fills the slots. */
+    public long length() {
+        return pieces.stream()
+                .mapToLong(piece -> piece instanceof Text text ? text.sql().length() : 0)
+                .sum();
+    }
+
     public SqlTemplate bind(Bindings bindings) {
         List<String> betweenSchemas = new ArrayList<>(3);
         StringBuilder sql = new StringBuilder();

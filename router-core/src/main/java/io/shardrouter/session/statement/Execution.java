@@ -151,22 +151,30 @@ public final class Execution {
         Plan plan = plan(analysis, seen);
         return isForwarded(plan)
                 ? start(plan, analysis, seen)
-                : plan instanceof Plan.Spread query ? trySend(query, layout) : null;
+                : plan instanceof Plan.Spread query && seen.equals(layout) ? trySend(query, layout) : null;
     }
 
-    /** A read that is no part of a transaction, leaves nothing behind, and asks its shards just once or looks for one row. */
+    /**
+     * A read that leaves nothing behind, and asks its shards just once or looks for one row. In a transaction, it must ask once
+     * and have its branches and their snapshots ready.
+     */
     private @Nullable Reply trySend(Plan.Spread query, Layout layout) throws SQLException {
         Analysis analysis = query.analysis();
         boolean alone = session.transaction() == null && session.variables.autocommit && !session.holdings.reserves();
         boolean byValue = analysis.oneRow() != null;
-        Operator tree = alone && !byValue ? services.caches().trees().knownQuery(analysis, query.bindings()) : null;
+        boolean onBranches = session.holdings.hasBranches() && !session.holdings.reserves();
+        Operator tree = (alone || onBranches) && !byValue
+                ? services.caches().trees().knownQuery(analysis, query.bindings())
+                : null;
         if (byValue ? !alone : tree == null || !tree.asksOnce() || IndexLookup.precedes(query)) {
             return null;
         }
         session.cost.beforeSending(
                 tokens, parameters, query, analysis, layout.shards().shards().size());
         Requirements needs = RequirementRules.of(session, analysis, tokens);
-        if (needs.use() != Requirements.Use.READ) {
+        if (needs.use() != Requirements.Use.READ
+                || (onBranches && !needs.readsSnapshot())
+                || renewsSnapshots(analysis, needs)) {
             return null;
         }
         SpreadStatement statement = new SpreadStatement(this, analysis, layout, needs);

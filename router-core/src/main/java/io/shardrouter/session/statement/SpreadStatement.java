@@ -150,7 +150,9 @@ public final class SpreadStatement {
 
     /** For an event loop, where it throws before anything is sent if it would have to wait. */
     Reply send(Operator tree, Bindings bindings) throws SQLException {
-        session.links.statementIsRepeatable();
+        if (session.transaction() == null) {
+            session.links.statementIsRepeatable();
+        }
         Rows rows = Executor.open(tree, bindings, scope);
         return new PendingQuery(execution, this, () -> rows);
     }

@@ -11,12 +11,12 @@ class ReadHabitsTest {
     @Test
     void aShapeIsLongOnlyAfterTwoLongRunsInARow() {
         ReadHabits habits = new ReadHabits();
-        habits.ran(7, SECOND, 1);
+        habits.ran(7, SECOND, 1, 1);
         assertThat(habits.pace(7)).isEqualTo(ReadHabits.Pace.UNKNOWN);
-        habits.ran(7, 1, 1);
-        habits.ran(7, SECOND, 1);
+        habits.ran(7, 1, 1, 1);
+        habits.ran(7, SECOND, 1, 1);
         assertThat(habits.pace(7)).isEqualTo(ReadHabits.Pace.UNKNOWN);
-        habits.ran(7, SECOND, 1);
+        habits.ran(7, SECOND, 1, 1);
         assertThat(habits.pace(7)).isEqualTo(ReadHabits.Pace.LONG);
     }
 }

@@ -43,10 +43,6 @@
 : [['', '', '', AVG(total), '', 63, 16, 246, 128, 6], ['', '', '', AVG(total), '', 63, 16, 246, 128, 6]]
 ? SELECT STD(total) FROM orders
 : [['', '', '', STD(total), '', 63, 23, 5, 128, 31]]
-? SELECT id FROM orders WHERE customer_id IN (1, 2, 3)
-: [[shop, orders, orders, id, id, 63, 19, 8, 16899, 0]]
-? SELECT id FROM orders WHERE customer_id IN (4, 5, 9)
-: [[shop, orders, orders, id, id, 63, 19, 8, 16899, 0]]
 ? SELECT status, SUM(total) FROM orders WHERE quantity > 1 GROUP BY 1 ORDER BY 2 LIMIT 1
 : [[shop, orders, orders, status, status, 255, 80, 253, 0, 0], ['', '', '', SUM(total), '', 63, 34, 246, 128, 2]]
 ? SELECT SUM(`orders`.`total`) FROM `shop`.orders
