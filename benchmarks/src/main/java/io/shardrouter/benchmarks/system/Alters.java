@@ -42,7 +42,7 @@ public final class Alters implements Benchmark {
             Rig.Sharded sharded =
                     rig.sharded(servers, SHARDS, "tables: {t: {shard-key: id}}\nreshard: {keep-retired: 0s}");
             int filled = 0;
-            for (int rows : scale.pick(List.of(100, 1000), List.of(200_000, 2_000_000))) {
+            for (int rows : scale.pick(List.of(100, 1000), List.of(100_000, 1_000_000))) {
                 try (ShardRouterDataSource library = ShardRouterDataSource.open(sharded.settings());
                         Connection routed = library.getConnection();
                         Connection direct = plain.connect()) {
@@ -51,7 +51,7 @@ public final class Alters implements Benchmark {
                 }
                 filled = rows;
                 try (Rig ofSize = new Rig(scale)) {
-                    figures.addAll(measure(scale.pick(1, 2), rows, plain, ofSize.proxy(sharded, HEAP)));
+                    figures.addAll(measure(rows, plain, ofSize.proxy(sharded, HEAP)));
                 }
             }
         }
@@ -70,11 +70,11 @@ public final class Alters implements Benchmark {
                 id -> "%d, %d, %d, '%s'".formatted(id, id % 1000, id / 50, "note ".repeat(4 + id % 12)));
     }
 
-    private static List<Figure> measure(int rounds, int rows, Endpoint plain, Rig.Front proxy) throws Exception {
+    private static List<Figure> measure(int rows, Endpoint plain, Rig.Front proxy) throws Exception {
         List<Run> online = new ArrayList<>();
         List<Run> blocking = new ArrayList<>();
-        for (int round = 0; round < 2 * rounds; round++) {
-            String sql = "ALTER TABLE t MODIFY n " + (round % 2 == 0 ? "BIGINT" : "INT") + " NOT NULL";
+        for (String type : List.of("BIGINT", "INT")) {
+            String sql = "ALTER TABLE t MODIFY n " + type + " NOT NULL";
             online.add(alter(proxy.endpoint(), sql, rows));
             blocking.add(alter(plain, sql, rows));
         }

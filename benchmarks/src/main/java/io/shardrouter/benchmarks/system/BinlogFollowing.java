@@ -56,9 +56,18 @@ public final class BinlogFollowing implements Benchmark {
                     figures.addAll(Progress.show(run.read(streams(rows) + ", " + shape.name(), source, rows, shape)));
                 }
             }
+            List<List<Double>> speeds = new ArrayList<>();
             for (ChangingRows rows : both) {
-                figures.addAll(Progress.show(run.apply(streams(rows) + " of one job", source, rows)));
+                speeds.add(new ArrayList<>());
+                figures.addAll(Progress.show(
+                        run.apply(streams(rows) + " of one job", source, rows, speeds.get(speeds.size() - 1))));
             }
+            figures.add(Figure.ratio(
+                    most + " streams of one job",
+                    "applying, beside 1 stream",
+                    speeds.get(1),
+                    speeds.get(0),
+                    "at least 0.7"));
             return figures;
         }
     }
@@ -99,7 +108,8 @@ public final class BinlogFollowing implements Benchmark {
         }
 
         /** In each round one transaction changes all narrow rows, so that applying begins when the clock starts. */
-        List<Figure> apply(String group, Connection connection, ChangingRows rows) throws Exception {
+        List<Figure> apply(String group, Connection connection, ChangingRows rows, List<Double> rowSpeeds)
+                throws Exception {
             Connection targetConnection = rig.keep(rig.plain(target).connect());
             String schema = targetConnection.getCatalog();
             Sql.execute(targetConnection, "CREATE TABLE " + ChangingRows.TABLE + ChangingRows.COLUMNS);
@@ -109,7 +119,7 @@ public final class BinlogFollowing implements Benchmark {
             List<Shard> targets = List.of(new Shard("target", KeyRange.ALL, Rig.replicaSet(target), schema));
             CopySpec spec =
                     CopySpec.ofShards(schema, 1, sources, targets, List.of(rows.table()), CopySpec.Options.DEFAULT);
-            List<Double> rowSpeeds = new ArrayList<>();
+
             List<Double> logSpeeds = new ArrayList<>();
             List<Double> threads = new ArrayList<>();
             List<Double> connections = new ArrayList<>();
@@ -118,7 +128,8 @@ public final class BinlogFollowing implements Benchmark {
             try (LiveCopy job = new LiveCopies(settings, topology, schema).open(spec)) {
                 job.copy();
                 Data.requireEqual("whether the job caught up", job.catchUp(PATIENCE), true);
-                for (int round = 0; round < scale.pick(1, 3); round++) {
+                // The round below zero warms up.
+                for (int round = scale.pick(0, -1); round < scale.pick(1, 3); round++) {
                     long logStart = LoggedUpdates.Status.ofNewFile(connection).position();
                     Sql.execute(connection, "BEGIN");
                     long changed = rows.update(Shape.BULK, 1).values().stream()
@@ -128,6 +139,9 @@ public final class BinlogFollowing implements Benchmark {
                     long start = System.nanoTime();
                     Data.requireEqual("whether the changes were applied", job.applyLastChanges(PATIENCE), true);
                     double seconds = Rounds.secondsSince(start);
+                    if (round < 0) {
+                        continue;
+                    }
                     rowSpeeds.add(changed / seconds);
                     logSpeeds.add((LoggedUpdates.Status.of(connection).position() - logStart) / 1e6 / seconds);
                     threads.add(countNew(threads(), earlierThreads));

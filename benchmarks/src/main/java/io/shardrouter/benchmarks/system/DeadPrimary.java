@@ -27,7 +27,7 @@ public final class DeadPrimary implements Benchmark {
     @Override
     public List<Figure> run(Scale scale) throws Exception {
         String group = "three servers, from kill -9 to the next commit";
-        int rounds = scale.pick(1, 3);
+        int rounds = scale.pick(1, 2);
         return List.of(
                 Figure.of(
                         group,

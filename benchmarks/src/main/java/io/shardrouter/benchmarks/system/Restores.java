@@ -57,7 +57,7 @@ public final class Restores implements Benchmark {
             Path live = settings(rig, servers.get(0));
             Path fresh = settings(rig, target);
             long rows = 0;
-            for (int megabytes : scale.pick(List.of(1, 2), List.of(100, 500))) {
+            for (int megabytes : scale.pick(List.of(1, 2), List.of(30, 300))) {
                 rows = fill(live, rows, megabytes * 1_000_000L / ROW_BYTES);
                 Path folder = Servers.scratch();
                 String group = "%d MB in rows of %d bytes, %d shards".formatted(megabytes, ROW_BYTES, SHARDS);
