@@ -128,8 +128,7 @@ public final class BinlogFollowing implements Benchmark {
             try (LiveCopy job = new LiveCopies(settings, topology, schema).open(spec)) {
                 job.copy();
                 Data.requireEqual("whether the job caught up", job.catchUp(PATIENCE), true);
-                // The round below zero warms up.
-                for (int round = scale.pick(0, -1); round < scale.pick(1, 3); round++) {
+                for (int round = 0; round < scale.pick(1, 3); round++) {
                     long logStart = LoggedUpdates.Status.ofNewFile(connection).position();
                     Sql.execute(connection, "BEGIN");
                     long changed = rows.update(Shape.BULK, 1).values().stream()
@@ -139,9 +138,6 @@ public final class BinlogFollowing implements Benchmark {
                     long start = System.nanoTime();
                     Data.requireEqual("whether the changes were applied", job.applyLastChanges(PATIENCE), true);
                     double seconds = Rounds.secondsSince(start);
-                    if (round < 0) {
-                        continue;
-                    }
                     rowSpeeds.add(changed / seconds);
                     logSpeeds.add((LoggedUpdates.Status.of(connection).position() - logStart) / 1e6 / seconds);
                     threads.add(countNew(threads(), earlierThreads));
