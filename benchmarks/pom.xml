@@ -45,7 +45,7 @@
       <scope>test</scope>
       <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
-    <!-- The peer. Its jars are listed in peer.classpath, and only JMH's forks load them. -->
+    <!-- The peer. Its jars are listed in peer.classpath, and stay off the suite's own class path. -->
     <dependency>
       <groupId>org.apache.shardingsphere</groupId>
       <artifactId>shardingsphere-jdbc</artifactId>

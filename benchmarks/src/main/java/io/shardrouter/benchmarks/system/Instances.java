@@ -2,26 +2,23 @@ package io.shardrouter.benchmarks.system;
 
 import io.shardrouter.benchmarks.Benchmark;
 import io.shardrouter.benchmarks.Figure;
-import io.shardrouter.benchmarks.Parallel;
 import io.shardrouter.benchmarks.Scale;
 import io.shardrouter.local.LocalServer;
+import java.sql.Connection;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Random;
-import java.util.concurrent.atomic.AtomicLong;
+import javax.sql.DataSource;
 
 /**
  * Whether this host does more with several MySQL instances than with one. Four shards lie on 1, 2 and 4 of them, which
- * share the same memory and commit durably. Clients and stores grow with the host's cores.
+ * share the same memory and commit durably. The load is {@link TpcC}'s, whose clients grow with the host's cores.
  */
 public final class Instances implements Benchmark {
     private static final int POOL_MEGABYTES = 1024;
     private static final int REDO_MEGABYTES = 1024;
 
-    private final AtomicLong seeds = new AtomicLong();
-
-    private record Side(int instances, OrderEntry stores) {}
+    private record Side(int instances, DataSource database, TpcCLoad load) {}
 
     @Override
     public String name() {
@@ -31,6 +28,7 @@ public final class Instances implements Benchmark {
     @Override
     public List<Figure> run(Scale scale) throws Exception {
         int clients = scale.pick(2, 8 * Runtime.getRuntime().availableProcessors());
+        TpcCData data = new TpcCData(clients, 30, scale.pick(100, 500));
         Duration turn = Duration.ofMillis(scale.pick(200, 1500));
         try (Rig rig = new Rig(scale)) {
             List<Side> sides = new ArrayList<>();
@@ -40,20 +38,23 @@ public final class Instances implements Benchmark {
                         List.of(
                                 "innodb-buffer-pool-size=" + POOL_MEGABYTES / instances + "M",
                                 "innodb-redo-log-capacity=" + REDO_MEGABYTES / instances + "M"));
-                String settings = OrderEntry.TABLES + "pool: {max-size: %d}".formatted(Math.max(64, 2 * clients));
-                sides.add(new Side(
-                        instances, new OrderEntry(rig.library(rig.sharded(servers, 4, settings)), 4 * clients)));
+                String settings = TpcCData.TABLES + "pool: {max-size: %d}".formatted(Math.max(64, 2 * clients));
+                DataSource library = rig.library(rig.sharded(servers, 4, settings));
+                try (Connection connection = library.getConnection()) {
+                    data.create(connection);
+                }
+                sides.add(new Side(instances, library, new TpcCLoad(data, () -> rig.keep(library.getConnection()), 1)));
             }
             // Warms the router up.
-            Rounds.interleave(scale.pick(0, 4), sides, side -> perSecond(side, clients, turn));
-            Rounds<Side, Double> rounds =
-                    Rounds.interleave(scale.pick(1, 5), sides, side -> perSecond(side, clients, turn));
+            Rounds.interleave(scale.pick(0, 4), sides, side -> side.load().perSecond(turn));
+            Rounds<Side, Double> rounds = Rounds.interleave(
+                    scale.pick(1, 5), sides, side -> side.load().perSecond(turn));
             String group = "order entry, %d clients".formatted(clients);
             List<Double> one = rounds.of(sides.get(0));
             List<Figure> figures =
                     new ArrayList<>(List.of(Figure.of(group, "transactions on 1 instance", "/s", one, "")));
             for (Side side : sides) {
-                side.stores().requireBalanced();
+                TpcCLoad.requireConsistent(rig.keep(side.database().getConnection()), List.of(side.load()));
                 if (side.instances() > 1) {
                     String name = "throughput on %d instances / on 1".formatted(side.instances());
                     figures.add(Figure.ratio(group, name, rounds.of(side), one, ""));
@@ -61,19 +62,5 @@ public final class Instances implements Benchmark {
             }
             return figures;
         }
-    }
-
-    private double perSecond(Side side, int clients, Duration turn) throws Exception {
-        long start = System.nanoTime();
-        List<Integer> done = Parallel.run(clients, client -> {
-            Random random = new Random(seeds.incrementAndGet());
-            int transactions = 0;
-            do {
-                side.stores().transact(random);
-                transactions++;
-            } while (System.nanoTime() - start < turn.toNanos());
-            return transactions;
-        });
-        return done.stream().mapToInt(Integer::intValue).sum() / Rounds.secondsSince(start);
     }
 }
