@@ -153,6 +153,10 @@ final class Gathering {
         Fetch fetch = plan.inputs().get(place);
         List<LookupKeys> wanted = List.copyOf(keys.get(place).values());
         TableLoader loader = new TableLoader(scratch, fetch.table(), scope, memoryLeft);
+        // A page counts the rows that the shards have sent.
+        SeenRows seen = fetch.dropsRepeats() && top.isEmpty()
+                ? new SeenRows(scope.memory().buffer())
+                : null;
         for (List<Leg> legs : rounds(place, bounds(scratch, fetch))) {
             List<Leg> round = legs.stream()
                     .map(leg -> new Leg(leg.location(), leg.sql() + top))
@@ -164,11 +168,17 @@ final class Gathering {
             budget.begin(round, 1 + fetch.table().copies().size());
             for (byte[][] row = rows.next(); row != null; row = rows.next()) {
                 budget.count(row);
+                if (seen != null && seen.isRepeat(row)) {
+                    continue;
+                }
                 loader.add(row);
                 for (LookupKeys values : wanted) {
                     values.add(row);
                 }
             }
+        }
+        if (seen != null) {
+            seen.forget();
         }
         finishLoading();
         loading = loader;

@@ -210,6 +210,13 @@ SELECT AVG(total), 7, MIN(status), COUNT(*) FROM orders WHERE quantity > 99;
 SELECT status, COUNT(*) FROM orders WHERE quantity > 99 GROUP BY status;
 SELECT SQL_CALC_FOUND_ROWS quantity, COUNT(*) FROM orders GROUP BY quantity ORDER BY quantity LIMIT 2;
 SELECT FOUND_ROWS();
+-- case: sums-of-long-products
+SELECT status, SUM(total * (1 - total) * (2 + total) * total), AVG(total * total * total * total) FROM orders GROUP BY status;
+SELECT SUM(o.total * o.total * o.total * o.total) / 3, SUM(o.total * o.total * o.total * p.price) FROM orders o JOIN products p ON p.id = o.product_id;
+SELECT SUM(total * total * total * total * total) FROM orders;
+-- case: indexed-tables-in-memory
+SELECT p.id, (SELECT GROUP_CONCAT(o.id ORDER BY o.id) FROM orders o WHERE o.product_id = p.id AND o.quantity + p.id > 9) FROM products p ORDER BY p.id;
+SELECT category, SUM(n) FROM (SELECT p.category, o.quantity * p.price AS n FROM orders o JOIN products p ON p.id = o.product_id) x GROUP BY category;
 -- case: having-in-the-router
 SELECT product_id, COUNT(*) FROM orders GROUP BY product_id HAVING COUNT(*) > 14 ORDER BY product_id LIMIT 4;
 SELECT product_id, COUNT(*) FROM orders GROUP BY product_id HAVING COUNT(*) > 9 ORDER BY product_id LIMIT 40;

@@ -9,21 +9,15 @@ import io.shardrouter.plan.tree.Planning;
 import io.shardrouter.plan.tree.Remote;
 import io.shardrouter.plan.tree.TempTable;
 import io.shardrouter.schema.TableColumn;
-import io.shardrouter.sql.Quote;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** Writes a finished {@link Fragment} as its query and its temporary table. */
 final class FetchWriter {
     private static final int MAX_INDEXES = 8;
     private static final int MAX_KEY_CHARACTERS = 700;
-
-    /** As many characters of four bytes as a TINYTEXT holds. */
-    private static final int INDEXED_PREFIX = 63;
 
     private final Planning planning;
     private final Fragment fragment;
@@ -51,7 +45,13 @@ final class FetchWriter {
         }
         Remote remote = fragment.select(
                 groupingMethod() + String.join(", ", items), groupingSql() + fragment.pushed.top(), planning);
-        return new Fetch(table(names, searched), remote, fragment.isFiltered(), lookups, bounds);
+        return new Fetch(
+                table(names, searched),
+                remote,
+                fragment.isFiltered(),
+                grouping != null && grouping.partials().isEmpty(),
+                lookups,
+                bounds);
     }
 
     private void addField(Field field) {
@@ -99,10 +99,10 @@ final class FetchWriter {
         Source source = fragment.sources.get(0);
         // Only a key that holds the shard key is sure to be unique across shards.
         boolean unique = !key.isEmpty() && (!source.isSharded() || key.contains(source.key()));
-        List<String> indexes = fragment.carried.stream()
+        List<TableColumn> indexed = fragment.carried.stream()
                 .filter(field -> searched.contains(field) && key.indexOf(field) != 0)
-                .map(this::index)
-                .filter(Objects::nonNull)
+                .map(field -> columns.get(fragment.carried.indexOf(field)))
+                .filter(FetchWriter::canIndex)
                 .limit(MAX_INDEXES)
                 .toList();
         return new TempTable(
@@ -110,7 +110,7 @@ final class FetchWriter {
                 columns,
                 key.stream().map(Field::name).toList(),
                 !unique,
-                indexes,
+                indexed,
                 names.subList(1, names.size()));
     }
 
@@ -122,16 +122,13 @@ final class FetchWriter {
         return characters <= MAX_KEY_CHARACTERS && key.size() <= MAX_INDEXES ? key : List.of();
     }
 
-    private @Nullable String index(Field field) {
-        TableColumn type = fragment.typeOf(field);
-        String name = Quote.name(fragment.columnName(field));
+    private static boolean canIndex(TableColumn type) {
         if (type.isText() || type.isBinary()) {
-            return type.maxLength() == 0
-                    ? null
-                    : "KEY (" + name + (ColumnTypes.isShort(type) ? "" : "(" + INDEXED_PREFIX + ")") + ")";
+            return type.maxLength() > 0;
         }
         // An index finds a member under the column's collation, whichever the comparison has.
-        boolean members = type.dataType().equals("enum") || type.dataType().equals("set");
-        return ColumnTypes.isShort(type) && !members ? "KEY (" + name + ")" : null;
+        return ColumnTypes.isShort(type)
+                && !type.dataType().equals("enum")
+                && !type.dataType().equals("set");
     }
 }

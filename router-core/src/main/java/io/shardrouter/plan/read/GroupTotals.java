@@ -196,7 +196,7 @@ final class GroupTotals {
         }
         Column sum = select.describe(call("SUM", argument));
         return sum.type() == FieldType.NEWDECIMAL
-                && ColumnTypes.holding(sum) != null
+                && ColumnTypes.holdingSum(sum, () -> select.describe(call("ANY_VALUE", argument))) != null
                 && !HiddenDigits.areRead(argument, planning.resolution());
     }
 

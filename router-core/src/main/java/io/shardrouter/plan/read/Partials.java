@@ -170,9 +170,7 @@ final class Partials {
     private boolean sum(Expr.Aggregate aggregate) {
         Expr argument = aggregate.arguments().get(0);
         boolean own = isOwn(aggregate);
-        TableColumn type = own
-                ? describe("SUM(" + text.of(argument) + ")", fragment.fromSql(planning))
-                : describeInBlock(argument);
+        TableColumn type = own ? describeSum(text.of(argument), fragment.fromSql(planning)) : describeInBlock(argument);
         if (type == null
                 || (type.dataType().equals("decimal") && HiddenDigits.areRead(argument, planning.resolution()))) {
             return false;
@@ -219,16 +217,22 @@ final class Partials {
             return null;
         }
         if (read.isEmpty()) {
-            return describe("SUM(" + text.of(argument) + ")", "");
+            return describeSum(text.of(argument), "");
         }
         Fragment all = new Fragment(
                 List.copyOf(read), read.stream().map(Source::ref).toList(), new Distribution.Home(), Map.of());
-        TableColumn type = describe("SUM(" + all.renderer(planning).of(argument) + ")", all.fromSql(planning));
+        TableColumn type = describeSum(all.renderer(planning).of(argument), all.fromSql(planning));
         return type != null && type.dataType().equals("decimal") ? type : null;
     }
 
     private @Nullable TableColumn describe(String item, String from) {
         return ColumnTypes.holding(planning.describe("SELECT " + item + from).get(0));
+    }
+
+    private @Nullable TableColumn describeSum(String addend, String from) {
+        return ColumnTypes.holdingSum(
+                planning.describe("SELECT SUM(" + addend + ")" + from).get(0),
+                () -> planning.describe("SELECT " + addend + from).get(0));
     }
 
     /** How many rows a fetched row stands for. */

@@ -3,11 +3,14 @@ package io.shardrouter.plan.read;
 import io.shardrouter.analyze.Block;
 import io.shardrouter.analyze.Field;
 import io.shardrouter.analyze.Filter;
+import io.shardrouter.analyze.Relation;
 import io.shardrouter.analyze.Resolution;
+import io.shardrouter.analyze.Source;
 import io.shardrouter.plan.tree.Planning;
 import io.shardrouter.schema.TableColumn;
 import io.shardrouter.sql.ast.Expr;
 import io.shardrouter.sql.ast.Nodes;
+import io.shardrouter.sql.ast.TableRef;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -18,13 +21,33 @@ final class SearchedFields {
     private final Resolution resolution;
     private final List<Fragment> fragments;
 
-    private SearchedFields(Resolution resolution, List<Fragment> fragments) {
-        this.resolution = resolution;
+    /** The query's own block, and those of its derived tables. */
+    private final Set<Block> runOnce = new HashSet<>();
+
+    private SearchedFields(Planning planning, List<Fragment> fragments) {
+        this.resolution = planning.resolution();
         this.fragments = fragments;
+        addRunOnce(resolution.relation(planning.query()));
+    }
+
+    private void addRunOnce(Relation relation) {
+        Block block = relation.block();
+        if (block != null) {
+            runOnce.add(block);
+            for (Source source : block.sources()) {
+                Relation inner = source.relation();
+                if (inner != null
+                        && source.ref() instanceof TableRef.Derived derived
+                        && !derived.lateral()
+                        && !source.nullable()) {
+                    addRunOnce(inner);
+                }
+            }
+        }
     }
 
     static Set<Field> of(Planning planning, List<Fragment> fragments) {
-        return new SearchedFields(planning.resolution(), fragments).searched();
+        return new SearchedFields(planning, fragments).searched();
     }
 
     private Set<Field> searched() {
@@ -90,7 +113,11 @@ final class SearchedFields {
      * multiplies rows. Without the indexes it puts that join off, and hashes; a subquery might do so for each outer row.
      */
     private boolean joinsByHash(Field field, @Nullable Field partner) {
-        return partner != null && resolution.blocks().size() == 1 && isInnerInteger(field) && isInnerInteger(partner);
+        return partner != null
+                && runOnce.contains(field.source().block())
+                && partner.source().block() == field.source().block()
+                && isInnerInteger(field)
+                && isInnerInteger(partner);
     }
 
     private static boolean isInnerInteger(Field field) {

@@ -4,6 +4,7 @@ import io.shardrouter.analyze.Field;
 import io.shardrouter.mysql.Column;
 import io.shardrouter.mysql.FieldType;
 import io.shardrouter.schema.TableColumn;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The columns of temporary tables that hold what a shard has computed. */
@@ -12,6 +13,9 @@ public final class ColumnTypes {
     private static final int MAX_PRECISION = 65;
     private static final int MAX_SCALE = 30;
     private static final int UNSIGNED_DIGITS = 20;
+
+    /** No sum has ten trillion addends. */
+    private static final int DIGITS_OF_ROWS = 13;
 
     private ColumnTypes() {}
 
@@ -33,6 +37,23 @@ public final class ColumnTypes {
             case FieldType.DATETIME -> of("datetime", "datetime(" + column.decimals() + ")");
             default -> null;
         };
+    }
+
+    /**
+     * Like {@link #holding}, for a SUM. MySQL gives it 22 digits more than its addends have, so that of a product of three
+     * decimals is at the limit, with digits to spare.
+     */
+    public static @Nullable TableColumn holdingSum(Column sum, Supplier<Column> addend) {
+        if (sum.type() != FieldType.NEWDECIMAL || precisionOf(sum) < MAX_PRECISION) {
+            return holding(sum);
+        }
+        Column each = addend.get();
+        return each.type() == FieldType.NEWDECIMAL
+                        && holding(each) != null
+                        && each.decimals() == sum.decimals()
+                        && precisionOf(each) + DIGITS_OF_ROWS <= MAX_PRECISION
+                ? of("decimal", "decimal(%s,%s)".formatted(MAX_PRECISION, sum.decimals()))
+                : null;
     }
 
     /** An integer or a decimal. */
@@ -63,11 +84,15 @@ public final class ColumnTypes {
 
     private static @Nullable TableColumn decimal(Column column) {
         int scale = column.decimals();
-        long precision = column.length() - (scale > 0 ? 1 : 0) - (column.has(Column.UNSIGNED_FLAG) ? 0 : 1);
+        long precision = precisionOf(column);
         // At either limit, MySQL may have had more digits than it announces.
         return scale >= MAX_SCALE || precision >= MAX_PRECISION
                 ? null
                 : of("decimal", "decimal(%s,%s)".formatted(Math.max(precision, scale + 1L), scale));
+    }
+
+    private static long precisionOf(Column decimal) {
+        return decimal.length() - (decimal.decimals() > 0 ? 1 : 0) - (decimal.has(Column.UNSIGNED_FLAG) ? 0 : 1);
     }
 
     public static TableColumn of(String dataType, String fullType) {

@@ -8,9 +8,11 @@ import java.util.List;
  * Fills one temporary table.
  *
  * @param filtered whether the query has conditions of its own
+ * @param dropsRepeats whether each shard does, so that a row which another has sent is not needed again
  * @param lookups any of them may narrow the query
  */
-public record Fetch(TempTable table, Remote remote, boolean filtered, List<From> lookups, List<Bound> bounds)
+public record Fetch(
+        TempTable table, Remote remote, boolean filtered, boolean dropsRepeats, List<From> lookups, List<Bound> bounds)
         implements Operator {
     /** A lookup by the rows of an earlier fetch, which has this place in the plan. */
     public record From(int fetch, KeyLookup keys) {}

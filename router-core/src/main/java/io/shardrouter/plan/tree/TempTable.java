@@ -13,7 +13,7 @@ import java.util.stream.Stream;
  *
  * @param primaryKey the names of the columns that keep the rows in their source's order
  * @param numbered whether the rows need a number to tell them apart, in a last column that ends the primary key
- * @param indexes each as a table definition spells it
+ * @param indexed the columns that have an index each
  * @param copies the names of further tables with the same rows, since a query can open each only once
  */
 public record TempTable(
@@ -21,11 +21,17 @@ public record TempTable(
         List<TableColumn> columns,
         List<String> primaryKey,
         boolean numbered,
-        List<String> indexes,
+        List<TableColumn> indexed,
         List<String> copies) {
     private static final String ROW_NUMBER = "~row";
     /** What the MEMORY engine spends on a row beside its values, with its place in the primary key. */
     private static final int ROW_OVERHEAD = 80;
+
+    /** And on its place in a further index. */
+    private static final int INDEX_OVERHEAD = 64;
+
+    /** As many characters of four bytes as a TINYTEXT holds. */
+    private static final int INDEXED_PREFIX = 63;
 
     public String createSql() {
         StringJoiner sql =
@@ -38,23 +44,35 @@ public record TempTable(
             sql.add(Quote.name(ROW_NUMBER) + " bigint NOT NULL INVISIBLE");
         }
         sql.add("PRIMARY KEY USING BTREE (" + withNumber(primaryKey.stream()) + ")");
-        indexes.forEach(sql::add);
+        indexed.forEach(column -> sql.add("KEY USING BTREE (" + partsOfIndex(column) + ")"));
         return sql.toString();
+    }
+
+    /** InnoDB ends every index with the primary key by itself, and so gives equal values in its order. */
+    private String partsOfIndex(TableColumn column) {
+        if (suitsMemory()) {
+            return withNumber(
+                    Stream.concat(Stream.of(column.name()), primaryKey.stream()).distinct());
+        }
+        return Quote.name(column.name()) + (ColumnTypes.isShort(column) ? "" : "(" + INDEXED_PREFIX + ")");
     }
 
     /**
      * Whether the MEMORY engine can hold the rows, and gives them back in the order that InnoDB would once they have been
-     * inserted in {@link #keyOrder}. Through a secondary index it does not.
+     * inserted in {@link #keyOrder}.
      */
     public boolean suitsMemory() {
-        return indexes.isEmpty()
+        return indexed.stream().allMatch(column -> column.integerBits() > 0)
                 && columns.stream().allMatch(ColumnTypes::isShort)
                 && keyColumns().allMatch(column -> columns.get(column).integerBits() > 0);
     }
 
     /** At most, with its copies. */
     public long rowBytesInMemory() {
-        return (ROW_OVERHEAD + columns.stream().mapToLong(TempTable::widthOf).sum()) * (1 + copies.size());
+        return (ROW_OVERHEAD
+                        + (long) INDEX_OVERHEAD * indexed.size()
+                        + columns.stream().mapToLong(TempTable::widthOf).sum())
+                * (1 + copies.size());
     }
 
     /** The order of a primary key of integers. */
