@@ -335,4 +335,11 @@ public final class Analysis {
         writeShape().completeInsert(splicer, id);
         return splicer.render();
     }
+
+    /** The same with other SQL for one of its values. */
+    public String sqlWithValue(Bindings bindings, Location shard, Expr value, String sql) {
+        Splicer splicer = rewrites.splicer(bindings, Quote.name(shard.schema()), true, Rewrites.Labels.EDITED);
+        writeShape().completeInsert(splicer, 0);
+        return splicer.replace(value, sql).render();
+    }
 }

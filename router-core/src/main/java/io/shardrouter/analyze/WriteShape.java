@@ -17,6 +17,7 @@ public final class WriteShape {
     private final boolean onlyHome;
     private final boolean onlyShards;
     private final @Nullable InsertShape insert;
+    private final List<ParentByKey> parentsByKey;
     private final List<KeyAssignment> keyAssignments = new ArrayList<>();
     private final List<Source> tied = new ArrayList<>(0);
     private final Map<Source, RowCheck> checked = new HashMap<>(0);
@@ -47,6 +48,9 @@ public final class WriteShape {
                 tied.add(target);
             }
         }
+        parentsByKey = insert != null && touchesTies() && !isChecked()
+                ? ParentByKey.allOf(insert, new Ties(insert.table(), schema))
+                : List.of();
     }
 
     private boolean touchesTies(Write write, Source target, Ties ties, Resolution resolution) {
@@ -83,6 +87,11 @@ public final class WriteShape {
 
     public boolean touchesTies(Source target) {
         return tied.contains(target);
+    }
+
+    /** Empty unless they are all its ties. */
+    public List<ParentByKey> parentsByKey() {
+        return parentsByKey;
     }
 
     /** Whether the router must see the rows that it writes, for a view's {@code CHECK OPTION}. */

@@ -150,4 +150,10 @@ public final class SessionSettings {
     public String toString() {
         return values.keySet().toString();
     }
+
+    public boolean checksForeignKeys() {
+        String value = get("foreign_key_checks");
+        return value == null
+                || !(value.equals("0") || value.equalsIgnoreCase("OFF") || value.equalsIgnoreCase("'OFF'"));
+    }
 }

@@ -23,14 +23,25 @@ public interface Plan {
      *
      * @param location null where any shard, or home, will do
      * @param keyHash present if all of its sharded tables are read or written for one key only
-     * @param generatedId what the router gave the one row of an INSERT, or 0; such a route has only {@link #textSql}
+     * @param generatedId what the router gave the one row of an INSERT, or 0
+     * @param parents what the one row of an INSERT must find there
      */
     record Route(
-            Analysis analysis, Bindings bindings, @Nullable Location location, OptionalLong keyHash, long generatedId)
+            Analysis analysis,
+            Bindings bindings,
+            @Nullable Location location,
+            OptionalLong keyHash,
+            long generatedId,
+            @Nullable ParentCheck parents)
             implements Bound {
 
         public Route(Analysis analysis, Bindings bindings, @Nullable Location location, OptionalLong keyHash) {
-            this(analysis, bindings, location, keyHash, 0);
+            this(analysis, bindings, location, keyHash, 0, null);
+        }
+
+        /** If not, it has only {@link #textSql}. */
+        public boolean keepsMarkers() {
+            return generatedId == 0 && parents == null;
         }
 
         /** False if it names no table, so that any server will do. */
@@ -40,14 +51,17 @@ public interface Plan {
 
         /** With the client's markers. For a prepared statement, it tends to be the same instance each time. */
         public String sql(Location at) {
-            if (generatedId != 0 && bindings.tokens().parameterCount() > 0) {
-                throw new IllegalStateException("A generated id may have taken the place of a marker.");
+            if (!keepsMarkers() && bindings.tokens().parameterCount() > 0) {
+                throw new IllegalStateException("A value of the router's may have taken the place of a marker.");
             }
-            return generatedId != 0 ? textSql(at) : analysis.sql(bindings, at, false);
+            return keepsMarkers() ? analysis.sql(bindings, at, false) : textSql(at);
         }
 
         /** With the parameters as literals. */
         public String textSql(Location at) {
+            if (parents != null) {
+                return analysis.sqlWithValue(bindings, at, parents.replaced(), parents.sql());
+            }
             return generatedId != 0 ? analysis.sqlWithId(bindings, at, generatedId) : analysis.sql(bindings, at, true);
         }
     }
@@ -63,11 +77,16 @@ public interface Plan {
         public Route withId(long id) {
             Bindings bindings = route.bindings();
             if (route.location() != null) {
-                return new Route(route.analysis(), bindings, route.location(), route.keyHash(), id);
+                return new Route(route.analysis(), bindings, route.location(), route.keyHash(), id, null);
             }
             long hash = GivenId.hashOf(id, table);
             return new Route(
-                    route.analysis(), bindings, bindings.layout().shards().shardOf(hash), OptionalLong.of(hash), id);
+                    route.analysis(),
+                    bindings,
+                    bindings.layout().shards().shardOf(hash),
+                    OptionalLong.of(hash),
+                    id,
+                    null);
         }
     }
 

@@ -16,6 +16,7 @@ import io.shardrouter.sql.Value;
 import io.shardrouter.sql.ast.Expr;
 import io.shardrouter.sql.ast.Write;
 import java.util.List;
+import java.util.Objects;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
@@ -28,9 +29,8 @@ public final class WriteRouter {
         InsertShape insert = write.insert();
         Plan plan = null;
         if (write.touchesTies() || write.isChecked()) {
-            return new Plan.SpreadWrite(analysis, bindings);
-        }
-        if (write.onlyShards() && analysis.statement() instanceof Write.Insert) {
+            plan = insert == null || write.parentsByKey().isEmpty() ? null : besideParents(insert, analysis, bindings);
+        } else if (write.onlyShards() && analysis.statement() instanceof Write.Insert) {
             plan = insert == null ? null : planInsert(insert, analysis, bindings);
         } else if (write.onlyShards() || write.onlyHome()) {
             plan = planByConditions(analysis, bindings);
@@ -110,6 +110,14 @@ public final class WriteRouter {
         }
         Plan.Route route = routeByKeys(shape, analysis, bindings);
         return route == null || floor == 0 ? route : new Plan.Numbered(route, table, floor);
+    }
+
+    private static @Nullable Plan besideParents(InsertShape shape, Analysis analysis, Bindings bindings) {
+        if (!(planInsert(shape, analysis, bindings) instanceof Plan.Route route)) {
+            return null;
+        }
+        ParentCheck check = ParentCheck.of(analysis, bindings, Objects.requireNonNull(route.location()));
+        return check == null ? null : new Plan.Route(analysis, bindings, route.location(), route.keyHash(), 0, check);
     }
 
     private static @Nullable Plan planGenerated(InsertShape shape, Analysis analysis, Bindings bindings) {

@@ -44,8 +44,8 @@ public final class StatementCost {
 
         long bytes = ofOneLeg(tokens);
 
-        boolean inlined = !(plan instanceof Plan.Route route && route.generatedId() == 0)
-                || parameters instanceof ExecuteArguments;
+        boolean inlined =
+                !(plan instanceof Plan.Route route && route.keepsMarkers()) || parameters instanceof ExecuteArguments;
         bytes += parameters.bytes() * (inlined ? COPIES_AS_LITERAL + 1 : 1);
         if (!(plan instanceof Plan.Route || plan instanceof Plan.Numbered) && !dividesItsRows(analysis)) {
             // Writes are encoded one at a time.

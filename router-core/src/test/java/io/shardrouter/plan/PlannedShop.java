@@ -70,6 +70,8 @@ public final class PlannedShop implements Descriptions, AutoCloseable {
               members: {shard-key: id, global-indexes: [city]}
               posts: {shard-key: member_id}
               logins: {shard-key: k}
+              stock: {shard-key: store}
+              sales: {shard-key: store}
             """;
     private static final List<String> MORE_TABLES = List.of(
             """
@@ -87,7 +89,9 @@ public final class PlannedShop implements Descriptions, AutoCloseable {
             CREATE TABLE members (id INT PRIMARY KEY, email VARCHAR(40) UNIQUE, org INT, badge INT, city INT, age INT, n INT,
               UNIQUE seat (org, badge), KEY city (city, age))""",
             "CREATE TABLE posts (member_id INT, id INT, n INT, PRIMARY KEY (member_id, id))",
-            "CREATE TABLE logins (k INT PRIMARY KEY, email VARCHAR(40), city INT)");
+            "CREATE TABLE logins (k INT PRIMARY KEY, email VARCHAR(40), city INT)",
+            "CREATE TABLE stock (store INT, item INT, PRIMARY KEY (store, item))",
+            "CREATE TABLE sales (store INT, supplier INT, item INT, FOREIGN KEY (supplier, item) REFERENCES stock (store, item))");
 
     private final StoredAnswers answers;
     private final Layout layout;

@@ -38,17 +38,13 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.OptionalLong;
-import java.util.Set;
 
 /** What all parts of one client's write share: its scope, and the ways to run the statements that it becomes. */
 final class RunningWrite {
     /** No statement is likely to give this to {@code LAST_INSERT_ID()}. */
     private static final String UNSET = Long.toUnsignedString(-2);
-
-    private static final Set<String> OFF = Set.of("0", "OFF", "'OFF'");
 
     final Scope scope;
     final IdBlocks ids;
@@ -115,8 +111,7 @@ final class RunningWrite {
     }
 
     boolean checksForeignKeys() {
-        String value = scope.settings().get("foreign_key_checks");
-        return value == null || !OFF.contains(value.toUpperCase(Locale.ROOT));
+        return scope.settings().checksForeignKeys();
     }
 
     static SessionSettings withoutChecks(SessionSettings settings) {

@@ -19,6 +19,7 @@ import io.shardrouter.mysql.Turn;
 import io.shardrouter.mysql.Warning;
 import io.shardrouter.mysql.Warnings;
 import io.shardrouter.plan.InsertId;
+import io.shardrouter.plan.ParentCheck;
 import io.shardrouter.plan.Plan;
 import io.shardrouter.plan.Planner;
 import io.shardrouter.schema.Location;
@@ -180,7 +181,7 @@ final class ForwardedStatement implements Forward {
 
     @Override
     public boolean keepsParameters() {
-        return route.generatedId() == 0 && !(execution.parameters instanceof ExecuteArguments);
+        return route.keepsMarkers() && !(execution.parameters instanceof ExecuteArguments);
     }
 
     @Override
@@ -472,6 +473,12 @@ final class ForwardedStatement implements Forward {
         }
         Transaction transaction = needs.transaction();
         boolean intact = transaction == null || !(transaction.isOver() || transaction.isDoomed());
+        if (intact && route.parents() != null && ParentCheck.mayHaveRaised(error)) {
+            return execution.start(
+                    new Plan.SpreadWrite(route.analysis(), route.bindings()),
+                    route.analysis(),
+                    route.bindings().layout());
+        }
         if (repeatable
                 && intact
                 && execution.retries.withNewLayout(error, route.bindings().layout())) {

@@ -80,3 +80,30 @@ INSERT INTO parent VALUES (1, 1, 'ann', 1);
 INSERT INTO child VALUES (2, 2, 'ANN', 1), (3, 3, 'Ann', 1);
 UPDATE parent SET n = 2;
 UPDATE parent SET name = 'aNN';
+-- case: a-parent-that-may-lie-beside-its-child
+CREATE TABLE parent (k INT, id INT, PRIMARY KEY (k, id));
+CREATE TABLE child (id INT PRIMARY KEY, k INT NOT NULL, p INT, n BIGINT NOT NULL DEFAULT 0, FOREIGN KEY (k, p) REFERENCES parent (k, id));
+INSERT INTO parent VALUES (1, 1), (2, -1), (3, 1), (4, 1), (5, 1), (6, 1);
+INSERT INTO child VALUES (1, 1, 1, p + 1);
+INSERT INTO child SET id = 2, p = -1, k = 2;
+INSERT INTO child (id, k, p) VALUES (30, 3, 1);
+INSERT INTO child (id, k, p) VALUES (7, 7, NULL);
+-- error: 1452
+INSERT INTO child (id, k, p) VALUES (3, 3, 2);
+-- error: 1062
+INSERT INTO child (id, k, p) VALUES (1, 1, 2);
+-- error: 1048
+INSERT INTO child VALUES (3, 3, 2, NULL);
+-- error: 1690
+INSERT INTO child VALUES (3, 3, 1, ~0 + 1);
+BEGIN;
+-- error: 1452
+INSERT INTO child (id, k, p) VALUES (3, 3, 2);
+INSERT INTO parent VALUES (3, 2);
+INSERT INTO child (id, k, p) VALUES (3, 3, 2);
+-- error: 1452
+INSERT INTO child (id, k, p) VALUES (4, 4, 2);
+COMMIT;
+SET foreign_key_checks = 0;
+INSERT INTO child (id, k, p) VALUES (4, 4, 2);
+SET foreign_key_checks = 1;

@@ -1,6 +1,10 @@
 # What MySQL told the planner. Written by -Dplans.rewrite=true.
 ? table parents
 : [[parents, InnoDB, [[id, 0, int, int, null, null, 0, false, null, false, false, false, false, false], [k, 1, int, int, null, null, 0, false, null, false, false, false, false, false], [v, 2, int, int, null, null, 0, true, null, false, false, false, false, false]], [[PRIMARY, true, BTREE, [[id, 0]]]], &id001 [], *id001]]
+? table sales
+: [[sales, InnoDB, [[store, 0, int, int, null, null, 0, true, null, false, false, false, false, false], [supplier, 1, int, int, null, null, 0, true, null, false, false, false, false, false], [item, 2, int, int, null, null, 0, true, null, false, false, false, false, false]], [[supplier, false, BTREE, [[supplier, 0], [item, 0]]]], [[sales_ibfk_1, sales, [supplier, item], t42add748b16c, stock, [store, item], NO ACTION, NO ACTION]], []]]
+? table stock
+: [[stock, InnoDB, [[store, 0, int, int, null, null, 0, false, null, false, false, false, false, false], [item, 1, int, int, null, null, 0, false, null, false, false, false, false, false]], [[PRIMARY, true, BTREE, [[store, 0], [item, 0]]]], [], [[sales_ibfk_1, sales, [supplier, item], t42add748b16c, stock, [store, item], NO ACTION, NO ACTION]]]]
 ? table children
 : [[children, InnoDB, [[id, 0, int, int, null, null, 0, false, null, false, false, false, false, false], [k, 1, int, int, null, null, 0, false, null, false, false, false, false, false], [v, 2, int, int, null, null, 0, true, null, false, false, false, false, false]], [[PRIMARY, true, BTREE, [[k, 0], [id, 0]]]], &id002 [], *id002]]
 ? table everywhere
