@@ -3,6 +3,8 @@ package io.shardrouter.catalog;
 import io.shardrouter.config.Server;
 import io.shardrouter.config.Settings;
 import io.shardrouter.schema.ServerDefaults;
+import io.shardrouter.schema.TableColumn;
+import io.shardrouter.schema.TableDefinition;
 import io.shardrouter.sql.Quote;
 import io.shardrouter.topology.ServerChange;
 import io.shardrouter.topology.Topology;
@@ -12,12 +14,15 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** What a backup notes of one database's catalog, and what a restore reads and corrects there. */
 public record RestoredCatalog(Connection home, PhysicalNames names) {
+    private static final long MOST_IDS_SKIPPED = 100_000_000;
+    private static final int SKIPPED_PART = 16;
     /**
      * Enough to tell later whether shards or tables have changed.
      *
@@ -100,6 +105,32 @@ public record RestoredCatalog(Connection home, PhysicalNames names) {
                                         Long.toUnsignedString(id == -1 ? id : id + 1)));
             }
         }
+    }
+
+    /**
+     * For each table that lies in home alone, an id above those that a lost home is likely to have given out since the backup.
+     * Nobody knows them, yet rows on other replica sets may refer to them.
+     */
+    public Map<String, Long> beyondLostIds() throws SQLException {
+        Set<String> spread = store().rules().keySet();
+        ServerDefaults defaults = store().defaults();
+        Map<String, Long> beyond = new HashMap<>();
+        for (Map.Entry<String, Long> counter : counters().entrySet()) {
+            if (!spread.contains(defaults.fold(counter.getKey()))) {
+                TableDefinition table =
+                        Objects.requireNonNull(new TableReader(home, names.database()).read(counter.getKey()));
+                long last = table.columns().stream()
+                        .filter(TableColumn::autoIncrement)
+                        .findAny()
+                        .orElseThrow()
+                        .highestId();
+                long left = last - Unsigned.min(last, counter.getValue());
+                beyond.put(
+                        counter.getKey(),
+                        counter.getValue() + Unsigned.min(MOST_IDS_SKIPPED, Long.divideUnsigned(left, SKIPPED_PART)));
+            }
+        }
+        return beyond;
     }
 
     private Set<String> shardedTables() throws SQLException {

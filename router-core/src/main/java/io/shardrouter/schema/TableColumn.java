@@ -47,6 +47,14 @@ public record TableColumn(
         };
     }
 
+    /** The last id that {@code AUTO_INCREMENT} can give in this type, unsigned. */
+    public long highestId() {
+        if (integerBits() == 0) {
+            return dataType.equals("float") ? 1L << 24 : 1L << 53;
+        }
+        return -1L >>> (Long.SIZE - integerBits() + (unsigned() ? 0 : 1));
+    }
+
     public boolean unsigned() {
         return charset == null && fullType.contains(" unsigned");
     }

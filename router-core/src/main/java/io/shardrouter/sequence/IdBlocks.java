@@ -364,11 +364,7 @@ public final class IdBlocks implements IdHolder {
     }
 
     static long maxOf(Table table) {
-        TableColumn column = columnOf(table);
-        if (column.integerBits() == 0) {
-            return column.dataType().equals("float") ? 1L << 24 : 1L << 53;
-        }
-        return -1L >>> (Long.SIZE - column.integerBits() + (column.unsigned() ? 0 : 1));
+        return columnOf(table).highestId();
     }
 
     /** MySQL hands out the type's last value again, which then collides. */

@@ -199,6 +199,9 @@ final class Reopening {
                     .forEach(known -> known.getOrDefault(database.database(), Map.of())
                             .forEach((table, id) -> ids.merge(table, id, Unsigned::max)));
             if (restoresHome()) {
+                if (survivors != null) {
+                    catalog.beyondLostIds().forEach((table, id) -> ids.merge(table, id, Unsigned::max));
+                }
                 catalog.raiseIds(ids);
             }
             if (survivors != null) {

@@ -473,12 +473,14 @@ class BackupCommandsTest {
     void aLostHomeIsRestoredWithoutRepeatingAnId() throws Exception {
         live = BackupRig.settings(scratch, List.of(rig.one, rig.replica), List.of(rig.newTwo));
         folder = scratch.resolve("third");
+        rig.one.execute("CREATE TABLE shop.remarks (id INT AUTO_INCREMENT PRIMARY KEY)");
         backUp();
         long known = Long.parseLong(
                 BackupRig.value(rig.one, "SELECT IFNULL(MAX(reserved), 0) FROM shop__catalog.sequences"));
         try (Connection home = rig.one.connect()) {
             var unused = proxy.router().catalog().ids().reserve(home, "orders", null, known, 100_000, Long.MAX_VALUE);
         }
+        rig.one.execute("INSERT INTO shop.remarks VALUES (5000)");
         rig.replica.kill();
         rig.one.kill();
         Path replaced = BackupRig.settings(scratch, List.of(rig.newOne), List.of(rig.newTwo));
@@ -490,6 +492,8 @@ class BackupCommandsTest {
             run(connection, "INSERT INTO orders (code) VALUES ('after')");
             assertThat(Jdbc.number(connection, "SELECT id FROM orders WHERE code = 'after'"))
                     .isGreaterThan(known + 100_000);
+            run(connection, "INSERT INTO remarks VALUES ()");
+            assertThat(Jdbc.number(connection, "SELECT id FROM remarks")).isGreaterThan(5000);
             assertThat(Jdbc.number(connection, "SELECT SUM(balance) FROM wallets"))
                     .isEqualTo(7 * WALLETS);
         }
