@@ -149,8 +149,14 @@ final class Promotion {
             // With both threads stopped, MySQL would discard the relay logs.
             best.onChannel("START REPLICA IO_THREAD");
             best.onChannel("STOP REPLICA SQL_THREAD");
+            undoing.push(Map.entry(best, "START REPLICA SQL_THREAD"));
+            undoing.push(Map.entry(best, "CHANGE REPLICATION SOURCE TO SOURCE_DELAY = " + channel.delaySeconds()));
+            undoing.push(Map.entry(best, "STOP REPLICA SQL_THREAD"));
             best.onChannel("CHANGE REPLICATION SOURCE TO SOURCE_DELAY = 0");
             best.onChannel("START REPLICA SQL_THREAD");
+            if (!channel.receiving()) {
+                best.onChannel("STOP REPLICA IO_THREAD");
+            }
         } else if (channel != null && !channel.applying()) {
             undoing.push(Map.entry(best, "STOP REPLICA SQL_THREAD"));
             best.onChannel("START REPLICA SQL_THREAD");
