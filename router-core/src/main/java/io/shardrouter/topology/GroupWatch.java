@@ -20,10 +20,14 @@ final class GroupWatch {
     private static final Duration RECHECK_INTERVAL = Duration.ofSeconds(5);
 
     private static final String MEMBERS = """
-            SELECT @@server_uuid, member_id, member_state, member_role, CONCAT(member_host, ':', member_port),
-                s.view_id, s.count_transactions_in_queue
-            FROM performance_schema.replication_group_members
-            LEFT JOIN performance_schema.replication_group_member_stats s USING (member_id)""";
+            SELECT @@server_uuid, member_id, member_state, member_role, CONCAT(member_host, ':', member_port)
+            FROM performance_schema.replication_group_members""";
+
+    /** It hangs for a minute while a member without a majority is stopped or forced on, and each probe would leave a session. */
+    private static final String STATS = """
+            SELECT view_id, count_transactions_in_queue FROM performance_schema.replication_group_member_stats
+            WHERE member_id = @@server_uuid""";
+
     private static final String RECEIVED = """
             SELECT received_transaction_set FROM performance_schema.replication_connection_status
             WHERE channel_name = 'group_replication_applier'""";
@@ -33,6 +37,10 @@ final class GroupWatch {
     private long checkedAt;
     private boolean named;
     private boolean grouped;
+    private String view = "";
+
+    /** The members when the view was read; none if it is to be read again. */
+    private Set<String> viewMembers = Set.of();
     /** All that it had received when it was first seen as the primary. */
     private @Nullable GtidSet backlog;
 
@@ -48,6 +56,7 @@ final class GroupWatch {
                 checkedAt = Ticks.now();
                 named = hasGroupName(statement);
                 grouped = false;
+                viewMembers = Set.of();
             }
             grouped = grouped || (named && received(statement) != null);
             return grouped ? standing(statement, executed) : null;
@@ -83,7 +92,6 @@ final class GroupWatch {
         Set<String> members = new HashSet<>();
         String uuid = "";
         String state = "OFFLINE";
-        String view = "";
         String elected = null;
         boolean primary = false;
         boolean allCertified = false;
@@ -98,8 +106,19 @@ final class GroupWatch {
                 if (uuid.equals(row.getString(2))) {
                     state = row.getString(3);
                     primary = leads && state.equals(GroupStanding.ONLINE);
-                    view = Objects.toString(row.getString(6), "");
-                    allCertified = row.getLong(7) == 0;
+                }
+            }
+        }
+        boolean majority = 2 * reachable > members.size();
+        if (!majority || !state.equals(GroupStanding.ONLINE)) {
+            view = "";
+            viewMembers = Set.of();
+        } else if (!members.equals(viewMembers) || (primary && backlog == null)) {
+            try (ResultSet row = statement.executeQuery(STATS)) {
+                if (row.next()) {
+                    view = Objects.toString(row.getString(1), "");
+                    viewMembers = members;
+                    allCertified = row.getLong(2) == 0;
                 }
             }
         }
@@ -110,7 +129,6 @@ final class GroupWatch {
             backlog = received(statement);
         }
         boolean caughtUp = backlog != null && executed.containsAll(backlog);
-        return new GroupStanding(
-                uuid, state, primary, 2 * reachable > members.size(), caughtUp, view, members, elected);
+        return new GroupStanding(uuid, state, primary, majority, caughtUp, view, members, elected);
     }
 }

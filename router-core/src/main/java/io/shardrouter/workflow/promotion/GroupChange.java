@@ -3,6 +3,7 @@ package io.shardrouter.workflow.promotion;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.job.JobErrors;
 import io.shardrouter.job.Waits;
+import io.shardrouter.mysql.ErrorKind;
 import io.shardrouter.replication.ManagedServer;
 import io.shardrouter.replication.ManagedSet;
 import java.sql.Connection;
@@ -20,6 +21,9 @@ final class GroupChange {
     private static final Duration ELECTION = Duration.ofSeconds(60);
     /** Members that have just lost their majority take this long to notice. */
     private static final Duration SUSPICION = Duration.ofSeconds(8);
+
+    /** MySQL takes about a minute to go on without a majority. */
+    private static final Duration FORCING = Duration.ofMinutes(3);
 
     private static final Duration RECHECK = Duration.ofMillis(20);
 
@@ -90,14 +94,21 @@ final class GroupChange {
         return report(elected, !elected.equals(primary));
     }
 
-    private static void keepOnly(List<ManagedServer> members) throws SQLException {
+    private void keepOnly(List<ManagedServer> members) throws SQLException {
         StringJoiner addresses = new StringJoiner(",");
         for (ManagedServer member : members) {
             addresses.add(Sql.string(member.connection(), "SELECT @@group_replication_local_address"));
         }
         Connection first = members.get(0).connection();
-        first.setNetworkTimeout(Runnable::run, (int) ELECTION.toMillis());
-        Sql.update(first, "SET GLOBAL group_replication_force_members = ?", addresses.toString());
+        first.setNetworkTimeout(Runnable::run, (int) FORCING.toMillis());
+        try {
+            Sql.update(first, "SET GLOBAL group_replication_force_members = ?", addresses.toString());
+        } catch (SQLException e) {
+            // The statement gives up after 60 s, but the group does not.
+            if (ErrorKind.DENIED.covers(e) || ErrorKind.OUTAGE.covers(e) || awaitPrimary(ELECTION) == null) {
+                throw e;
+            }
+        }
         Sql.execute(first, "SET GLOBAL group_replication_force_members = ''");
     }
 
