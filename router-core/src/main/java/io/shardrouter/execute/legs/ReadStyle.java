@@ -46,7 +46,10 @@ final class ReadStyle {
         this.mayBeTorn = mayBeTorn;
         this.pace =
                 needs.use() == Requirements.Use.READ ? cluster.habits().pace(needs.shape()) : ReadHabits.Pace.MODERATE;
-        this.quick = pace == ReadHabits.Pace.QUICK && !caution.isLarge();
+        this.quick = (pace == ReadHabits.Pace.QUICK
+                        || (needs.use() == Requirements.Use.READ
+                                && cluster.habits().isDueForOneLink(needs.shape())))
+                && !caution.isLarge();
     }
 
     Caution caution() {

@@ -36,7 +36,7 @@ import org.slf4j.LoggerFactory;
 /** The reading legs of one statement, spread over links: {@linkplain PooledLinks borrowed ones}, or its branches'. */
 final class Reads implements SharedLink.Owner {
     private static final Logger LOG = LoggerFactory.getLogger(Reads.class);
-    private static final int MOST_UNITED_CHARACTERS = 16 * 1024;
+    private static final int MOST_UNITED_CHARACTERS = 64 * 1024;
 
     /** A quick statement that spools more starts again with a link for each leg. */
     private static final long MOST_OVERTAKEN_BYTES = 1 << 20;

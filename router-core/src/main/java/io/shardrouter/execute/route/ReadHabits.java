@@ -16,6 +16,11 @@ public final class ReadHabits {
     /** What each shard may add to that. Spreading so little over further connections would cost more than it saves. */
     private static final long QUICK_LEG = Duration.ofNanos(500_000).toNanos();
 
+    /** Links that share cores, and each take a snapshot, make so much of a quick read. */
+    private static final long DOUBTFUL = Duration.ofMillis(500).toNanos();
+
+    private static final int MOST_RUNS_BETWEEN_TRIALS = 1024;
+
     private static final long LONG = Duration.ofMillis(200).toNanos();
 
     /** One quick run outweighs so many that may only have met a busy server. */
@@ -29,6 +34,9 @@ public final class ReadHabits {
 
     /** The credit of a quick shape, or else one of the negative values. */
     private final byte[] paces = new byte[ENTRIES];
+
+    /** For a shape that may only seem slow, its runs on several links. One is tried after each power of two. */
+    private final short[] runsInDoubt = new short[ENTRIES];
 
     private final short[] runsAheadLeft = new short[ENTRIES];
     private final boolean[] hasLedElsewhere = new boolean[ENTRIES];
@@ -67,12 +75,22 @@ public final class ReadHabits {
     public void ran(int shape, long nanos, int links, int legs) {
         byte old = paces[entry(shape)];
         byte slow = old == IS_LONG || old == WAS_LONG_ONCE ? IS_LONG : WAS_LONG_ONCE;
-        int now = nanos >= LONG
-                ? slow
-                : nanos * links <= QUICK + QUICK_LEG * legs ? QUICK_CREDIT : old > 1 ? old - 1 : IS_MODERATE;
+        boolean quick = nanos * links <= QUICK + QUICK_LEG * legs;
+        int doubts = runsInDoubt[entry(shape)];
+        if (quick ? doubts != 0 : (links > 2 && nanos * links <= DOUBTFUL) || isDueForOneLink(shape)) {
+            runsInDoubt[entry(shape)] = (short)
+                    (quick ? 0 : doubts < 2 * MOST_RUNS_BETWEEN_TRIALS ? doubts + 1 : MOST_RUNS_BETWEEN_TRIALS + 1);
+        }
+        int now = nanos >= LONG ? slow : quick ? QUICK_CREDIT : old > 1 ? old - 1 : IS_MODERATE;
         if (now != old) {
             paces[entry(shape)] = (byte) now;
         }
+    }
+
+    /** Whether its next run should try one link to each server, which alone shows how much work it is. */
+    public boolean isDueForOneLink(int shape) {
+        int doubts = runsInDoubt[entry(shape)];
+        return shape != 0 && doubts > 1 && Integer.bitCount(doubts) == 1;
     }
 
     /** Whether the last lookup of one row with this shape found none. */
