@@ -27,6 +27,7 @@ import java.sql.SQLException;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +41,7 @@ final class Connector {
     private final Server server;
     private final Transport transport;
     private final Executor lookups;
+    private final Semaphore extraStatements = new Semaphore(StatementCache.MAX_EXTRA);
     private @Nullable SslContext tls;
 
     /** {@code lookups} runs what may block: the name lookup, and reading certificates. */
@@ -138,7 +140,8 @@ final class Connector {
         });
     }
 
-    private static void setUp(ServerConnection connection, Promise<ServerConnection> ready) {
+    private void setUp(ServerConnection connection, Promise<ServerConnection> ready) {
+        connection.statements.takeExtrasFrom(extraStatements);
         Answer restricted = new ShortAnswer(none -> ready.trySuccess(connection), error -> {
             if (ErrorCode.MISSING_PRIVILEGE.is(error)) {
                 ready.trySuccess(connection);

@@ -221,6 +221,7 @@ final class ServerConnection extends ChannelInboundHandlerAdapter {
     public void channelInactive(ChannelHandlerContext context) {
         lostByServer |= !closed;
         closed = true;
+        statements.giveBackExtras();
         input.clear();
         out.discard();
         if (active != null) {

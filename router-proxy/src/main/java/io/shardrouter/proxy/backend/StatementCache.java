@@ -7,12 +7,16 @@ import io.shardrouter.proxy.wire.ParameterTypes;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /** The statements that one connection has prepared, which all its borrowers share. The least recently used go first. */
 final class StatementCache {
     /** With the default pool, one router takes at most half of MySQL's default max_prepared_stmt_count. */
     static final int MAX_STATEMENTS = 127;
+
+    /** What all connections to a server may keep beyond that, together. Each of its shards needs statements of its own. */
+    static final int MAX_EXTRA = 4000;
 
     private static final int MAX_TOTAL_WEIGHT = 256 * 1024;
     private static final int MAX_WEIGHT = MAX_TOTAL_WEIGHT / 4;
@@ -43,6 +47,13 @@ final class StatementCache {
 
     private final Map<Key, Integer> ids = new LinkedHashMap<>(16, 0.75f, true);
     private long weight;
+    private Semaphore extras = new Semaphore(0);
+    private int extrasTaken;
+
+    /** Before its first statement. */
+    void takeExtrasFrom(Semaphore ofServer) {
+        extras = ofServer;
+    }
 
     @Nullable
     Integer find(Key key) {
@@ -57,7 +68,10 @@ final class StatementCache {
         }
         ids.put(key, id);
         weight += key.weight();
-        while (ids.size() > MAX_STATEMENTS || weight > MAX_TOTAL_WEIGHT) {
+        if (ids.size() > MAX_STATEMENTS + extrasTaken && extras.tryAcquire()) {
+            extrasTaken++;
+        }
+        while (ids.size() > MAX_STATEMENTS + extrasTaken || weight > MAX_TOTAL_WEIGHT) {
             evictOldest(out);
         }
     }
@@ -66,6 +80,13 @@ final class StatementCache {
         while (!ids.isEmpty()) {
             evictOldest(out);
         }
+        giveBackExtras();
+    }
+
+    /** Once the server has none of its statements. */
+    void giveBackExtras() {
+        extras.release(extrasTaken);
+        extrasTaken = 0;
     }
 
     /** The server does not answer this command. */

@@ -23,6 +23,8 @@ import io.shardrouter.testing.TestServers;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -144,9 +146,27 @@ class PoolTest extends LinkScenarios {
         NettyLink link = borrow();
         for (int i = 0; i < 3 * StatementCache.MAX_STATEMENTS; i++) {
             int n = i % (StatementCache.MAX_STATEMENTS + 10);
-            Rows rows = link.send(Request.prepared("SELECT " + n, BoundParameters.EMPTY, DEFAULT));
+            Rows rows = link.send(Request.prepared("SELECT " + n + " ".repeat(2500), BoundParameters.EMPTY, DEFAULT));
             assertThat(rows.toList().get(0)[0]).asString(UTF_8).isEqualTo(Integer.toString(n));
         }
+    }
+
+    @Test
+    void aConnectionKeepsAStatementForEachOfManyShards() throws SQLException {
+        NettyLink link = borrow();
+        List<String> prepared = new ArrayList<>();
+        for (int pass = 0; pass < 2; pass++) {
+            for (int shard = 0; shard < 2 * StatementCache.MAX_STATEMENTS; shard++) {
+                link.send(Request.prepared("SELECT " + shard, BoundParameters.EMPTY, DEFAULT))
+                        .toList();
+            }
+            prepared.add(new String(
+                    link.query("SHOW SESSION STATUS LIKE 'Com_stmt_prepare'")
+                            .toList()
+                            .get(0)[1],
+                    UTF_8));
+        }
+        assertThat(prepared.get(1)).isEqualTo(prepared.get(0));
     }
 
     @Test
