@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
 /** Makes the old shards read-only and swaps the shard map, by a {@link CutOver}. */
 record ShardMapSwitch(JobDatabase database, JobClaim claim, JobListener listener) implements Switch {
     private static final Duration FIRST_HOLD = Duration.ofMillis(400);
+    /** The fence locks and closes every table of its shard. */
+    private static final Duration FENCE_OF_TABLE = Duration.ofNanos(500_000);
+
     private static final int FAILURES_PER_HOLD = 3;
 
     @Override
@@ -43,8 +46,11 @@ record ShardMapSwitch(JobDatabase database, JobClaim claim, JobListener listener
     @Override
     public @Nullable String attempt(RowTransfer copy, int failures) throws SQLException {
         Job job = claim.job();
-        SwapWork work = new SwapWork(
-                copy, holdAfter(failures, database.settings().reshard().maxHold()));
+        Duration longest = database.settings().reshard().maxHold();
+        Duration hold = holdAfter(failures, longest)
+                .plus(FENCE_OF_TABLE.multipliedBy(
+                        database.catalog().layout().schema().rules().size()));
+        SwapWork work = new SwapWork(copy, hold.compareTo(longest) < 0 ? hold : longest);
         try {
             return CutOver.attempt(database.catalog(), database.topology(), job.sources(), job.targets(), work)
                     ? null
