@@ -19,6 +19,7 @@ import io.shardrouter.topology.Topology;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -31,6 +32,7 @@ import org.jspecify.annotations.Nullable;
 /** Brings new table rules into force. A table that home has already is created on the shards, with its rows if it is broadcast. */
 final class NewTables {
     private static final int LOCK_WAIT_SECONDS = 5;
+    private static final int MOST_READ_SINGLY = 20;
 
     private final Connection home;
     private final PhysicalNames names;
@@ -59,13 +61,10 @@ final class NewTables {
         // A name under global-indexes that cannot have effect is for status to report.
         Constraints constraints = new Constraints(
                 newRules.andThen(rule -> rule == null ? null : new TableRule(rule.shardKey(), rule.uniquePerShard())));
-        for (String table : existing) {
-            TableDefinition definition = reader.read(table);
+        for (TableDefinition definition : definitions().values()) {
             try {
-                if (definition != null) {
-                    constraints.check(
-                            definition, ExpressionReader.read(home, names.database(), definition), names.database());
-                }
+                constraints.check(
+                        definition, ExpressionReader.read(home, names.database(), definition), names.database());
             } catch (Refusal refusal) {
                 problems.add(String.valueOf(refusal.getMessage()));
             }
@@ -77,6 +76,22 @@ final class NewTables {
             problems.removeAll(bypasses(programs, rules.stored(), collations));
         }
         return problems;
+    }
+
+    /** Of the tables that exist, by folded name. Reading one takes five queries, and so does reading all. */
+    private Map<String, TableDefinition> definitions() throws SQLException {
+        Map<String, TableDefinition> all = new HashMap<>();
+        if (existing.size() > MOST_READ_SINGLY) {
+            reader.readTables().forEach(table -> all.put(defaults.fold(table.name()), table));
+        }
+        Map<String, TableDefinition> found = new LinkedHashMap<>();
+        for (String table : existing) {
+            TableDefinition definition = all.containsKey(table) ? all.get(table) : reader.read(table);
+            if (definition != null) {
+                found.put(table, definition);
+            }
+        }
+        return found;
     }
 
     /** The programs that cannot run under these rules. */
@@ -142,9 +157,8 @@ final class NewTables {
     /** Those from tables that the shards have already. Routers leave them to MySQL as soon as they learn the rules. */
     private List<ForeignKey> keysThatStopSpanning() throws SQLException {
         List<ForeignKey> keys = new ArrayList<>();
-        for (String table : existing) {
-            TableDefinition parent = reader.read(table);
-            for (ForeignKey key : parent == null ? List.<ForeignKey>of() : parent.referencedBy()) {
+        for (TableDefinition parent : definitions().values()) {
+            for (ForeignKey key : parent.referencedBy()) {
                 if (rules.stored().containsKey(defaults.fold(key.table())) && !ForeignKeys.spans(key, newRules)) {
                     keys.add(key);
                 }
@@ -169,10 +183,11 @@ final class NewTables {
     private Map<String, String> exactDefinitions() throws SQLException {
         Map<String, String> definitions = new LinkedHashMap<>();
         List<String> problems = new ArrayList<>();
-        for (String table : existing) {
-            TableDefinition definition = reader.read(table);
+        for (Map.Entry<String, TableDefinition> each : definitions().entrySet()) {
+            String table = each.getKey();
+            TableDefinition definition = each.getValue();
             String shown = reader.createStatement(table);
-            if (definition != null && shown != null) {
+            if (shown != null) {
                 ExactDefinition exact = new ExactDefinition(home, names.database(), names.database(), definition);
                 definitions.put(table, ShardText.of(exact.from(shown, problems), definition, newRules));
             }

@@ -27,6 +27,9 @@ final class Poller implements AutoCloseable {
     /** While another router's statement is likely to wait for this one's acknowledgement. */
     private static final long AWAITED_INTERVAL_MILLIS = 15;
 
+    /** Within a short lease. */
+    private static final long SLOWEST_CUT_OVER_INTERVAL_MILLIS = 20;
+
     private static final long ABORT_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
     private static final int READ_TIMEOUT_MILLIS = 5000;
 
@@ -84,9 +87,14 @@ final class Poller implements AutoCloseable {
                         || (it.phase() != CutOverStore.Phase.ABORTED
                                 && !catalog.losses().any()));
         hurry |= !failing && draining && isEventRecent();
-        long usual = awaited && !failing ? AWAITED_INTERVAL_MILLIS : INTERVAL_MILLIS;
+        // There are at least as many routers as the slot says, and hundreds at full speed would swamp home.
+        long inCrowd = slot() / 2;
+        long usual = awaited && !failing
+                ? Math.min(INTERVAL_MILLIS, Math.max(AWAITED_INTERVAL_MILLIS, inCrowd))
+                : INTERVAL_MILLIS;
+        long hurried = Math.min(SLOWEST_CUT_OVER_INTERVAL_MILLIS, Math.max(CUT_OVER_INTERVAL_MILLIS, inCrowd));
         try {
-            thread.schedule(this::start, hurry ? CUT_OVER_INTERVAL_MILLIS : usual, TimeUnit.MILLISECONDS);
+            thread.schedule(this::start, hurry ? hurried : usual, TimeUnit.MILLISECONDS);
         } catch (RejectedExecutionException closed) {
             hangUp();
         }

@@ -321,8 +321,8 @@ public final class SchemaChanges implements AutoCloseable {
 
     /** Otherwise recovery would only keep the lock from DDL on home. */
     private boolean allSetsHavePrimaries() {
-        return catalog.layout().shards().shards().stream()
-                .allMatch(shard -> topology.set(shard.replicaSet()).primary() != null);
+        return catalog.layout().shards().replicaSets().stream()
+                .allMatch(set -> topology.set(set).primary() != null);
     }
 
     private Rows reply(Ddl ddl, DdlOutcome answer, DdlClient client) {

@@ -17,6 +17,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -39,6 +41,8 @@ public final class ReplicationUpkeep implements AutoCloseable {
     /** Each has a thread meanwhile, since a write to its primary can hang. */
     private final Set<String> busy = ConcurrentHashMap.newKeySet();
 
+    private final ExecutorService visitors = Executors.newCachedThreadPool(Background.threads("replication"));
+
     private final Map<String, List<String>> logged = new ConcurrentHashMap<>();
 
     public ReplicationUpkeep(Settings settings, Topology topology) {
@@ -59,7 +63,7 @@ public final class ReplicationUpkeep implements AutoCloseable {
                     && !set.isGroup()
                     && set.hold() == Hold.NONE
                     && busy.add(name)) {
-                Background.start("replication-" + name, () -> visit(set, primary.server()));
+                visitors.execute(() -> visit(set, primary.server()));
             }
         }
     }
@@ -167,5 +171,6 @@ public final class ReplicationUpkeep implements AutoCloseable {
     @Override
     public void close() {
         clock.shutdownNow();
+        visitors.shutdown();
     }
 }

@@ -15,6 +15,7 @@ public final class ShardMap {
     private final int[] firstCandidates;
 
     private final int shift;
+    private final List<String> replicaSets;
 
     public ShardMap(long version, List<Shard> shards) {
         this.version = version;
@@ -22,6 +23,7 @@ public final class ShardMap {
                 .sorted(Comparator.comparing(shard -> shard.range().first(), Long::compareUnsigned))
                 .toList();
         requireCover(this.shards);
+        replicaSets = this.shards.stream().map(Shard::replicaSet).distinct().toList();
         owners = this.shards.toArray(new Shard[0]);
         lastHashes =
                 this.shards.stream().mapToLong(shard -> shard.range().last()).toArray();
@@ -45,6 +47,11 @@ public final class ShardMap {
     /** In the order of their ranges. */
     public List<Shard> shards() {
         return shards;
+    }
+
+    /** Those that have a shard. */
+    public List<String> replicaSets() {
+        return replicaSets;
     }
 
     public boolean contains(Shard shard) {

@@ -62,6 +62,7 @@ public final class LossWatch {
         boolean lacks = candidate != null && !admits && !candidate.missing.isEmpty();
         loss = candidate != null && lacks ? new Loss(candidate, candidate.missing) : null;
         undecided = admits || lacks ? null : candidate;
+        noteReader.keepTold(this, undecided != null);
         if (candidate == null || !admits) {
             return null;
         }

@@ -6,8 +6,10 @@ import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -20,6 +22,11 @@ final class NoteReader {
     private static final long READ_INTERVAL = Duration.ofMillis(500).toNanos();
 
     private final List<ReplicaSetState> sets = new CopyOnWriteArrayList<>();
+    /** The same. Created databases may use one name for different sets. */
+    private final Map<String, List<ReplicaSetState>> byName = new ConcurrentHashMap<>();
+    /** Those with a server that waits until all have been read. */
+    private final Set<LossWatch> waiting = ConcurrentHashMap.newKeySet();
+
     private final AcknowledgedTable own;
     private volatile AcknowledgedTable table;
     private volatile long wantedAt;
@@ -31,6 +38,15 @@ final class NoteReader {
 
     void add(ReplicaSetState set) {
         sets.add(set);
+        byName.computeIfAbsent(set.name(), name -> new CopyOnWriteArrayList<>()).add(set);
+    }
+
+    void keepTold(LossWatch watch, boolean waits) {
+        if (waits) {
+            waiting.add(watch);
+        } else {
+            waiting.remove(watch);
+        }
     }
 
     List<ReplicaSetState> sets() {
@@ -78,14 +94,12 @@ final class NoteReader {
         Map<AcknowledgedTable.Series, Long> noted = new ConcurrentHashMap<>();
         notes.forEach(note -> noted.merge(note.series(), note.number(), Math::max));
         member.noted = noted;
-        for (ReplicaSetState set : sets) {
-            set.acknowledged()
-                    .hear(notes.stream()
-                            .filter(note -> note.series().set().equals(set.name()))
-                            .toList());
-        }
+        notes.stream()
+                .collect(Collectors.groupingBy(note -> note.series().set()))
+                .forEach((name, its) -> byName.getOrDefault(name, List.of())
+                        .forEach(set -> set.acknowledged().hear(its)));
         member.testifiedAt = now;
-        sets.forEach(set -> set.losses().heardMore(member));
+        waiting.forEach(watch -> watch.heardMore(member));
     }
 
     private List<AcknowledgedTable.Note> read(Statement statement) throws SQLException {

@@ -63,10 +63,11 @@ final class NoteWriter implements AutoCloseable {
         writing.values().removeIf(CompletableFuture::isDone);
         Map<Member, Map<AcknowledgedTable.Series, Long>> news = new HashMap<>();
         List<ReplicaSetState> sets = noteReader.sets();
-        for (ReplicaSetState set : sets) {
+        for (int place = 0; place < sets.size(); place++) {
+            ReplicaSetState set = sets.get(place);
             if (loneSetsToo || set.members().size() > 1 || set.loss() != null) {
                 Acknowledged.Promises promises = set.acknowledged().promises();
-                for (Member keeper : keepers(set, sets)) {
+                for (Member keeper : keepers(place, sets)) {
                     promises.numbers().forEach((source, number) -> {
                         var series = new AcknowledgedTable.Series(set.name(), promises.era(), source);
                         if (number > keeper.noted.getOrDefault(series, 0L)) {
@@ -80,9 +81,9 @@ final class NoteWriter implements AutoCloseable {
                 keeper, it -> CompletableFuture.runAsync(() -> write(keeper, numbers), writers)));
     }
 
-    private static List<Member> keepers(ReplicaSetState set, List<ReplicaSetState> sets) {
+    private static List<Member> keepers(int place, List<ReplicaSetState> sets) {
         List<Member> keepers = new ArrayList<>();
-        int place = sets.indexOf(set);
+        ReplicaSetState set = sets.get(place);
         for (int i = 1; i < sets.size() && keepers.size() < WITNESSES; i++) {
             Member primary = sets.get((place + i) % sets.size()).primary();
             if (primary != null && !primary.isSilent()) {

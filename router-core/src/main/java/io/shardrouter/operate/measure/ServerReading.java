@@ -19,6 +19,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,8 +41,11 @@ record ServerReading(
     static List<ServerReading> ofAll(Topology topology, List<ServerStatus> servers, PhysicalNames names)
             throws SQLException {
         List<Callable<ServerReading>> tasks = new ArrayList<>();
+        Map<String, List<ServerStatus>> bySet =
+                servers.stream().collect(Collectors.groupingBy(ServerStatus::replicaSet));
         for (ServerStatus server : servers) {
-            boolean withSizes = CatalogView.bestInformed(servers, server.replicaSet())
+            boolean withSizes = CatalogView.bestInformed(
+                            bySet.getOrDefault(server.replicaSet(), List.of()), server.replicaSet())
                     .filter(server.server()::equals)
                     .isPresent();
             tasks.add(() -> of(topology, server, names, withSizes));
