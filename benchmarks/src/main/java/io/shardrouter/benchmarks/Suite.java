@@ -10,6 +10,7 @@ import io.shardrouter.benchmarks.system.Alters;
 import io.shardrouter.benchmarks.system.BinlogFollowing;
 import io.shardrouter.benchmarks.system.DeadPrimary;
 import io.shardrouter.benchmarks.system.Everyday;
+import io.shardrouter.benchmarks.system.Growth;
 import io.shardrouter.benchmarks.system.Instances;
 import io.shardrouter.benchmarks.system.Keys;
 import io.shardrouter.benchmarks.system.NewReplica;
@@ -50,6 +51,7 @@ public final class Suite {
         all.add(new Snapshots());
         all.add(new Keys());
         all.add(new Scatter());
+        all.add(new Growth());
         all.add(new TpcC());
         all.add(new TpcH());
         all.add(new OpenClients());

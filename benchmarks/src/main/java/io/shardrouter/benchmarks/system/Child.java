@@ -1,5 +1,6 @@
 package io.shardrouter.benchmarks.system;
 
+import io.shardrouter.benchmarks.Build;
 import io.shardrouter.benchmarks.Servers;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -10,6 +11,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** A program that a benchmark runs. It ends with this JVM at the latest. */
 final class Child implements AutoCloseable {
@@ -68,6 +71,17 @@ final class Child implements AutoCloseable {
 
     Duration cpuTime() {
         return process.info().totalCpuDuration().orElseThrow();
+    }
+
+    /** The heap of a JVM. The histogram begins with a full collection. */
+    double liveMegabytes() throws IOException, InterruptedException {
+        String histogram =
+                run(List.of(Build.java().resolveSibling("jcmd").toString(), Long.toString(id()), "GC.class_histogram"));
+        Matcher total = Pattern.compile("Total +[0-9]+ +([0-9]+)").matcher(histogram);
+        if (!total.find()) {
+            throw new IOException("jcmd gave no histogram of the heap: " + histogram);
+        }
+        return Double.parseDouble(total.group(1)) / (1 << 20);
     }
 
     private IOException failure(String what) throws IOException {

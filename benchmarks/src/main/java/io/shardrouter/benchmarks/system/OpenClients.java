@@ -1,13 +1,11 @@
 package io.shardrouter.benchmarks.system;
 
 import io.shardrouter.benchmarks.Benchmark;
-import io.shardrouter.benchmarks.Build;
 import io.shardrouter.benchmarks.Figure;
 import io.shardrouter.benchmarks.Parallel;
 import io.shardrouter.benchmarks.Scale;
 import io.shardrouter.catalog.Sql;
 import io.shardrouter.local.LocalServer;
-import java.io.IOException;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -16,8 +14,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
  * Keeps many clients open on a proxy with a small heap and two servers. Each has a variable and a prepared statement of
@@ -70,7 +66,7 @@ public final class OpenClients implements Benchmark {
                 Sql.execute(connection, "CREATE TABLE accounts (id INT PRIMARY KEY, balance BIGINT NOT NULL)");
                 Data.insert(connection, "accounts", 0, 2 * count, id -> id + ", 0");
             }
-            double heapBefore = liveMegabytes(proxy.process());
+            double heapBefore = proxy.process().liveMegabytes();
             Queue<Client> open = new ConcurrentLinkedQueue<>();
             rig.onClose(() -> {
                 for (Client client : open) {
@@ -94,7 +90,7 @@ public final class OpenClients implements Benchmark {
                     }
                     return true;
                 });
-                heap.add(liveMegabytes(proxy.process()));
+                heap.add(proxy.process().liveMegabytes());
             }
             Data.requireEqual(
                     "the sum of all balances",
@@ -118,16 +114,5 @@ public final class OpenClients implements Benchmark {
             return Figure.of(
                     group, name, "", List.of((double) Data.number(connection, PEAK_CONNECTIONS)), "at most 64");
         }
-    }
-
-    /** The histogram begins with a full collection. */
-    private static double liveMegabytes(Child proxy) throws IOException, InterruptedException {
-        String jcmd = Build.java().resolveSibling("jcmd").toString();
-        String histogram = Child.run(List.of(jcmd, Long.toString(proxy.id()), "GC.class_histogram"));
-        Matcher total = Pattern.compile("Total +[0-9]+ +([0-9]+)").matcher(histogram);
-        if (!total.find()) {
-            throw new IOException("jcmd gave no histogram of the proxy's heap: " + histogram);
-        }
-        return Double.parseDouble(total.group(1)) / (1 << 20);
     }
 }

@@ -19,6 +19,9 @@ import java.util.regex.Pattern;
 final class Sysbench {
     static final String TABLES = "tables: {sbtest1: {shard-key: id}}";
 
+    /** Four queries that each go to every shard, outside any transaction. */
+    static final List<String> RANGES = List.of("oltp_read_only", "--point-selects=0", "--skip-trx=on");
+
     private static final int SMOKE_EVENTS = 50;
     private static final int CHECKED_KEYS = 20;
     private static final Pattern BUCKET = Pattern.compile("(?m)^ *([0-9.]+) \\|[* ]*([0-9]+)$");
