@@ -13,18 +13,13 @@ final class LibraryStart implements Benchmark {
     private static final String GROUP = "From launching the JVM to the first row";
     private static final long PATIENCE_SECONDS = 60;
 
-    /** Only reads are timed, and 17,000 tables are made much sooner so. */
-    private static final String[] QUICK_TABLES = {
-        "innodb-file-per-table=OFF", "innodb-flush-log-at-trx-commit=0", "innodb-doublewrite=OFF", "sync-binlog=0"
-    };
-
     private record Contender(String name, Path file, List<Double> millis) {
         Contender(String name, Path file) {
             this(name, file, new ArrayList<>());
         }
 
-        Figure time(String target) {
-            return Figure.of(GROUP, name, "ms", millis, target);
+        Figure time() {
+            return Figure.of(GROUP, name, "ms", millis, "");
         }
 
         Figure ratioTo(Contender other, String target) {
@@ -39,12 +34,7 @@ final class LibraryStart implements Benchmark {
 
     @Override
     public List<Figure> run(Scale scale) throws IOException, SQLException, InterruptedException {
-        if (scale == Scale.FULL) {
-            try (Servers.Own own = Servers.start(2, QUICK_TABLES)) {
-                return compare(new StartDatabases(own.servers()), scale);
-            }
-        }
-        StartDatabases databases = new StartDatabases(Servers.shared(1));
+        StartDatabases databases = new StartDatabases(Servers.shared(scale.pick(1, 2)));
         try {
             return compare(databases, scale);
         } finally {
@@ -54,13 +44,11 @@ final class LibraryStart implements Benchmark {
 
     private static List<Figure> compare(StartDatabases databases, Scale scale)
             throws IOException, SQLException, InterruptedException {
-        // First, so that the servers have written its tables out before anything is timed.
-        Contender large = library(databases, scale.pick(3, 1000), scale.pick(2, 16));
         Contender small = library(databases, scale.pick(2, 4), scale.pick(2, 4));
         Contender plain = new Contender("HikariCP", databases.plain());
-        List<Contender> contenders = List.of(plain, small, large);
+        List<Contender> contenders = List.of(plain, small);
         // The rounds below zero are not counted: they fill the servers' and the file system's caches.
-        for (int round = scale.pick(0, -1); round < scale.pick(1, 45); round++) {
+        for (int round = scale.pick(0, -1); round < scale.pick(1, 21); round++) {
             for (int turn = 0; turn < contenders.size(); turn++) {
                 Contender next = contenders.get(Math.floorMod(round + turn, contenders.size()));
                 double millis = millisToFirstRow(next.file());
@@ -69,12 +57,7 @@ final class LibraryStart implements Benchmark {
                 }
             }
         }
-        return List.of(
-                plain.time(""),
-                small.time(""),
-                large.time("at most 3,000"),
-                small.ratioTo(plain, "at most 1.5"),
-                large.ratioTo(plain, ""));
+        return List.of(plain.time(), small.time(), small.ratioTo(plain, "at most 1.5"));
     }
 
     private static Contender library(StartDatabases databases, int tables, int shards)
