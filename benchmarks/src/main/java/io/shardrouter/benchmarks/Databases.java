@@ -27,6 +27,8 @@ public final class Databases {
         try (Connection connection = connect(server, "")) {
             for (String schema : Sql.strings(connection, "SHOW DATABASES")) {
                 if (which.test(schema)) {
+                    // A shard that a split has replaced is read-only.
+                    Sql.execute(connection, "ALTER DATABASE " + Quote.name(schema) + " READ ONLY = 0");
                     Sql.execute(connection, "DROP DATABASE " + Quote.name(schema));
                 }
             }
