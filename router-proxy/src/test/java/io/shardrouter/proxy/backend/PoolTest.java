@@ -139,6 +139,9 @@ class PoolTest extends LinkScenarios {
             racing.close();
             link.release();
         }
+        // The pool lends its one connection only once the last kill is over, so none is left for the loops' end to cut
+        // off.
+        assertThat(value(borrow(), "SELECT SLEEP(0.002)")).isEqualTo("0");
     }
 
     @Test
