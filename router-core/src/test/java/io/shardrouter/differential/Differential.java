@@ -34,6 +34,7 @@ public record Differential(Opener opener, String driverOptions) {
     /** Parts of the refusals that the manual lists, and that generated statements can meet. */
     private static final List<String> ALLOWED_REFUSALS = List.of(
             "has ROLLUP and ORDER BY, and computes with an aggregate, can crash MySQL",
+            "cannot be turned into a write to the table behind the view",
             "has no primary key, so its rows cannot be told from those that an outer join makes up");
 
     public interface Opener {
