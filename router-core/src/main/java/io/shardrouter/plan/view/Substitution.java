@@ -17,6 +17,7 @@ import io.shardrouter.sql.ast.QueryBody;
 import io.shardrouter.sql.ast.TableAlias;
 import io.shardrouter.sql.ast.TableRef;
 import io.shardrouter.sql.ast.Write;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -242,6 +243,8 @@ final class Substitution {
                                     .equals(analysis.schema()
                                             .defaults()
                                             .fold(star.table().text())))
+                    // As written: the sides of a right join are resolved the other way round.
+                    .sorted(Comparator.comparingInt(source -> source.ref().first()))
                     .toList();
             if (sources.stream()
                     .anyMatch(source ->

@@ -89,3 +89,9 @@ LOCK TABLES open_sales WRITE;
 SELECT COUNT(*) FROM open_sales;
 UPDATE open_sales SET note = note WHERE buyer = 1;
 UNLOCK TABLES;
+
+-- case: a-star-keeps-the-written-order-across-a-right-join
+SELECT * FROM people p RIGHT JOIN items i ON p.id = i.id LEFT JOIN open_sales s ON s.buyer = p.id;
+SELECT * FROM open_sales s RIGHT JOIN people p ON s.buyer = p.id;
+SELECT * FROM people p RIGHT JOIN open_sales s ON s.buyer = p.id RIGHT JOIN lands l ON l.code = p.land;
+SELECT * FROM lands l, people p RIGHT JOIN open_sales s ON s.buyer = p.id WHERE l.code = 'de';
