@@ -34,4 +34,16 @@ public final class Databases {
             }
         }
     }
+
+    /** One entry of ShardingSphere's {@code dataSources}. */
+    public static String peerDataSource(int shard, String url) {
+        return """
+                  ds%d:
+                    dataSourceClassName: com.zaxxer.hikari.HikariDataSource
+                    driverClassName: com.mysql.cj.jdbc.Driver
+                    jdbcUrl: "%s"
+                    username: %s
+                    password: "%s"
+                """.formatted(shard, url, Servers.USER, Servers.PASSWORD);
+    }
 }

@@ -91,14 +91,7 @@ record ShopFiles(Path folder) {
                 """.formatted(shop, federation, Shop.SHARDS - 1, Shop.SHARDS));
         for (int shard = 0; shard < Shop.SHARDS; shard++) {
             String url = Databases.url(Shop.peerServer(replicaSets, shard), Shop.peerSchema(shop, shard));
-            yaml.append("""
-                      ds%d:
-                        dataSourceClassName: com.zaxxer.hikari.HikariDataSource
-                        driverClassName: com.mysql.cj.jdbc.Driver
-                        jdbcUrl: "%s"
-                        username: %s
-                        password: "%s"
-                    """.formatted(shard, url, Servers.USER, Servers.PASSWORD));
+            yaml.append(Databases.peerDataSource(shard, url));
         }
         return yaml.toString();
     }

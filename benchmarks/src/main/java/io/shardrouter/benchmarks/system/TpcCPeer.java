@@ -2,7 +2,6 @@ package io.shardrouter.benchmarks.system;
 
 import io.shardrouter.benchmarks.Build;
 import io.shardrouter.benchmarks.Databases;
-import io.shardrouter.benchmarks.Servers;
 import io.shardrouter.config.Server;
 import io.shardrouter.local.LocalServer;
 import java.io.File;
@@ -68,14 +67,7 @@ final class TpcCPeer {
         for (int shard = 0; shard < shards.size(); shard++) {
             Endpoint endpoint = shards.get(shard);
             String url = Databases.url(new Server("127.0.0.1", endpoint.port(), null), endpoint.database());
-            yaml.append("""
-                      ds%d:
-                        dataSourceClassName: com.zaxxer.hikari.HikariDataSource
-                        driverClassName: com.mysql.cj.jdbc.Driver
-                        jdbcUrl: "%s"
-                        username: %s
-                        password: "%s"
-                    """.formatted(shard, url, Servers.USER, Servers.PASSWORD));
+            yaml.append(Databases.peerDataSource(shard, url));
         }
         yaml.append("rules:\n  - !BROADCAST\n    tables: [item]\n  - !SHARDING\n    tables:\n");
         for (Map.Entry<String, String> table : TpcCData.SHARD_KEYS) {
